@@ -1,0 +1,65 @@
+/** A config file after validation, with every default filled in. */
+export interface Config {
+  /** Absent when there is no config file at all. */
+  file?: string;
+  /** The enabled, valid entries, in the file's order. */
+  servers: ServerConfig[];
+  /** Entries that a mistake has disabled. Each problem reads `file:line: cause`. */
+  broken: { name: string; problem: string }[];
+  /** Names of the entries with `"disabled": true`. */
+  disabled: string[];
+  warnings: string[];
+  /** Settings of the built-in `facade` server. */
+  facade: ServerSettings;
+}
+
+export interface ServerConfig extends ServerSettings {
+  name: string;
+  /** As written: variables are not expanded yet. */
+  upstream: UpstreamConfig;
+  /** The config file's folder, where relative paths start. */
+  baseDir: string;
+}
+
+export interface ServerSettings {
+  used: string[];
+  compress: boolean;
+  description?: string;
+  startTimeoutMs: number;
+  callTimeoutMs: number;
+  idleStopMs?: number;
+  /** Absent allows every tool; an empty list allows none. */
+  allow?: string[];
+  deny: string[];
+  confirm: string[];
+  readOnly: boolean;
+  readTools: string[];
+  maxResultChars?: number;
+}
+
+export type UpstreamConfig = StdioConfig | HttpConfig | BuiltinConfig | ModuleConfig;
+
+export interface StdioConfig {
+  command: string;
+  args?: string[];
+  cwd?: string;
+  env?: Record<string, string>;
+  envFrom?: string;
+  inheritEnv?: boolean | string[];
+}
+
+export interface HttpConfig {
+  url: string;
+  headers?: Record<string, string>;
+  credentialId?: string;
+  oauth?: { clientId?: string; clientSecret?: string; scope?: string; callbackPort?: number };
+  transport?: "http" | "sse";
+}
+
+export interface BuiltinConfig {
+  builtin: "toolbox";
+}
+
+export interface ModuleConfig {
+  module: string;
+}
