@@ -1,0 +1,43 @@
+import type { ToolDefinition } from "../../wire/protocol.ts";
+import { clipped, oneLine, openingSentence } from "./sentence.ts";
+
+const MAX_LENGTH = 120;
+
+/** Openings that a server puts before every description, and that say nothing of this tool. */
+const OPENINGS = [
+  // "[Acme] …" and "Acme | …"
+  /^\[[^\]]{1,40}\](?!\()[\s:-]*/,
+  /^[\w .-]{1,24} \| /,
+  /^(?:purpose|description|summary|overview|use ?case|what it does):\s+/i,
+  /^(?:you can )?use (?:this(?: \w+)?|it) (?:to|for) /i,
+  /^use (?:this(?: \w+)? )?(?:when|if) (?:you|the user) (?:needs?|wants?|asks?) to /i,
+  /^(?:this|the|a) (?:tool|function|endpoint|method) (?:(?:allows|enables) (?:you|users) to|lets you|(?:is used|can be used) to|to|will|that) /i,
+  /^this (?:tool|function|endpoint|method) (?!is |has |was )(?=\w+s )/i,
+];
+
+/** A few words on what a tool does: from its description, else its title, else its name. */
+export function summary(tool: ToolDefinition): string {
+  for (const text of [tool.description, tool.title, tool.annotations?.title]) {
+    const sentence = typeof text === "string" ? withoutOpening(plain(openingSentence(text))) : "";
+    if (/[^\s!-/:-@[-`{-~]/.test(sentence)) return clipped(sentence, MAX_LENGTH);
+  }
+  const words = oneLine(tool.name.replace(/([a-z])([A-Z])/g, "$1 $2").replace(/[_.-]+/g, " "));
+  return clipped(capitalised(words.toLowerCase()), MAX_LENGTH) || "No description";
+}
+
+/** Markdown links and emphasis as their text alone. */
+function plain(sentence: string): string {
+  return sentence
+    .replace(/\[([^[\]]+)\]\([^()\s]+\)/g, "$1")
+    .replace(/\*\*([^*]+)\*\*/g, "$1")
+    .replaceAll("\\`", "`");
+}
+
+function withoutOpening(sentence: string): string {
+  const rest = OPENINGS.reduce((text, opening) => text.replace(opening, ""), sentence);
+  return rest === sentence ? sentence : capitalised(rest);
+}
+
+function capitalised(text: string): string {
+  return text.replace(/^[a-z](?=[a-z]*\b)/, (letter) => letter.toUpperCase());
+}

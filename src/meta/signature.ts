@@ -1,0 +1,47 @@
+import type { ToolDefinition } from "../wire/protocol.ts";
+import { type Detail, nameNotation, typeNotation } from "./schema/notation.ts";
+import { parametersOf } from "./schema/parameters.ts";
+import { resolverFor } from "./schema/refs.ts";
+import { oneLine } from "./schema/sentence.ts";
+import { summary } from "./schema/summary.ts";
+
+/** Optional parameters are shown while the list stays within this many characters. */
+const OPTIONAL_BUDGET = 130;
+/** Required ones are all shown, short of a list that no real tool comes near. */
+const REQUIRED_BUDGET = 1500;
+
+// No call works without the required parameters, so they get more room.
+const REQUIRED_DETAIL: Detail = { enumLength: 160, fields: true };
+const OPTIONAL_DETAIL: Detail = { enumLength: 44, fields: false };
+
+/** One search result: `files__delete(path) [destructive] — Delete a file.` */
+export function hitLine(name: string, tool: ToolDefinition, marks: string[] = []): string {
+  const destructive = tool.annotations?.destructiveHint === true && tool.annotations.readOnlyHint !== true;
+  const all = destructive ? ["destructive", ...marks] : marks;
+  return oneLine(`${signature(name, tool)}${all.length > 0 ? ` [${all.join(", ")}]` : ""} — ${summary(tool)}`);
+}
+
+/**
+ * How to call a tool, on one line: `create_issue(owner, repo, title, body?, labels?: string[], …)`.
+ * Required parameters come first, one with no type is a string, and `…` stands for what `describe` would add.
+ */
+export function signature(name: string, tool: ToolDefinition): string {
+  const resolve = resolverFor(tool.inputSchema);
+  const { properties, required, certain, hasAlternatives } = parametersOf(tool.inputSchema, resolve);
+  const names = [...required, ...[...properties.keys()].filter((key) => !required.has(key))];
+
+  const shown: string[] = [];
+  let length = 0;
+  for (const key of names) {
+    const needed = required.has(key);
+    const type = typeNotation(properties.get(key) ?? {}, resolve, needed ? REQUIRED_DETAIL : OPTIONAL_DETAIL);
+    const parameter = `${nameNotation(key)}${needed ? "" : "?"}${type === "string" ? "" : `: ${type}`}`;
+    length += parameter.length + ", ".length;
+    if (length > (needed ? REQUIRED_BUDGET : OPTIONAL_BUDGET)) break;
+    shown.push(parameter);
+  }
+
+  const freeForm = names.length === 0 && certain.some((part) => part.additionalProperties || part.patternProperties);
+  if (shown.length < names.length || hasAlternatives || freeForm) shown.push("…");
+  return `${oneLine(name)}(${shown.join(", ")})`;
+}
