@@ -19,6 +19,8 @@ export interface ServerConfig extends ServerSettings {
   upstream: UpstreamConfig;
   /** The config file's folder, where relative paths start. */
   baseDir: string;
+  /** Those of the config's warnings that are about this entry. */
+  warnings?: string[];
 }
 
 export interface ServerSettings {

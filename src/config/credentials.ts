@@ -1,0 +1,113 @@
+// Decides what counts as a secret. Masking also changes tool descriptions and error text, so a value that
+// is short, a path or an everyday word is left alone: hiding it would cost sense and protect nothing.
+
+const MIN_LENGTH = 6;
+const MIN_OPAQUE = 16;
+
+// These three see a name as lower-case words joined by "_".
+const CREDENTIAL_NAME =
+  /passw(or)?d|passphrase|secret|credential|(api|access|private)key|token(?!s|iz)|(^|_)(key|pass|pwd|pat|auth|authorization|bearer|cookie|jwt|sig|signature|session)(_|$)/;
+/** So plainly a credential that even a word is one. */
+const CERTAIN_NAME = /(passw(or)?d|passphrase|secret|token|api_?key|(^|_)(pass|pwd))$/;
+/** Says something about a credential: TOKEN_FILE, AUTH_MODE. */
+const DESCRIBING_NAME =
+  /_(file|path|dir|sock|url|uri|endpoint|host|domain|mode|type|method|name|header|scopes?|ttl|timeout)$/;
+
+const EVERYDAY_WORD =
+  /^(production|development|staging|default|enabled|disabled|required|optional|bearer|oauth2|password|secret|postgres(ql)?|example|undefined)$/i;
+const TOKEN_PREFIX = /^(sk[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w.-]{12,}$/;
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+/** The secrets among environment variables or headers. */
+export function secretsInMap(values: Record<string, string>): string[] {
+  return Object.entries(values).flatMap(([name, value]) => secretsInValue(name, value));
+}
+
+/** The secrets in one named value: itself, or parts of it. */
+export function secretsInValue(name: string, written: string): string[] {
+  const value = written.trim();
+  const whole = isCredential(name, value) || isOpaque(value) ? [value] : [];
+  return [...whole, ...secretsInText(value)];
+}
+
+/** The secrets in a command line: `--token X`, `--token=X`, `-e API_KEY=X`, URLs and headers. */
+export function secretsInArgs(args: string[]): string[] {
+  return args.flatMap((arg, index) => {
+    const before = args[index - 1] ?? "";
+    const [, inlineName, inlineValue = ""] = /^([\w.-]+)=(.*)$/s.exec(arg) ?? [];
+    const found = secretsInText(arg);
+    if (inlineName && isCredential(inlineName, inlineValue)) found.push(inlineValue);
+    const isFlagValue = /^--?[\w-]+$/.test(before) && !arg.startsWith("--");
+    if ((isFlagValue && isCredential(before, arg)) || TOKEN_PREFIX.test(arg)) found.push(arg);
+    return found;
+  });
+}
+
+/** The secrets inside a URL, a connection string, a header line or JSON. */
+export function secretsInText(text: string): string[] {
+  if (!/[:=\s]/.test(text)) return [];
+  const found: string[] = [];
+  for (const [, token = ""] of text.matchAll(/\b(?:Bearer|Basic|Token) +([\w.~+/=|:-]+)/gi)) {
+    if (isCredential("auth", token) || (/bearer/i.test(text) && isCredential("token", token))) found.push(token);
+  }
+  for (const [, authority = "", rest = ""] of text.matchAll(/:\/\/([^\s/?#"]*)([^\s"]*)/g)) {
+    const [user = "", ...passwordParts] = authority.slice(0, Math.max(0, authority.lastIndexOf("@"))).split(":");
+    const password = passwordParts.join(":");
+    // A short or everyday password is hidden only where it stands in a URL.
+    if (password) found.push(isCredential("password", password) ? password : `:${password}@`);
+    // Some services put the key in the path, or in place of the user.
+    for (const part of [user, ...rest.split(/[/?&=#]/)]) if (isOpaque(part)) found.push(part);
+  }
+  const names = /(?<![\w-])([\w-]+)["']? ?[=:] ?/g;
+  const valueAhead = /"([^"]*)"|'([^']*)'|[^\s&;,#"']*/y;
+  for (let pair = names.exec(text); pair; pair = names.exec(text)) {
+    const name = pair[1] ?? "";
+    if (!CREDENTIAL_NAME.test(wordsOf(name))) continue;
+    valueAhead.lastIndex = names.lastIndex;
+    const [bare = "", doubleQuoted, singleQuoted] = valueAhead.exec(text) ?? [];
+    const value = doubleQuoted ?? singleQuoted ?? bare;
+    if (isCredential(name, value)) found.push(value);
+    names.lastIndex = valueAhead.lastIndex;
+  }
+  // A server that prints a part of its URL prints it decoded.
+  return found.flatMap((secret) => (secret.includes("%") ? [secret, percentDecoded(secret)] : [secret]));
+}
+
+function isCredential(name: string, value: string): boolean {
+  if (value.length < MIN_LENGTH) return false;
+  const words = wordsOf(name);
+  if (!CREDENTIAL_NAME.test(words) || DESCRIBING_NAME.test(words) || EVERYDAY_WORD.test(value)) return false;
+  // One base64 key in 64 starts with a slash.
+  if (isPath(value)) return /^[A-Za-z\d+/=]{32,}$/.test(value) && isRandom(value);
+  return CERTAIN_NAME.test(words) || !/^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$/.test(value);
+}
+
+function isOpaque(value: string): boolean {
+  if (value.length < MIN_OPAQUE || isPath(value) || !/^[\w.~+/=-]+$/.test(value)) return false;
+  return TOKEN_PREFIX.test(value) || UUID.test(value) || isRandom(value);
+}
+
+/** Random text has a long unbroken run that keeps changing between digits and cases. Names and versions don't. */
+function isRandom(value: string): boolean {
+  return value.split(/[._~-]/).some((run) => {
+    if (run.length < 12) return false;
+    const pieces = run.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g)?.length ?? 0;
+    return pieces * 3 >= run.length || (/^[A-Za-z\d]{20,}$/.test(run) && /\d/.test(run) && pieces > 1);
+  });
+}
+
+function isPath(value: string): boolean {
+  return /^(\/|\\\\|(~|\.\.?|[A-Za-z]:)[\\/])/.test(value);
+}
+
+function wordsOf(name: string): string {
+  return name
+    .replace(/([a-z])([A-Z])/g, "$1_$2")
+    .replace(/\W/g, "_")
+    .toLowerCase();
+}
+
+/** Unlike decodeURIComponent, this accepts a stray `%`. */
+function percentDecoded(text: string): string {
+  return new URLSearchParams(`q=${text.replaceAll("+", "%2B").replaceAll("&", "%26")}`).get("q") ?? text;
+}

@@ -1,0 +1,71 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { secretsInMap, secretsInText } from "./credentials.ts";
+import { ConfigError } from "./error.ts";
+import { Mistake, member, readJsonc } from "./jsonc.ts";
+import { nearest } from "./nearest.ts";
+import type { StdioConfig } from "./types.ts";
+
+/** What a program needs to run, and to reach the target that the user picked. None is a credential. */
+const SAFE_NAMES = [
+  "PATH HOME USER LOGNAME SHELL TERM LANG LANGUAGE TZ TMPDIR TMP TEMP",
+  "DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS",
+  "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NODE_USE_ENV_PROXY",
+  "NODE_EXTRA_CA_CERTS NODE_USE_SYSTEM_CA SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE AWS_CA_BUNDLE",
+  "KUBECONFIG AWS_PROFILE AWS_DEFAULT_PROFILE AWS_REGION AWS_DEFAULT_REGION AWS_CONFIG_FILE",
+  "CLOUDSDK_CONFIG CLOUDSDK_ACTIVE_CONFIG_NAME CLOUDSDK_CORE_PROJECT GOOGLE_CLOUD_PROJECT AZURE_CONFIG_DIR",
+  "DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG DOCKER_CERT_PATH DOCKER_TLS_VERIFY SSH_AUTH_SOCK CLAUDE_PROJECT_DIR",
+  // Windows
+  "PATHEXT COMSPEC SYSTEMROOT SYSTEMDRIVE WINDIR OS COMPUTERNAME NUMBER_OF_PROCESSORS PROCESSOR_ARCHITECTURE",
+  "USERNAME USERDOMAIN USERPROFILE HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA PROGRAMDATA ALLUSERSPROFILE PUBLIC",
+  "PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432 COMMONPROGRAMFILES COMMONPROGRAMFILES(X86) PSMODULEPATH",
+].join(" ");
+
+/** Not all of `LC_*`: ssh forwards those names, so people carry other things in them. */
+const SAFE_FAMILY =
+  /^(XDG_\w+|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME|ADDRESS|IDENTIFICATION|MEASUREMENT|NAME|PAPER|TELEPHONE))$/;
+
+/** A child's whole environment: the safe base, then `inheritEnv`, `envFrom` and `env`. `upstream` is expanded. */
+export function childEnvironment(upstream: StdioConfig): { env: Record<string, string>; secrets: string[] } {
+  const { inheritEnv = false, envFrom, env = {} } = upstream;
+  const keyOf = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
+  const safeNames = new Set(SAFE_NAMES.split(" "));
+  const listed = new Set(Array.isArray(inheritEnv) ? inheritEnv.map(keyOf) : []);
+  const base: [string, string][] = [];
+  const added: [string, string][] = [];
+  for (const [name, value] of Object.entries(process.env)) {
+    if (value === undefined) continue;
+    if (safeNames.has(name.toUpperCase()) || SAFE_FAMILY.test(name)) base.push([name, value]);
+    else if (inheritEnv === true || listed.has(keyOf(name))) added.push([name, value]);
+  }
+  const layers = [added, envFrom ? claudeEnv(envFrom.slice("claude:".length)) : [], Object.entries(env)];
+
+  // On Windows "Path" and "PATH" are one variable, and the later must replace the earlier.
+  const merged = new Map([base, ...layers].flat().map((pair) => [keyOf(pair[0]), pair]));
+  const secrets = [
+    // A proxy's URL can hold a password.
+    ...base.flatMap(([, value]) => secretsInText(value)),
+    ...layers.flatMap((layer) => secretsInMap(Object.fromEntries(layer))),
+  ];
+  return { env: Object.fromEntries(merged.values()), secrets: [...new Set(secrets)] };
+}
+
+function claudeEnv(server: string): [string, string][] {
+  const file = join(homedir(), ".claude.json");
+  const servers = member(readJsonc(file), "mcpServers");
+  const entry = member(servers, server);
+  if (!entry) {
+    const [meant] = nearest(server, servers?.children.map(({ key }) => key) ?? [], 1);
+    const hint = meant ? `; did you mean ${JSON.stringify(meant)}?` : "";
+    throw new ConfigError(`envFrom: ${file} has no ${JSON.stringify(server)} in "mcpServers"${hint}`);
+  }
+  const env = member(entry, "env");
+  if (!env || env.type === "null") return [];
+  if (env.type !== "object") throw new Mistake(env, '"env" must be an object');
+  return env.children.map((node) => {
+    if (["object", "array", "null"].includes(node.type) || node.text.includes("\0")) {
+      throw new Mistake(node, `${JSON.stringify(node.key)} is not a value that a variable can have`);
+    }
+    return [node.key, node.text];
+  });
+}

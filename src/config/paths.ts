@@ -1,0 +1,34 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const CONFIG_NAME = "facade.servers.json";
+
+/**
+ * The config's absolute path. A named file is returned even if it is missing, so that reading it fails.
+ * The working directory is never searched: opening a cloned repository must not run its commands.
+ */
+export function findConfig(explicit?: string, env: NodeJS.ProcessEnv = process.env): string | undefined {
+  const named = explicit ?? (env.MCP_FACADE_CONFIG || undefined);
+  if (named !== undefined) return resolve(expandTilde(named));
+  const root = packageRoot();
+  return [join(root, "config"), root, facadeHome(env)].map((folder) => join(folder, CONFIG_NAME)).find(existsSync);
+}
+
+/** The folder for catalogs, secrets and logs. */
+export function facadeHome(env: NodeJS.ProcessEnv = process.env): string {
+  return resolve(expandTilde(env.MCP_FACADE_HOME || "~/.omp/agent/mcp-facade"));
+}
+
+/** The folder that holds this package's package.json. */
+export function packageRoot(): string {
+  // This code runs from src/config/, or bundled from dist/.
+  const folder = dirname(fileURLToPath(import.meta.url));
+  return resolve(folder, basename(folder) === "config" ? "../.." : "..");
+}
+
+/** Hosts start servers without a shell, so nobody else expands a leading `~`. */
+export function expandTilde(path: string): string {
+  return path === "~" || path.startsWith("~/") || path.startsWith("~\\") ? homedir() + path.slice(1) : path;
+}

@@ -1,0 +1,76 @@
+import * as z from "zod/mini";
+
+// Each table gives the keys of one kind of object. They are checked key by key (fields.ts), since a file
+// can say things that an object can't: a key twice, or on a given line. The descriptions of the keys are
+// in scripts/config-schema.ts, where they cost nothing at start-up.
+
+/** A longer delay overflows a timer, which then fires at once. */
+const MAX_INT = 2 ** 31 - 1;
+/** Bounds the work of matching one name. */
+const MAX_GLOB = 256;
+
+const string = z.string("must be a string");
+const filled = string.check(z.minLength(1, "must not be empty"));
+const boolean = z.boolean("must be true or false");
+const globs = z.array(
+  filled.check(z.maxLength(MAX_GLOB, `must have at most ${MAX_GLOB} characters`)),
+  'must be a list of tool names or globs, such as ["get_*"]',
+);
+const positive = wholeNumber(MAX_INT);
+const positiveOrOff = z.nullable(positive);
+
+/** Numbers and booleans are turned into strings before this sees them. */
+export const scalar = z.string("must be a string, a number or a boolean");
+const scalars = z.record(string, scalar, "must be an object of names and values");
+
+export const settingFields = {
+  used: globs,
+  compress: boolean,
+  description: string,
+  disabled: boolean,
+  startTimeoutMs: positive,
+  callTimeoutMs: positive,
+  idleStopMs: positiveOrOff,
+  allow: globs,
+  deny: globs,
+  confirm: globs,
+  readOnly: boolean,
+  readTools: globs,
+  maxResultChars: positiveOrOff,
+};
+
+export const stdioFields = {
+  command: filled,
+  args: z.array(scalar, "must be a list, with one item for each argument"),
+  cwd: filled,
+  env: scalars,
+  envFrom: string.check(z.regex(/^claude:./, 'must have the form "claude:<name>"')),
+  inheritEnv: z.union([boolean, z.array(filled)], "must be true, false or a list of variable names"),
+};
+
+/** Beside these an HTTP upstream has `oauth`, an object of `oauthFields`. */
+export const httpFields = {
+  url: filled,
+  headers: scalars,
+  credentialId: filled,
+  transport: z.enum(["http", "sse"], 'must be "http" or "sse"'),
+};
+
+export const oauthFields = { clientId: filled, clientSecret: filled, scope: string, callbackPort: wholeNumber(65_535) };
+
+export const builtinFields = { builtin: z.enum(["toolbox"], 'must be "toolbox"') };
+
+export const moduleFields = { module: filled };
+
+/** The tables for `upstream`, by the key that picks each. */
+export const upstreamFields = { command: stdioFields, url: httpFields, builtin: builtinFields, module: moduleFields };
+
+export type Fields = Record<string, z.ZodMiniType>;
+export type Values<F extends Fields> = { [Key in keyof F]?: z.infer<F[Key]> };
+/** Settings as written in one place, before defaults. */
+export type Settings = Values<typeof settingFields>;
+
+function wholeNumber(max: number): z.ZodMiniInt {
+  const error = `must be a whole number from 1 to ${max}`;
+  return z.int(error).check(z.minimum(1, error), z.maximum(max, error));
+}

@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Mistake, member, readJsonc } from "./jsonc.ts";
+import { facadeHome } from "./paths.ts";
+
+const FORMAT = "1";
+
+/** The values of `${secret:NAME}`, read afresh so that a running gateway sees a new secret. */
+export function readSecrets(): Map<string, string> {
+  const file = secretsFile();
+  if (!existsSync(file)) return new Map();
+  const root = readJsonc(file);
+  const format = member(root, "format");
+  const secrets = member(root, "secrets");
+  if (format?.type === "number" && format.text !== FORMAT) {
+    throw new Mistake(format, `format ${format.text} is unknown to this version of mcp-facade, which reads ${FORMAT}`);
+  }
+  if (format?.type !== "number" || secrets?.type !== "object") {
+    throw new Mistake(root, `expected {"format": ${FORMAT}, "secrets": {"NAME": "value"}}`);
+  }
+  const values = new Map<string, string>();
+  for (const node of secrets.children) {
+    const name = JSON.stringify(node.key);
+    if (node.type !== "string" && node.type !== "number") throw new Mistake(node, `secret ${name} must be a string`);
+    if (values.has(node.key)) throw new Mistake(node, `secret ${name} is set twice`);
+    values.set(node.key, node.text);
+  }
+  return values;
+}
+
+export function secretsFile(): string {
+  return join(facadeHome(), "secrets.json");
+}

@@ -1,0 +1,46 @@
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { ConfigError } from "./error.ts";
+import { expandTilde, findConfig } from "./paths.ts";
+import type { ServerConfig, StdioConfig } from "./types.ts";
+import { expandUpstream } from "./variables.ts";
+
+const BIN = /(^|[\\/])mcp-facade(\.cmd|\.exe|\.git|@[^\\/]*)?(#.*)?$/i;
+const SCRIPT = /(^|[\\/])(facade\.cjs|src[\\/]facade\.ts)$/;
+const LAUNCHER = /^[-/][^/]*$|^(run|x|exec|dlx)$|(^|[\\/])(node|bunx?|np[mx]|pnp[mx]|yarn|tsx|cmd|env)(\.\w+)?$/i;
+
+/** Whether an entry starts this gateway on the config `file`, and so would start itself without end. */
+export function isThisGateway(server: ServerConfig, file: string): boolean {
+  if (!("command" in server.upstream)) return false;
+  const written = server.upstream;
+  if (!/facade/i.test(`${written.command} ${written.args?.join(" ")}`)) return false;
+
+  const { command, args = [], cwd = ".", env } = expandedIfPossible(server, written);
+  const words = [command, ...args];
+  // Only the program counts: another server may be given a folder named mcp-facade.
+  const program = words.find((word) => BIN.test(word) || !LAUNCHER.test(word)) ?? "";
+  if (!BIN.test(program) && !words.some((word) => SCRIPT.test(word))) return false;
+
+  const childEnv = { ...process.env, ...env };
+  const named = configFlag(args) ?? childEnv.MCP_FACADE_CONFIG;
+  // A host resolves a relative path from its own working directory, often the folder of its file.
+  const candidates = named
+    ? [cwd, server.baseDir].map((folder) => resolve(folder, expandTilde(named)))
+    : [findConfig(undefined, childEnv)];
+  return candidates.some((path) => path && existsSync(path) && realpathSync.native(path) === realpathSync.native(file));
+}
+
+function expandedIfPossible(server: ServerConfig, written: StdioConfig): StdioConfig {
+  try {
+    return expandUpstream(server).upstream as StdioConfig;
+  } catch (error) {
+    // A missing variable is reported if the server is ever started.
+    if (error instanceof ConfigError) return written;
+    throw error;
+  }
+}
+
+function configFlag(args: string[]): string | undefined {
+  const index = args.findLastIndex((arg) => arg === "--config" || arg.startsWith("--config="));
+  return args[index] === "--config" ? args[index + 1] : args[index]?.slice("--config=".length);
+}

@@ -1,0 +1,123 @@
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
+import { secretsInArgs, secretsInMap, secretsInText, secretsInValue } from "./credentials.ts";
+import { ConfigError } from "./error.ts";
+import { expandTilde } from "./paths.ts";
+import { readSecrets, secretsFile } from "./secrets.ts";
+import type { HttpConfig, ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
+
+/** `$${`, or `${` with its body if that is closed. A default may hold one more level of braces. */
+const REFERENCE = /\$\$\{|\$\{(?:([^{}]*(?:\{[^{}]*\}[^{}]*)*)\})?/g;
+const BODY = /^(?:(\w+):(?!-))?([A-Za-z_][\w().-]*|(?<=:)[\w.-]+)(?::-(.*))?$/s;
+
+/** What the strings of one upstream are expanded with, and the secrets met on the way. */
+interface Scope {
+  baseDir: string;
+  secrets: string[];
+  store?: Map<string, string>;
+}
+
+/** An upstream as it is to be started: variables expanded and paths absolute. `secrets` are to be masked. */
+export function expandUpstream(server: ServerConfig): { upstream: UpstreamConfig; secrets: string[] } {
+  const scope: Scope = { baseDir: server.baseDir, secrets: [] };
+  const upstream = expandValue(server.upstream, "", scope) as UpstreamConfig;
+  let found: string[] = [];
+  if ("command" in upstream) found = finishStdio(upstream, server.baseDir);
+  else if ("url" in upstream) found = finishHttp(upstream);
+  else if ("module" in upstream) upstream.module = resolve(server.baseDir, filled(upstream.module, "module"));
+  return { upstream, secrets: [...new Set([...scope.secrets, ...found])] };
+}
+
+/** Returns a deep copy, which the caller is free to change. */
+function expandValue(value: unknown, path: string, scope: Scope): unknown {
+  if (typeof value === "string") {
+    const text = expandText(value, path, scope);
+    // The system would refuse it too, but with the value in its message.
+    if (text.includes("\0")) throw new ConfigError(`${path} holds a NUL character`);
+    return text;
+  }
+  if (Array.isArray(value)) return value.map((item, index) => expandValue(item, `${path}[${index}]`, scope));
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [key, expandValue(item, path ? `${path}.${key}` : key, scope)]),
+  );
+}
+
+/** One pass, so that what a variable holds stays text. */
+function expandText(text: string, path: string, scope: Scope): string {
+  const expanded = !text.includes("${")
+    ? text
+    : text.replace(REFERENCE, (match, body?: string) => (match === "$${" ? "${" : valueFor(body ?? "", path, scope)));
+  return text.startsWith("~") ? expandTilde(expanded) : expanded;
+}
+
+function valueFor(body: string, path: string, scope: Scope): string {
+  const [, source = "env", name, fallback] = BODY.exec(body) ?? [];
+  if (name === undefined || (source !== "env" && source !== "secret")) {
+    const what = name === undefined ? "a malformed ${...}" : `\${${source}:${name}}, which only its host can fill in`;
+    throw new ConfigError(
+      `${path} has ${what}; use \${VAR}, \${VAR:-default} or \${secret:NAME}, or write $\${ for a literal \${`,
+    );
+  }
+  const value = source === "secret" ? secretValue(name, scope) : variableValue(name, scope);
+  if (!value && fallback !== undefined) return expandText(fallback, path, scope);
+  if (value !== undefined) return value;
+  throw new ConfigError(
+    source === "secret"
+      ? `${path} needs the secret ${name}, which is not in ${secretsFile()}`
+      : `${path} needs the environment variable ${name}, which is not set`,
+  );
+}
+
+function secretValue(name: string, scope: Scope): string | undefined {
+  scope.store ??= readSecrets();
+  const value = scope.store.get(name);
+  if (value) scope.secrets.push(value);
+  return value;
+}
+
+function variableValue(name: string, { baseDir, secrets }: Scope): string | undefined {
+  const value = process.env[name];
+  // Not a string for inherited names such as "constructor".
+  if (typeof value === "string") {
+    for (const secret of secretsInValue(name, value)) secrets.push(secret);
+    return value;
+  }
+  // The editors' own variables, where their meaning is certain.
+  if (name === "userHome") return homedir();
+  const isInProject = [".vscode", ".cursor"].includes(basename(baseDir)) && dirname(baseDir) !== homedir();
+  return name === "workspaceFolder" && isInProject ? dirname(baseDir) : undefined;
+}
+
+/** Makes the paths absolute, and returns the secrets. */
+function finishStdio(upstream: StdioConfig, baseDir: string): string[] {
+  const command = filled(upstream.command, "command");
+  // A bare name is for PATH to find.
+  if (!isAbsolute(command) && (command.includes("/") || command.includes(sep)))
+    upstream.command = resolve(baseDir, command);
+  if (upstream.cwd !== undefined) upstream.cwd = resolve(baseDir, filled(upstream.cwd, "cwd"));
+  return [...secretsInArgs(upstream.args ?? []), ...secretsInMap(upstream.env ?? {})];
+}
+
+/** Checks what `fetch` would refuse with the value in its message, and returns the secrets. */
+function finishHttp(upstream: HttpConfig): string[] {
+  upstream.url = upstream.url.trim();
+  if (!/^https?:\/\//i.test(upstream.url) || !URL.canParse(upstream.url)) {
+    throw new ConfigError("url is not a valid URL that starts with http:// or https://");
+  }
+  const { headers = {}, oauth } = upstream;
+  for (const [name, value] of Object.entries(headers)) {
+    // A token read from a file often ends in a line break.
+    headers[name] = value.trim();
+    if (/[^\t -~\x80-\xff]/.test(value.trim())) {
+      throw new ConfigError(`headers.${name} holds a line break or another character that a header cannot carry`);
+    }
+  }
+  const clientSecret = secretsInValue("clientSecret", oauth?.clientSecret ?? "");
+  return [...secretsInText(upstream.url), ...secretsInMap(headers), ...clientSecret];
+}
+
+function filled(value: string, path: string): string {
+  if (value.trim() === "") throw new ConfigError(`${path} is empty once its variables are expanded`);
+  return value;
+}
