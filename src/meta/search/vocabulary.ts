@@ -715,3 +715,21 @@ generic general operator performance productivity production positive employee e
 reaction relative department secretary attendee assignee reviewer watcher runner provider transition localization
 documentation application appliance observation
 `;
+
+/** What follows one of these words is usually an argument, such as the text of a message. */
+export const PAYLOAD_MARKERS = "saying titled called named about that because so containing";
+
+/** Values that people put in a request, and the words that replace each. The first match counts. */
+export const VALUE_SHAPES: [RegExp, string][] = [
+  [/^(?:https?:\/\/|www\.).*/i, "url"],
+  [/^[\w.+-]+@[\w-]+\..*/, "email"],
+  [/^[\w.-]+\.(?:com|org|net|io|dev|app|co|ai|edu|gov)(?:\/.*)?$/i, "domain website"],
+  [/^.*\.(pdf|csv|xlsx?|docx?|pptx?|png|jpe?g|gif|svg|mp[34]|zip)$/i, "$1 file"],
+  [/^.*\.(?:txt|md|json|ya?ml|toml|xml|html|css|[jt]sx?|py|rb|rs|go|java|sh|log|ini|env)$/, "file"],
+  [/^(?:~|\.{0,2}|[A-Z]:)[/\\].*/, "path"],
+  [/^(?:#\d+|[A-Z]{2,10}-\d+)$/, "issue"],
+  [/^#[a-z].*/, "channel"],
+  [/^@\w.*/, "user"],
+  [/^\d{1,2}(?::\d\d)?[ap]m$/i, "calendar"],
+  [/^\d+(?:\.\d+){3}(?:\/\d+)?$/, "ip"],
+];

@@ -1,0 +1,169 @@
+import type { ToolDefinition } from "../../wire/protocol.ts";
+import { WEIGHTS } from "./weights.ts";
+import { findStem, fold, splitCamelCase, stemOf, wordsOf } from "./words.ts";
+
+/** Pairs in one flat array: a tool's position in its catalog, then the word's weighted count in that tool. */
+export type Postings = number[];
+
+/** One text for each tool, folded and joined, so that one native search covers a catalog. */
+interface JoinedText {
+  text: string;
+  /** Where each tool's part starts, and where the last one ends. */
+  starts: number[];
+}
+
+/**
+ * One server's tools, ready to search. Only names and first sentences are split into words ahead of time.
+ * The rest is four fifths of the text and is searched just for the words that someone types.
+ */
+export interface ToolIndex {
+  size: number;
+  names: string[];
+  heads: Map<string, Postings>;
+  descriptions: JoinedText;
+  inputs: JoinedText;
+  /** Answers of `postingsAnywhere`. */
+  found: Map<string, Postings>;
+}
+
+const TYPICAL = { nameWords: 3, summaryWords: 10, descriptionLength: 300 };
+const MAX_SUMMARY_LENGTH = 200;
+const MAX_REMEMBERED_WORDS = 2000;
+const ACTION_PARAMETER = /^(?:action|method|operation|op|command|mode)$/;
+const NONE: Postings = [];
+
+const indexes = new WeakMap<readonly ToolDefinition[], ToolIndex>();
+
+/** The index of a catalog, built once for as long as that array lives. */
+export function indexOf(tools: readonly ToolDefinition[]): ToolIndex {
+  let index = indexes.get(tools);
+  if (!index) {
+    index = build(tools);
+    indexes.set(tools, index);
+  }
+  return index;
+}
+
+/** The tools with this stem in their name, title or first sentence. */
+export function postingsInHeads(index: ToolIndex, stem: string): Postings {
+  return index.heads.get(stem) ?? NONE;
+}
+
+/** The tools with this stem anywhere, whole description and parameters included. */
+export function postingsAnywhere(index: ToolIndex, stem: string): Postings {
+  let postings = index.found.get(stem);
+  if (postings) return postings;
+  const counts = new Map<number, number>();
+  const count = (tool: number, weight: number): unknown => counts.set(tool, (counts.get(tool) ?? 0) + weight);
+  const heads = postingsInHeads(index, stem);
+  for (let at = 0; at < heads.length; at += 2) count(heads[at] as number, heads[at + 1] as number);
+  const { starts, text } = index.descriptions;
+  for (const tool of owners(starts, findStem(text, stem))) {
+    const length = (starts[tool + 1] as number) - (starts[tool] as number);
+    count(tool, WEIGHTS.body * brevity(length / TYPICAL.descriptionLength, WEIGHTS.bodyB));
+  }
+  for (const tool of new Set(owners(index.inputs.starts, findStem(index.inputs.text, stem))))
+    count(tool, WEIGHTS.input);
+  postings = [];
+  for (const [tool, weight] of counts) postings.push(tool, weight);
+  if (index.found.size >= MAX_REMEMBERED_WORDS) index.found.clear();
+  index.found.set(stem, postings);
+  return postings;
+}
+
+/** The positions of the tools whose name or description contains this folded text. */
+export function toolsContaining({ descriptions: { text, starts } }: ToolIndex, part: string): number[] {
+  const tools: number[] = [];
+  let tool = 0;
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, starts[tool + 1])) {
+    while ((starts[tool + 1] as number) <= at) tool++;
+    if (at + part.length < (starts[tool + 1] as number)) tools.push(tool);
+  }
+  return tools;
+}
+
+/** The start of a description, up to the end of the first sentence that is long enough to say something. */
+export function summaryOf(tool: ToolDefinition): string {
+  const start = textOf(tool.description).trimStart().slice(0, MAX_SUMMARY_LENGTH);
+  const end = start.slice(20).search(/[.!?]\s+[^a-z\s]|\n\s*\n|。/);
+  return end < 0 ? start : start.slice(0, end + 20);
+}
+
+function build(tools: readonly ToolDefinition[]): ToolIndex {
+  const heads = new Map<string, Postings>();
+  const inputs: string[] = [];
+  tools.forEach((tool, position) => {
+    const name = wordsOf(splitCamelCase(tool.name));
+    post(heads, name, position, WEIGHTS.name * brevity(name.length / TYPICAL.nameWords, WEIGHTS.nameB));
+    const title = textOf(tool.title ?? tool.annotations?.title);
+    const summary = wordsOf(title === tool.name ? summaryOf(tool) : `${title} ${summaryOf(tool)}`);
+    post(heads, summary, position, WEIGHTS.summary * brevity(summary.length / TYPICAL.summaryWords, WEIGHTS.summaryB));
+    const { parameters, actions } = inputsOf(tool);
+    if (actions) post(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, WEIGHTS.action);
+    inputs.push(splitCamelCase(parameters));
+  });
+  return {
+    size: tools.length,
+    names: tools.map((tool) => tool.name.toLowerCase()),
+    heads,
+    descriptions: join(tools.map((tool) => `${tool.name}\n${textOf(tool.description)}`)),
+    inputs: join(inputs),
+    found: new Map(),
+  };
+}
+
+function post(heads: Map<string, Postings>, words: string[], tool: number, weight: number): void {
+  for (let at = 0; at < words.length; at++) {
+    const stem = stemOf(words[at] as string);
+    const postings = heads.get(stem);
+    if (!postings) heads.set(stem, [tool, weight]);
+    else if (postings[postings.length - 2] === tool) (postings[postings.length - 1] as number) += weight;
+    else postings.push(tool, weight);
+  }
+}
+
+/** Parameter names and choices; apart from them, the choices that say what a tool of many purposes does. */
+function inputsOf(tool: ToolDefinition): { parameters: string; actions: string } {
+  let parameters = "";
+  let actions = "";
+  const properties = tool.inputSchema?.properties as Record<string, { enum?: unknown } | null>;
+  if (typeof properties !== "object") return { parameters, actions };
+  for (const name in properties) {
+    parameters += ` ${name}`;
+    const choices = properties[name]?.enum;
+    if (!Array.isArray(choices)) continue;
+    const text = ` ${choices.map(textOf).join(" ")}`;
+    if (ACTION_PARAMETER.test(name)) actions += text;
+    else parameters += text;
+  }
+  return { parameters, actions };
+}
+
+function join(texts: string[]): JoinedText {
+  const folded = texts.map(fold);
+  const starts = [0];
+  let end = 0;
+  for (const text of folded) {
+    end += text.length + 1;
+    starts.push(end);
+  }
+  return { text: folded.join("\n"), starts };
+}
+
+/** The tool that each of some ascending offsets falls in. */
+function owners(starts: number[], offsets: number[]): number[] {
+  let tool = 0;
+  return offsets.map((offset) => {
+    while ((starts[tool + 1] as number) <= offset) tool++;
+    return tool;
+  });
+}
+
+/** BM25's length normalisation: a word counts for more in a short text. */
+function brevity(relativeLength: number, strength: number): number {
+  return 1 / (1 - strength + strength * relativeLength);
+}
+
+function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
