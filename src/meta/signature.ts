@@ -10,9 +10,8 @@ const OPTIONAL_BUDGET = 130;
 /** Required ones are all shown, short of a list that no real tool comes near. */
 const REQUIRED_BUDGET = 1500;
 
-// No call works without the required parameters, so they get more room.
-const REQUIRED_DETAIL: Detail = { enumLength: 160, fields: true };
-const OPTIONAL_DETAIL: Detail = { enumLength: 44, fields: false };
+const FULL: Detail = { enumLength: 240, fields: true };
+const BRIEF: Detail = { enumLength: 44, fields: false };
 
 /** One search result: `files__delete(path) [destructive] — Delete a file.` */
 export function hitLine(name: string, tool: ToolDefinition, marks: string[] = []): string {
@@ -30,16 +29,22 @@ export function signature(name: string, tool: ToolDefinition): string {
   const { properties, required, certain, hasAlternatives } = parametersOf(tool.inputSchema, resolve);
   const names = [...required, ...[...properties.keys()].filter((key) => !required.has(key))];
 
-  const shown: string[] = [];
-  let length = 0;
-  for (const key of names) {
-    const needed = required.has(key);
-    const type = typeNotation(properties.get(key) ?? {}, resolve, needed ? REQUIRED_DETAIL : OPTIONAL_DETAIL);
-    const parameter = `${nameNotation(key)}${needed ? "" : "?"}${type === "string" ? "" : `: ${type}`}`;
-    length += parameter.length + ", ".length;
-    if (length > (needed ? REQUIRED_BUDGET : OPTIONAL_BUDGET)) break;
-    shown.push(parameter);
-  }
+  const fitting = (optionalDetail: Detail): string[] => {
+    const parameters: string[] = [];
+    let length = 0;
+    for (const key of names) {
+      const needed = required.has(key);
+      const type = typeNotation(properties.get(key) ?? {}, resolve, needed ? FULL : optionalDetail);
+      const parameter = `${nameNotation(key)}${needed ? "" : "?"}${type === "string" ? "" : `: ${type}`}`;
+      length += parameter.length + ", ".length;
+      if (length > (needed ? REQUIRED_BUDGET : OPTIONAL_BUDGET)) break;
+      parameters.push(parameter);
+    }
+    return parameters;
+  };
+  // Naming one more optional parameter is worth more than detail on the others.
+  const full = fitting(FULL);
+  const shown = full.length === names.length ? full : fitting(BRIEF);
 
   const freeForm = names.length === 0 && certain.some((part) => part.additionalProperties || part.patternProperties);
   if (shown.length < names.length || hasAlternatives || freeForm) shown.push("…");

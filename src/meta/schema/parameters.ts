@@ -16,7 +16,7 @@ export interface Parameters {
 const MAX_REQUIRED_STEPS = 100_000;
 const MAX_REQUIRED_DEPTH = 16;
 
-/** Merges the parts of an object schema into one view, which accepts at least what they do. */
+/** Merges the parts of an object schema into one view. A property of a single alternative keeps its type there. */
 export function parametersOf(schema: Schema, resolve: Resolver): Parameters {
   const conjuncts = (part: Schema): unknown[] => [resolve(part.$ref)?.schema, ...members(part.allOf)];
   const certain = reachable(schema, conjuncts);
@@ -39,9 +39,15 @@ export function parametersOf(schema: Schema, resolve: Resolver): Parameters {
   };
 }
 
+/** In the order written. A loop, since a chain of references can be longer than the stack is deep. */
 function reachable(start: Schema, next: (schema: Schema) => unknown[]): Set<Schema> {
-  const found = new Set([start]);
-  for (const schema of found) for (const other of next(schema)) if (isRecord(other)) found.add(other);
+  const found = new Set<Schema>();
+  const pending = [start];
+  for (let schema = pending.pop(); schema; schema = pending.pop()) {
+    if (found.has(schema)) continue;
+    found.add(schema);
+    for (const other of next(schema).filter(isRecord).reverse()) pending.push(other);
+  }
   return found;
 }
 

@@ -1,6 +1,9 @@
 import { isRecord } from "../../wire/protocol.ts";
 import { eachSchema, holding, type Schema } from "./walk.ts";
 
+/** A named schema's pointer is written out for each reference to it, so a longer one counts as not found. */
+const MAX_NAMED_PATH_LENGTH = 1000;
+
 export interface Target {
   schema: Schema | boolean;
   /** The plain `#/…` pointer to it, however the reference was spelt. */
@@ -74,6 +77,7 @@ function schemaAt(root: Schema, path: string[]): Schema | boolean | undefined {
 function namedPaths(root: Schema): Map<string, string[]> {
   const paths = new Map<string, string[]>();
   eachSchema(root, ({ $id, $anchor }, path) => {
+    if (path.reduce((length, step) => length + step.length, 0) > MAX_NAMED_PATH_LENGTH) return;
     if (typeof $id === "string") paths.set($id, path);
     if (typeof $anchor === "string") paths.set(`#${$anchor}`, path);
   });

@@ -1,9 +1,9 @@
 const MAX_LENGTH = 140;
 
 /** Only this much of a text is read, which bounds the cost of every pattern below. */
-const WINDOW = 1500;
+export const WINDOW = 1500;
 
-const HEADING = /^(?:#{1,6}\s.*|\*\*[^*]{1,40}\*\*:?|[A-Z][\w ]{0,24}:|[-=*_`~]{3,}\w*)$/;
+const HEADING = /^(?:#{1,6}\s.*|\*\*[^*.]{1,40}\*\*:?|[-=*_`~]{3,}\w*)$/;
 const LIST_MARK = /^(?:[-*•]|\d{1,2}[.)])\s+/;
 const LABEL = /^(?:[A-Z][\w ]{0,24}:(?:\s|$)|\*\*)/;
 const TAG = /^<([a-z][\w-]*)>/i;
@@ -11,6 +11,7 @@ const UNFINISHED = /(?:[,;(]|\b(?:a|an|the|and|or|of|to|for|in|on|by|with|from|a
 const STOP = /[。！？]|[.!?]["')*]{0,2}(?= |$)/g;
 const ABBREVIATION = /(?:^|[^\w.])(?:(?:[a-z]\.)+[a-z]|eg|ie|ex|vs|cf|approx|incl|excl|esp|resp|mrs?|dr)$/i;
 const ENDS_OR_NOT = /\b(?:etc|inc|ltd|max|min|no|sec)$/i;
+const STATUS_WORDS = /^(?:(?:optional|required|read-only|nullable|deprecated|beta|experimental)(?:\. |$))+$/i;
 const ITEM_NUMBER = /(?:^|[:;,] )\d{1,2}$/;
 
 /** The first sentence of a description, past any heading, on one line of at most 140 characters. */
@@ -86,6 +87,8 @@ function isWrapped(previous: string, line: string): boolean {
 function endsSentence(before: string, stop: string, after: string): boolean {
   if (isOpen(before + stop)) return false;
   if (!stop.startsWith(".")) return !before.endsWith(" ");
+  // "Optional." is a label: the sentence comes after it.
+  if (STATUS_WORDS.test(before)) return false;
   const tail = before.slice(-12);
   if (/[. ]$/.test(tail) || ABBREVIATION.test(tail) || ITEM_NUMBER.test(tail)) return false;
   return !ENDS_OR_NOT.test(tail) || /^[A-Z]/.test(after);
