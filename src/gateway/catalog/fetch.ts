@@ -1,0 +1,40 @@
+import type { ListName } from "../../cache/catalog.ts";
+import type { Caller, Upstream } from "../../upstreams/upstream.ts";
+import { Json } from "../../wire/json.ts";
+import type { ListKind } from "../../wire/protocol.ts";
+
+export const LISTS: Record<ListName, { method: string; kind: ListKind }> = {
+  tools: { method: "tools/list", kind: "tools" },
+  prompts: { method: "prompts/list", kind: "prompts" },
+  resources: { method: "resources/list", kind: "resources" },
+  resourceTemplates: { method: "resources/templates/list", kind: "resources" },
+};
+export const LIST_NAMES = Object.keys(LISTS) as ListName[];
+
+const MAX_PAGES = 2000;
+const MAX_ITEMS = 50_000;
+const MAX_BYTES = 64 * 1024 * 1024;
+
+/** Every page of one list, item by item and not yet parsed. */
+export async function fetchList(upstream: Upstream, list: ListName, caller: Caller): Promise<Json[]> {
+  const { method } = LISTS[list];
+  const items: Json[] = [];
+  const cursors = new Set<string>();
+  let bytes = 0;
+  let cursor: string | undefined;
+  do {
+    if (cursor) cursors.add(cursor);
+    if (cursors.size >= MAX_PAGES) throw new Error(`its ${method} has more than ${MAX_PAGES} pages`);
+    const page = await upstream.request(method, Json.object({ cursor }), caller);
+    bytes += page.size;
+    if (bytes > MAX_BYTES) throw new Error(`its ${method} is larger than ${MAX_BYTES / 1024 / 1024} MB`);
+    const listed = page.get(list);
+    if (listed?.kind !== "array" && listed?.kind !== "null")
+      throw new Error(`its ${method} result has no "${list}" array`);
+    for (const item of listed.eachItem()) {
+      if (items.push(item) > MAX_ITEMS) throw new Error(`its ${method} has more than ${MAX_ITEMS} entries`);
+    }
+    cursor = page.get("nextCursor")?.string;
+  } while (cursor && !cursors.has(cursor));
+  return items;
+}

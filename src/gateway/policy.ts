@@ -1,0 +1,42 @@
+import { globMatcher } from "../config/glob.ts";
+import type { ServerSettings } from "../config/types.ts";
+import type { ToolDefinition } from "../wire/protocol.ts";
+import { type Named, SEPARATOR } from "./names.ts";
+
+type Tool = Named<ToolDefinition>;
+
+/** What a server's settings say about each of its tools. */
+export interface Policy {
+  /** The setting that rules the tool out, if one does. */
+  refusal(tool: Tool): string | undefined;
+  isReadOnly(tool: Tool): boolean;
+  needsConfirmation(tool: Tool): boolean;
+}
+
+export function policyOf(server: string, settings: ServerSettings): Policy {
+  const allowed = settings.allow && toolMatcher(server, settings.allow);
+  const denied = toolMatcher(server, settings.deny);
+  const declaredReadOnly = toolMatcher(server, settings.readTools);
+  const isReadOnly = (tool: Tool): boolean => tool.item.annotations?.readOnlyHint === true || declaredReadOnly(tool);
+  return {
+    isReadOnly,
+    needsConfirmation: toolMatcher(server, settings.confirm),
+    refusal(tool) {
+      if (denied(tool)) return '"deny" matches it';
+      if (allowed && !allowed(tool)) return '"allow" does not match it';
+      return settings.readOnly && !isReadOnly(tool) ? '"readOnly" is set, and it is not a read-only tool' : undefined;
+    },
+  };
+}
+
+/** Whether any of the globs matches a tool, by any name that the user may know it by. */
+export function toolMatcher(server: string, globs: string[]): (tool: Tool) => boolean {
+  if (globs.length === 0) return () => false;
+  const matchesBare = globMatcher(globs);
+  // `git*` is about tool names: it must not match every tool of a server called github.
+  const matchesFull = globMatcher(globs.filter((glob) => glob.includes(SEPARATOR)));
+  return ({ item, listedName }) =>
+    matchesBare(item.name) ||
+    matchesFull(server + SEPARATOR + item.name) ||
+    (listedName.includes(SEPARATOR) ? matchesFull : matchesBare)(listedName);
+}

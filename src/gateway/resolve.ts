@@ -1,0 +1,174 @@
+import type { Prompt } from "../cache/catalog.ts";
+import { nearest } from "../config/nearest.ts";
+import type { ToolDefinition } from "../wire/protocol.ts";
+import { GatewayError, UnknownNameError } from "./error.ts";
+import type { Gateway } from "./gateway.ts";
+import { type Named, type NameTable, SEPARATOR } from "./names.ts";
+import type { Server } from "./server.ts";
+
+/** A tool or prompt, and the server that has it. */
+export interface Resolved<Item> extends Named<Item> {
+  server: Server;
+}
+export type Target = Resolved<ToolDefinition>;
+
+/** What differs between looking up tools and looking up prompts. */
+interface Kind<Item extends { name: string }> {
+  list: "tools" | "prompts";
+  noun: string;
+  advice: string;
+  table(server: Server): NameTable<Item> | undefined;
+  /** The entries that may be used and suggested. */
+  offered(server: Server): Named<Item>[];
+  refusal(server: Server, entry: Named<Item>): string | undefined;
+}
+
+const TOOLS: Kind<ToolDefinition> = {
+  list: "tools",
+  noun: "tool",
+  advice: "Use discover to search for tools.",
+  table: (server) => server.tools?.table,
+  offered: (server) => server.tools?.permitted ?? [],
+  refusal: (server, tool) => server.tools?.policy.refusal(tool),
+};
+
+const PROMPTS: Kind<Prompt> = {
+  list: "prompts",
+  noun: "prompt",
+  advice: "prompts/list has them all.",
+  table: (server) => server.prompts,
+  offered: (server) => server.prompts?.entries ?? [],
+  refusal: () => undefined,
+};
+
+const SUGGESTIONS = 5;
+const LISTED_SERVERS = 50;
+
+/** The one tool that `name` means, if the config lets it be used. A wrong name is never taken as a guess. */
+export function resolveTool(gateway: Gateway, name: string): Promise<Target> {
+  return resolve(gateway, TOOLS, name);
+}
+
+export function resolvePrompt(gateway: Gateway, name: string): Promise<Resolved<Prompt>> {
+  return resolve(gateway, PROMPTS, name);
+}
+
+export function resolveServer(gateway: Gateway, name: string): Server {
+  const server = gateway.server(name);
+  if (server) return server;
+  throw (
+    unusable(gateway, (entry) => entry === name.toLowerCase()) ??
+    new UnknownNameError(`There is no server "${name}". ${serverList(gateway)}`)
+  );
+}
+
+export function serverList({ servers }: Gateway): string {
+  const names = servers.slice(0, LISTED_SERVERS).map((server) => server.name);
+  const more = servers.length > names.length ? ` and ${servers.length - names.length} more` : "";
+  return names.length > 0 ? `Servers: ${names.join(", ")}${more}.` : "No server is configured.";
+}
+
+async function resolve<Item extends { name: string }>(
+  gateway: Gateway,
+  kind: Kind<Item>,
+  name: string,
+): Promise<Resolved<Item>> {
+  const servers = gateway.serversFor(name);
+  if (servers.length === 0) return resolveBare(gateway, kind, name);
+  const cached: Server[] = [];
+  for (const server of servers) {
+    if (kind.table(server)) cached.push(server);
+    else await load(server, server.catalog.load(kind.list));
+    const found = pick(server, kind, name);
+    if (found) return found;
+  }
+  // The server may have gained it since its catalog was stored.
+  for (const server of cached) {
+    await load(server, server.catalog.reload(kind.list));
+    const found = pick(server, kind, name);
+    if (found) return found;
+  }
+  throw unknown(gateway, kind, name, servers);
+}
+
+/** A name with no prefix is safe to follow only when no server can turn out to have it too. */
+function resolveBare<Item extends { name: string }>(gateway: Gateway, kind: Kind<Item>, name: string): Resolved<Item> {
+  const broken = unusable(gateway, (entry) => name.toLowerCase().startsWith(entry + SEPARATOR));
+  if (broken) throw broken;
+  const { servers } = gateway;
+  const matches = servers.flatMap((server) =>
+    (kind.table(server)?.find(name) ?? [])
+      .filter((entry) => !kind.refusal(server, entry))
+      .map((entry) => ({ ...entry, server })),
+  );
+  const [only] = matches;
+  if (only && matches.length === 1 && servers.every((server) => kind.table(server))) return only;
+  throw matches.length > 1 ? ambiguous(name, matches) : unknown(gateway, kind, name, []);
+}
+
+function pick<Item extends { name: string }>(
+  server: Server,
+  kind: Kind<Item>,
+  name: string,
+): Resolved<Item> | undefined {
+  const found = kind.table(server)?.find(name) ?? [];
+  const [entry] = found;
+  if (!entry) return undefined;
+  const offered = found.length > 1 ? found.filter((each) => !kind.refusal(server, each)) : [];
+  if (offered.length > 0) throw ambiguous(name, offered);
+  const refusal = kind.refusal(server, entry);
+  if (refusal) throw new GatewayError(`${name} is not allowed by the gateway's config: ${refusal}. It was not run.`);
+  return { item: entry.item, name: entry.name, listedName: entry.listedName, server };
+}
+
+function load(server: Server, loading: Promise<void>): Promise<void> {
+  return loading.catch((error) => Promise.reject(server.failed(error)));
+}
+
+function unusable({ config }: Gateway, matches: (lowerCaseName: string) => boolean): GatewayError | undefined {
+  const broken = config.broken.find((entry) => matches(entry.name.toLowerCase()));
+  if (broken)
+    return new GatewayError(`Server "${broken.name}" is off until its config is corrected: ${broken.problem}`);
+  const disabled = config.disabled.find((name) => matches(name.toLowerCase()));
+  return disabled === undefined ? undefined : new UnknownNameError(`Server "${disabled}" is disabled in the config.`);
+}
+
+function ambiguous(name: string, matches: { name: string }[]): UnknownNameError {
+  const names = matches.slice(0, 2 * SUGGESTIONS).map((match) => match.name);
+  return new UnknownNameError(`"${name}" is ambiguous. Use one of these exact names: ${names.join(", ")}.`);
+}
+
+function unknown<Item extends { name: string }>(
+  gateway: Gateway,
+  kind: Kind<Item>,
+  name: string,
+  named: readonly Server[],
+): UnknownNameError {
+  const shown = name.slice(0, 200);
+  const lastPart = shown.split(SEPARATOR).at(-1) || shown;
+  const similar = (servers: readonly Server[]): string[] => {
+    const entries = servers.flatMap(kind.offered);
+    const bareNames = nearest(lastPart, [...new Set(entries.map((entry) => entry.item.name))], SUGGESTIONS);
+    const byBareName = bareNames.flatMap((bare) =>
+      entries.filter((entry) => entry.item.name === bare).map((entry) => entry.name),
+    );
+    const byFullName = nearest(
+      shown,
+      entries.map((entry) => entry.name),
+      SUGGESTIONS,
+    );
+    // With the server right, its name only makes every tool look near.
+    return named.length > 0 ? byBareName : [...byFullName.slice(0, 2), ...byBareName, ...byFullName];
+  };
+  const suggestions = [...new Set([...similar(named), ...similar(gateway.servers)])].slice(0, SUGGESTIONS);
+  return new UnknownNameError(
+    [
+      `Unknown ${kind.noun} "${shown}".`,
+      suggestions.length > 0 ? `Did you mean ${suggestions.join(", ")}?` : "",
+      named.length === 0 ? `Names look like server__${kind.noun}. ${serverList(gateway)}` : "",
+      kind.advice,
+    ]
+      .filter(Boolean)
+      .join(" "),
+  );
+}

@@ -1,0 +1,155 @@
+import { LRUCache } from "lru-cache";
+import type { Resource, ResourceTemplate } from "../cache/catalog.ts";
+import type { Caller } from "../upstreams/upstream.ts";
+import { RESOURCE_NOT_FOUND, RpcError } from "../wire/errors.ts";
+import { Json } from "../wire/json.ts";
+import type { Server } from "./server.ts";
+import { templateFit } from "./uri-template.ts";
+
+/** A resource as its own server knows it. */
+export interface Address {
+  server: Server;
+  uri: string;
+}
+
+const ALIAS = /^facade:\/\/([^/]+)\/(.+)$/s;
+const REMEMBERED_LINKS = 10_000;
+
+/**
+ * All servers' resources as one space of URIs. A URI stays as it is; only where an earlier server lists the same
+ * one does a later server's become `facade://<server>/<uri>`.
+ */
+export class Resources {
+  /** Which server's result last linked to a URI. */
+  private links: LRUCache<string, Server> | undefined;
+  /** By the URI that the host used. */
+  private readonly subscribed = new Map<string, Address>();
+
+  constructor(private readonly servers: () => readonly Server[]) {}
+
+  list(): Resource[] {
+    return this.merged("resources", "uri") as Resource[];
+  }
+
+  templates(): ResourceTemplate[] {
+    return this.merged("resourceTemplates", "uriTemplate") as ResourceTemplate[];
+  }
+
+  /** The host has been given the list, so each URI in it means what the list says. */
+  noteListed(): void {
+    for (const { uri } of this.links ? this.list() : []) this.links?.delete(uri);
+  }
+
+  /** Notes the resources that a tool's or prompt's result points to, which may be in no list. */
+  noteLinks(server: Server, result: Json): void {
+    if (this.servers().length === 1 || !server.link.running?.profile.capabilities.resources) return;
+    const blocks = result.get("content") ?? result.get("messages");
+    if (!blocks?.mentions('"uri"')) return;
+    this.links ??= new LRUCache({ max: REMEMBERED_LINKS });
+    for (const item of blocks.eachItem()) {
+      const block = item.get("content") ?? item;
+      const uri = (block.get("resource") ?? block).get("uri")?.string;
+      if (uri) this.links.set(uri, server);
+    }
+  }
+
+  async read(uri: string, caller: Caller): Promise<Json> {
+    const { answer, address } = await this.askOwner("resources/read", uri, caller);
+    const contents = answer.get("contents");
+    if (address.uri === uri || !contents) return answer;
+    const renamed = contents
+      .items()
+      .map((part) => (part.get("uri")?.string === address.uri ? part.with({ uri }) : part));
+    return answer.with({ contents: Json.array(renamed) });
+  }
+
+  async subscribe(uri: string, caller: Caller): Promise<Json> {
+    const { answer, address } = await this.askOwner("resources/subscribe", uri, caller);
+    this.subscribed.set(uri, address);
+    address.server.subscriptions.add(address.uri);
+    address.server.link.reconsiderIdle();
+    return answer;
+  }
+
+  async unsubscribe(uri: string, caller: Caller): Promise<Json> {
+    const address = this.subscribed.get(uri);
+    this.subscribed.delete(uri);
+    address?.server.subscriptions.delete(address.uri);
+    if (!address?.server.link.running) return Json.EMPTY;
+    return address.server.request("resources/unsubscribe", Json.of({ uri: address.uri }), caller);
+  }
+
+  /** The subscriptions that an update concerns, and its URI as each knows it. It may name a part of a resource. */
+  subscribersOf(server: Server, uri: string): { subscription: string; uri: string }[] {
+    return [...this.subscribed]
+      .filter(([, address]) => address.server === server && isWithin(uri, address.uri))
+      .map(([subscription, address]) => ({
+        subscription,
+        uri: subscription === address.uri ? uri : aliasOf(server, uri),
+      }));
+  }
+
+  /** The servers that may have a URI or template, likeliest first. */
+  owners(uri: string): Address[] {
+    const servers = this.servers();
+    const [, aliased, original] = ALIAS.exec(uri) ?? [];
+    const named = aliased && servers.find((server) => server.naming.slug === aliased);
+    if (named && original) return [{ server: named, uri: original }];
+    const linked = this.links?.get(uri);
+    const certain =
+      (linked && servers.includes(linked) ? linked : undefined) ??
+      (servers.length === 1 ? servers[0] : undefined) ??
+      servers.find((server) => server.catalog.list("resources")?.some((resource) => resource.uri === uri)) ??
+      servers.find((server) =>
+        server.catalog.list("resourceTemplates")?.some((template) => template.uriTemplate === uri),
+      );
+    if (certain) return [{ server: certain, uri }];
+    const fits = servers.map((server) => ({ server, fit: fitOf(server, uri) })).filter(({ fit }) => fit > 0);
+    return fits.sort((a, b) => b.fit - a.fit).map(({ server }) => ({ server, uri }));
+  }
+
+  private async askOwner(method: string, uri: string, caller: Caller): Promise<{ answer: Json; address: Address }> {
+    let firstError: unknown;
+    for (const address of this.owners(uri)) {
+      try {
+        return { address, answer: await address.server.request(method, Json.of({ uri: address.uri }), caller) };
+      } catch (error) {
+        firstError ??= error;
+        if (caller.cancellation.reason) break;
+      }
+    }
+    throw (
+      firstError ??
+      new RpcError(RESOURCE_NOT_FOUND, `No server has the resource ${uri}. See resources/list.`).with({ data: { uri } })
+    );
+  }
+
+  private merged(list: "resources" | "resourceTemplates", key: "uri" | "uriTemplate"): Record<string, unknown>[] {
+    const seen = new Set<unknown>();
+    return this.servers().flatMap((server) =>
+      (server.catalog.list(list) ?? []).map((item) => {
+        if (seen.has(item[key])) return { ...item, [key]: aliasOf(server, `${item[key]}`) };
+        seen.add(item[key]);
+        return item;
+      }),
+    );
+  }
+}
+
+function aliasOf(server: Server, uri: string): string {
+  return `facade://${server.naming.slug}/${uri}`;
+}
+
+function isWithin(uri: string, whole: string): boolean {
+  return uri.startsWith(whole) && (uri === whole || whole.endsWith("/") || "/?#".includes(uri.charAt(whole.length)));
+}
+
+/** How likely an unlisted URI is to be the server's: by its templates, else its schemes, else by its being in use. */
+function fitOf(server: Server, uri: string): number {
+  const templates = server.catalog.list("resourceTemplates") ?? [];
+  const byTemplate = templates.reduce((best, { uriTemplate }) => Math.max(best, templateFit(uriTemplate, uri)), 0);
+  if (byTemplate > 0) return 2 + byTemplate;
+  const scheme = uri.slice(0, uri.indexOf(":") + 1);
+  if (scheme && server.catalog.list("resources")?.some((resource) => resource.uri.startsWith(scheme))) return 2;
+  return server.link.running?.profile.capabilities.resources ? 1 : 0;
+}

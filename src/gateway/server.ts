@@ -1,0 +1,162 @@
+import type { Prompt } from "../cache/catalog.ts";
+import type { CatalogStore } from "../cache/catalog-store.ts";
+import { fingerprint } from "../cache/fingerprint.ts";
+import { StderrLog } from "../cache/stderr-log.ts";
+import { ConfigError } from "../config/error.ts";
+import { mask } from "../config/mask.ts";
+import type { ServerConfig } from "../config/types.ts";
+import { expandUpstream } from "../config/variables.ts";
+import { connect } from "../upstreams/connect.ts";
+import { LazyUpstream } from "../upstreams/lazy.ts";
+import { type Caller, type Host, NotRunError, type Upstream } from "../upstreams/upstream.ts";
+import type { Cancellation } from "../wire/cancellation.ts";
+import { messageOf, RpcError } from "../wire/errors.ts";
+import { Json } from "../wire/json.ts";
+import { warn } from "../wire/log.ts";
+import { LIST_KINDS, type ListKind, type ToolDefinition } from "../wire/protocol.ts";
+import { CatalogKeeper, type CatalogOwner } from "./catalog/keeper.ts";
+import { GatewayError } from "./error.ts";
+import { NameTable, type Naming } from "./names.ts";
+import { Toolset } from "./toolset.ts";
+
+/** What all servers of a gateway share. */
+export interface Surroundings {
+  host: Host;
+  store: CatalogStore;
+  listChanged(kind: ListKind): void;
+  resourceUpdated(server: Server, params: Json): void;
+}
+
+const MAX_REPORTS = 100;
+
+/** One entry of the config, alive: its connection, its catalog, and its tools under their names and rules. */
+export class Server implements CatalogOwner {
+  readonly link: LazyUpstream;
+  readonly catalog: CatalogKeeper;
+  readonly secrets = new Set<string>();
+  /** Resource URIs that the host subscribes to, which each new connection is told again. */
+  readonly subscriptions = new Set<string>();
+  private readonly reported = new Set<string>();
+  private key: string | undefined;
+  private toolset: Toolset | undefined;
+  private promptTable: { prompts: Prompt[]; table: NameTable<Prompt> } | undefined;
+
+  constructor(
+    public config: ServerConfig,
+    public naming: Naming,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.catalog = new CatalogKeeper(this, surroundings.store, surroundings.host);
+    this.link = new LazyUpstream({
+      open: (cancellation, lost) => this.open(cancellation, lost),
+      opened: () => this.opened(),
+      // A subscriber is waiting to hear from it.
+      idleStopMs: () => (this.subscriptions.size > 0 ? undefined : this.config.idleStopMs),
+    });
+  }
+
+  get name(): string {
+    return this.config.name;
+  }
+
+  /** Why it last failed to start or to list its tools, until it works. */
+  get failure(): string | undefined {
+    return this.link.failure === undefined ? this.catalog.failure : mask(this.link.failure, this.secrets);
+  }
+
+  /** Undefined while no catalog is known. */
+  get tools(): Toolset | undefined {
+    const definitions = this.catalog.list("tools");
+    if (definitions === this.toolset?.definitions) return this.toolset;
+    this.toolset = definitions && new Toolset(this.config, this.naming, definitions);
+    for (const mistake of this.toolset?.mistakes() ?? []) this.report(mistake);
+    return this.toolset;
+  }
+
+  get prompts(): NameTable<Prompt> | undefined {
+    const prompts = this.catalog.list("prompts");
+    if (prompts !== this.promptTable?.prompts)
+      this.promptTable = prompts && { prompts, table: new NameTable(this.naming, prompts) };
+    return this.promptTable?.table;
+  }
+
+  /** Rejects with the server's own RpcError, or with a GatewayError that names the server and the cause. */
+  async request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json> {
+    try {
+      return await this.link.use(caller, (upstream) => upstream.request(method, params, caller, tool));
+    } catch (error) {
+      if (error instanceof RpcError) throw this.masked(error);
+      const mayHaveRun = method === "tools/call" && !(error instanceof NotRunError);
+      throw this.failed(
+        error,
+        mayHaveRun ? "\nThe outcome is unknown: the call may have run, and was not sent again." : "",
+      );
+    }
+  }
+
+  failed(error: unknown, consequence = ""): GatewayError {
+    const cause = mask(messageOf(error), this.secrets);
+    return new GatewayError(`Server "${this.name}" failed: ${cause}${consequence}`, { cause: error });
+  }
+
+  catalogKey(): string | undefined {
+    try {
+      this.key ??= fingerprint(JSON.stringify(expandUpstream(this.config).upstream));
+    } catch (error) {
+      // A missing variable is reported when the server starts. Until then it just has no catalog.
+      if (!(error instanceof ConfigError)) throw error;
+    }
+    return this.key;
+  }
+
+  /** Says it on stderr, once. */
+  report(problem: string): void {
+    if (this.reported.has(problem) || this.reported.size >= MAX_REPORTS) return;
+    this.reported.add(problem);
+    warn(`${this.name}: ${mask(problem, this.secrets)}`);
+  }
+
+  listChanged(kind: ListKind): void {
+    this.surroundings.listChanged(kind);
+  }
+
+  private open(cancellation: Cancellation, lost: () => void): Promise<Upstream> {
+    return connect({
+      server: this.config,
+      host: this.surroundings.host,
+      knownEra: this.catalog.known?.era,
+      secrets: this.secrets,
+      cancellation,
+      lost,
+      watchStderr: () => new StderrLog(this.name, this.secrets),
+      notification: (method, params) => this.notified(method, params),
+    });
+  }
+
+  private opened(): void {
+    this.catalog.connected();
+    for (const uri of this.subscriptions) {
+      this.request("resources/subscribe", Json.of({ uri }), this.surroundings.host).catch((error) => {
+        this.report(`the subscription to ${uri} could not be renewed: ${messageOf(error)}`);
+      });
+    }
+  }
+
+  private notified(method: string, params: Json): void {
+    const kind = LIST_KINDS.find((candidate) => method === `notifications/${candidate}/list_changed`);
+    if (kind) this.catalog.changed(kind);
+    else if (method === "notifications/resources/updated") this.surroundings.resourceUpdated(this, params);
+  }
+
+  /** Servers quote the token that they refuse. */
+  private masked(error: RpcError): RpcError {
+    const safely = (json: Json | undefined): Json | undefined => {
+      if (json?.kind === "array") return Json.array(json.items().map(safely));
+      if (json?.kind === "object")
+        return Json.object(Object.fromEntries([...json.members()].map(([key, member]) => [key, safely(member)])));
+      return json?.string === undefined ? json : Json.of(mask(json.string, this.secrets));
+    };
+    const { text } = error.body;
+    return mask(text, this.secrets) === text ? error : RpcError.from(safely(error.body) as Json);
+  }
+}

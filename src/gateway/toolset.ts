@@ -1,0 +1,71 @@
+import { nearest } from "../config/nearest.ts";
+import type { ServerConfig } from "../config/types.ts";
+import type { ToolDefinition } from "../wire/protocol.ts";
+import { type Named, NameTable, type Naming } from "./names.ts";
+import { type Policy, policyOf, toolMatcher } from "./policy.ts";
+
+export type Tool = Named<ToolDefinition>;
+
+const GLOB_SETTINGS = ["used", "allow", "deny", "confirm", "readTools"] as const;
+
+/** One catalog's tools as one server's settings see them. Each view is worked out when first needed. */
+export class Toolset {
+  readonly policy: Policy;
+  private names: NameTable<ToolDefinition> | undefined;
+  private permittedTools: Tool[] | undefined;
+  private byDefinition: Map<ToolDefinition, Tool> | undefined;
+  private permittedItems: ToolDefinition[] | undefined;
+
+  constructor(
+    private readonly config: ServerConfig,
+    private readonly naming: Naming,
+    readonly definitions: ToolDefinition[],
+  ) {
+    this.policy = policyOf(config.name, config);
+  }
+
+  /** Includes refused tools, so that a refusal can say why. */
+  get table(): NameTable<ToolDefinition> {
+    this.names ??= new NameTable(this.naming, this.definitions);
+    return this.names;
+  }
+
+  get permitted(): Tool[] {
+    this.permittedTools ??= this.table.entries.filter((tool) => !this.policy.refusal(tool));
+    return this.permittedTools;
+  }
+
+  /** The same array each time, which is what the search index is kept by. */
+  get permittedDefinitions(): ToolDefinition[] {
+    this.permittedItems ??= this.permitted.map((tool) => tool.item);
+    return this.permittedItems;
+  }
+
+  named(definition: ToolDefinition): Tool {
+    this.byDefinition ??= new Map(this.table.entries.map((tool) => [tool.item, tool]));
+    return this.byDefinition.get(definition) as Tool;
+  }
+
+  /** The tools to list, in the order of `used`. */
+  get used(): Tool[] {
+    return [
+      ...new Set(this.config.used.flatMap((glob) => this.permitted.filter(toolMatcher(this.config.name, [glob])))),
+    ];
+  }
+
+  /** The names and globs in the settings that match no tool, which is usually a typing mistake. */
+  mistakes(): string[] {
+    return GLOB_SETTINGS.flatMap((setting) =>
+      (this.config[setting] ?? [])
+        .filter((glob) => glob !== "*" && !this.table.entries.some(toolMatcher(this.config.name, [glob])))
+        .map((glob) => {
+          const [near] = nearest(
+            glob,
+            this.definitions.map((tool) => tool.name),
+            1,
+          );
+          return `"${glob}" in "${setting}" matches none of its tools${near ? `. Did you mean "${near}"?` : ""}`;
+        }),
+    );
+  }
+}

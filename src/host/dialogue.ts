@@ -1,0 +1,151 @@
+import type { Caller } from "../upstreams/upstream.ts";
+import { Cancellation } from "../wire/cancellation.ts";
+import { Json } from "../wire/json.ts";
+import type { IncomingRequest } from "../wire/peer.ts";
+import { type ClientCapabilities, META } from "../wire/protocol.ts";
+import { type HostState, requireCapability } from "./host.ts";
+import { Progress } from "./progress.ts";
+
+interface Question {
+  method: string;
+  params: Json;
+  resolve(answer: Json): void;
+  reject(reason: Error): void;
+}
+
+/** The only requests that may be answered `input_required`. */
+const MAY_ASK = new Set(["tools/call", "prompts/get", "resources/read"]);
+/** A host that gives up says nothing, so its call has to expire. */
+const PATIENCE_MS = 60 * 60 * 1000;
+const MAX_WAITING = 1000;
+const ENVELOPE = {
+  [META.version]: undefined,
+  [META.capabilities]: undefined,
+  [META.clientInfo]: undefined,
+  [META.logLevel]: undefined,
+};
+
+/**
+ * One piece of work for a modern host, over as many requests as it takes. A question ends the current request with
+ * `input_required` while the work stays open; the host's retry brings the answer and waits again. Nothing runs twice.
+ */
+export class Dialogue implements Caller {
+  readonly cancellation = new Cancellation();
+  readonly capabilities: ClientCapabilities;
+  readonly meta: Json | undefined;
+  logLevel: string | undefined;
+  private readonly questions = new Map<string, Question>();
+  private lastKey = 0;
+  private outcome: Promise<Json> | undefined;
+  private finished = false;
+  /** Set while a request of the host's is open. */
+  private open: { progress: Progress; wake?(): void } | undefined;
+  private parked: { state: string; timer: NodeJS.Timeout } | undefined;
+
+  constructor(
+    private readonly host: HostState,
+    private readonly waiting: Map<string, Dialogue>,
+    private readonly first: IncomingRequest,
+    private readonly work: (caller: Caller) => Json | Promise<Json>,
+  ) {
+    this.capabilities = host.capabilities;
+    this.meta = first.params.get("_meta")?.with(ENVELOPE);
+  }
+
+  isAbout({ method, params }: IncomingRequest): boolean {
+    const subject = method === "resources/read" ? "uri" : "name";
+    return method === this.first.method && params.get(subject)?.string === this.first.params.get(subject)?.string;
+  }
+
+  /** Serves one request: until the work is done, or has questions. */
+  async round({ params, cancellation }: IncomingRequest): Promise<Json> {
+    this.unpark();
+    const meta = params.get("_meta");
+    const progress = new Progress(this.host.peer, meta);
+    this.logLevel = meta?.get(META.logLevel)?.string;
+    const unlisten = cancellation.listen((reason) => this.abandon(reason));
+    this.open = { progress };
+    this.outcome ??= this.run();
+    for (const [key, answer] of params.get("inputResponses")?.members() ?? []) this.answer(key, answer);
+    while (!this.finished && this.questions.size === 0) {
+      await new Promise<void>((wake) => {
+        this.open = { progress, wake };
+      });
+    }
+    this.open = undefined;
+    unlisten();
+    // Even finished work puts its questions first: over stdio they may really be another call's.
+    const reply = this.questions.size > 0 ? this.park() : this.outcome;
+    const gap = progress.gap();
+    if (gap) await gap;
+    return reply;
+  }
+
+  notify(method: string, params: Json): void {
+    if (method === "notifications/progress") this.open?.progress.report(params);
+    else if (method === "notifications/message" && this.open && this.logLevel)
+      this.host.relay(method, params, this.logLevel);
+  }
+
+  ask(method: string, params: Json, cancellation: Cancellation): Promise<Json> {
+    return new Promise((resolve, reject) => {
+      requireCapability(this.capabilities, method, params);
+      if (this.cancellation.reason) throw this.cancellation.reason;
+      if (!MAY_ASK.has(this.first.method) || this.finished) return resolve(this.host.ask(method, params, cancellation));
+      const key = `question-${++this.lastKey}`;
+      this.questions.set(key, { method, params, resolve, reject });
+      cancellation.listen((reason) => {
+        this.questions.delete(key);
+        reject(reason);
+      });
+      // Questions that are put together go to the host together.
+      setImmediate(() => this.open?.wake?.());
+    });
+  }
+
+  private run(): Promise<Json> {
+    const outcome = new Promise<Json>((resolve) => resolve(this.work(this)));
+    const finish = (): void => {
+      this.finished = true;
+      this.open?.wake?.();
+    };
+    outcome.then(finish, finish);
+    return outcome;
+  }
+
+  private answer(key: string, answer: Json): void {
+    const question = this.questions.get(key);
+    this.questions.delete(key);
+    if (question?.method === "roots/list") this.host.roots = answer;
+    question?.resolve(answer);
+  }
+
+  private park(): Json {
+    if (this.waiting.size >= MAX_WAITING)
+      this.waiting.values().next().value?.abandon(new Error("too many questions are open"));
+    const state = crypto.randomUUID();
+    const timer = setTimeout(() => this.abandon(new Error("the host never answered")), PATIENCE_MS).unref();
+    this.parked = { state, timer };
+    this.waiting.set(state, this);
+    const requests = [...this.questions].map(([key, { method, params }]) => [key, Json.object({ method, params })]);
+    return Json.object({
+      resultType: "input_required",
+      inputRequests: Json.object(Object.fromEntries(requests)),
+      requestState: state,
+    });
+  }
+
+  private unpark(): void {
+    if (!this.parked) return;
+    clearTimeout(this.parked.timer);
+    this.waiting.delete(this.parked.state);
+    this.parked = undefined;
+  }
+
+  private abandon(reason: Error): void {
+    this.unpark();
+    this.cancellation.cancel(reason);
+    for (const question of this.questions.values()) question.reject(reason);
+    this.questions.clear();
+  }
+}

@@ -1,0 +1,69 @@
+import type { ListName } from "../cache/catalog.ts";
+import type { Gateway } from "../gateway/gateway.ts";
+import { listingServers, toolListing } from "../meta/listing.ts";
+import { Json } from "../wire/json.ts";
+import type { ListKind } from "../wire/protocol.ts";
+
+/** Hosts give up on a list after 5 to 30 s. With one upstream there is nothing else to offer, so it gets longer. */
+const WAIT_MS = 4000;
+const SINGLE_WAIT_MS = 25_000;
+const COALESCE_MS = 50;
+
+const CONTENTS: Record<ListName, (gateway: Gateway) => unknown[]> = {
+  tools: toolListing,
+  prompts: ({ servers }) =>
+    servers.flatMap(
+      (server) => server.prompts?.entries.map(({ item, listedName }) => ({ ...item, name: listedName })) ?? [],
+    ),
+  resources: ({ resources }) => resources.list(),
+  resourceTemplates: ({ resources }) => resources.templates(),
+};
+
+/** Answers the list methods, each in one page, and notices when a list that the host holds is out of date. */
+export class Lists {
+  /** The text that the host was last given or told to fetch. */
+  private readonly given = new Map<ListName, string>();
+  private readonly timers = new Map<ListKind, NodeJS.Timeout>();
+
+  constructor(
+    private readonly gateway: Gateway,
+    private readonly announce: (kind: ListKind) => void,
+  ) {}
+
+  async answer(list: ListName): Promise<Json> {
+    const { gateway } = this;
+    const servers = list === "tools" ? listingServers(gateway) : gateway.servers;
+    for (const { server, failure } of await gateway.gatherer.gather(
+      servers,
+      list,
+      gateway.single ? SINGLE_WAIT_MS : WAIT_MS,
+    )) {
+      server.report(
+        `its ${list} are not listed ${failure ? `because it failed: ${failure}` : "yet, as it is still loading"}`,
+      );
+    }
+    if (list === "resources") gateway.resources.noteListed();
+    const items = Json.of(CONTENTS[list](gateway));
+    this.given.set(list, items.text);
+    return Json.object({ [list]: items });
+  }
+
+  /** Some server's list has changed. The host hears of it only if its own has, since that costs it its prompt cache. */
+  changed(kind: ListKind): void {
+    if (this.timers.has(kind)) return;
+    const timer = setTimeout(() => {
+      this.timers.delete(kind);
+      const lists: ListName[] = kind === "resources" ? ["resources", "resourceTemplates"] : [kind];
+      if (lists.filter((list) => this.update(list)).length > 0) this.announce(kind);
+    }, COALESCE_MS);
+    this.timers.set(kind, timer.unref());
+  }
+
+  private update(list: ListName): boolean {
+    const before = this.given.get(list);
+    if (before === undefined) return false;
+    const text = JSON.stringify(CONTENTS[list](this.gateway));
+    this.given.set(list, text);
+    return text !== before;
+  }
+}

@@ -1,0 +1,31 @@
+import type { Json } from "../wire/json.ts";
+import type { Peer } from "../wire/peer.ts";
+import { now, sleep } from "../wire/wait.ts";
+
+/** Clients on the 1.x SDK lose a progress report that they read together with the result. */
+const GAP_MS = 10;
+
+/** Reports one request's progress under the host's token, if it gave one. */
+export class Progress {
+  private readonly token: Json | undefined;
+  private reportedAt: number | undefined;
+
+  constructor(
+    private readonly peer: Peer,
+    meta: Json | undefined,
+  ) {
+    this.token = meta?.get("progressToken");
+  }
+
+  report(params: Json): void {
+    if (!this.token) return;
+    this.reportedAt = now();
+    this.peer.notify("notifications/progress", params.with({ progressToken: this.token }));
+  }
+
+  /** The wait, if any, that keeps the result apart from the last report. */
+  gap(): Promise<void> | undefined {
+    const waitMs = this.reportedAt === undefined ? 0 : this.reportedAt + GAP_MS - now();
+    return waitMs > 0 ? sleep(waitMs) : undefined;
+  }
+}

@@ -1,0 +1,65 @@
+import type { Gateway } from "../gateway/gateway.ts";
+import { resolvePrompt } from "../gateway/resolve.ts";
+import { dispatch } from "../meta/dispatch.ts";
+import type { Caller } from "../upstreams/upstream.ts";
+import { INVALID_PARAMS, RpcError } from "../wire/errors.ts";
+import { Json } from "../wire/json.ts";
+
+type Relay = (gateway: Gateway, params: Json, caller: Caller) => Promise<Json>;
+
+const NO_COMPLETIONS: Json = Json.of({ completion: { values: [] } });
+
+/** The methods that go on to one upstream. */
+export const RELAYS: ReadonlyMap<string, Relay> = new Map<string, Relay>([
+  ["tools/call", callTool],
+  ["prompts/get", getPrompt],
+  ["completion/complete", complete],
+  ["resources/read", ({ resources }, params, caller) => resources.read(required(params, "uri"), caller)],
+  ["resources/subscribe", ({ resources }, params, caller) => resources.subscribe(required(params, "uri"), caller)],
+  ["resources/unsubscribe", ({ resources }, params, caller) => resources.unsubscribe(required(params, "uri"), caller)],
+]);
+
+function callTool(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
+  const args = params.get("arguments");
+  if (args && args.kind !== "object" && args.kind !== "null")
+    throw new RpcError(INVALID_PARAMS, '"arguments" must be an object.');
+  return dispatch(gateway, required(params, "name"), args?.kind === "object" ? args : Json.EMPTY, caller);
+}
+
+async function getPrompt(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
+  const { server, item } = await resolvePrompt(gateway, required(params, "name"));
+  const result = await server.request(
+    "prompts/get",
+    Json.object({ name: item.name, arguments: params.get("arguments") }),
+    caller,
+  );
+  gateway.resources.noteLinks(server, result);
+  return result;
+}
+
+async function complete(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
+  const ref = params.get("ref") ?? Json.EMPTY;
+  const owner =
+    ref.get("type")?.string === "ref/prompt"
+      ? await resolvePrompt(gateway, required(ref, "name")).then(({ server, item }) => ({
+          server,
+          ref: ref.with({ name: item.name }),
+        }))
+      : gateway.resources
+          .owners(required(ref, "uri"))
+          .map(({ server, uri }) => ({ server, ref: ref.with({ uri }) }))[0];
+  if (!owner) return NO_COMPLETIONS;
+  const capabilities = owner.server.catalog.known?.capabilities;
+  const request = Json.object({ ref: owner.ref, argument: params.get("argument"), context: params.get("context") });
+  // The gateway announces completion for all its servers, so one that has none simply offers nothing.
+  return owner.server.request("completion/complete", request, caller).catch((error) => {
+    if (error instanceof RpcError && !capabilities?.completions) return NO_COMPLETIONS;
+    throw error;
+  });
+}
+
+function required(params: Json, key: string): string {
+  const value = params.get(key)?.string;
+  if (value === undefined) throw new RpcError(INVALID_PARAMS, `The request needs "${key}", a string.`);
+  return value;
+}

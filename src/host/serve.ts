@@ -1,0 +1,44 @@
+import type { Config } from "../config/types.ts";
+import { setCongested } from "../wire/backpressure.ts";
+import { LineWriter, readLines } from "../wire/lines.ts";
+import { warn } from "../wire/log.ts";
+import { now, settlesWithin, sleep } from "../wire/wait.ts";
+import { Session } from "./session.ts";
+
+/** Unread output past which everything that feeds it is made to wait. */
+const BACKLOG_BYTES = 16 * 1024 * 1024;
+/** After the end of stdin, as in `echo … | mcp-facade`. Stopping takes up to 2.6 s more, and all must be gone in 5. */
+const LAST_ANSWERS_MS = 2000;
+const FLUSH_MS = 300;
+const POLL_MS = 10;
+
+/** Serves one host on stdin and stdout until either closes or a signal comes, and leaves nothing running. */
+export function serve(config: Config, single: boolean): void {
+  const { stdin, stdout } = process;
+  const writer = new LineWriter(stdout, () => {
+    if (stdout.writableLength > BACKLOG_BYTES) setCongested(true);
+  });
+  const session = new Session(config, single, (message) => void writer.write(message));
+  readLines(stdin, {
+    message: (message) => session.peer.receive(message),
+    unreadable: (cause, edges) => session.peer.unreadable(cause, edges),
+  });
+  stdout.on("drain", () => setCongested(false));
+
+  const stop = async (): Promise<void> => {
+    await session.gateway.close();
+    writer.flush();
+    await settlesWithin(new Promise((flushed) => stdout.write("", flushed)), FLUSH_MS);
+    process.exit(0);
+  };
+  stdin.on("end", async () => {
+    const deadline = now() + LAST_ANSWERS_MS;
+    while ((session.busy || stdout.writableLength > 0) && now() < deadline) await sleep(POLL_MS);
+    stop();
+  });
+  stdin.on("error", stop);
+  stdout.on("error", () => {}).once("error", stop);
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+  // One upstream's oddity must not end the others' work.
+  process.on("uncaughtException", (error) => warn(`internal error: ${error.stack ?? error}`));
+}

@@ -1,0 +1,76 @@
+import type { Gateway } from "../gateway/gateway.ts";
+import type { Server } from "../gateway/server.ts";
+import { Json } from "../wire/json.ts";
+import type { IncomingRequest } from "../wire/peer.ts";
+import { LIST_KINDS, type ListKind, META } from "../wire/protocol.ts";
+import type { HostState } from "./host.ts";
+
+/** An open `subscriptions/listen` request. */
+interface Stream {
+  meta: Json;
+  kinds: ListKind[];
+  uris: Set<string>;
+}
+
+/** Tells the host of changes: a legacy host always, a modern one on the streams that it has opened. */
+export class Subscriptions {
+  private readonly streams = new Set<Stream>();
+
+  constructor(
+    private readonly host: HostState,
+    private readonly gateway: Gateway,
+  ) {}
+
+  get openStreams(): number {
+    return this.streams.size;
+  }
+
+  listChanged(kind: ListKind): void {
+    this.publish(`notifications/${kind}/list_changed`, Json.EMPTY, (stream) => stream.kinds.includes(kind));
+  }
+
+  resourceUpdated(server: Server, params: Json): void {
+    for (const { subscription, uri } of this.gateway.resources.subscribersOf(server, params.get("uri")?.string ?? "")) {
+      this.publish("notifications/resources/updated", params.with({ uri }), (stream) => stream.uris.has(subscription));
+    }
+  }
+
+  /** Stays open until the host cancels it. */
+  async listen({ id, params, cancellation }: IncomingRequest): Promise<Json> {
+    const { resources } = this.gateway;
+    const wanted = params.get("notifications") ?? Json.EMPTY;
+    const kinds = LIST_KINDS.filter((kind) => wanted.get(`${kind}ListChanged`)?.text === "true");
+    const asked = (wanted.get("resourceSubscriptions")?.items() ?? []).flatMap((uri) => uri.string ?? []);
+    // The acknowledgement names only what could be subscribed to, which is how this era reports a refusal.
+    const outcomes = await Promise.allSettled(asked.map((uri) => resources.subscribe(uri, this.host)));
+    const uris = new Set(asked.filter((_, index) => outcomes[index]?.status === "fulfilled"));
+    const stream: Stream = { meta: Json.object({ [META.subscriptionId]: id }), kinds, uris };
+    const notifications = {
+      ...Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true])),
+      ...(uris.size > 0 && { resourceSubscriptions: [...uris] }),
+    };
+    this.host.peer.notify(
+      "notifications/subscriptions/acknowledged",
+      Json.object({ notifications, _meta: stream.meta }),
+    );
+    this.streams.add(stream);
+    await new Promise((resolve) => cancellation.listen(resolve));
+    this.streams.delete(stream);
+    const unwanted = [...uris].filter((uri) => ![...this.streams].some((other) => other.uris.has(uri)));
+    await Promise.allSettled(unwanted.map((uri) => resources.unsubscribe(uri, this.host)));
+    return Json.object({ _meta: stream.meta });
+  }
+
+  private publish(method: string, params: Json, wants: (stream: Stream) => boolean): void {
+    if (this.host.legacyVersion) {
+      const meta = params.get("_meta")?.with({ [META.subscriptionId]: undefined });
+      this.host.peer.notify(method, params.with({ _meta: meta?.members().size ? meta : undefined }));
+    }
+    for (const stream of this.streams) {
+      const meta = (params.get("_meta") ?? Json.EMPTY).with({
+        [META.subscriptionId]: stream.meta.get(META.subscriptionId),
+      });
+      if (wants(stream)) this.host.peer.notify(method, params.with({ _meta: meta }));
+    }
+  }
+}

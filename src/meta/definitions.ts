@@ -1,0 +1,95 @@
+import type { Gateway } from "../gateway/gateway.ts";
+import type { ToolDefinition } from "../wire/protocol.ts";
+import { clipped, oneLine } from "./schema/sentence.ts";
+
+// Every word here is paid for in every request to the model.
+
+export const META_TOOL_NAMES: readonly string[] = ["discover", "describe", "call"];
+
+/** Claude Code hides MCP tools behind a search of its own unless they carry this. */
+const ALWAYS_LOAD = { "anthropic/alwaysLoad": true };
+const READ_ONLY = { readOnlyHint: true };
+/** Room for the names of about 200 servers, and within the 4,096 characters that Claude Code keeps. */
+const SERVER_LIST_CHARS = 3000;
+const SERVER_DESCRIPTION_CHARS = 60;
+const NAMES_IN_INSTRUCTIONS_CHARS = 300;
+
+export const DISCOVER_PARAMETERS = {
+  type: "object",
+  properties: {
+    query: { type: "string", description: "What you want to do, or a tool name. Omit to browse." },
+    server: { type: "string" },
+    limit: { type: "integer" },
+    offset: { type: "integer" },
+  },
+};
+
+export const DESCRIBE_PARAMETERS = { type: "object", properties: { tool: { type: "string" } }, required: ["tool"] };
+
+export const CALL_PARAMETERS = {
+  type: "object",
+  properties: {
+    tool: { type: "string" },
+    // Some hosts empty an object whose schema doesn't say that any key may come.
+    args: { type: "object", additionalProperties: true, description: "The tool's arguments" },
+  },
+  required: ["tool"],
+};
+
+export function metaTools(gateway: Gateway): ToolDefinition[] {
+  return [
+    {
+      name: "discover",
+      description: `Search the tools of these servers: ${serverSummary(gateway)}. Returns signatures to use with call.`,
+      inputSchema: DISCOVER_PARAMETERS,
+      annotations: READ_ONLY,
+      _meta: ALWAYS_LOAD,
+    },
+    {
+      name: "describe",
+      description: "Get a tool's full definition, when its signature is not enough.",
+      inputSchema: DESCRIBE_PARAMETERS,
+      annotations: READ_ONLY,
+      _meta: ALWAYS_LOAD,
+    },
+    { name: "call", description: "Run a tool found with discover.", inputSchema: CALL_PARAMETERS, _meta: ALWAYS_LOAD },
+  ];
+}
+
+/** What the host is told at the handshake. */
+export function instructions(gateway: Gateway): string {
+  const upstream = gateway.single ? gateway.servers[0]?.catalog.known?.instructions : undefined;
+  const names = within(
+    gateway.servers.map((server) => server.name),
+    NAMES_IN_INSTRUCTIONS_CHARS,
+  );
+  return (
+    upstream ??
+    `Most tools of ${names} are not listed. Find them with discover before you use a shell or give up, then run them with call.`
+  );
+}
+
+/** The servers' names, with their descriptions if there is room for all. */
+function serverSummary({ servers }: Gateway): string {
+  const described = servers
+    .map(({ name, config: { description } }) =>
+      description ? `${name} (${clipped(oneLine(description), SERVER_DESCRIPTION_CHARS)})` : name,
+    )
+    .join(", ");
+  return described && described.length <= SERVER_LIST_CHARS
+    ? described
+    : within(
+        servers.map((server) => server.name),
+        SERVER_LIST_CHARS,
+      );
+}
+
+function within(names: string[], chars: number): string {
+  let length = 0;
+  const fitting = names.filter((name) => {
+    length += name.length + 2;
+    return length <= chars;
+  });
+  const more = names.length - fitting.length;
+  return `${fitting.join(", ")}${more > 0 ? ` and ${more} more` : ""}` || "(none is configured)";
+}

@@ -1,0 +1,21 @@
+import * as z from "zod/mini";
+import type { Gateway } from "../gateway/gateway.ts";
+import { resolveTool } from "../gateway/resolve.ts";
+import { textResult } from "../gateway/results.ts";
+import type { Json } from "../wire/json.ts";
+import { wholeInstructions } from "./briefing.ts";
+import { describedTool } from "./compress.ts";
+import { readInput } from "./input.ts";
+
+const inputSchema = z.strictObject({ tool: z.string() });
+
+/** The `describe` tool: one tool's whole definition. */
+export async function describe(gateway: Gateway, args: Json): Promise<Json> {
+  const input = readInput(inputSchema, args, 'describe({"tool": "<a name from discover>"})');
+  const { server, item, name } = await resolveTool(gateway, input.tool.trim());
+  const definition = JSON.stringify(describedTool(item, name));
+  const instructions = wholeInstructions(server);
+  return instructions
+    ? textResult(definition, `Instructions of server ${server.name}:\n${instructions}`)
+    : textResult(definition);
+}

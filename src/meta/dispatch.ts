@@ -1,0 +1,30 @@
+import { callTool } from "../gateway/call.ts";
+import { GatewayError, UnknownNameError } from "../gateway/error.ts";
+import type { Gateway } from "../gateway/gateway.ts";
+import { resolveTool } from "../gateway/resolve.ts";
+import { errorResult } from "../gateway/results.ts";
+import type { Caller } from "../upstreams/upstream.ts";
+import type { Json } from "../wire/json.ts";
+import { call } from "./call.ts";
+
+type MetaTool = (gateway: Gateway, args: Json, caller: Caller) => Promise<Json>;
+
+const META_TOOLS: ReadonlyMap<string, MetaTool> = new Map<string, MetaTool>([
+  ["call", call],
+  ["discover", async (gateway, args) => (await import("./discover.ts")).discover(gateway, args)],
+  ["describe", async (gateway, args) => (await import("./describe.ts")).describe(gateway, args)],
+]);
+
+/** Answers `tools/call`. What the model can act on comes back as a result; an upstream's JSON-RPC error stays one. */
+export async function dispatch(gateway: Gateway, name: string, args: Json, caller: Caller): Promise<Json> {
+  const metaTool = META_TOOLS.get(name.toLowerCase());
+  try {
+    if (metaTool) return await metaTool(gateway, args, caller);
+    return await callTool(gateway, await resolveTool(gateway, name), args, caller);
+  } catch (error) {
+    // For the protocol, only an unknown tool in `tools/call` itself is an error of the request.
+    const isProtocolError = error instanceof UnknownNameError && !metaTool;
+    if (error instanceof GatewayError && !isProtocolError) return errorResult(error.message);
+    throw error;
+  }
+}

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { messageOf } from "../../wire/errors.ts";
+import { seconds, settlesWithin } from "../../wire/wait.ts";
+import { startProcess } from "../stdio/process.ts";
+import { CredentialError } from "../upstream.ts";
+import type { Credential } from "./credential.ts";
+
+const OMP_TIMEOUT_MS = 30_000;
+
+/** Tokens that the `omp` command prints. */
+export class OmpCredential implements Credential {
+  readonly advice = "Sign in to this server again in omp.";
+  private current: Promise<string> | undefined;
+
+  constructor(private readonly id: string) {}
+
+  token(): Promise<string> {
+    return this.current ?? this.fetch([]);
+  }
+
+  async renew(rejected: string | undefined): Promise<string> {
+    const seen = this.token();
+    const token = await seen;
+    if (token !== rejected) return token;
+    // Of the calls that waited for the same token, the first refreshes and the others join it.
+    return this.current === seen ? this.fetch(["--force-refresh"]) : this.token();
+  }
+
+  private fetch(flags: string[]): Promise<string> {
+    this.current = runOmp(["token", ...flags, this.id]).catch((error) => {
+      this.current = undefined;
+      throw new CredentialError(`"omp token" gave no token for ${this.id}: ${messageOf(error)}`);
+    });
+    return this.current;
+  }
+}
+
+async function runOmp(args: string[]): Promise<string> {
+  const installed = join(homedir(), ".bun", "bin", "omp");
+  const omp = await startProcess(existsSync(installed) ? installed : "omp", args, { env: process.env });
+  omp.stdin.end();
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"] as const) {
+    omp[name].setEncoding("utf8").on("data", (chunk: string) => {
+      output[name] += chunk;
+    });
+  }
+  if (!(await settlesWithin(omp.ended, OMP_TIMEOUT_MS))) {
+    void omp.stop();
+    throw new Error(`it did not finish in ${seconds(OMP_TIMEOUT_MS)}`);
+  }
+  const how = await omp.ended;
+  if (how !== "exited with code 0") throw new Error(`it ${how}. ${output.stderr.trim().slice(-500)}`);
+  const token = output.stdout.trim();
+  if (!/^[\x21-\x7e]+$/.test(token)) throw new Error(token ? "it printed more than a token" : "it printed nothing");
+  return token;
+}

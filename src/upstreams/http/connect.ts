@@ -1,0 +1,45 @@
+import type { HttpConfig } from "../../config/types.ts";
+import type { Credential } from "../auth/credential.ts";
+import { OmpCredential } from "../auth/omp.ts";
+import { connectRemote } from "../remote/connect.ts";
+import type { ConnectContext, Upstream } from "../upstream.ts";
+import type { Endpoint } from "./authorization.ts";
+import { StreamableChannel } from "./streamable.ts";
+import { HttpRefusal } from "./tap.ts";
+
+/** How a server of the old transport answers a POST to its stream's address. */
+const OLD_TRANSPORT_STATUSES: readonly number[] = [400, 404, 405];
+/** Kept across connections and servers, so that one credential is never refreshed twice at once. */
+const ompCredentials = new Map<string, Credential>();
+
+export async function connectHttp(config: HttpConfig, context: ConnectContext): Promise<Upstream> {
+  const endpoint: Endpoint = {
+    url: new URL(config.url),
+    headers: Object.fromEntries(
+      Object.entries(config.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
+    ),
+    credential: credentialFor(config),
+    secrets: context.secrets,
+  };
+  if (config.transport === "sse") return connectSse(endpoint, context);
+  try {
+    return await connectRemote((sink) => new StreamableChannel(endpoint, sink), context);
+  } catch (error) {
+    const mayBeOld = !config.transport && error instanceof HttpRefusal && OLD_TRANSPORT_STATUSES.includes(error.status);
+    if (!mayBeOld) throw error;
+    // If that fails too, the address is simply wrong, and the first answer says so best.
+    return connectSse(endpoint, context).catch(() => Promise.reject(error));
+  }
+}
+
+async function connectSse(endpoint: Endpoint, context: ConnectContext): Promise<Upstream> {
+  const { SseChannel } = await import("./sse.ts");
+  return connectRemote((sink) => new SseChannel(endpoint, sink), context);
+}
+
+function credentialFor({ credentialId }: HttpConfig): Credential | undefined {
+  if (credentialId === undefined) return undefined;
+  const credential = ompCredentials.get(credentialId) ?? new OmpCredential(credentialId);
+  ompCredentials.set(credentialId, credential);
+  return credential;
+}

@@ -1,0 +1,33 @@
+import type { Json } from "../../wire/json.ts";
+import { isRecord, META, type ToolDefinition } from "../../wire/protocol.ts";
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const PLAIN_VALUE = /^[\x21-\x7e]([\x20-\x7e]*[\x21-\x7e])?$/;
+
+/** The headers that repeat parts of a modern request's body, so that proxies can route it unread. */
+export function mirroredHeaders(message: Json, tool: ToolDefinition | undefined): Record<string, string> {
+  const params = message.get("params");
+  const version = params?.get("_meta")?.get(META.version)?.string;
+  const method = message.get("method")?.string;
+  if (!params || !version || !method) return {};
+  const headers: Record<string, string> = { "mcp-protocol-version": version, "mcp-method": method };
+  const name = params.get(method === "resources/read" ? "uri" : "name")?.string;
+  if (name !== undefined) headers["mcp-name"] = encode(name);
+  mirrorArguments(tool?.inputSchema, params.get("arguments"), headers);
+  return headers;
+}
+
+function mirrorArguments(schema: unknown, value: Json | undefined, headers: Record<string, string>): void {
+  if (!value || !isRecord(schema)) return;
+  const name = schema["x-mcp-header"];
+  if (typeof name === "string" && HEADER_NAME.test(name) && ["string", "number", "boolean"].includes(value.kind)) {
+    headers[`mcp-param-${name.toLowerCase()}`] = encode(value.string ?? value.text);
+  }
+  if (!isRecord(schema.properties)) return;
+  for (const [key, property] of Object.entries(schema.properties)) mirrorArguments(property, value.get(key), headers);
+}
+
+function encode(value: string): string {
+  const looksEncoded = value.startsWith("=?base64?") && value.endsWith("?=");
+  return PLAIN_VALUE.test(value) && !looksEncoded ? value : `=?base64?${Buffer.from(value).toString("base64")}?=`;
+}

@@ -1,0 +1,84 @@
+import type { IncomingMessage } from "node:http";
+import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
+import { RpcError } from "../../wire/errors.ts";
+import type { Json } from "../../wire/json.ts";
+import { NotRunError, SessionLostError } from "../upstream.ts";
+import type { Authorization } from "./authorization.ts";
+import { deliverBody, readBody } from "./body.ts";
+import type { HttpRequest } from "./client.ts";
+
+// The SDK's transports keep the session, the protocol headers and the rules for redirects. They would also parse
+// and rebuild every message, so the fetch that they are given carries the bodies past them, in both directions.
+
+export interface Tap {
+  authorization: Authorization;
+  /** What to send in place of what the SDK made of its stand-in message. */
+  request?: Partial<HttpRequest>;
+  /** Takes any response but a redirect, and returns the body that the SDK is to see. */
+  take(response: IncomingMessage): ReadableStream | undefined;
+}
+
+export function tappedFetch(tapFor: (init: RequestInit) => Tap): FetchLike {
+  return async (url, init = {}) => {
+    const tap = tapFor(init);
+    const method = init.method ?? "GET";
+    const response = await tap.authorization.send({
+      url: new URL(url),
+      method,
+      signal: init.signal ?? undefined,
+      ...tap.request,
+      headers: { ...Object.fromEntries(new Headers(init.headers)), ...tap.request?.headers },
+    });
+    const { statusCode = 0, headers } = response;
+    if (statusCode >= 300 && statusCode < 400) {
+      response.resume();
+      return new Response(null, { status: statusCode, headers: pick(response, "location") });
+    }
+    const body = tap.take(response);
+    const session = statusCode < 300 && headers["mcp-session-id"] ? pick(response, "mcp-session-id") : {};
+    return new Response(body, {
+      status: method === "GET" ? 200 : 202,
+      headers: { ...session, ...pick(response, "content-type") },
+    });
+  };
+}
+
+/** The server turned a request away at the HTTP level. */
+export class HttpRefusal extends NotRunError {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Reads a response with a status of 400 or more into the error that it stands for. */
+export async function failureOf(response: IncomingMessage, hadSession: boolean): Promise<Error> {
+  const status = response.statusCode ?? 0;
+  const body = await readBody(response);
+  const text = body.toString("utf8", 0, 4000).replace(/\s+/g, " ").trim();
+  const message = `it answered HTTP ${status} ${response.statusMessage ?? ""}${text && `: ${text}`}`;
+  let reply: Json | undefined;
+  deliverBody(body, {
+    message(parsed) {
+      reply = parsed;
+    },
+    // Error pages are mostly not JSON; the text above says what they hold.
+    unreadable() {},
+  });
+  const error = reply?.get("jsonrpc") && reply.get("error");
+  const answersUs = reply?.get("id")?.kind === "number";
+  // The specification says 404, and many servers say 400.
+  const saysSession = /\bsession(?!_)|not initiali[sz]ed/i.test(text);
+  const lost = status === 404 ? saysSession || !(error && answersUs) : status === 400 && saysSession;
+  if (hadSession && lost) return new SessionLostError(message);
+  if (error && (answersUs || status === 400)) return RpcError.from(error);
+  // A proxy's 5xx may come after the server has done the work.
+  return status < 500 ? new HttpRefusal(status, message) : new Error(message);
+}
+
+function pick(response: IncomingMessage, name: string): Record<string, string> {
+  const value = response.headers[name];
+  return typeof value === "string" ? { [name]: value } : {};
+}

@@ -1,0 +1,80 @@
+import { Cancellation } from "../../wire/cancellation.ts";
+import { RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
+import type { Era } from "../../wire/protocol.ts";
+import { seconds, settlesWithin } from "../../wire/wait.ts";
+import type { ConnectContext, Upstream } from "../upstream.ts";
+import type { Channel, OpenChannel } from "./channel.ts";
+import { Connection } from "./connection.ts";
+import { LegacyUpstream } from "./legacy.ts";
+import { ModernUpstream } from "./modern.ts";
+
+const UPGRADE_PROBE_MS = 2000;
+
+/** Opens the channel and shakes hands in whichever era the server speaks. */
+export async function connectRemote(openChannel: OpenChannel, context: ConnectContext): Promise<Upstream> {
+  if (context.knownEra !== "modern") return attempt("legacy", openChannel, context);
+  try {
+    return await attempt("modern", openChannel, context);
+  } catch (error) {
+    if (context.cancellation.reason) throw error;
+    // The server may have gone back to the legacy era, where some exit on an unknown first request.
+    return attempt("legacy", openChannel, context);
+  }
+}
+
+async function attempt(first: Era, openChannel: OpenChannel, context: ConnectContext): Promise<Upstream> {
+  let connected = false;
+  const connection = new Connection({ ...context, lost: () => connected && context.lost() });
+  const abandoned = new Cancellation();
+  const { startTimeoutMs } = context.server;
+  const timer = setTimeout(() => {
+    const limit = seconds(startTimeoutMs);
+    abandoned.cancel(new Error(`timed out after ${limit} with no handshake (startTimeoutMs)${connection.evidence()}`));
+  }, startTimeoutMs);
+  const unlisten = context.cancellation.listen((reason) => abandoned.cancel(reason));
+  const opening = connection.open(openChannel);
+  try {
+    const upstream = await new Promise<Upstream>((resolve, reject) => {
+      abandoned.listen(reject);
+      opening.then((channel) => shakeHands(first, connection, channel)).then(resolve, reject);
+    });
+    connected = true;
+    return upstream;
+  } catch (error) {
+    const close = (): Promise<void> => connection.close();
+    const closing = opening.then(close, close);
+    // A caller gets the cause at once. At shutdown nobody waits for it, and the process has to be gone.
+    if (context.cancellation.reason) await closing;
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    unlisten();
+  }
+}
+
+async function shakeHands(first: Era, connection: Connection, channel: Channel): Promise<Upstream> {
+  const legacy = (): Promise<Upstream> => LegacyUpstream.open(connection, channel);
+  const modern = (cancellation?: Cancellation): Promise<Upstream> =>
+    ModernUpstream.open(connection, channel, cancellation);
+  let upstream: Upstream;
+  try {
+    upstream = await (first === "modern" ? modern() : legacy());
+  } catch (refusal) {
+    if (!(refusal instanceof RpcError)) throw refusal;
+    if (first === "modern") return legacy();
+    if (refusal.code === UNSUPPORTED_VERSION) return modern();
+    // Not every modern server knows that code, but a legacy one may just as well have refused for its own reasons.
+    return (await probe(modern)) ?? Promise.reject(refusal);
+  }
+  // A stateless server may speak both eras, and can ask the user only in the modern one.
+  const mayUpgrade = channel.stateless && first === "legacy" && !connection.context.knownEra;
+  return (mayUpgrade && (await probe(modern))) || upstream;
+}
+
+/** Tries the modern era on a server that need not know it, where failure and silence both mean no. */
+async function probe(modern: (cancellation: Cancellation) => Promise<Upstream>): Promise<Upstream | undefined> {
+  const cancellation = new Cancellation();
+  const opening = modern(cancellation);
+  if (!(await settlesWithin(opening, UPGRADE_PROBE_MS))) cancellation.cancel(new Error("no answer"));
+  return opening.catch(() => undefined);
+}

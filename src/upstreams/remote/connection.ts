@@ -1,0 +1,150 @@
+import { isCongested } from "../../wire/backpressure.ts";
+import { Cancellation } from "../../wire/cancellation.ts";
+import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
+import { Json } from "../../wire/json.ts";
+import { type IncomingRequest, Peer } from "../../wire/peer.ts";
+import { QUESTIONS, type ToolDefinition } from "../../wire/protocol.ts";
+import { now, seconds } from "../../wire/wait.ts";
+import type { Caller, ConnectContext } from "../upstream.ts";
+import type { Channel, OpenCall, OpenChannel } from "./channel.ts";
+
+const MAX_OPEN_QUESTIONS = 100;
+const MAX_LOGS_A_SECOND = 1000;
+
+/** The calls open on one channel: their time-outs, and which of them the server's messages belong to. */
+export class Connection {
+  /** Lets the era's own code see a question being put. */
+  onQuestion: ((method: string, answer: Promise<Json>, caller: Caller) => void) | undefined;
+  private channel: Channel | undefined;
+  private readonly peer: Peer<OpenCall>;
+  /** By progress token, oldest first. */
+  private readonly calls = new Map<number, OpenCall>();
+  private lastToken = 0;
+  private questions = 0;
+  private logs = { count: 0, since: 0 };
+  private junk = "";
+  private closing: Promise<void> | undefined;
+
+  constructor(readonly context: ConnectContext) {
+    this.peer = new Peer<OpenCall>((message, call) => this.channel?.send(message, call), {
+      request: (request, call) => this.answer(request, call),
+      notification: (method, params, call) => this.notified(method, params, call),
+      invalid: (_error, excerpt) => {
+        this.junk = excerpt;
+        return false;
+      },
+    });
+  }
+
+  async open(openChannel: OpenChannel): Promise<Channel> {
+    this.channel = await openChannel({
+      message: (message, call) => this.peer.receive(message, call),
+      unreadable: (cause, edges) => this.peer.unreadable(cause, edges),
+      closed: (cause) => {
+        this.peer.end(cause);
+        this.context.lost();
+      },
+    });
+    return this.channel;
+  }
+
+  /** Sends a request for a caller. `before` runs first, with the call already open for the server's questions. */
+  async call(
+    method: string,
+    params: Json,
+    caller: Caller,
+    tool?: ToolDefinition,
+    before?: () => Promise<void>,
+  ): Promise<Json> {
+    const token = ++this.lastToken;
+    const cancellation = new Cancellation();
+    const call: OpenCall = { caller, cancellation, tool, timer: undefined };
+    const unlisten = caller.cancellation.listen((reason) => cancellation.cancel(reason));
+    this.calls.set(token, call);
+    try {
+      if (before) await before();
+      call.timer = setTimeout(() => this.silent(call), this.context.server.callTimeoutMs);
+      // Progress is what restarts the time-out, so it is asked for whether or not the host wants it.
+      const meta = (params.get("_meta") ?? caller.meta ?? Json.EMPTY).with({ progressToken: token });
+      return await this.peer.request(method, params.with({ _meta: meta }), cancellation, call);
+    } finally {
+      clearTimeout(call.timer);
+      this.calls.delete(token);
+      unlisten();
+    }
+  }
+
+  /** Sends a request of the connection's own, with no time-out. */
+  request(method: string, params: Json, cancellation?: Cancellation): Promise<Json> {
+    const call: OpenCall = { caller: this.context.host, cancellation: cancellation ?? new Cancellation() };
+    return this.peer.request(method, params, cancellation, call);
+  }
+
+  notify(method: string): Promise<void> | undefined {
+    return this.peer.notify(method);
+  }
+
+  /** What the server has printed, to follow the news that it is silent. */
+  evidence(): string {
+    const junk = this.junk && `\nIt printed this in place of JSON-RPC: ${this.junk}`;
+    return junk + (this.channel?.evidence?.() ?? "");
+  }
+
+  close(): Promise<void> {
+    this.peer.end(new Error("it was stopped"));
+    this.closing ??= this.channel?.close();
+    return this.closing ?? Promise.resolve();
+  }
+
+  private silent(call: OpenCall): void {
+    // Time spent waiting for the user, or for the host to read, is not the server's.
+    if (this.questions > 0 || isCongested()) {
+      call.timer?.refresh();
+      return;
+    }
+    const limit = seconds(this.context.server.callTimeoutMs);
+    call.cancellation.cancel(new Error(`timed out after ${limit} of silence (callTimeoutMs)${this.evidence()}`));
+  }
+
+  private async answer({ method, params, cancellation }: IncomingRequest, call?: OpenCall): Promise<Json> {
+    if (method === "ping") return Json.EMPTY;
+    if (!QUESTIONS.has(method)) throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
+    if (this.questions >= MAX_OPEN_QUESTIONS) throw new Error(`${MAX_OPEN_QUESTIONS} requests are open already.`);
+    const caller = this.callerFor(call);
+    const answer = caller.ask(method, params, cancellation);
+    this.onQuestion?.(method, answer, caller);
+    this.questions++;
+    try {
+      return await answer;
+    } finally {
+      this.questions--;
+      for (const open of this.calls.values()) open.timer?.refresh();
+    }
+  }
+
+  private notified(method: string, params: Json, call?: OpenCall): void {
+    if (method === "notifications/progress") {
+      const open = this.calls.get(Number(params.get("progressToken")?.text.replaceAll('"', "")));
+      open?.timer?.refresh();
+      open?.caller.notify(method, params);
+    } else if (method === "notifications/message" || method === "notifications/elicitation/complete") {
+      if (this.admitsLog()) this.callerFor(call).notify(method, params);
+    } else {
+      this.context.notification(method, params);
+    }
+  }
+
+  /** Over stdio a server's message names no parent call, so it goes to the oldest. */
+  private callerFor(call?: OpenCall): Caller {
+    if (call && !call.caller.background && call.caller !== this.context.host) return call.caller;
+    for (const { caller } of this.calls.values()) {
+      if (!caller.background) return caller;
+    }
+    return this.context.host;
+  }
+
+  private admitsLog(): boolean {
+    if (now() - this.logs.since >= 1000) this.logs = { count: 0, since: now() };
+    return ++this.logs.count <= MAX_LOGS_A_SECOND;
+  }
+}

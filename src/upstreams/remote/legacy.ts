@@ -1,0 +1,78 @@
+import { Json } from "../../wire/json.ts";
+import { IDENTITY, LEGACY_VERSION } from "../../wire/protocol.ts";
+import { settlesWithin, sleep } from "../../wire/wait.ts";
+import type { Caller, Profile, Upstream } from "../upstream.ts";
+import type { Channel } from "./channel.ts";
+import type { Connection } from "./connection.ts";
+import { readProfile } from "./profile.ts";
+
+const PING_WAIT_MS = 250;
+const ROOTS_APPLY_MS = 50;
+
+/** A server of the revisions 2024-11-05 to 2025-11-25. */
+export class LegacyUpstream implements Upstream {
+  private logLevel: string | undefined;
+  private rootsQuestion: { answer: Promise<Json>; hadNoCaller: boolean } | undefined;
+  private priming: Promise<void> | undefined;
+  private primed = false;
+
+  private constructor(
+    private readonly connection: Connection,
+    readonly profile: Profile,
+  ) {
+    connection.onQuestion = (method, answer, caller) => {
+      if (method === "roots/list") this.rootsQuestion = { answer, hadNoCaller: caller === connection.context.host };
+    };
+  }
+
+  static async open(connection: Connection, channel: Channel): Promise<LegacyUpstream> {
+    const { host } = connection.context;
+    const protocolVersion = host.legacyVersion ?? LEGACY_VERSION;
+    const params = Json.of({ protocolVersion, capabilities: host.capabilities, clientInfo: IDENTITY });
+    const result = await connection.request("initialize", params);
+    channel.agreed?.(result.get("protocolVersion")?.string ?? protocolVersion);
+    const upstream = new LegacyUpstream(connection, readProfile("legacy", result));
+    await connection.notify("notifications/initialized");
+    upstream.setLogLevel(host.logLevel);
+    return upstream;
+  }
+
+  request(method: string, params: Json, caller: Caller): Promise<Json> {
+    this.setLogLevel(caller.logLevel);
+    const needsRoots = !this.primed && !caller.background && caller.capabilities.roots;
+    const before = needsRoots ? (): Promise<void> => (this.priming ??= this.awaitRoots()) : undefined;
+    return this.connection.call(method, params, caller, undefined, before);
+  }
+
+  hostChanged(what: "roots" | "logLevel"): void {
+    if (what === "roots") this.connection.notify("notifications/roots/list_changed");
+    else this.setLogLevel(this.connection.context.host.logLevel);
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  private setLogLevel(level: string | undefined): void {
+    if (!level || level === this.logLevel || !this.profile.capabilities.logging) return;
+    this.logLevel = level;
+    // The host's side filters by level too, so a refusal changes nothing that the host can see.
+    this.connection.request("logging/setLevel", Json.of({ level })).catch(() => {});
+  }
+
+  /**
+   * Servers ask for roots right after the handshake, and count on having them long before the first call.
+   * A lazy start leaves no such gap, so the first call makes one.
+   */
+  private async awaitRoots(): Promise<void> {
+    // A modern host can be asked only during a call: a server that asked earlier has to ask again.
+    if (this.rootsQuestion?.hadNoCaller && !this.connection.context.host.legacyVersion) this.hostChanged("roots");
+    // If the server means to ask, it does so before it answers a ping.
+    await settlesWithin(this.connection.request("ping", Json.EMPTY), PING_WAIT_MS);
+    if (this.rootsQuestion) {
+      await settlesWithin(this.rootsQuestion.answer, this.connection.context.server.startTimeoutMs);
+      await sleep(ROOTS_APPLY_MS);
+    }
+    this.primed = true;
+  }
+}

@@ -1,0 +1,46 @@
+import { childEnvironment } from "../../config/environment.ts";
+import type { StdioConfig } from "../../config/types.ts";
+import { LineWriter, readLines } from "../../wire/lines.ts";
+import { settlesWithin } from "../../wire/wait.ts";
+import type { Channel, ChannelSink } from "../remote/channel.ts";
+import { connectRemote } from "../remote/connect.ts";
+import type { ConnectContext, Upstream } from "../upstream.ts";
+import { startProcess } from "./process.ts";
+
+/** A process that closes a pipe is usually exiting, and its exit code is the better explanation. */
+const EXIT_WAIT_MS = 300;
+
+export function connectStdio(config: StdioConfig, context: ConnectContext): Promise<Upstream> {
+  return connectRemote((sink) => openChannel(config, context, sink), context);
+}
+
+async function openChannel(config: StdioConfig, context: ConnectContext, sink: ChannelSink): Promise<Channel> {
+  const { env, secrets } = childEnvironment(config);
+  for (const secret of secrets) context.secrets.add(secret);
+  const child = await startProcess(config.command, config.args ?? [], { cwd: config.cwd, env });
+  const stderr = context.watchStderr();
+  const writer = new LineWriter(child.stdin);
+  const evidence = (): string => {
+    const tail = stderr.tail();
+    return tail && `\nIts last words on stderr:\n${tail}`;
+  };
+  const pipeClosed = async (pipe: string): Promise<void> => {
+    if (!(await settlesWithin(child.ended, EXIT_WAIT_MS))) sink.closed(new Error(`it closed its ${pipe}${evidence()}`));
+  };
+
+  child.stderr.on("data", (chunk: Buffer) => stderr.append(chunk));
+  readLines(child.stdout, sink);
+  child.stdout.on("close", () => pipeClosed("stdout"));
+  child.stdin.on("error", () => pipeClosed("stdin"));
+  child.ended.then((how) => sink.closed(new Error(`it ${how}${evidence()}`)));
+
+  return {
+    send: (message) => void writer.write(message),
+    evidence,
+    async close() {
+      writer.flush();
+      await child.stop();
+      await stderr.flush();
+    },
+  };
+}

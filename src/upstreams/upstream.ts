@@ -1,0 +1,78 @@
+import type { StderrLog } from "../cache/stderr-log.ts";
+import type { ServerConfig } from "../config/types.ts";
+import type { Cancellation } from "../wire/cancellation.ts";
+import type { Json } from "../wire/json.ts";
+import type { ClientCapabilities, Era, ServerCapabilities, ToolDefinition } from "../wire/protocol.ts";
+
+/**
+ * A live connection to one server, whatever its transport or era. Methods are those of the legacy era:
+ * a modern server's `input_required` and `subscriptions/listen` are dealt with behind this contract.
+ */
+export interface Upstream {
+  readonly profile: Profile;
+  /** Rejects with an RpcError if the server answered with one. `tool` is the definition of the tool being called. */
+  request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json>;
+  /** The host's roots or log level have changed. */
+  hostChanged(what: "roots" | "logLevel"): void;
+  close(): Promise<void>;
+}
+
+/** What a server says about itself when it connects. */
+export interface Profile {
+  era: Era;
+  capabilities: ServerCapabilities;
+  instructions?: string;
+}
+
+/** Whoever waits for a request. All that must travel from an upstream towards the host goes through here. */
+export interface Caller {
+  readonly cancellation: Cancellation;
+  readonly capabilities: ClientCapabilities;
+  /** The log level that the host has asked for. */
+  readonly logLevel?: string | undefined;
+  /** What it gets without asking: in the legacy era everything, in the modern one nothing. */
+  readonly defaultLogLevel?: string | undefined;
+  /** The `_meta` of the host's request, without the keys that concern only that connection. */
+  readonly meta?: Json | undefined;
+  /** Set for the gateway's own requests, such as catalog fetches, which nobody can be asked about. */
+  readonly background?: boolean;
+  /** Progress, log messages and the like. */
+  notify(method: string, params: Json): void;
+  /** Elicitation, sampling or roots. Rejects at once if it cannot be asked. */
+  ask(method: string, params: Json, cancellation: Cancellation): Promise<Json>;
+}
+
+/** The host as it is met between calls. */
+export interface Host extends Caller {
+  /** The legacy revision agreed with the host, which upstreams are then offered too. */
+  readonly legacyVersion?: string | undefined;
+}
+
+/** Opens a connection to one particular server. */
+export type Connect = (context: ConnectContext) => Promise<Upstream>;
+
+export interface ConnectContext {
+  server: ServerConfig;
+  host: Host;
+  /** The era that the server spoke last time. */
+  knownEra: Era | undefined;
+  /** Cancelled when the connection is no longer wanted. */
+  cancellation: Cancellation;
+  /** To be added to as they become known, so that they are masked wherever they turn up. */
+  secrets: Set<string>;
+  /** Where the stderr of a new process goes. */
+  watchStderr(): StderrLog;
+  /** List changes and resource updates. */
+  notification(method: string, params: Json): void;
+  /** The connection has ended by itself. */
+  lost(): void;
+}
+
+/** The request certainly did not run. After any other failure, its outcome is unknown. */
+export class NotRunError extends Error {}
+
+/** The server no longer knows the session, so the request may be sent again on a new one. */
+export class SessionLostError extends NotRunError {}
+
+/** Only the user can mend this, and may do so at any moment, so it causes no back-off. */
+export class CredentialError extends NotRunError {}

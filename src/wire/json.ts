@@ -1,0 +1,198 @@
+import {
+  COMMA,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  skipColon,
+  skipSpace,
+  skipString,
+  skipValue,
+  TO_CLOSER,
+  unexpected,
+} from "./scan.ts";
+
+export type JsonKind = "object" | "array" | "string" | "number" | "boolean" | "null";
+
+/** Members for a new object. A `Json` keeps its bytes, `undefined` is left out, and the rest is stringified. */
+export type Fields = Record<string, unknown>;
+
+/** Text on its way out: small pieces joined into `text`, large ones kept in `parts` as the buffers they came in. */
+export interface Output {
+  parts: (string | Buffer)[];
+  text: string;
+}
+
+const MAX_MEMBERS = 100_000;
+const COPY_BELOW_BYTES = 16 * 1024;
+/** A message's own members and those of its `params` or `result` are all that relaying looks at. */
+const INDEXED_LEVELS = 2;
+const NO_MEMBERS: ReadonlyMap<string, Json> = new Map();
+
+/** An immutable JSON value that keeps the bytes it came as, and is parsed only as far as someone looks into it. */
+export class Json {
+  private constructor(
+    /** A buffer that holds the value from `start` to `end`, its whole text, or nothing for an assembled object. */
+    private readonly source: Buffer | string | undefined,
+    private readonly start: number,
+    private readonly end: number,
+    private index?: ReadonlyMap<string, Json>,
+  ) {}
+
+  /** Checks that `input` is one JSON value, and throws a SyntaxError if not. */
+  static parse(input: Buffer | string): Json {
+    const bytes = typeof input === "string" ? Buffer.from(input) : input;
+    const json = Json.scan(bytes, skipSpace(bytes, 0), INDEXED_LEVELS);
+    const rest = skipSpace(bytes, json.end);
+    if (rest < bytes.length) throw unexpected(bytes, rest);
+    return json;
+  }
+
+  /** From plain data. To embed other `Json` values, use `object` or `array`. */
+  static of(value: unknown): Json {
+    return value instanceof Json ? value : Json.trusted(JSON.stringify(value) ?? "null");
+  }
+
+  static object(fields: Fields): Json {
+    return Json.EMPTY.with(fields);
+  }
+
+  static array(items: readonly unknown[]): Json {
+    return Json.trusted(`[${items.map((item) => Json.of(item).text).join(",")}]`);
+  }
+
+  static readonly EMPTY: Json = new Json("{}", 0, 2, NO_MEMBERS);
+
+  get kind(): JsonKind {
+    const { source } = this;
+    if (source === undefined) return "object";
+    const first = typeof source === "string" ? source.charCodeAt(0) : source[this.start];
+    if (first === OPEN_OBJECT) return "object";
+    if (first === QUOTE) return "string";
+    if (first === OPEN_ARRAY) return "array";
+    if (first === 0x6e /* n */) return "null";
+    return first === 0x74 /* t */ || first === 0x66 /* f */ ? "boolean" : "number";
+  }
+
+  get text(): string {
+    const { source } = this;
+    if (source !== undefined)
+      return typeof source === "string" ? source : source.toString("utf8", this.start, this.end);
+    return this.parts().join("");
+  }
+
+  /** Parsed anew on each read, with integers past 2^53 rounded. */
+  get value(): unknown {
+    return JSON.parse(this.text);
+  }
+
+  /** The value if it is a string. */
+  get string(): string | undefined {
+    return this.kind === "string" ? (this.value as string) : undefined;
+  }
+
+  /** The length of the text in bytes, or about that. */
+  get size(): number {
+    if (this.source !== undefined) return this.end - this.start;
+    return this.parts().reduce((sum, part) => sum + part.length, 0);
+  }
+
+  /** An object's member. */
+  get(key: string): Json | undefined {
+    return this.members().get(key);
+  }
+
+  /** An object's members in order; none for any other kind. */
+  members(): ReadonlyMap<string, Json> {
+    this.index ??= this.kind === "object" ? Json.scan(this.buffer(), this.start, 1).index : undefined;
+    return this.index ?? NO_MEMBERS;
+  }
+
+  /** An array's items; none for any other kind. */
+  items(): Json[] {
+    return [...this.eachItem()];
+  }
+
+  /** The same one by one, for a reader that may stop early. */
+  *eachItem(): Generator<Json> {
+    if (this.kind !== "array") return;
+    const bytes = this.buffer();
+    let at = skipSpace(bytes, this.start + 1);
+    while (bytes[at] !== OPEN_ARRAY + TO_CLOSER) {
+      const item = Json.scan(bytes, at, 0);
+      yield item;
+      at = skipSpace(bytes, item.end);
+      if (bytes[at] === COMMA) at = skipSpace(bytes, at + 1);
+    }
+  }
+
+  /** This object with members replaced, added or (by `undefined`) removed. The others keep their bytes. */
+  with(changes: Fields): Json {
+    const members = new Map(this.members());
+    for (const key of Object.keys(changes)) {
+      const change = changes[key];
+      if (change === undefined) members.delete(key);
+      else members.set(key, Json.of(change));
+    }
+    return new Json(undefined, 0, 0, members);
+  }
+
+  /** Whether the text holds `ascii`: a cheap way to rule something out without parsing. */
+  mentions(ascii: string): boolean {
+    return this.parts().some((part) => part.includes(ascii));
+  }
+
+  /** The text in pieces, without copying the large ones. */
+  parts(): (string | Buffer)[] {
+    const output: Output = { parts: [], text: "" };
+    this.writeTo(output);
+    output.parts.push(output.text);
+    return output.parts;
+  }
+
+  writeTo(output: Output): void {
+    const { source } = this;
+    if (source === undefined) {
+      let separator = "";
+      output.text += "{";
+      this.members().forEach((member, key) => {
+        output.text += `${separator}${JSON.stringify(key)}:`;
+        member.writeTo(output);
+        separator = ",";
+      });
+      output.text += "}";
+    } else if (typeof source === "string" || this.end - this.start < COPY_BELOW_BYTES) {
+      output.text += this.text;
+    } else {
+      output.parts.push(output.text, source.subarray(this.start, this.end));
+      output.text = "";
+    }
+  }
+
+  private buffer(): Buffer {
+    return Buffer.isBuffer(this.source) ? this.source : Buffer.from(this.text);
+  }
+
+  private static trusted(text: string): Json {
+    return new Json(text, 0, text.length);
+  }
+
+  /** Reads the value at `start`, noting on the way where the members of its first `levels` of objects lie. */
+  private static scan(bytes: Buffer, start: number, levels: number): Json {
+    if (levels === 0 || bytes[start] !== OPEN_OBJECT) return new Json(bytes, start, skipValue(bytes, start));
+    const members = new Map<string, Json>();
+    let at = skipSpace(bytes, start + 1);
+    let more = bytes[at] !== OPEN_OBJECT + TO_CLOSER;
+    while (more) {
+      const keyEnd = skipString(bytes, at);
+      const key = bytes.toString("utf8", at + 1, keyEnd - 1);
+      const member = Json.scan(bytes, skipColon(bytes, keyEnd), levels - 1);
+      members.set(key.includes("\\") ? JSON.parse(`"${key}"`) : key, member);
+      if (members.size > MAX_MEMBERS) throw new SyntaxError(`an object has more than ${MAX_MEMBERS} members`);
+      at = skipSpace(bytes, member.end);
+      more = bytes[at] === COMMA;
+      if (more) at = skipSpace(bytes, at + 1);
+      else if (bytes[at] !== OPEN_OBJECT + TO_CLOSER) throw unexpected(bytes, at);
+    }
+    return new Json(bytes, start, at + 1, members);
+  }
+}

@@ -1,0 +1,128 @@
+import type { Readable, Writable } from "node:stream";
+import { pauseIfCongested } from "./backpressure.ts";
+import { Json, type Output } from "./json.ts";
+import { OPEN_ARRAY, OPEN_OBJECT, skipSpace } from "./scan.ts";
+
+export const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
+export const TOO_LARGE = `larger than the limit of ${MAX_MESSAGE_BYTES / 1024 / 1024} MB`;
+const NEWLINE = 0x0a;
+const BOM: Buffer = Buffer.from("\uFEFF");
+const EDGE_BYTES = 200;
+/** After a chunk with more lines than this, a reader lets the others have a turn. */
+const FLOOD_LINES = 300;
+
+export interface MessageSink {
+  message(message: Json): void;
+  /** A line that is no message. `edges` is its start and end, which is where an id would be. */
+  unreadable(cause: string, edges: string): void;
+}
+
+/** Feeds the sink one JSON message for each line of the stream. */
+export function readLines(stream: Readable, sink: MessageSink): void {
+  const splitter = new LineSplitter(sink);
+  stream.on("data", (chunk: Buffer) => {
+    if (splitter.push(chunk) > FLOOD_LINES) {
+      stream.pause();
+      setImmediate(() => {
+        stream.resume();
+        pauseIfCongested(stream);
+      });
+    } else {
+      pauseIfCongested(stream);
+    }
+  });
+  stream.on("end", () => splitter.push(Buffer.of(NEWLINE)));
+}
+
+export class LineSplitter {
+  private pieces: Buffer[] = [];
+  private size = 0;
+
+  constructor(
+    private readonly sink: MessageSink,
+    private readonly limit: number = MAX_MESSAGE_BYTES,
+  ) {}
+
+  /** Returns the number of lines that the chunk completed. */
+  push(chunk: Buffer): number {
+    let lines = 0;
+    let start = 0;
+    while (start < chunk.length) {
+      const end = chunk.indexOf(NEWLINE, start);
+      this.keep(chunk.subarray(start, end < 0 ? chunk.length : end));
+      if (end < 0) break;
+      this.finishLine();
+      start = end + 1;
+      lines++;
+    }
+    return lines;
+  }
+
+  private keep(piece: Buffer): void {
+    this.size += piece.length;
+    this.pieces.push(piece);
+    // Past the limit, only the edges are of any use.
+    if (this.size > this.limit && this.pieces.length > 3) this.pieces.splice(1, this.pieces.length - 3);
+  }
+
+  private finishLine(): void {
+    const { pieces, size } = this;
+    this.pieces = [];
+    this.size = 0;
+    const line = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
+    if (size > this.limit) this.sink.unreadable(TOO_LARGE, edgesOf(line));
+    else deliver(line, this.sink);
+  }
+}
+
+/** Hands the sink what one line, or one HTTP body or event, holds. */
+export function deliver(line: Buffer, sink: MessageSink): void {
+  const start = skipSpace(line, line[0] === BOM[0] && line.subarray(0, 3).equals(BOM) ? 3 : 0);
+  if (start === line.length) return;
+  // Floods of log lines are turned away here, before they cost an exception each.
+  if (line[start] !== OPEN_OBJECT && line[start] !== OPEN_ARRAY) {
+    sink.unreadable("not a JSON object", edgesOf(line));
+    return;
+  }
+  let message: Json;
+  try {
+    message = Json.parse(start === 0 ? line : line.subarray(start));
+  } catch (error) {
+    sink.unreadable(`not valid JSON (${(error as Error).message})`, edgesOf(line));
+    return;
+  }
+  sink.message(message);
+}
+
+function edgesOf(line: Buffer): string {
+  if (line.length <= 2 * EDGE_BYTES) return line.toString();
+  return `${line.subarray(0, EDGE_BYTES)}…${line.subarray(-EDGE_BYTES)}`;
+}
+
+/** Writes one message a line. Messages of the same tick share a system call. */
+export class LineWriter {
+  private output: Output | undefined;
+
+  constructor(
+    private readonly stream: Writable,
+    private readonly flushed?: () => void,
+  ) {}
+
+  write(message: Json): void {
+    if (!this.output) {
+      this.output = { parts: [], text: "" };
+      process.nextTick(this.flush);
+    }
+    message.writeTo(this.output);
+    this.output.text += "\n";
+  }
+
+  readonly flush = (): void => {
+    const { output, stream } = this;
+    this.output = undefined;
+    if (!output || !stream.writable) return;
+    for (const part of output.parts) stream.write(part);
+    stream.write(output.text);
+    this.flushed?.();
+  };
+}

@@ -1,0 +1,51 @@
+import type { ClientCapabilities, ServerCapabilities } from "@modelcontextprotocol/sdk/types.js";
+import manifest from "../../package.json" with { type: "json" };
+
+export type { ClientCapabilities, ServerCapabilities };
+
+/** `legacy` opens with `initialize` and lets servers send requests; `modern` (2026-07-28) does neither. */
+export type Era = "legacy" | "modern";
+
+export const MODERN_VERSION = "2026-07-28";
+export const LEGACY_VERSION = "2025-11-25";
+export const LEGACY_VERSIONS: readonly string[] = [LEGACY_VERSION, "2025-06-18", "2025-03-26", "2024-11-05"];
+
+export const IDENTITY: { name: string; version: string } = { name: "mcp-facade", version: manifest.version };
+
+/** The `_meta` keys that stand in for the handshake in the modern era. */
+export const META = {
+  version: "io.modelcontextprotocol/protocolVersion",
+  capabilities: "io.modelcontextprotocol/clientCapabilities",
+  clientInfo: "io.modelcontextprotocol/clientInfo",
+  serverInfo: "io.modelcontextprotocol/serverInfo",
+  logLevel: "io.modelcontextprotocol/logLevel",
+  subscriptionId: "io.modelcontextprotocol/subscriptionId",
+} as const;
+
+export const LOG_LEVELS: readonly string[] = "debug info notice warning error critical alert emergency".split(" ");
+
+/** What a server may ask of a host, and the capability that each question needs. */
+export const QUESTIONS: ReadonlyMap<string, "roots" | "sampling" | "elicitation"> = new Map([
+  ["roots/list", "roots"],
+  ["sampling/createMessage", "sampling"],
+  ["elicitation/create", "elicitation"],
+]);
+
+/** The lists whose changes a server announces. */
+export const LIST_KINDS = ["tools", "prompts", "resources"] as const;
+export type ListKind = (typeof LIST_KINDS)[number];
+
+/** A tool as its server sent it. Looser than the SDK's type, because real servers are. */
+export interface ToolDefinition {
+  name: string;
+  title?: string;
+  description?: string;
+  inputSchema: Record<string, unknown>;
+  outputSchema?: unknown;
+  annotations?: Record<string, unknown>;
+  [key: string]: unknown;
+}
+
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
