@@ -1,65 +1,111 @@
 import type { ToolDefinition } from "../../wire/protocol.ts";
+import { type Action, actionOfQuery, actionOfTool, actionOfVerb } from "./action.ts";
 import { type Query, stopWords } from "./query.ts";
+import type { Shelf } from "./score.ts";
+import { type Alternatives, offer } from "./thesaurus.ts";
 import { summaryOf } from "./tool-index.ts";
-import { ACTIONS } from "./vocabulary.ts";
-import { WEIGHTS } from "./weights.ts";
-import { listed, splitCamelCase, stemOf, wordsOf } from "./words.ts";
+import { OPPOSITES } from "./vocabulary.ts";
+import { FIT } from "./weights.ts";
+import { splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
-type Action = keyof typeof ACTIONS;
+/** What a query asks for, in the form in which tools are compared with it. */
+interface Request {
+  action?: Action;
+  typed: Set<string>;
+  /** Every stem that the query says or may mean, and how surely. */
+  meant: Alternatives;
+  /** Neighbouring stems, as `Profile.wording` would hold them. */
+  pairs: string[];
+  /** Verbs that undo one of the query's. */
+  contrary: Set<string>;
+  wantsMany: boolean;
+}
 
 interface Profile {
   name: string[];
-  stems: string[];
-  /** The stems of name and summary in order, with a space on each side. */
+  /** The stems of name and summary in order, each between spaces. */
   wording: string;
   action?: Action;
+  givesMany: boolean;
   deprecated: boolean;
 }
 
-const verbs = Object.entries(ACTIONS).map(([action, list]) => [action as Action, listed(list)] as const);
+const PLURAL = /[^su]s$/;
+const opposites = OPPOSITES.split(",").map((pair) => pair.trim().split(" "));
 const profiles = new WeakMap<ToolDefinition, Profile>();
 
-/** Judges a tool as a whole, which word counts cannot: the result multiplies its score. */
-export function fitTo(query: Query): (tool: ToolDefinition, serverName: Set<string>) => number {
-  const action = actionOf(query.words);
-  const typed = new Set(query.words);
-  const said = new Map<string, number>();
-  for (const term of query.terms) {
-    for (const [phrase, certainty] of term.alternatives) {
-      if (certainty < WEIGHTS.spelling * 0.6 && phrase.includes(" ")) continue;
-      for (const stem of phrase.split(" ")) said.set(stem, Math.max(said.get(stem) ?? 0, certainty * term.weight));
-    }
-    if (term.stem) said.set(term.stem, Math.max(said.get(term.stem) ?? 0, term.weight));
-  }
-  const stems = query.terms.flatMap((term) => term.stem ?? []);
-  const pairs = stems.slice(1).map((stem, at) => ` ${stems[at]} ${stem} `);
-
-  return (tool, serverName) => {
+/** Judges a tool as a whole, which counting words cannot. The result multiplies its score. */
+export function fitTo(query: Query): (tool: ToolDefinition, shelf: Shelf) => number {
+  const request = requestOf(query);
+  return (tool, shelf) => {
     const profile = profileOf(tool);
-    let covered = 0;
-    let literal = 0;
-    let length = 0;
-    let last = 0;
-    profile.stems.forEach((stem, at) => {
-      if (serverName.has(stem) && profile.stems.length > 1) return;
-      const word = profile.name[at] as string;
-      const isVerb = actionOf([word]);
-      const share = Math.max(said.get(stem) ?? 0, isVerb && isVerb === (action ?? "read") ? 0.6 : 0);
-      const size = isVerb ? WEIGHTS.verb : 1;
-      length += size;
-      covered += size * share;
-      if (!isVerb) last = share;
-      if (typed.has(word)) literal += size;
-    });
-    let fit = 1 + (WEIGHTS.coverage * covered + WEIGHTS.literal * literal) / (length || 1) + WEIGHTS.head * last;
-    fit *=
-      1 +
-      (WEIGHTS.adjacent * pairs.filter((pair) => profile.wording.includes(pair)).length) / Math.sqrt(pairs.length || 1);
-    if (action && profile.action) fit *= action === profile.action ? 1 + WEIGHTS.agree : 1 - WEIGHTS.clash;
-    if (!action && profile.action === "read") fit *= 1 + WEIGHTS.readDefault;
-    if (profile.action === "delete" && action !== "delete") fit *= 1 - WEIGHTS.destroy;
-    return profile.deprecated ? fit * (1 - WEIGHTS.deprecated) : fit;
+    const inOrder = request.pairs.filter((pair) => profile.wording.includes(pair)).length;
+    const order = 1 + (FIT.wordOrder * inOrder) / Math.sqrt(request.pairs.length || 1);
+    const age = profile.deprecated ? 1 - FIT.deprecated : 1;
+    return nameFit(request, tellingWords(profile.name, shelf)) * actionFit(request, profile) * order * age;
   };
+}
+
+/** Prefers a name that the query accounts for, and so the plain tool to its specialised neighbours. */
+function nameFit({ action = "read", meant, typed }: Request, name: string[]): number {
+  let sum = 0;
+  let lastNoun = 0;
+  let unasked = 0;
+  for (const word of name) {
+    const verb = actionOfVerb(word);
+    const isLikeVerb = verb === action || (verb === "create" && action === "change");
+    const covered = Math.max(meant.get(stemOf(word)) ?? 0, isLikeVerb ? FIT.likeVerb : 0);
+    sum += FIT.nameCovered * covered + (typed.has(word) ? FIT.nameTyped : 0);
+    if (!verb) lastNoun = covered;
+    if (!verb && covered === 0) unasked++;
+  }
+  return (1 + sum / (name.length || 1) + FIT.lastNoun * lastNoun) / (1 + FIT.perUnaskedNoun * unasked);
+}
+
+function actionFit({ action: wanted, contrary, wantsMany }: Request, { action, name, givesMany }: Profile): number {
+  let fit = 1;
+  if (wanted && action) {
+    const same = wanted === action || (wanted === "change" && action !== "read");
+    fit *= same ? 1 + FIT.sameAction : 1 - FIT.otherAction;
+  }
+  if (action === "read" && !wanted) fit *= 1 + FIT.readsByDefault;
+  if (action === "read" && wantsMany === givesMany) fit *= 1 + FIT.sameNumber;
+  if (action === "delete" && wanted !== "delete") fit *= 1 - FIT.unaskedDelete;
+  return name.some((word) => contrary.has(word)) ? fit * (1 - FIT.opposite) : fit;
+}
+
+/** Leaves out the server's name, versions, and a prefix such as `browser_` that all its tools have. */
+function tellingWords(name: string[], { index, words }: Shelf): string[] {
+  if (name.length < 2) return name;
+  const isEverywhere = (word: string): boolean => index.size > 5 && index.names.every((other) => other.includes(word));
+  return name.filter(
+    (word) => actionOfVerb(word) || !(words.get(stemOf(word)) === 1 || /^v\d$/.test(word) || isEverywhere(word)),
+  );
+}
+
+function requestOf({ words, terms }: Query): Request {
+  const typed = new Set(words);
+  const meant: Alternatives = new Map();
+  for (const { stem, weight, alternatives } of terms) {
+    if (stem) offer(meant, stem, weight);
+    for (const [phrase, certainty] of alternatives) {
+      for (const part of phrase.split(" ")) offer(meant, part, certainty * weight);
+    }
+  }
+  const stems = terms.flatMap((term) => term.stem ?? []);
+  return {
+    action: actionOfQuery(words),
+    typed,
+    meant,
+    pairs: stems.slice(1).map((stem, at) => ` ${stems[at]} ${stem} `),
+    contrary: new Set(words.flatMap(contrariesOf).filter((word) => !typed.has(word))),
+    wantsMany: typed.has("all") || terms.some((term) => term.stem && PLURAL.test(term.word)),
+  };
+}
+
+function contrariesOf(word: string): string[] {
+  const listed = opposites.find((pair) => pair.includes(word)) ?? [];
+  return [`un${word}`, `de${word}`, `dis${word}`, word.replace(/^(?:un|dis)/, ""), ...listed];
 }
 
 function profileOf(tool: ToolDefinition): Profile {
@@ -67,22 +113,14 @@ function profileOf(tool: ToolDefinition): Profile {
   if (!profile) {
     const name = wordsOf(splitCamelCase(tool.name)).filter((word) => !stopWords.has(word));
     const summary = wordsOf(summaryOf(tool)).filter((word) => !stopWords.has(word));
-    const stems = name.map(stemOf);
     profile = {
       name,
-      stems,
-      wording: ` ${stems.join(" ")} . ${summary.map(stemOf).join(" ")} `,
-      action: tool.annotations?.readOnlyHint === true ? "read" : actionOf(name),
+      wording: ` ${name.map(stemOf).join(" ")} . ${summary.map(stemOf).join(" ")} `,
+      action: actionOfTool(tool, name, summary),
+      givesMany: name.some((word) => word === "list" || word === "search" || PLURAL.test(word)),
       deprecated: summary.includes("deprecated"),
     };
     profiles.set(tool, profile);
   }
   return profile;
-}
-
-function actionOf(words: string[]): Action | undefined {
-  for (const word of words) {
-    for (const [action, list] of verbs) if (list.has(word)) return action;
-  }
-  return undefined;
 }

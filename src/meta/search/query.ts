@@ -1,6 +1,7 @@
-import { type Alternatives, alternativesOf, phrasesAt } from "./thesaurus.ts";
-import { PAYLOAD_MARKERS, STOP_WORDS, VALUE_SHAPES } from "./vocabulary.ts";
-import { WEIGHTS } from "./weights.ts";
+import { actionOfVerb } from "./action.ts";
+import { type Alternatives, alternativesOf, offer, phrasesAt } from "./thesaurus.ts";
+import { PAYLOAD_MARKERS, STOP_WORDS, VALUE_SHAPES, WEAK_WORDS } from "./vocabulary.ts";
+import { CERTAINTY, WORD } from "./weights.ts";
 import { listed, splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
 /** One word of a query. A tool scores for it once, through the word itself or its best alternative. */
@@ -9,6 +10,8 @@ export interface Term {
   /** Absent for a stop word, which counts only through its alternatives. */
   stem?: string;
   weight: number;
+  /** How far the word itself counts, beside its alternatives. */
+  certainty: number;
   alternatives: Alternatives;
 }
 
@@ -18,26 +21,42 @@ export interface Query {
   terms: Term[];
 }
 
-// A request is stated early, so a pasted document is read only this far.
+interface Token {
+  word: string;
+  isValue: boolean;
+}
+
+// A request is stated early, so a pasted document is ranked by its start.
 const MAX_LENGTH = 4000;
 const MAX_TERMS = 100;
+const MAX_VALUE_LENGTH = 200;
 
 export const stopWords = listed(STOP_WORDS);
+const weakWords = listed(WEAK_WORDS);
 const payloadMarkers = listed(PAYLOAD_MARKERS);
 
-/** The words of a query, each with its weight and with the other ways in which a tool might say it. */
-export function parseQuery(text: string): Query {
-  const { words, values } = tokenize(text.slice(0, MAX_LENGTH));
-  const stems = words.map(stemOf);
+/**
+ * The words of a query, each with its weight and the other ways in which a tool might say it.
+ * `isKnown` says whether any server or tool uses a stem.
+ */
+export function parseQuery(text: string, isKnown: (stem: string) => boolean): Query {
+  const chunks = text.slice(0, MAX_LENGTH).split(/\s+/);
+  const tokens = chunks.flatMap((chunk) => valueTokens(chunk) ?? wordTokens(chunk, isKnown));
+  const words = tokens.map((token) => token.word);
   const onlyStopWords = words.every((word) => stopWords.has(word));
-  const terms = words.map((word, at): Term => {
-    const stem = stems[at] as string;
-    if (onlyStopWords || !stopWords.has(word)) return { word, stem, weight: 1, alternatives: alternativesOf(stem) };
-    return { word, weight: 1, alternatives: scaled(alternativesOf(stem), word === "me" ? 0 : WEIGHTS.stop) };
+  const payload = words.findIndex((word, at) => at > 1 && payloadMarkers.has(word));
+  const terms = tokens.map(({ word, isValue }, at): Term => {
+    const weight = isValue ? WORD.value : payload >= 0 && at > payload ? WORD.payload : 1;
+    const stem = stemOf(word);
+    if (stopWords.has(word) && !onlyStopWords) {
+      // The "me" of "show me" does not ask who the user is.
+      return { word, weight, certainty: 0, alternatives: scaled(alternativesOf(stem), word === "me" ? 0 : WORD.stop) };
+    }
+    const certainty = weakWords.has(word) ? WORD.weak : 1;
+    return { word, stem, weight, certainty, alternatives: scaled(alternativesOf(stem), 1) };
   });
-  addPhrases(terms, stems);
-  addCompounds(terms);
-  weigh(terms, values);
+  addPhrases(terms);
+  addCompounds(terms, isKnown);
   const distinct = new Map<string, Term>();
   for (const term of terms) {
     const key = term.stem ?? term.word;
@@ -46,70 +65,58 @@ export function parseQuery(text: string): Query {
   return { words, terms: [...distinct.values()].slice(0, MAX_TERMS) };
 }
 
-/** Splits into words. A value such as a URL or a path gives way to the word for its kind. */
-function tokenize(text: string): { words: string[]; values: Set<number> } {
-  const words: string[] = [];
-  const values = new Set<number>();
-  const chunks = text.trim().split(/\s+/);
-  for (const chunk of chunks) {
-    const shape = /[\d#@/\\]|\.\w/.test(chunk) && VALUE_SHAPES.find(([pattern]) => pattern.test(bare(chunk)));
-    const meant = shape ? bare(chunk).replace(shape[0], shape[1]) : chunk;
-    for (const word of wordsOf(splitCamelCase(meant))) {
-      if (shape) values.add(words.length);
-      words.push(word);
-    }
-  }
-  return { words, values };
+/** A value such as a URL or a path gives way to the words for its kind. */
+function valueTokens(chunk: string): Token[] | undefined {
+  if (!/[\d#@/\\*+^×÷]|\.\w/.test(chunk)) return undefined;
+  const value = chunk.slice(0, MAX_VALUE_LENGTH).replace(/^["'`(<]+|["'`)>,.;:?!]+$/g, "");
+  const shape = VALUE_SHAPES.find(([pattern]) => pattern.test(value));
+  return shape && wordsOf(value.replace(...shape)).map((word) => ({ word, isValue: true }));
 }
 
-function bare(chunk: string): string {
-  return chunk.slice(0, 200).replace(/^["'`(<]+|["'`)>,.;:?!]+$/g, "");
+/** Splits camel case, but for names such as GitHub or MySQL that are known as one word. */
+function wordTokens(chunk: string, isKnown: (stem: string) => boolean): Token[] {
+  const words = chunk.split(/[-_./,;:]/).flatMap((piece) => {
+    const parts = wordsOf(splitCamelCase(piece));
+    const whole = wordsOf(piece);
+    if (parts.length === whole.length || actionOfVerb(parts[0] as string)) return parts;
+    const stem = stemOf(whole[0] as string);
+    return isKnown(stem) || alternativesOf(stem).size > 0 ? whole : parts;
+  });
+  return words.map((word) => ({ word, isValue: false }));
 }
 
-/** In a known phrase the words lose their own senses: the "pull" of "pull request" fetches nothing. */
-function addPhrases(terms: Term[], stems: string[]): void {
+/** In a known phrase the words' own senses fade: the "pull" of "pull request" fetches nothing. */
+function addPhrases(terms: Term[]): void {
+  const stems = terms.map((term) => stemOf(term.word));
   const phrases = stems.flatMap((_, start) =>
-    phrasesAt(stems, start).map((phrase) => ({ phrase, parts: terms.slice(start, start + phrase.length) })),
+    phrasesAt(stems, start).map((phrase) => ({ phrase, parts: terms.slice(start, start + phrase.split(" ").length) })),
   );
   for (const term of new Set(phrases.flatMap(({ parts }) => parts))) {
-    term.alternatives = scaled(term.alternatives, WEIGHTS.phrasePart);
+    term.alternatives = scaled(term.alternatives, WORD.inPhrase);
   }
   for (const { phrase, parts } of phrases) {
     const meaningful = parts.filter((term) => term.stem);
     const bearers = meaningful.length > 0 ? meaningful : parts.slice(0, 1);
-    for (const [other, weight] of alternativesOf(phrase.join(" "))) {
-      if (other === phrase.join(" ")) continue;
-      for (const term of bearers) offer(term, other, weight * (bearers.length > 1 ? WEIGHTS.phraseSpan : 1));
+    for (const [other, certainty] of scaled(alternativesOf(phrase), bearers.length > 1 ? WORD.ofPhrase : 1)) {
+      for (const term of bearers) if (other !== term.stem) offer(term.alternatives, other, certainty);
     }
   }
 }
 
-/** Neighbours may be one word in the catalog: "web app" finds `webapp`, and "GitHub" is split like camel case. */
-function addCompounds(terms: Term[]): void {
+/** Neighbours may be one word in a catalog: "web app" finds `webapp`. */
+function addCompounds(terms: Term[], isKnown: (stem: string) => boolean): void {
   for (let at = 1; at < terms.length; at++) {
-    const pair = terms.slice(at - 1, at + 1);
-    if (!pair[0]?.stem) continue;
-    const compound = stemOf(pair.map((term) => term.word).join(""));
-    for (const term of pair) if (term.stem) offer(term, compound, WEIGHTS.joined);
+    const [left, right] = terms.slice(at - 1, at + 1) as [Term, Term];
+    if (!left.stem || right.word.length < 2) continue;
+    const compound = stemOf(left.word + right.word);
+    if (!isKnown(compound)) continue;
+    offer(left.alternatives, compound, CERTAINTY.compound);
+    if (right.stem) offer(right.alternatives, compound, CERTAINTY.compound);
   }
 }
 
-/** What to do comes first. Later words, and most of all those after "saying" or "titled", tend to be arguments. */
-function weigh(terms: Term[], values: Set<number>): void {
-  let inPayload = false;
-  terms.forEach((term, at) => {
-    term.weight =
-      (values.has(at) ? WEIGHTS.value : inPayload ? WEIGHTS.payload : 1) / (1 + WEIGHTS.decay * Math.min(at, 12));
-    inPayload ||= at > 1 && payloadMarkers.has(term.word);
-  });
-}
-
-function offer(term: Term, other: string, weight: number): void {
-  term.alternatives.set(other, Math.max(weight, term.alternatives.get(other) ?? 0));
-}
-
-function scaled(alternatives: Alternatives, factor: number): Alternatives {
+function scaled(alternatives: ReadonlyMap<string, number>, factor: number): Alternatives {
   const result: Alternatives = new Map();
-  if (factor > 0) for (const [other, weight] of alternatives) result.set(other, weight * factor);
+  if (factor > 0) for (const [other, certainty] of alternatives) result.set(other, certainty * factor);
   return result;
 }

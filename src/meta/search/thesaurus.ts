@@ -1,76 +1,80 @@
+import { remember } from "./remember.ts";
 import { MEANINGS, SPELLINGS } from "./vocabulary.ts";
-import { WEIGHTS } from "./weights.ts";
+import { CERTAINTY } from "./weights.ts";
 import { findStem, stemOf } from "./words.ts";
 
-/** Stems joined by spaces, and how surely they mean what was typed, from 0 to 1. */
+/** Phrases, as stems joined by spaces, and how surely each means what was typed, from 0 to 1. */
 export type Alternatives = Map<string, number>;
 
-/** A word or phrase of the vocabulary, and what its line says that it may stand for. */
+/** A word or phrase of the vocabulary, and the part of its line that it may stand for. */
 interface Entry {
-  stems: string[];
+  phrase: string;
   targets: string;
   isHint: boolean;
 }
 
-const MAX_REMEMBERED_WORDS = 10_000;
+// Lines are found by string search when a query needs them: parsing them all would cost more than the search.
+const spellingsFrom = remember((stem) => entriesFrom(SPELLINGS, stem));
+const meaningsFrom = remember((stem) => entriesFrom(MEANINGS, stem));
 
-const spellingsFrom = lookupIn(SPELLINGS);
-const meaningsFrom = lookupIn(MEANINGS);
-
-/** The vocabulary's phrases of several words that start at this place in a query. */
-export function phrasesAt(stems: string[], start: number): string[][] {
-  const first = stems[start] as string;
-  return [...spellingsFrom(first), ...meaningsFrom(first)]
-    .map((entry) => entry.stems)
-    .filter((phrase) => phrase.length > 1 && phrase.every((stem, at) => stem === stems[start + at]));
-}
-
-/** Other ways to say a word or phrase: its spellings, their meanings, and the spellings of those. */
-export function alternativesOf(phrase: string): Alternatives {
+/** Other ways to say a phrase: its spellings, their meanings, and the spellings of those. */
+export const alternativesOf = remember((phrase): ReadonlyMap<string, number> => {
   const found: Alternatives = new Map();
-  const offer = (other: string, weight: number): unknown => found.set(other, Math.max(weight, found.get(other) ?? 0));
   for (const spelling of spellingsOf(phrase)) {
-    offer(spelling, WEIGHTS.spelling);
+    offer(found, spelling, CERTAINTY.spelling);
     for (const entry of entriesOf(spelling, meaningsFrom)) {
-      for (const meaning of targetsOf(entry)) {
-        for (const other of spellingsOf(meaning)) offer(other, entry.isHint ? WEIGHTS.hint : WEIGHTS.synonym);
-      }
+      targetsOf(entry).forEach((meaning, place) => {
+        const certainty = entry.isHint ? CERTAINTY.hint : CERTAINTY.synonym;
+        const fading = 1 - CERTAINTY.perPlace * Math.min(place, 3);
+        for (const other of spellingsOf(meaning)) offer(found, other, certainty * fading);
+      });
     }
   }
+  found.delete(phrase);
   return found;
+});
+
+/** The vocabulary's phrases of several words that start at this place among a query's stems. */
+export function phrasesAt(stems: string[], start: number): string[] {
+  const first = stems[start] as string;
+  const rest = `${stems.slice(start, start + 6).join(" ")} `;
+  return [...spellingsFrom(first), ...meaningsFrom(first)]
+    .map((entry) => entry.phrase)
+    .filter((phrase) => phrase !== first && rest.startsWith(`${phrase} `));
+}
+
+/** Adds an alternative, unless it is there with more certainty. */
+export function offer(alternatives: Alternatives, phrase: string, certainty: number): void {
+  if (certainty > (alternatives.get(phrase) ?? 0)) alternatives.set(phrase, certainty);
 }
 
 function spellingsOf(phrase: string): Set<string> {
   return new Set([phrase, ...entriesOf(phrase, spellingsFrom).flatMap(targetsOf)]);
 }
 
-function entriesOf(phrase: string, lookup: (stem: string) => Entry[]): Entry[] {
-  return lookup(phrase.split(" ", 1)[0] as string).filter((entry) => entry.stems.join(" ") === phrase);
+function entriesOf(phrase: string, from: (stem: string) => Entry[]): Entry[] {
+  return from(phrase.split(" ", 1)[0] as string).filter((entry) => entry.phrase === phrase);
 }
 
 function targetsOf(entry: Entry): string[] {
-  return entry.targets.split(", ").map((target) => target.split(" ").map(stemOf).join(" "));
+  return entry.targets.split(", ").map(stemsOf);
 }
 
-/** Finds the entries that start with a stem. Parsing all lines would cost more than a whole first search. */
-function lookupIn(text: string): (stem: string) => Entry[] {
-  const known = new Map<string, Entry[]>();
-  return (stem) => {
-    let entries = known.get(stem);
-    if (!entries) {
-      entries = findStem(text, stem).flatMap((at) => entryAt(text, at) ?? []);
-      if (known.size >= MAX_REMEMBERED_WORDS) known.clear();
-      known.set(stem, entries);
-    }
-    return entries;
-  };
+/** The entries whose first word has this stem. */
+function entriesFrom(text: string, stem: string): Entry[] {
+  const entries: Entry[] = [];
+  for (const at of findStem(text, stem)) {
+    const start = text.lastIndexOf("\n", at) + 1;
+    const startsEntry = at === start || text[at - 2] === "," || text[at - 2] === "<";
+    if (!startsEntry || text[start] === "#") continue;
+    const end = text.indexOf("\n", at);
+    const targets = text.slice(start, end).split(" < ", 1)[0] as string;
+    const phrase = stemsOf(text.slice(at, end).split(/,| </, 1)[0] as string);
+    entries.push({ phrase, targets, isHint: at > start + targets.length });
+  }
+  return entries;
 }
 
-function entryAt(text: string, at: number): Entry | undefined {
-  const start = text.lastIndexOf("\n", at) + 1;
-  if (text[start] === "#" || (at > start && text[at - 2] !== "," && text[at - 2] !== "<")) return undefined;
-  const end = text.indexOf("\n", at);
-  const targets = text.slice(start, end).split(" < ", 1)[0] as string;
-  const words = text.slice(at, end).split(/,| </, 1)[0] as string;
-  return { stems: words.split(" ").map(stemOf), targets, isHint: at > start + targets.length };
+function stemsOf(phrase: string): string {
+  return phrase.split(" ").map(stemOf).join(" ");
 }

@@ -1,5 +1,5 @@
 import type { ToolDefinition } from "../../wire/protocol.ts";
-import { WEIGHTS } from "./weights.ts";
+import { DILUTION, FIELD } from "./weights.ts";
 import { findStem, fold, splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
 /** Pairs in one flat array: a tool's position in its catalog, then the word's weighted count in that tool. */
@@ -27,6 +27,7 @@ export interface ToolIndex {
 }
 
 const TYPICAL = { nameWords: 3, summaryWords: 10, descriptionLength: 300 };
+const MIN_SUMMARY_LENGTH = 20;
 const MAX_SUMMARY_LENGTH = 200;
 const MAX_REMEMBERED_WORDS = 2000;
 const ACTION_PARAMETER = /^(?:action|method|operation|op|command|mode)$/;
@@ -44,9 +45,13 @@ export function indexOf(tools: readonly ToolDefinition[]): ToolIndex {
   return index;
 }
 
-/** The tools with this stem in their name, title or first sentence. */
-export function postingsInHeads(index: ToolIndex, stem: string): Postings {
-  return index.heads.get(stem) ?? NONE;
+/** The tools with all these stems in their name, title or first sentence. */
+export function postingsInHeads({ heads }: ToolIndex, stems: string[]): Postings {
+  let postings = heads.get(stems[0] as string) ?? NONE;
+  for (let at = 1; at < stems.length && postings.length > 0; at++) {
+    postings = intersect(postings, heads.get(stems[at] as string) ?? NONE);
+  }
+  return postings;
 }
 
 /** The tools with this stem anywhere, whole description and parameters included. */
@@ -55,15 +60,14 @@ export function postingsAnywhere(index: ToolIndex, stem: string): Postings {
   if (postings) return postings;
   const counts = new Map<number, number>();
   const count = (tool: number, weight: number): unknown => counts.set(tool, (counts.get(tool) ?? 0) + weight);
-  const heads = postingsInHeads(index, stem);
+  const heads = index.heads.get(stem) ?? NONE;
   for (let at = 0; at < heads.length; at += 2) count(heads[at] as number, heads[at + 1] as number);
   const { starts, text } = index.descriptions;
   for (const tool of owners(starts, findStem(text, stem))) {
     const length = (starts[tool + 1] as number) - (starts[tool] as number);
-    count(tool, WEIGHTS.body * brevity(length / TYPICAL.descriptionLength, WEIGHTS.bodyB));
+    count(tool, FIELD.description * brevity(length / TYPICAL.descriptionLength, DILUTION.description));
   }
-  for (const tool of new Set(owners(index.inputs.starts, findStem(index.inputs.text, stem))))
-    count(tool, WEIGHTS.input);
+  for (const tool of new Set(owners(index.inputs.starts, findStem(index.inputs.text, stem)))) count(tool, FIELD.input);
   postings = [];
   for (const [tool, weight] of counts) postings.push(tool, weight);
   if (index.found.size >= MAX_REMEMBERED_WORDS) index.found.clear();
@@ -85,8 +89,8 @@ export function toolsContaining({ descriptions: { text, starts } }: ToolIndex, p
 /** The start of a description, up to the end of the first sentence that is long enough to say something. */
 export function summaryOf(tool: ToolDefinition): string {
   const start = textOf(tool.description).trimStart().slice(0, MAX_SUMMARY_LENGTH);
-  const end = start.slice(20).search(/[.!?]\s+[^a-z\s]|\n\s*\n|。/);
-  return end < 0 ? start : start.slice(0, end + 20);
+  const end = start.slice(MIN_SUMMARY_LENGTH).search(/[.!?]\s+[^a-z\s]|\n\s*\n|。/);
+  return end < 0 ? start : start.slice(0, end + MIN_SUMMARY_LENGTH);
 }
 
 function build(tools: readonly ToolDefinition[]): ToolIndex {
@@ -94,12 +98,12 @@ function build(tools: readonly ToolDefinition[]): ToolIndex {
   const inputs: string[] = [];
   tools.forEach((tool, position) => {
     const name = wordsOf(splitCamelCase(tool.name));
-    post(heads, name, position, WEIGHTS.name * brevity(name.length / TYPICAL.nameWords, WEIGHTS.nameB));
+    post(heads, name, position, FIELD.name * brevity(name.length / TYPICAL.nameWords, DILUTION.name));
     const title = textOf(tool.title ?? tool.annotations?.title);
     const summary = wordsOf(title === tool.name ? summaryOf(tool) : `${title} ${summaryOf(tool)}`);
-    post(heads, summary, position, WEIGHTS.summary * brevity(summary.length / TYPICAL.summaryWords, WEIGHTS.summaryB));
+    post(heads, summary, position, FIELD.summary * brevity(summary.length / TYPICAL.summaryWords, DILUTION.summary));
     const { parameters, actions } = inputsOf(tool);
-    if (actions) post(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, WEIGHTS.action);
+    if (actions) post(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, FIELD.action);
     inputs.push(splitCamelCase(parameters));
   });
   return {
@@ -148,6 +152,17 @@ function join(texts: string[]): JoinedText {
     starts.push(end);
   }
   return { text: folded.join("\n"), starts };
+}
+
+function intersect(left: Postings, right: Postings): Postings {
+  const both: Postings = [];
+  let other = 0;
+  for (let at = 0; at < left.length; at += 2) {
+    const tool = left[at] as number;
+    while (other < right.length && (right[other] as number) < tool) other += 2;
+    if (right[other] === tool) both.push(tool, Math.min(left[at + 1] as number, right[other + 1] as number));
+  }
+  return both;
 }
 
 /** The tool that each of some ascending offsets falls in. */

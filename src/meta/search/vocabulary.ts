@@ -197,6 +197,19 @@ artifact, artefact
 check, cheque
 index, indices
 schema, schemata
+google docs, gdoc
+search, searcher
+find, finder
+get, getter
+read, reader
+merge, merger
+split, splitter
+edit, editor
+check, checker
+extract, extractor
+parse, parser
+scrape, scraper
+share, shareable, sharable
 `;
 
 /**
@@ -227,6 +240,14 @@ best practice, guideline, guidance < convention, recommended way
 watch, subscribe, follow, monitor, track < keep an eye, keep track, notify me, observe, listen, stay updated
 unwatch, unsubscribe, unfollow, mute < stop following, stop watching, ignore, silence, opt out, stop getting
 wait, sleep, pause, delay < until, poll, hold on
+list, get < what s in, what is in, who is in, contents of, are there, do i have, do we have
+search < older than, newer than, greater than, more than, less than, related to
+get, detail, by id < look up
+alternative, similar, related < instead of, in place of, replacement, substitute, comparable, competitor
+monitor, watch, alert, subscribe < tell me when, let me know when, notify me, alert me, whenever, keep tabs
+duplicate < dupe, already reported, same issue
+preview, dry run < without applying, what would happen, simulate
+remaining, quota, usage, credit < is left, are left, have left, used up, consumed
 
 # Making and changing
 create, add, new, make < set up, start, open, file, raise, register, generate, build, provision, spin up, establish, begin, initialize, put together, insert, log, write, draft, compose, submit, jot, another, fresh
@@ -266,6 +287,13 @@ pin, star, favorite, bookmark < save for later, like, flag
 tag, label, category < categorize, classify, mark, flag, topic, triage
 template, boilerplate, blueprint, preset < scaffold, starter, skeleton
 draft < unsent, unpublished, without sending, compose, prepare, work in progress, wip
+restore, recover, trash < by accident, accidentally, by mistake, lost
+edit, patch, replace < in place, one line, a line, part of, tweak
+default, primary < main, preferred
+rotate, regenerate, reset < reissue, new key, new secret, new password, compromised, forgot
+renew, renewal, extend < prolong, expiring
+export, convert < to pdf, as pdf, to csv, as csv
+mark, read < seen, unread, dismiss
 
 # Running and stopping
 run, execute, trigger, invoke, launch, start < kick off, fire, perform, call, dispatch, begin, boot, spawn, initiate, power on, turn on, bring up
@@ -289,6 +317,8 @@ lock, protect, protection < freeze, restrict, secure, prevent, guard
 connect, connection < attach, hook up, log in, session, connection string
 configuration, setting, preference, option < configure, setup, parameter, customize
 echo, ping < repeat back, say back, reachable, alive, connectivity
+trigger, run, create < queue, enqueue, kick off
+disable, cancel < stop, no longer, opt out
 
 # People and access
 user, member, person, people, account < who, someone, somebody, colleague, coworker, teammate, employee, staff, everyone, folks, collaborator, participant
@@ -301,6 +331,7 @@ invite, invitation < onboard, add member, add someone, bring in, ask to join
 permission, access, role, privilege, acl, rbac < rights, allowed, who can, entitlement, grant, authorization, iam, policy, scope
 share, grant, permission < give access, let see, collaborator, public link, make available, sharing
 revoke, unshare < take away, remove access, withdraw, invalidate
+allow, permit, authorize < may i, permission
 login, authentication, oauth < credential, sso, log into, sign into, session
 token, key, credential, secret, password < api key, passphrase, pat
 secret, vault, keyvault < sensitive, credential
@@ -308,6 +339,9 @@ ban, block, kick < blacklist, blocklist, denylist, timeout, moderate
 contact, address book < phone number, email address, people, vcard, reach
 manager, direct report, org chart < boss, supervisor, report to, hierarchy, subordinate
 presence, availability, status < online, away, busy, do not disturb
+session, device < logged in, signed in
+audit < who did, who deleted, compliance
+share, permission < edit access, read access, view access, write access, can edit, can view, read only
 
 # Code hosting
 pull request, merge request < code review, change request, changeset, proposed change, patch, propose
@@ -342,6 +376,17 @@ contributor, collaborator, author < committer, maintainer
 webhook, hook, callback < event subscription, notify url
 feature flag, flag, toggle < experiment, feature gate, kill switch, ab test
 breakpoint, debugger < step over, step into, stack frame
+file, content < readme, license, makefile, dockerfile, source file
+code scanning < codeql, sast, static analysis
+alert, finding, violation < detection
+dependabot < vulnerable dependency, vulnerable package, outdated dependency
+protect, protected branch, branch protection < force push, direct push
+status, check < ci, passing, green, red, mergeable
+conflict < clash, cannot merge
+diff, file, change < touched, modified, what changed
+request, reviewer < ask for review, ask
+environment < staging, production
+variable < secret, env
 
 # Trackers and planning
 issue, ticket, work item, bug, task < defect, story, user story, problem, card, feature request, case, bug report, incident, chore, backlog item, complaint
@@ -365,6 +410,11 @@ vote, upvote < thumbs up, downvote, poll
 field, property, attribute, column < custom field, metadata
 attachment, file, upload < attached, attach, enclosure, enclosed
 relation, relationship, link, dependency < blocks, blocker, related, duplicate of, connection, edge
+transition < in review, in progress, to done, as done, column, reopen
+my issue, assigned < assigned to me, my plate, my ticket, my task, my work
+active, current < ongoing, in flight, underway, right now
+project, board, space < workstream, portfolio
+section, list, column < lane, bucket
 
 # Chat, mail and social
 send, post < tell, notify, message, ping, announce, write to, let know, shoot, drop a line, text, email, broadcast, inform, fire off, deliver, say, dm, ask, reach out
@@ -387,6 +437,9 @@ feed, timeline, stream < rss, wall, front page, subscription
 trending, popular, top, hot < viral, most viewed, best selling, buzz, trend, ranking, leaderboard
 campaign, newsletter, broadcast < mailing, blast, drip, marketing, outreach
 subscriber, audience, segment, mailing list < recipient, cohort
+send < email, mail, message
+post message, send message < tell, announce, let know, notify, ping, dm, say
+modify, label, move < archive, mark as read, mark as unread, flag, star
 
 # Calendars and time
 event, meeting, appointment, calendar event < call, invite, standup, stand up, one on one, session, lunch, interview, get together, meet, catch up, booking, huddle
@@ -401,6 +454,7 @@ timezone < utc, gmt, local time, daylight saving, est, pst, cet
 recording, transcript < minutes, captions, subtitles, what was said
 online meeting, conference, video call < zoom, meet, webinar, teams call
 holiday, leave, time off, vacation, pto < absence, sick, day off
+list event, calendar view < agenda, my schedule, my day, my week, on my calendar, what meetings, upcoming
 
 # Documents and knowledge
 page, document, note, article, wiki < write up, writeup, memo, entry, notebook, report, minutes, essay, paper, spec, runbook
@@ -427,6 +481,8 @@ paper, publication, article, research < arxiv, pubmed, scholar, study, journal, 
 citation, reference, bibliography < cite, bibtex, source
 blog, post, article < cms, wordpress, story, entry
 embedding, vector, semantic < similarity, similar, nearest neighbor, rag
+database, data source, table, base < tracker, grid
+documentation, library < api reference, code example, framework, sdk, syntax, how to use
 
 # Files and the local machine
 file, document < path, txt, attachment
@@ -443,6 +499,9 @@ environment variable, env < dotenv, envvar
 clipboard < paste, copied, pasteboard
 system, machine, host, computer, device < laptop, desktop, pc, hardware, os
 cpu, memory, metric, resource usage < ram, load, utilization, processor, consumption
+information, metadata, stat < last modified, file size, created, timestamp, permissions
+search, grep < ripgrep, glob, pattern, regex, occurrence
+write file, save < to disk, to a file
 
 # Databases and data
 database, datastore < sql, postgres, mysql, sqlite, mongodb, warehouse, data store, mariadb, redis
@@ -459,6 +518,11 @@ cache, redis < memcached, key value, ttl, cdn
 expire, expiration, ttl, expiry < time to live, lapse, run out, valid until
 queue, topic, stream < kafka, pubsub, message bus, broker, sqs, rabbitmq, consumer, producer
 statistics, metric, analytics, report < numbers, figures, kpi, usage, insight, measure, traffic, performance, telemetry
+insert, create < seed, populate
+view, materialized view < saved query
+extension, plugin, addon, integration < add on, connector, app
+key, hash, set < key value, kv
+advisor, recommendation, suggestion < tuning, optimize, improve
 
 # Cloud, containers and networks
 server, instance, virtual machine, vps, host, machine < box, droplet, ec2, compute, node
@@ -485,6 +549,12 @@ network, subnet, vnet < vpn, cidr, peering, ip, routing
 ssh key, public key < keypair, authorized key
 hosting, website, site < web app, homepage, landing page, blog
 available, availability < taken, free, vacant, in stock, unclaimed
+kubectl, resource < pod, deployment, service, namespace, ingress, configmap, statefulset, daemonset
+exec, execute < shell, inside, ssh, run command
+scale < replica, scale up, scale down
+node, drain, cordon < evict, maintenance
+malware, scan < virus, infected, hacked
+mailbox, email account < email address
 
 # Monitoring and incidents
 log, logging < output, stdout, stderr, tail, syslog, printed, console, crash, trace
@@ -499,6 +569,8 @@ dashboard, panel < grafana, widget, board, tile
 trace, span, tracing < apm, request flow, opentelemetry, profile
 performance, latency, speed, profile < slow, fast, sluggish, bottleneck, lag, load time, response time, web vitals, lcp, takes so long, benchmark, optimize, lighthouse
 heap, memory < leak, allocation, ram, garbage collection
+issue, event < exception, crash, error
+log, describe, event < crashloop, crashing, keeps restarting, oom
 
 # Browsers and the web
 browser, page, tab < chrome, firefox, chromium, safari, webpage, website, site, window, playwright, puppeteer, headless
@@ -529,6 +601,13 @@ api, endpoint, request, http < rest, curl, route, call
 specification, openapi, swagger < api definition, api schema, contract, asyncapi
 mock, stub, fake < simulate, dummy, sandbox
 seo, keyword < backlink, serp, search ranking, organic, traffic
+performance, trace < slowly, page speed, page load
+network request < api call, http call, failed request
+console < javascript error, js error
+fill, type < box, field, password, username
+resize, viewport < px, pixel, wide, narrow, breakpoint
+wait < appear, disappear, spinner, finish loading, shows up
+upload < file picker, file input, choose file
 
 # Payments, commerce and finance
 payment, charge, transaction, pay < checkout, paid, payment intent, purchase, card, collect money
@@ -559,6 +638,9 @@ currency, exchange rate, forex < dollar, euro, usd, eur, gbp, yen, pound, money
 cryptocurrency, coin, token, blockchain < bitcoin, ethereum, nft, defi, wallet, solana, web3, on chain, smart contract
 loan, mortgage, credit < borrow, interest rate, debt, lender, repayment
 insurance, policy, coverage < premium, claim, insure
+payment link, checkout session < pay online, payment page
+price, quote < trading at, going for, valued
+insider, holder, shareholder < executive, ownership, institutional
 
 # Sales, support and hiring
 lead, prospect, contact < potential customer, signup, inbound
@@ -605,6 +687,13 @@ skip, next < fast forward
 volume < louder, quieter, mute, turn up, turn down
 3d, model, mesh, scene < blender, object, render, texture, material, cad
 qr, barcode < qr code, scannable
+organization chart < org chart, reports to, hierarchy
+mind map < brainstorm, idea map
+network graph, graph < nodes and edges, connections
+treemap < nested rectangles
+word cloud < word frequency, frequent words, common words
+timeline, gantt < project plan, roadmap
+variable, token, style < design token, design system
 
 # Maps, travel and weather
 map, location, place < where, nearby, near me, around, area, venue, spot, poi, landmark, neighborhood, closest, nearest, local
@@ -622,6 +711,8 @@ car, vehicle, automobile < auto, truck, ev, dealership, suv, taxi, ride
 booking, reservation, reserve, book < table for, ticket, seat
 restaurant, dining, food < eat, dinner, lunch, cafe, cuisine, coffee, takeout, bar, hungry
 real estate, property, house, home, apartment < rent, housing, flat, condo, realtor, bedroom, landlord
+parking < park, garage
+charging, charger < electric car, ev
 
 # Maths and science
 calculate, compute, calculator, math < arithmetic, work out, evaluate, solve, equation, formula, expression, percent, algebra, calculus
@@ -674,18 +765,51 @@ lark, feishu
 twitter, x com
 `;
 
-/** What a verb does. A query's first verb is compared with the verb in a tool's name. */
+/** What a verb does. A request's verb is compared with the one in a tool's name. */
 export const ACTIONS = {
   read: `get list read fetch retrieve show view see display search find query lookup look locate describe inspect
-    check browse count compare download export explain print enumerate grep what which who whose where when why
-    how is are does did do has have was were any`,
-  create: `create add new make insert append post send write generate open file raise register provision spin book
-    schedule submit upload invite draft compose reply put save store record leave attach publish`,
+    check browse count compare download export explain print enumerate grep cat ls`,
+  create: `create add new insert append post send write generate raise register provision spin submit upload invite
+    compose reply save jot attach publish remember`,
   update: `update edit modify change set patch rename move alter adjust amend revise tweak fix correct replace mark
-    assign reassign reschedule transition close resolve reopen configure bump increase decrease`,
-  delete: `delete remove destroy drop erase purge trash wipe discard clear uninstall revoke forget rid tear prune
-    unlink detach unassign del rm cancel`,
+    assign reassign reschedule postpone transition close resolve reopen configure bump increase decrease`,
+  delete: `delete remove destroy drop erase purge wipe discard clear uninstall revoke forget tear prune unlink detach
+    unassign del rm cancel`,
+  change: `execute stop kill terminate restart reboot retry rerun enable disable approve reject accept decline install
+    upgrade deploy restore revert undo protect prevent grant apply pause resume dismiss notify respond put kick`,
 };
+
+/** Verbs that change something, but are nouns as often: "comment on the issue", yet "comment count". */
+export const VERBS_OR_NOUNS = `
+answer archive ban block book comment commit copy draft email file flag follow fork forward label land leave link lock
+log merge message mute note pin ping push queue react record refund release reserve review run scale schedule share
+sign star store subscribe switch tag text trash trigger turn watch
+`;
+
+/** A request that starts with one of these asks for information. */
+export const QUESTION_WORDS = "what which who whose where when why how is are does did do has have was were any";
+
+/** Polite openings, which come before the verb. */
+export const OPENINGS = `
+please, hi, hey, can you, could you, would you, can i, can we, how do i, how do you, how can i, how to, help me,
+i want to, i need to, i d like to, i would like to, we need to, need to, let s, let me, tool to, a tool to, quickly
+`;
+
+/** Everyday words that are rare in catalogs, and so would otherwise count for too much. */
+export const WEAK_WORDS = `
+able accident actually already always around assist away back bad best better big bit certain check comprehensive come currently different done
+down easy else end enough even ever everything few first full give go going good great help instead interested keep
+kind know left less little long look looking lot make many more most never no not now often ok old other particular
+per possible pretty provide put quick quickly rather ready real right same say several since someone soon sort
+specific still stuff sure take tell think three today together try trying two under until use used using way well
+whole without work
+`;
+
+/** Pairs of verbs that undo each other. Those made with un-, de- or dis- need no entry. */
+export const OPPOSITES = `
+start stop, enable disable, open close, add remove, accept decline, approve reject, upload download, import export,
+pause resume, login logout, attach detach, encode decode, encrypt decrypt, increase decrease, push pull, grant revoke
+`;
 
 /** Words that say nothing on their own about the tool wanted. */
 export const STOP_WORDS = `
@@ -713,7 +837,7 @@ setting customer container conversation important authorization authorize termin
 initiative publication responsive projection university community experience meeting following listing organic
 generic general operator performance productivity production positive employee employer engineering training
 reaction relative department secretary attendee assignee reviewer watcher runner provider transition localization
-documentation application appliance observation
+finding documentation application appliance observation
 `;
 
 /** What follows one of these words is usually an argument, such as the text of a message. */
@@ -728,6 +852,8 @@ export const VALUE_SHAPES: [RegExp, string][] = [
   [/^.*\.(?:txt|md|json|ya?ml|toml|xml|html|css|[jt]sx?|py|rb|rs|go|java|sh|log|ini|env)$/, "file"],
   [/^(?:~|\.{0,2}|[A-Z]:)[/\\].*/, "path"],
   [/^(?:#\d+|[A-Z]{2,10}-\d+)$/, "issue"],
+  [/^\d+(?:px|x\d+)$/, "pixel"],
+  [/^(?:[*+^×÷]|[\d.()]+(?:[*+^][\d.()]+)+|[\d.]+%)$/, "calculate"],
   [/^#[a-z].*/, "channel"],
   [/^@\w.*/, "user"],
   [/^\d{1,2}(?::\d\d)?[ap]m$/i, "calendar"],

@@ -1,41 +1,66 @@
-export const WEIGHTS = {
-  name: 3,
-  summary: 1,
-  action: 1,
-  body: 0.4,
-  input: 0.4,
-  server: 1,
-  k1: 1.2,
-  summaryB: 0.4,
-  bodyB: 0.7,
-  nameB: 0.2,
+// Every tuned number of the ranking. docs/search.md says what they were tuned on.
+
+/** What one occurrence of a word counts, by where it is in the tool. */
+export const FIELD = { name: 1.8, summary: 1.9, action: 1, input: 0.5, description: 0.25 };
+
+/** BM25's `b` for each field: how much a long text dilutes its words. */
+export const DILUTION = { name: 0.3, summary: 0.4, description: 0.7 };
+
+/** How surely another word means what was typed. */
+export const CERTAINTY = {
   spelling: 0.95,
-  synonym: 0.65,
-  hint: 0.55,
-  prefix: 0.4,
+  compound: 0.9,
   typo: 0.8,
-  joined: 0.9,
-  second: 0.1,
-  cap: 0.5,
+  hint: 0.8,
+  synonym: 0.65,
+  prefix: 0.4,
+  /** Lost for each place after the first on a vocabulary line, up to the fourth. */
+  perPlace: 0.09,
+};
+
+/** Factors on a word of the query. */
+export const WORD = {
+  weak: 0.5,
   stop: 0.5,
-  value: 0.5,
-  payload: 0.5,
-  decay: 0.02,
-  phrasePart: 0.7,
-  phraseSpan: 0.7,
-  verb: 1,
-  named: 0.3,
-  topic: 0.1,
-  coverage: 0.5,
-  literal: 0.1,
-  agree: 0.15,
-  clash: 0.15,
-  destroy: 0.15,
-  adjacent: 0.1,
+  /** The kind of a value, such as "url" for a URL. */
+  value: 0.6,
+  /** After "saying", "titled" and the like. */
+  payload: 0.7,
+  /** A word's own alternatives, when it is part of a phrase. */
+  inPhrase: 0.5,
+  /** A phrase's alternatives, which each of its words carries. */
+  ofPhrase: 0.72,
+};
+
+export const SCORE = {
+  /** BM25's `k1`. */
+  saturation: 1.2,
+  /** The share that a word's second-best reading adds. */
+  secondReading: 0.15,
+  /** How far a rare alternative is pulled down to the rarity of the word typed. */
+  rarityPull: 0.3,
+  /** A factor on a synonym that the query has already brought up. */
+  repeated: 0.5,
+  /** The lift for all tools of a server that the query names. */
+  namedServer: 0.3,
+  /** A word in the user's description of a server, beside one in its name. */
+  serverDescription: 0.6,
+};
+
+/** Lifts and cuts for a tool as a whole, as shares of its score. */
+export const FIT = {
+  nameCovered: 0.5,
+  nameTyped: 0.1,
+  lastNoun: 0.1,
+  perUnaskedNoun: 0.03,
+  /** How far a verb counts as covered when the query has another of the same action. */
+  likeVerb: 0.6,
+  wordOrder: 0.15,
+  sameAction: 0.15,
+  otherAction: 0.12,
+  readsByDefault: 0.03,
+  sameNumber: 0.05,
+  unaskedDelete: 0.15,
+  opposite: 0.2,
   deprecated: 0.2,
-  coord: 0,
-  idfPower: 1,
-  reuse: 0.5,
-  head: 0.1,
-  readDefault: 0.05,
 };

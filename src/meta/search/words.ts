@@ -1,13 +1,12 @@
 import { stem } from "porter2";
+import { remember } from "./remember.ts";
 import { IRREGULAR_FORMS, KEPT_APART } from "./vocabulary.ts";
 
 // Plain ranges, since `\p{L}` takes milliseconds to compile. Thai, Chinese, Japanese and Korean run words together.
 const UNSPACED = "\\u0e00-\\u0eff\\u3040-\\u9fff\\uac00-\\ud7af";
 const WORD = new RegExp(`[a-z0-9\\u00df-\\u0dff\\u0f00-\\u1fff]+|[${UNSPACED}]+`, "g");
 const HAS_UNSPACED = new RegExp(`[${UNSPACED}]`);
-const MAX_REMEMBERED_STEMS = 100_000;
 
-const stems = new Map<string, string>();
 const irregular = new Map(IRREGULAR_FORMS.split(",").map((pair) => pair.trim().split(" ") as [string, string]));
 const keptApart = listed(KEPT_APART);
 
@@ -28,16 +27,10 @@ export function splitCamelCase(text: string): string {
 }
 
 /** What the forms of a folded word have in common. */
-export function stemOf(word: string): string {
-  let found = stems.get(word);
-  if (found === undefined) {
-    const singular = word.endsWith("s") ? word.slice(0, -1) : word;
-    found = keptApart.has(singular) ? singular : stem(irregular.get(word) ?? word);
-    if (stems.size >= MAX_REMEMBERED_STEMS) stems.clear();
-    stems.set(word, found);
-  }
-  return found;
-}
+export const stemOf = remember((word): string => {
+  const singular = word.endsWith("s") ? word.slice(0, -1) : word;
+  return keptApart.has(singular) ? singular : stem(irregular.get(word) ?? word);
+});
 
 /** Where the words with this stem start in a folded text. Native string search, so the text needs no index. */
 export function findStem(text: string, wanted: string): number[] {
