@@ -61,8 +61,11 @@ export class LineSplitter {
   private keep(piece: Buffer): void {
     this.size += piece.length;
     this.pieces.push(piece);
+    if (this.size <= this.limit) return;
     // Past the limit, only the edges are of any use.
-    if (this.size > this.limit && this.pieces.length > 3) this.pieces.splice(1, this.pieces.length - 3);
+    const start = Buffer.concat(this.pieces.slice(0, EDGE_BYTES)).subarray(0, EDGE_BYTES);
+    const end = Buffer.concat(this.pieces.slice(-EDGE_BYTES)).subarray(-EDGE_BYTES - 1);
+    this.pieces = [start, end];
   }
 
   private finishLine(): void {

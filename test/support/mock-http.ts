@@ -12,7 +12,7 @@ export async function listen(handler) {
     server.closeAllConnections();
   };
   onTestFinished(close);
-  return { origin: `http://127.0.0.1:${server.address().port}`, close };
+  return { origin: `http://127.0.0.1:${server.address().port}`, close, server };
 }
 
 /**
