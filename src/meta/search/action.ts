@@ -25,8 +25,10 @@ export function actionOfQuery(all: string[]): Action | undefined {
   if (questionWords.has(first)) return "read";
   if (first === "get" && next === "rid") return "delete";
   if (first === "set" && next === "up") return "create";
-  if (first === "open" || first === "make" || first === "start")
-    return ARTICLE.test(next) ? "create" : first === "open" ? undefined : "change";
+  // "Open an issue" creates one, but "open issues" lists them; "make it urgent" changes one.
+  if (/^(?:open|make|start)$/.test(first) && ARTICLE.test(next)) return "create";
+  if (first === "make" || first === "start") return "change";
+  if (first === "open") return undefined;
   if (verbs.has(first)) return verbs.get(first);
   if (verbsOrNouns.has(first) && OBJECT.test(next)) return "change";
   for (const [at, word] of words.entries()) {

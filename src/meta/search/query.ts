@@ -41,7 +41,11 @@ const payloadMarkers = listed(PAYLOAD_MARKERS);
  */
 export function parseQuery(text: string, isKnown: (stem: string) => boolean): Query {
   const chunks = text.slice(0, MAX_LENGTH).split(/\s+/);
-  const tokens = chunks.flatMap((chunk) => valueTokens(chunk) ?? wordTokens(chunk, isKnown));
+  const tokens = chunks.flatMap((chunk) => {
+    const value = valueTokens(chunk);
+    // On its own, `git.log` is as likely a guess at a name as it is a file.
+    return value && chunks.length > 1 ? value : [...wordTokens(chunk, isKnown), ...(value ?? [])];
+  });
   const words = tokens.map((token) => token.word);
   const onlyStopWords = words.every((word) => stopWords.has(word));
   const payload = words.findIndex((word, at) => at > 1 && payloadMarkers.has(word));

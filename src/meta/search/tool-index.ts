@@ -1,6 +1,6 @@
-import type { ToolDefinition } from "../../wire/protocol.ts";
+import { isRecord, type ToolDefinition } from "../../wire/protocol.ts";
 import { DILUTION, FIELD } from "./weights.ts";
-import { findStem, fold, splitCamelCase, stemOf, wordsOf } from "./words.ts";
+import { findStem, fold, rootOf, splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
 /** Pairs in one flat array: a tool's position in its catalog, then the word's weighted count in that tool. */
 export type Postings = number[];
@@ -19,6 +19,8 @@ interface JoinedText {
 export interface ToolIndex {
   size: number;
   names: string[];
+  /** The tools whose names hold words without a break between them, such as `sequentialthinking`. */
+  runTogether: number[];
   heads: Map<string, Postings>;
   descriptions: JoinedText;
   inputs: JoinedText;
@@ -29,6 +31,7 @@ export interface ToolIndex {
 const TYPICAL = { nameWords: 3, summaryWords: 10, descriptionLength: 300 };
 const MIN_SUMMARY_LENGTH = 20;
 const MAX_SUMMARY_LENGTH = 200;
+const MIN_PART_LENGTH = 4;
 const MAX_REMEMBERED_WORDS = 2000;
 const ACTION_PARAMETER = /^(?:action|method|operation|op|command|mode)$/;
 const NONE: Postings = [];
@@ -68,6 +71,10 @@ export function postingsAnywhere(index: ToolIndex, stem: string): Postings {
     count(tool, FIELD.description * brevity(length / TYPICAL.descriptionLength, DILUTION.description));
   }
   for (const tool of new Set(owners(index.inputs.starts, findStem(index.inputs.text, stem)))) count(tool, FIELD.input);
+  const root = rootOf(stem);
+  if (root.length >= MIN_PART_LENGTH) {
+    for (const tool of index.runTogether) if (index.names[tool]?.includes(root)) count(tool, FIELD.partOfName);
+  }
   postings = [];
   for (const [tool, weight] of counts) postings.push(tool, weight);
   if (index.found.size >= MAX_REMEMBERED_WORDS) index.found.clear();
@@ -95,22 +102,29 @@ export function summaryOf(tool: ToolDefinition): string {
 
 function build(tools: readonly ToolDefinition[]): ToolIndex {
   const heads = new Map<string, Postings>();
+  const descriptions: string[] = [];
   const inputs: string[] = [];
-  tools.forEach((tool, position) => {
+  const runTogether: number[] = [];
+  for (let position = 0; position < tools.length; position++) {
+    const tool = tools[position] as ToolDefinition;
     const name = wordsOf(splitCamelCase(tool.name));
     post(heads, name, position, FIELD.name * brevity(name.length / TYPICAL.nameWords, DILUTION.name));
+    if (/[a-z]{14}|^[a-z]{8,}$/.test(tool.name)) runTogether.push(position);
     const title = textOf(tool.title ?? tool.annotations?.title);
     const summary = wordsOf(title === tool.name ? summaryOf(tool) : `${title} ${summaryOf(tool)}`);
     post(heads, summary, position, FIELD.summary * brevity(summary.length / TYPICAL.summaryWords, DILUTION.summary));
     const { parameters, actions } = inputsOf(tool);
     if (actions) post(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, FIELD.action);
-    inputs.push(splitCamelCase(parameters));
-  });
+    descriptions.push(fold(`${tool.name}\n${textOf(tool.description)}`));
+    inputs.push(fold(splitCamelCase(parameters)));
+  }
+  const names = tools.map((tool) => tool.name.toLowerCase());
   return {
     size: tools.length,
-    names: tools.map((tool) => tool.name.toLowerCase()),
+    names,
+    runTogether,
     heads,
-    descriptions: join(tools.map((tool) => `${tool.name}\n${textOf(tool.description)}`)),
+    descriptions: join(descriptions),
     inputs: join(inputs),
     found: new Map(),
   };
@@ -127,14 +141,14 @@ function post(heads: Map<string, Postings>, words: string[], tool: number, weigh
 }
 
 /** Parameter names and choices; apart from them, the choices that say what a tool of many purposes does. */
-function inputsOf(tool: ToolDefinition): { parameters: string; actions: string } {
-  let parameters = "";
+function inputsOf({ inputSchema }: ToolDefinition): { parameters: string; actions: string } {
+  const properties = isRecord(inputSchema?.properties) ? inputSchema.properties : {};
+  const names = Object.keys(properties);
+  let parameters = names.join(" ");
   let actions = "";
-  const properties = tool.inputSchema?.properties as Record<string, { enum?: unknown } | null>;
-  if (typeof properties !== "object") return { parameters, actions };
-  for (const name in properties) {
-    parameters += ` ${name}`;
-    const choices = properties[name]?.enum;
+  for (let at = 0; at < names.length; at++) {
+    const name = names[at] as string;
+    const choices = (properties[name] as { enum?: unknown } | null)?.enum;
     if (!Array.isArray(choices)) continue;
     const text = ` ${choices.map(textOf).join(" ")}`;
     if (ACTION_PARAMETER.test(name)) actions += text;
@@ -144,14 +158,13 @@ function inputsOf(tool: ToolDefinition): { parameters: string; actions: string }
 }
 
 function join(texts: string[]): JoinedText {
-  const folded = texts.map(fold);
   const starts = [0];
   let end = 0;
-  for (const text of folded) {
+  for (const text of texts) {
     end += text.length + 1;
     starts.push(end);
   }
-  return { text: folded.join("\n"), starts };
+  return { text: texts.join("\n"), starts };
 }
 
 function intersect(left: Postings, right: Postings): Postings {

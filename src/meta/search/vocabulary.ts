@@ -845,9 +845,10 @@ export const PAYLOAD_MARKERS = "saying titled called named about that because so
 
 /** Values that people put in a request, and the words that replace each. The first match counts. */
 export const VALUE_SHAPES: [RegExp, string][] = [
-  [/^(?:https?:\/\/|www\.).*/i, "url"],
+  [/^(?:https?:\/\/|www\.)(?:(?:[\w-]+\.)*?(?:example|([a-z-]+))\.[a-z]+(?![\w.]))?.*/i, "$1 url"],
   [/^[\w.+-]+@[\w-]+\..*/, "email"],
-  [/^[\w.-]+\.(?:com|org|net|io|dev|app|co|ai|edu|gov)(?:\/.*)?$/i, "domain website"],
+  [/^(?:[\w-]+\.)*(?:example|([\w-]+))\.(?:com|org|net|io|dev|app|co|ai|edu|gov)(?:\/.*)?$/i, "$1 domain website"],
+  [/^(node|next|nuxt|vue|react|nest|three|express)\.js$/i, "$1 js"],
   [/^.*\.(pdf|csv|xlsx?|docx?|pptx?|png|jpe?g|gif|svg|mp[34]|zip)$/i, "$1 file"],
   [/^.*\.(?:txt|md|json|ya?ml|toml|xml|html|css|[jt]sx?|py|rb|rs|go|java|sh|log|ini|env)$/, "file"],
   [/^(?:~|\.{0,2}|[A-Z]:)[/\\].*/, "path"],

@@ -1,7 +1,7 @@
 // Every tuned number of the ranking. docs/search.md says what they were tuned on.
 
 /** What one occurrence of a word counts, by where it is in the tool. */
-export const FIELD = { name: 1.8, summary: 1.9, action: 1, input: 0.5, description: 0.25 };
+export const FIELD = { name: 1.8, summary: 1.9, partOfName: 1, action: 1, input: 0.5, description: 0.25 };
 
 /** BM25's `b` for each field: how much a long text dilutes its words. */
 export const DILUTION = { name: 0.3, summary: 0.4, description: 0.7 };

@@ -1,4 +1,4 @@
-import { stem } from "porter2";
+import { stem as porterStem } from "porter2";
 import { remember } from "./remember.ts";
 import { IRREGULAR_FORMS, KEPT_APART } from "./vocabulary.ts";
 
@@ -29,14 +29,13 @@ export function splitCamelCase(text: string): string {
 /** What the forms of a folded word have in common. */
 export const stemOf = remember((word): string => {
   const singular = word.endsWith("s") ? word.slice(0, -1) : word;
-  return keptApart.has(singular) ? singular : stem(irregular.get(word) ?? word);
+  return keptApart.has(singular) ? singular : porterStem(irregular.get(word) ?? word);
 });
 
 /** Where the words with this stem start in a folded text. Native string search, so the text needs no index. */
 export function findStem(text: string, wanted: string): number[] {
   const anywhere = wanted.charCodeAt(0) > 127;
-  // Stemming can change the last letter kept: query, queri; filing, file; capability, capabl.
-  const root = wanted.length > 2 ? wanted.replace(/[eil]$/, "") : wanted;
+  const root = rootOf(wanted);
   const found: number[] = [];
   for (let at = text.indexOf(root); at >= 0; at = text.indexOf(root, at + root.length)) {
     if (anywhere) found.push(at);
@@ -47,6 +46,11 @@ export function findStem(text: string, wanted: string): number[] {
     }
   }
   return found;
+}
+
+/** What the words with this stem start with. Its last letter may not be theirs: query, queri; filing, file. */
+export function rootOf(stem: string): string {
+  return stem.length > 2 ? stem.replace(/[eil]$/, "") : stem;
 }
 
 /** The words of a list in the vocabulary. */
