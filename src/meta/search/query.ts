@@ -1,6 +1,6 @@
 import { actionOfVerb } from "./action.ts";
 import { type Alternatives, alternativesOf, offer, phrasesAt } from "./thesaurus.ts";
-import { PAYLOAD_MARKERS, STOP_WORDS, VALUE_SHAPES, WEAK_WORDS } from "./vocabulary.ts";
+import { STOP_WORDS, VALUE_SHAPES, WEAK_WORDS } from "./vocabulary.ts";
 import { CERTAINTY, WORD } from "./weights.ts";
 import { listed, splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
@@ -29,11 +29,11 @@ interface Token {
 // A request is stated early, so a pasted document is ranked by its start.
 const MAX_LENGTH = 4000;
 const MAX_TERMS = 100;
+const PROSE_WORDS = 13;
 const MAX_VALUE_LENGTH = 200;
 
 export const stopWords = listed(STOP_WORDS);
 const weakWords = listed(WEAK_WORDS);
-const payloadMarkers = listed(PAYLOAD_MARKERS);
 
 /**
  * The words of a query, each with its weight and the other ways in which a tool might say it.
@@ -48,25 +48,21 @@ export function parseQuery(text: string, isKnown: (stem: string) => boolean): Qu
   });
   const words = tokens.map((token) => token.word);
   const onlyStopWords = words.every((word) => stopWords.has(word));
-  const payload = words.findIndex((word, at) => at > 1 && payloadMarkers.has(word));
-  const terms = tokens.map(({ word, isValue }, at): Term => {
-    const weight = isValue ? WORD.value : payload >= 0 && at > payload ? WORD.payload : 1;
+  const isProse = words.length >= PROSE_WORDS;
+  const terms = tokens.map(({ word, isValue }): Term => {
+    const weight = isValue ? WORD.value : 1;
     const stem = stemOf(word);
     if (stopWords.has(word) && !onlyStopWords) {
       // The "me" of "show me" does not ask who the user is.
       return { word, weight, certainty: 0, alternatives: scaled(alternativesOf(stem), word === "me" ? 0 : WORD.stop) };
     }
     const certainty = weakWords.has(word) ? WORD.weak : 1;
-    return { word, stem, weight, certainty, alternatives: scaled(alternativesOf(stem), 1) };
+    const alternatives = scaled(alternativesOf(stem), isProse ? WORD.alternativeInProse : 1);
+    return { word, stem, weight, certainty, alternatives };
   });
   addPhrases(terms);
   addCompounds(terms, isKnown);
-  const distinct = new Map<string, Term>();
-  for (const term of terms) {
-    const key = term.stem ?? term.word;
-    if ((term.stem || term.alternatives.size > 0) && !distinct.has(key)) distinct.set(key, term);
-  }
-  return { words, terms: [...distinct.values()].slice(0, MAX_TERMS) };
+  return { words, terms: distinct(terms).slice(0, MAX_TERMS) };
 }
 
 /** A value such as a URL or a path gives way to the words for its kind. */
@@ -117,6 +113,18 @@ function addCompounds(terms: Term[], isKnown: (stem: string) => boolean): void {
     offer(left.alternatives, compound, CERTAINTY.compound);
     if (right.stem) offer(right.alternatives, compound, CERTAINTY.compound);
   }
+}
+
+/** The first of each term that can match anything. */
+function distinct(terms: Term[]): Term[] {
+  const firsts = new Map<string, Term>();
+  for (const term of terms) {
+    const key = term.stem ?? term.word;
+    const first = firsts.get(key);
+    if (first?.stem) first.weight = term.weight * WORD.stressed;
+    else if (!first && (term.stem || term.alternatives.size > 0)) firsts.set(key, term);
+  }
+  return [...firsts.values()];
 }
 
 function scaled(alternatives: ReadonlyMap<string, number>, factor: number): Alternatives {

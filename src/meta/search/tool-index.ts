@@ -13,8 +13,8 @@ interface JoinedText {
 }
 
 /**
- * One server's tools, ready to search. Only names and first sentences are split into words ahead of time.
- * The rest is four fifths of the text and is searched just for the words that someone types.
+ * One server's tools, ready to search. Only names and summaries are split into words ahead of time.
+ * The rest is most of the text and is searched just for the words that someone types.
  */
 export interface ToolIndex {
   size: number;
@@ -48,7 +48,7 @@ export function indexOf(tools: readonly ToolDefinition[]): ToolIndex {
   return index;
 }
 
-/** The tools with all these stems in their name, title or first sentence. */
+/** The tools with all these stems in their name, title or summary. */
 export function postingsInHeads({ heads }: ToolIndex, stems: string[]): Postings {
   let postings = heads.get(stems[0] as string) ?? NONE;
   for (let at = 1; at < stems.length && postings.length > 0; at++) {
@@ -93,9 +93,11 @@ export function toolsContaining({ descriptions: { text, starts } }: ToolIndex, p
   return tools;
 }
 
-/** The start of a description, up to the end of the first sentence that is long enough to say something. */
+/** A short description whole; of a long one, the first sentence that is long enough to say something. */
 export function summaryOf(tool: ToolDefinition): string {
-  const start = textOf(tool.description).trimStart().slice(0, MAX_SUMMARY_LENGTH);
+  const text = textOf(tool.description).trimStart();
+  if (text.length <= MAX_SUMMARY_LENGTH) return text;
+  const start = text.slice(0, MAX_SUMMARY_LENGTH);
   const end = start.slice(MIN_SUMMARY_LENGTH).search(/[.!?]\s+[^a-z\s]|\n\s*\n|。/);
   return end < 0 ? start : start.slice(0, end + MIN_SUMMARY_LENGTH);
 }

@@ -803,6 +803,8 @@ kind know left less little long look looking lot make many more most never no no
 per possible pretty provide put quick quickly rather ready real right same say several since someone soon sort
 specific still stuff sure take tell think three today together try trying two under until use used using way well
 whole without work
+appreciate curious detailed effective effectively efficient efficiently extensive greatly highly include including
+regarding relevant specifically thorough thoroughly variety various wondering
 `;
 
 /** Pairs of verbs that undo each other. Those made with un-, de- or dis- need no entry. */
@@ -839,9 +841,6 @@ generic general operator performance productivity production positive employee e
 reaction relative department secretary attendee assignee reviewer watcher runner provider transition localization
 finding documentation application appliance observation
 `;
-
-/** What follows one of these words is usually an argument, such as the text of a message. */
-export const PAYLOAD_MARKERS = "saying titled called named about that because so containing";
 
 /** Values that people put in a request, and the words that replace each. The first match counts. */
 export const VALUE_SHAPES: [RegExp, string][] = [

@@ -1,7 +1,7 @@
-// Every tuned number of the ranking. docs/search.md says what they were tuned on.
+// The tuned numbers of the ranking. docs/search.md says what they were tuned on.
 
 /** What one occurrence of a word counts, by where it is in the tool. */
-export const FIELD = { name: 1.8, summary: 1.9, partOfName: 1, action: 1, input: 0.5, description: 0.25 };
+export const FIELD = { name: 1.8, summary: 1.9, partOfName: 1, action: 1, input: 0.5, description: 0.4 };
 
 /** BM25's `b` for each field: how much a long text dilutes its words. */
 export const DILUTION = { name: 0.3, summary: 0.4, description: 0.7 };
@@ -24,8 +24,10 @@ export const WORD = {
   stop: 0.5,
   /** The kind of a value, such as "url" for a URL. */
   value: 0.6,
-  /** After "saying", "titled" and the like. */
-  payload: 0.7,
+  /** Said more than once. */
+  stressed: 1.15,
+  /** In a long text, chance matches on synonyms add up. */
+  alternativeInProse: 0.8,
   /** A word's own alternatives, when it is part of a phrase. */
   inPhrase: 0.5,
   /** A phrase's alternatives, which each of its words carries. */
@@ -34,13 +36,13 @@ export const WORD = {
 
 export const SCORE = {
   /** BM25's `k1`. */
-  saturation: 1.2,
+  saturation: 1.4,
   /** The share that a word's second-best reading adds. */
   secondReading: 0.15,
   /** How far a rare alternative is pulled down to the rarity of the word typed. */
-  rarityPull: 0.3,
+  rarityPull: 0.5,
   /** A factor on a synonym that the query has already brought up. */
-  repeated: 0.5,
+  repeated: 0.35,
   /** The lift for all tools of a server that the query names. */
   namedServer: 0.3,
   /** A word in the user's description of a server, beside one in its name. */
