@@ -1,0 +1,89 @@
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { type Catalog, catalogsFor } from "./catalogs.ts";
+import { connected, type Program } from "./connection.ts";
+
+/** A scratch home whose config has replaying servers and the echo server, all with warm catalogs. */
+export interface Home {
+  config: string;
+  /** What is in it, as a sentence for the report. */
+  summary: string;
+  /** How many tools the config names in `used`. */
+  usedTools: number;
+  /** Node on a file of this project, with this home and nothing else of the user's environment. */
+  node(file: string, ...args: string[]): Program;
+  write(name: string, content: string): string;
+  /** How often a replaying server has started so far. */
+  replayStarts(): number;
+}
+
+export const FACADE = "dist/facade.cjs";
+export const ECHO_SERVER = "bench/programs/echo-server.cjs";
+
+const ROOT: string = resolve(import.meta.dirname, "../..");
+/** The servers with `used` tools, by their catalog's rank in size: a small, a middling and a large one. */
+const USED_QUANTILES = [0.25, 0.5, 0.85];
+const USED_A_SERVER = 3;
+const WARMING_TRIES = 30;
+
+const homes = new Map<number, Promise<Home>>();
+
+/** Sections share one home of each size. It is removed when the process exits. */
+export function warmHome(servers = 25): Promise<Home> {
+  const home = homes.get(servers) ?? createHome(servers);
+  homes.set(servers, home);
+  return home;
+}
+
+async function createHome(servers: number): Promise<Home> {
+  const dir = mkdtempSync(join(tmpdir(), "facade-bench-"));
+  process.on("exit", () => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
+  const env = { PATH: process.env.PATH ?? "", HOME: dir, USERPROFILE: dir, MCP_FACADE_HOME: dir };
+  const node: Home["node"] = (file, ...args) => ({ command: process.execPath, args: [join(ROOT, file), ...args], env });
+  const write: Home["write"] = (name, content) => {
+    writeFileSync(join(dir, name), content);
+    return join(dir, name);
+  };
+  const entry = ({ command, args }: Program, used: string[]): object => ({ upstream: { command, args }, used });
+
+  const { catalogs, origin } = catalogsFor(servers);
+  const used = chooseUsed(catalogs);
+  const journal = write("starts", "");
+  const entries = catalogs.map((catalog) => {
+    const file = write(`${catalog.server}.replay.json`, JSON.stringify(catalog));
+    const replay = node("bench/programs/replay-server.cjs", file, journal);
+    return [catalog.server, entry(replay, used.get(catalog.server) ?? [])];
+  });
+  const echo = entry(node(ECHO_SERVER), ["echo"]);
+  const config = write("facade.servers.json", JSON.stringify({ ...Object.fromEntries(entries), echo }, null, 2));
+  await warm(node(FACADE, "--config", config), catalogs);
+
+  const tools = catalogs.flatMap((catalog) => catalog.tools);
+  const size = `${tools.length.toLocaleString("en")} tools, ${(JSON.stringify(tools).length / 1e6).toFixed(1)} MB`;
+  const usedTools = [...used.values()].flat().length + 1;
+  const listed = `${usedTools} \`used\` tools on ${[...used.keys()].join(", ")} and echo`;
+  const summary = `An echo server and ${servers} servers that replay ${origin} catalogs (${size}), all cached; ${listed}.`;
+  return { config, summary, usedTools, node, write, replayStarts: () => readFileSync(journal).length };
+}
+
+function chooseUsed(catalogs: Catalog[]): Map<string, string[]> {
+  const bySize = catalogs
+    .map((catalog) => ({ ...catalog, size: JSON.stringify(catalog.tools).length }))
+    .sort((a, b) => a.size - b.size);
+  const chosen = USED_QUANTILES.flatMap((quantile) => bySize[Math.floor(quantile * bySize.length)] ?? []);
+  return new Map(chosen.map(({ server, tools }) => [server, tools.slice(0, USED_A_SERVER).map((tool) => tool.name)]));
+}
+
+/** `discover` fetches what is missing, but waits only so long, so it is asked until it has counted every server. */
+function warm(gateway: Program, catalogs: Catalog[]): Promise<void> {
+  return connected(gateway, async (connection) => {
+    const expected = [...catalogs.map(({ server, tools }) => `# ${server}: ${tools.length} tool`), "# echo: 2 tools"];
+    for (let tries = 1; ; tries++) {
+      const answer = await connection.call({ name: "discover", arguments: { limit: expected.length + 10 } });
+      if (expected.every((line) => answer.includes(line))) return;
+      if (tries === WARMING_TRIES) throw new Error(`The catalogs did not all load:\n${answer}`);
+      await new Promise((resume) => setTimeout(resume, 1000));
+    }
+  });
+}
