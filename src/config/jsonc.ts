@@ -144,6 +144,7 @@ function syntaxCause(code: ReturnType<typeof printParseErrorCode>, found: string
   switch (code) {
     case "InvalidSymbol":
       if (/['‘’“”]/.test(found)) return 'strings need straight double quotes (")';
+      if (found === "`") return "a backtick is not JSON; remove the Markdown fence, or use double quotes";
       if (found === "#") return "comments start with //, not #";
       if (/[ -~]/.test(found)) return "unexpected text; keys and strings need double quotes";
       return `unexpected character U+${found.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}`;

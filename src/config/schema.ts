@@ -11,7 +11,7 @@ const MAX_GLOB = 256;
 
 const string = z.string("must be a string");
 const filled = string.check(z.minLength(1, "must not be empty"));
-const boolean = z.boolean("must be true or false");
+const boolean = z.boolean("must be true or false, without quotes");
 const globs = z.array(
   filled.check(z.maxLength(MAX_GLOB, `must have at most ${MAX_GLOB} characters`)),
   'must be a list of tool names or globs, such as ["get_*"]',
@@ -71,6 +71,6 @@ export type Values<F extends Fields> = { [Key in keyof F]?: z.infer<F[Key]> };
 export type Settings = Values<typeof settingFields>;
 
 function wholeNumber(max: number): z.ZodMiniInt {
-  const error = `must be a whole number from 1 to ${max}`;
+  const error = `must be a whole number from 1 to ${max}, without quotes`;
   return z.int(error).check(z.minimum(1, error), z.maximum(max, error));
 }

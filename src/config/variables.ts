@@ -91,10 +91,10 @@ function variableValue(name: string, { baseDir, secrets }: Scope): string | unde
 
 /** Makes the paths absolute, and returns the secrets. */
 function finishStdio(upstream: StdioConfig, baseDir: string): string[] {
-  const command = filled(upstream.command, "command");
+  const command = filled(upstream.command, "command").trim();
   // A bare name is for PATH to find.
-  if (!isAbsolute(command) && (command.includes("/") || command.includes(sep)))
-    upstream.command = resolve(baseDir, command);
+  const isRelative = !isAbsolute(command) && (command.includes("/") || command.includes(sep));
+  upstream.command = isRelative ? resolve(baseDir, command) : command;
   if (upstream.cwd !== undefined) upstream.cwd = resolve(baseDir, filled(upstream.cwd, "cwd"));
   return [...secretsInArgs(upstream.args ?? []), ...secretsInMap(upstream.env ?? {})];
 }

@@ -1,0 +1,112 @@
+// Writes config/facade.servers.schema.json. Run it with `npx tsx scripts/config-schema.ts`.
+import { realpathSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import * as z from "zod/mini";
+import {
+  builtinFields,
+  type Fields,
+  httpFields,
+  moduleFields,
+  oauthFields,
+  scalar,
+  settingFields,
+  stdioFields,
+} from "../src/config/schema.ts";
+
+export const SCHEMA_FILE = fileURLToPath(new URL("../config/facade.servers.schema.json", import.meta.url));
+
+/** The JSON Schema that editors use to complete and check a config in our own format. */
+export function configSchema(): string {
+  const notes = z.registry<z.core.JSONSchemaMeta>();
+
+  /** The type makes the compiler ask for a description of every key. */
+  function described<F extends Fields>(fields: F, descriptions: Record<keyof F, string>, required?: keyof F): Fields {
+    const entries = Object.entries(fields).map(([key, field]) => {
+      const schema = key === required ? z.clone(field) : z.optional(field);
+      notes.add(schema, { description: descriptions[key] });
+      return [key, schema];
+    });
+    return Object.fromEntries(entries);
+  }
+
+  const settings = described(settingFields, SETTINGS);
+  const oauth = z.strictObject(described(oauthFields, OAUTH));
+  const upstream = z.union([
+    z.strictObject(described(stdioFields, STDIO, "command")),
+    z.strictObject(described({ ...httpFields, oauth }, HTTP, "url")),
+    z.strictObject(described(builtinFields, { builtin: "The tools that come with mcp-facade." }, "builtin")),
+    z.strictObject(described(moduleFields, { module: "A file that exports your own tools." }, "module")),
+  ]);
+  const server = z.strictObject({ ...described({ upstream }, { upstream: UPSTREAM }, "upstream"), ...settings });
+  const settingsAlone = z.strictObject(settings);
+  notes.add(server, { id: "server", description: "A server. Its key is the prefix of its tools' names." });
+  notes.add(settingsAlone, { id: "settings" });
+
+  const top = described({ $schema: z.string(), $defaults: settingsAlone, facade: settingsAlone }, TOP);
+  const config = z.catchall(z.object(top), server);
+  notes.add(config, { title: "mcp-facade config" });
+
+  const schema = z.toJSONSchema(config, {
+    target: "draft-7",
+    metadata: notes,
+    override({ zodSchema, jsonSchema }) {
+      if (zodSchema === scalar) Object.assign(jsonSchema, { type: ["string", "number", "boolean"] });
+    },
+  });
+  const propertyNames = { pattern: "^([^$]|\\$(schema|defaults)$)" };
+  // The last two tell VS Code not to underline what the loader accepts.
+  return `${JSON.stringify({ ...schema, propertyNames, allowComments: true, allowTrailingCommas: true }, null, 2)}\n`;
+}
+
+const TOP = {
+  $schema: "This schema, for editors.",
+  $defaults: "Settings for all servers. A server's own replace them, except that deny and confirm add up.",
+  facade: "Settings of the built-in facade server.",
+};
+
+const UPSTREAM =
+  "How to reach the server. Strings expand ${VAR}, ${env:VAR}, ${VAR:-default}, ${secret:NAME} and a leading ~.";
+
+const SETTINGS = {
+  used: 'Tools to list directly, in this order. Any letter case; globs work, and "*" lists all.',
+  compress: "false lists the used tools with their whole descriptions. Default: true.",
+  description: "A few words on the server, shown to the model and searched.",
+  disabled: "Skip this entry.",
+  startTimeoutMs: "Time allowed for start and handshake. Default: 60000.",
+  callTimeoutMs: "Silence allowed in a call. Progress restarts it. Default: 600000.",
+  idleStopMs: "Stop the server after this long with no call in flight. Default, or null: never.",
+  allow: "Only tools that match these globs can be used. An empty list allows none. Default: all.",
+  deny: "Tools that match these globs cannot be used, whatever allow says.",
+  confirm: "Tools that match these globs need the user's consent.",
+  readOnly: "Only tools annotated readOnlyHint: true, or matched by readTools, can be used.",
+  readTools: "Globs for tools that count as read-only without the annotation.",
+  maxResultChars: "A longer result is stored, and previewed with a handle. Default, or null: off.",
+};
+
+const STDIO = {
+  command: "The program: a name on PATH, or a path that starts at this file's folder. No shell is used.",
+  args: "The program's arguments, one item each.",
+  cwd: "The program's working directory. A relative path starts at this file's folder.",
+  env: "Environment variables for the program. They win over envFrom and inheritEnv.",
+  envFrom: '"claude:<name>" takes the variables of mcpServers.<name>.env in ~/.claude.json.',
+  inheritEnv: "Pass on all of the gateway's variables (true), or those named, beside the safe base.",
+};
+
+const HTTP = {
+  url: "The server's http:// or https:// address.",
+  headers: "Headers for every request.",
+  credentialId: "The bearer token is the output of `omp token <id>`.",
+  transport: '"http" for Streamable HTTP, or "sse" for the older transport.',
+  oauth: "Settings of the OAuth client.",
+};
+
+const OAUTH = {
+  clientId: "The id of a client that is already registered.",
+  clientSecret: "That client's secret.",
+  scope: "The scopes to ask for, separated by spaces.",
+  callbackPort: "A fixed local port for the redirect.",
+};
+
+if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
+  writeFileSync(SCHEMA_FILE, configSchema());
+}

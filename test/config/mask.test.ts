@@ -1,0 +1,74 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { secretsInArgs, secretsInValue } from "../../src/config/credentials.ts";
+import { mask } from "../../src/config/mask.ts";
+
+const OPAQUE = "q7Zr2LmX9vKd4TnB8wYc";
+
+test.each([
+  ["GITHUB_TOKEN", "abc-123", "abc-123"],
+  ["PGPASSWORD", "swordfish", "swordfish"],
+  ["X-Api-Key", "abc-123", "abc-123"],
+  ["Authorization", "Bearer abc-123", "abc-123"],
+  ["X-Custom", "Bearer swordfish", "swordfish"],
+  ["ANYTHING", OPAQUE, OPAQUE],
+  ["AWS_SECRET_ACCESS_KEY", `/${OPAQUE}${OPAQUE}`, `/${OPAQUE}${OPAQUE}`],
+  ["DATABASE_URL", "postgres://me:p%40ss-word@db/app", "p@ss-word"],
+  ["DATABASE_URL", "postgres://postgres:postgres@db/app", ":postgres@"],
+  ["ENDPOINT", "https://example.com/mcp?v=1&api_key=abc-123&w=2", "abc-123"],
+  ["ENDPOINT", `https://example.com/${OPAQUE}/mcp`, OPAQUE],
+  ["CONNECTION", "Server=db;Password=abc-123;", "abc-123"],
+  ["HEADERS", '{"Authorization": "Bearer abc-123"}', "abc-123"],
+])("%s=%s holds a secret", (name, value, secret) => {
+  expect(secretsInValue(name, value)).toContain(secret);
+});
+
+test.each([
+  ["NODE_ENV", "production"],
+  ["API_KEY", "production"],
+  ["POSTGRES_PASSWORD", "postgres"],
+  ["TOKEN", "abc"],
+  ["AUTH_MODE", "client_credentials"],
+  ["PROJECT_KEY", "PLATFORM"],
+  ["MAX_TOKENS", "200000"],
+  ["GOOGLE_APPLICATION_CREDENTIALS", "/home/me/key.json"],
+  ["SSH_KEY", "C:\\keys\\id"],
+  ["GIT_AUTHOR", "some.one"],
+  ["MODEL", "text-embedding-3-small-20240125"],
+  ["ENABLED_TOOLS", "createOrUpdateRepositoryFile"],
+  ["Accept", "application/json"],
+  ["BASE_URL", "https://api.example.com/v1/organizations?region=eu-west-1"],
+  ["GREETING", "Use a bearer token to authenticate"],
+])("%s=%s holds none", (name, value) => {
+  expect(secretsInValue(name, value)).toEqual([]);
+});
+
+test.each([
+  [["--token", "abc-123"]],
+  [["--apiKey=abc-123"]],
+  [["-e", "DB_PASSWORD=abc-123"]],
+  [["--header", "Authorization:Bearer abc-123"]],
+  [["--header", "X-Api-Key: abc-123"]],
+  [["--db=mysql://me:abc-123@db"]],
+  [["-y", "@example/auth-server", "--no-auth", "--verbose", "--key-file", "id.key.pem", "--password", "abc-123"]],
+])("the arguments %j hold one secret", (args) => {
+  expect(new Set(secretsInArgs(args))).toEqual(new Set(["abc-123"]));
+});
+
+test("a secret is masked as it is, URL-encoded and JSON-escaped", () => {
+  fc.assert(
+    fc.property(fc.string({ unit: fc.constantFrom(...'ab$.\\"/&+ é\n😀') }), (middle) => {
+      const secret = `S${middle}E`;
+      const forms = [secret, encodeURIComponent(secret), JSON.stringify(secret), new URLSearchParams({ q: secret })];
+      expect(mask(forms.join("|"), [secret])).toBe('***|***|"***"|q=***');
+    }),
+  );
+});
+
+test("overlapping secrets leave no piece, and empty ones do nothing", () => {
+  expect(mask("1 abcdef 2", new Set(["abcd", "cdef", "bc", "", " ", "\ud800"]))).toBe("1 *** 2");
+});
+
+test("one line of a long key is masked", () => {
+  expect(mask(`bad: ${OPAQUE}`, [`BEGIN\n${OPAQUE}\nEND`])).toBe("bad: ***");
+});
