@@ -1,0 +1,93 @@
+import { execFile } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { textOf } from "../support/host.ts";
+import { ROOT, sandbox, tool } from "../support/sandbox.ts";
+
+const wanted = process.env.CI === "true" || process.env.npm_lifecycle_event === "test:package";
+const INSTALL_MS = 600_000;
+
+// npm tells the scripts it runs where its config and cache are, so the user's registry survives the scratch HOME.
+// Its other variables describe this checkout, and git's, set inside a hook, would point at this repository.
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(
+    ([name]) => !/^(GIT_|npm_(package|lifecycle)_|npm_config_local_prefix)/.test(name),
+  ),
+);
+const execute = async (cwd, command, args) => (await promisify(execFile)(command, args, { cwd, env })).stdout;
+const git = (cwd, ...args) => execute(cwd, "git", args);
+const npm = (cwd, ...args) =>
+  execute(cwd, process.execPath, [process.env.npm_execpath, ...args, "--prefer-offline", "--no-audit", "--no-fund"]);
+const scratch = () => mkdtempSync(join(tmpdir(), "package-"));
+
+describe.runIf(wanted)("installed outside the checkout, mcp-facade relays a call", { timeout: INSTALL_MS }, () => {
+  let repository = "";
+  let tarball = "";
+
+  // Packing builds, so it happens in a copy: other test files are using the checkout's dist/.
+  beforeAll(async () => {
+    expect(process.env.npm_execpath, "Run this through npm: npm run test:package").toBeDefined();
+    repository = scratch();
+    for (const file of (await git(ROOT, "ls-files", "-z")).split("\0")) {
+      if (file && existsSync(join(ROOT, file))) cpSync(join(ROOT, file), join(repository, file));
+    }
+    await git(repository, "init");
+    await git(repository, "add", "--all");
+    await git(repository, "-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "Copy");
+
+    mkdirSync(join(repository, "config"), { recursive: true });
+    writeFileSync(join(repository, "config/facade.servers.json"), "{}");
+    await npm(repository, "ci", "--include=dev");
+    await npm(repository, "pack");
+    tarball = join(
+      repository,
+      readdirSync(repository).find((file) => file.endsWith(".tgz")),
+    );
+  }, INSTALL_MS);
+
+  test("from npm pack, which leaves the packer's own config out", async () => {
+    const project = await installInProject(tarball);
+    expect(existsSync(join(project, "node_modules/mcp-facade/config/facade.servers.json"))).toBe(false);
+    await expectRelay(join(project, "node_modules/.bin/mcp-facade"));
+  });
+
+  test("from a git URL", async () => {
+    const project = await installInProject(`git+${pathToFileURL(repository)}`);
+    await expectRelay(join(project, "node_modules/.bin/mcp-facade"));
+  });
+
+  // npm cannot build a git URL for a global install: it leaves out the dev dependencies. Packing first works.
+  test("globally, from npm pack", async () => {
+    const prefix = scratch();
+    await npm(prefix, "install", "--global", "--prefix", prefix, tarball);
+    await expectRelay(join(prefix, process.platform === "win32" ? "" : "bin", "mcp-facade"));
+  });
+});
+
+async function installInProject(spec) {
+  const project = join(scratch(), "my project");
+  mkdirSync(project);
+  writeFileSync(join(project, "package.json"), "{}");
+  await npm(project, "install", spec);
+  return project;
+}
+
+async function expectRelay(command) {
+  const box = sandbox();
+  const mock = box.mock({ tools: [tool("echo")] });
+  box.configure({ mock: { upstream: mock.upstream } });
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(new StdioClientTransport({ command, env: box.env, cwd: box.dir }));
+  onTestFinished(() => client.close());
+
+  expect(textOf(await client.callTool({ name: "discover", arguments: { query: "echo" } }))).toMatch(/^mock__echo\(/);
+  const result = await client.callTool({ name: "call", arguments: { tool: "mock__echo", args: { text: "héllo" } } });
+  expect(textOf(result)).toContain("héllo");
+  expect(mock.calls()).toMatchObject([{ name: "echo", arguments: { text: "héllo" } }]);
+}
