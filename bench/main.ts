@@ -1,6 +1,7 @@
 // Runs the sections named as arguments, or all of them, and prints Markdown. A wrong answer ends the run.
 import { arch, cpus, loadavg, release, totalmem, type } from "node:os";
 import { IDENTITY } from "../src/wire/protocol.ts";
+import { rankingReport } from "./ranking/report.ts";
 import { memory } from "./sections/memory.ts";
 import { relay } from "./sections/relay.ts";
 import { startup } from "./sections/startup.ts";
@@ -10,6 +11,7 @@ const SECTIONS = new Map<string, () => string | Promise<string>>([
   ["startup", startup],
   ["memory", memory],
   ["relay", relay],
+  ["ranking", () => `## Search ranking\n\n${rankingReport()}`],
 ]);
 
 const asked: string[] = process.argv.slice(2);
