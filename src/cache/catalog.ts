@@ -18,6 +18,8 @@ export interface Catalog {
   resources?: Record<string, Resource[]> | undefined;
   /** Lists that the server never answered. Asking may have side effects, such as opening a login page. */
   hung?: string[] | undefined;
+  /** Lists that it has answered with an error. */
+  failed?: string[] | undefined;
 }
 
 export type Prompt = { name: string; [key: string]: unknown };
@@ -66,4 +68,5 @@ const catalogSchema: z.ZodMiniType<Catalog> = z.object({
     ),
   ),
   hung: z.optional(z.array(z.string())),
+  failed: z.optional(z.array(z.string())),
 });

@@ -33,7 +33,7 @@ export class Gateway {
   readonly config: Config;
   readonly single: boolean;
   readonly gatherer = new Gatherer();
-  readonly resources = new Resources(() => this.servers);
+  readonly resources = new Resources(() => this.servers, this.gatherer);
   listener: GatewayListener | undefined;
   private byPrefix: Map<string, Server[]> | undefined;
 

@@ -3,6 +3,7 @@ import type { Resource, ResourceTemplate } from "../cache/catalog.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RESOURCE_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
+import type { Gatherer } from "./catalog/gather.ts";
 import type { Server } from "./server.ts";
 import { templateFit } from "./uri-template.ts";
 
@@ -14,6 +15,7 @@ export interface Address {
 
 const ALIAS = /^facade:\/\/([^/]+)\/(.+)$/s;
 const REMEMBERED_LINKS = 10_000;
+const LISTS_WAIT_MS = 10_000;
 
 /**
  * All servers' resources as one space of URIs. A URI stays as it is; only where an earlier server lists the same
@@ -25,7 +27,10 @@ export class Resources {
   /** By the URI that the host used. */
   private readonly subscribed = new Map<string, Address>();
 
-  constructor(private readonly servers: () => readonly Server[]) {}
+  constructor(
+    private readonly servers: () => readonly Server[],
+    private readonly gatherer: Gatherer,
+  ) {}
 
   list(): Resource[] {
     return this.merged("resources", "uri") as Resource[];
@@ -90,27 +95,25 @@ export class Resources {
   }
 
   /** The servers that may have a URI or template, likeliest first. */
-  owners(uri: string): Address[] {
+  async owners(uri: string): Promise<Address[]> {
     const servers = this.servers();
     const [, aliased, original] = ALIAS.exec(uri) ?? [];
     const named = aliased && servers.find((server) => server.naming.slug === aliased);
     if (named && original) return [{ server: named, uri: original }];
-    const linked = this.links?.get(uri);
-    const certain =
-      (linked && servers.includes(linked) ? linked : undefined) ??
-      (servers.length === 1 ? servers[0] : undefined) ??
-      servers.find((server) => server.catalog.list("resources")?.some((resource) => resource.uri === uri)) ??
-      servers.find((server) =>
-        server.catalog.list("resourceTemplates")?.some((template) => template.uriTemplate === uri),
-      );
-    if (certain) return [{ server: certain, uri }];
+    const linked = servers.length === 1 ? servers[0] : this.links?.get(uri);
+    if (linked && servers.includes(linked)) return [{ server: linked, uri }];
+    const lists = ["resources", "resourceTemplates"] as const;
+    if (!listerOf(servers, uri))
+      await Promise.all(lists.map((list) => this.gatherer.gather(servers, list, LISTS_WAIT_MS)));
+    const lister = listerOf(servers, uri);
+    if (lister) return [{ server: lister, uri }];
     const fits = servers.map((server) => ({ server, fit: fitOf(server, uri) })).filter(({ fit }) => fit > 0);
     return fits.sort((a, b) => b.fit - a.fit).map(({ server }) => ({ server, uri }));
   }
 
   private async askOwner(method: string, uri: string, caller: Caller): Promise<{ answer: Json; address: Address }> {
     let firstError: unknown;
-    for (const address of this.owners(uri)) {
+    for (const address of await this.owners(uri)) {
       try {
         return { address, answer: await address.server.request(method, Json.of({ uri: address.uri }), caller) };
       } catch (error) {
@@ -138,6 +141,14 @@ export class Resources {
 
 function aliasOf(server: Server, uri: string): string {
   return `facade://${server.naming.slug}/${uri}`;
+}
+
+function listerOf(servers: readonly Server[], uri: string): Server | undefined {
+  return servers.find(
+    ({ catalog }) =>
+      catalog.list("resources")?.some((resource) => resource.uri === uri) ||
+      catalog.list("resourceTemplates")?.some((template) => template.uriTemplate === uri),
+  );
 }
 
 function isWithin(uri: string, whole: string): boolean {

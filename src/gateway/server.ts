@@ -28,6 +28,8 @@ export interface Surroundings {
 }
 
 const MAX_REPORTS = 100;
+const RECONNECT_MS = 2000;
+const MAX_RECONNECT_MS = 60_000;
 
 /** One entry of the config, alive: its connection, its catalog, and its tools under their names and rules. */
 export class Server implements CatalogOwner {
@@ -50,6 +52,7 @@ export class Server implements CatalogOwner {
     this.link = new LazyUpstream({
       open: (cancellation, lost) => this.open(cancellation, lost),
       opened: () => this.opened(),
+      lost: () => this.reconnectForSubscribers(RECONNECT_MS),
       // A subscriber is waiting to hear from it.
       idleStopMs: () => (this.subscriptions.size > 0 ? undefined : this.config.idleStopMs),
     });
@@ -120,7 +123,7 @@ export class Server implements CatalogOwner {
     this.surroundings.listChanged(kind);
   }
 
-  private open(cancellation: Cancellation, lost: () => void): Promise<Upstream> {
+  private open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream> {
     return connect({
       server: this.config,
       host: this.surroundings.host,
@@ -140,6 +143,15 @@ export class Server implements CatalogOwner {
         this.report(`the subscription to ${uri} could not be renewed: ${messageOf(error)}`);
       });
     }
+  }
+
+  /** A subscriber makes no call that would bring the server back. */
+  private reconnectForSubscribers(delayMs: number): void {
+    setTimeout(() => {
+      if (this.subscriptions.size === 0) return;
+      const again = (): void => this.reconnectForSubscribers(Math.min(2 * delayMs, MAX_RECONNECT_MS));
+      this.link.use(this.surroundings.host, async () => {}).catch(again);
+    }, delayMs).unref();
   }
 
   private notified(method: string, params: Json): void {

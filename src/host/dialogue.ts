@@ -52,6 +52,10 @@ export class Dialogue implements Caller {
     this.meta = first.params.get("_meta")?.with(ENVELOPE);
   }
 
+  get away(): boolean {
+    return this.parked !== undefined;
+  }
+
   isAbout({ method, params }: IncomingRequest): boolean {
     const subject = method === "resources/read" ? "uri" : "name";
     return method === this.first.method && params.get(subject)?.string === this.first.params.get(subject)?.string;
@@ -91,7 +95,7 @@ export class Dialogue implements Caller {
     return new Promise((resolve, reject) => {
       requireCapability(this.capabilities, method, params);
       if (this.cancellation.reason) throw this.cancellation.reason;
-      if (!MAY_ASK.has(this.first.method) || this.finished) return resolve(this.host.ask(method, params, cancellation));
+      if (!MAY_ASK.has(this.first.method) || this.finished) return resolve(this.host.ask(method, params));
       const key = `question-${++this.lastKey}`;
       this.questions.set(key, { method, params, resolve, reject });
       cancellation.listen((reason) => {
@@ -116,7 +120,7 @@ export class Dialogue implements Caller {
   private answer(key: string, answer: Json): void {
     const question = this.questions.get(key);
     this.questions.delete(key);
-    if (question?.method === "roots/list") this.host.roots = answer;
+    if (question?.method === "roots/list") this.host.roots = Promise.resolve(answer);
     question?.resolve(answer);
   }
 

@@ -15,7 +15,7 @@ export class HostState implements Host {
   legacyVersion: string | undefined;
   logLevel: string | undefined;
   /** The last answer to `roots/list`. */
-  roots: Json | undefined;
+  roots: Promise<Json> | undefined;
 
   constructor(readonly peer: Peer) {}
 
@@ -25,10 +25,15 @@ export class HostState implements Host {
   }
 
   /** With no call open there is nobody to ask, and only roots can be answered. */
-  async ask(method: string, params: Json, cancellation: Cancellation): Promise<Json> {
+  async ask(method: string, params: Json): Promise<Json> {
     requireCapability(this.capabilities, method, params);
     if (method !== "roots/list") throw new RpcError(METHOD_NOT_FOUND, `${method} can be relayed only during a call.`);
-    if (this.legacyVersion) this.roots ??= await this.peer.request(method, params, cancellation);
+    if (this.legacyVersion) {
+      this.roots ??= this.peer.request(method, params).catch((error) => {
+        this.roots = undefined;
+        throw error;
+      });
+    }
     return this.roots ?? NO_ROOTS;
   }
 

@@ -48,7 +48,7 @@ class LegacyCaller implements Caller {
   }
 
   async ask(method: string, params: Json, cancellation: Cancellation): Promise<Json> {
-    if (method === "roots/list") return this.host.ask(method, params, cancellation);
+    if (method === "roots/list") return this.host.ask(method, params);
     requireCapability(this.capabilities, method, params);
     // The modern era dropped this id, and the legacy one requires it.
     const lacksId = params.get("mode")?.string === "url" && !params.get("elicitationId");

@@ -1,5 +1,6 @@
 import type { Gateway } from "../gateway/gateway.ts";
 import { resolvePrompt } from "../gateway/resolve.ts";
+import type { Server } from "../gateway/server.ts";
 import { dispatch } from "../meta/dispatch.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { INVALID_PARAMS, RpcError } from "../wire/errors.ts";
@@ -38,16 +39,7 @@ async function getPrompt(gateway: Gateway, params: Json, caller: Caller): Promis
 }
 
 async function complete(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
-  const ref = params.get("ref") ?? Json.EMPTY;
-  const owner =
-    ref.get("type")?.string === "ref/prompt"
-      ? await resolvePrompt(gateway, required(ref, "name")).then(({ server, item }) => ({
-          server,
-          ref: ref.with({ name: item.name }),
-        }))
-      : gateway.resources
-          .owners(required(ref, "uri"))
-          .map(({ server, uri }) => ({ server, ref: ref.with({ uri }) }))[0];
+  const owner = await ownerOf(gateway, params.get("ref") ?? Json.EMPTY);
   if (!owner) return NO_COMPLETIONS;
   const capabilities = owner.server.catalog.known?.capabilities;
   const request = Json.object({ ref: owner.ref, argument: params.get("argument"), context: params.get("context") });
@@ -56,6 +48,16 @@ async function complete(gateway: Gateway, params: Json, caller: Caller): Promise
     if (error instanceof RpcError && !capabilities?.completions) return NO_COMPLETIONS;
     throw error;
   });
+}
+
+/** The server that a reference to a prompt or resource means, and the reference as that server knows it. */
+async function ownerOf(gateway: Gateway, ref: Json): Promise<{ server: Server; ref: Json } | undefined> {
+  if (ref.get("type")?.string === "ref/prompt") {
+    const { server, item } = await resolvePrompt(gateway, required(ref, "name"));
+    return { server, ref: ref.with({ name: item.name }) };
+  }
+  const [address] = await gateway.resources.owners(required(ref, "uri"));
+  return address && { server: address.server, ref: ref.with({ uri: address.uri }) };
 }
 
 function required(params: Json, key: string): string {

@@ -1,12 +1,14 @@
 import type { Config } from "../config/types.ts";
 import { setCongested } from "../wire/backpressure.ts";
-import { LineWriter, readLines } from "../wire/lines.ts";
+import { LineWriter, type MessageSink, readLines } from "../wire/lines.ts";
 import { warn } from "../wire/log.ts";
 import { now, settlesWithin, sleep } from "../wire/wait.ts";
 import { Session } from "./session.ts";
 
 /** Unread output past which everything that feeds it is made to wait. */
 const BACKLOG_BYTES = 16 * 1024 * 1024;
+/** The host is heard a little longer than that, since it may be cancelling or leaving. */
+const GRACE_LINES = 1000;
 /** After the end of stdin, as in `echo … | mcp-facade`. Stopping takes up to 2.6 s more, and all must be gone in 5. */
 const LAST_ANSWERS_MS = 2000;
 const FLUSH_MS = 300;
@@ -19,10 +21,11 @@ export function serve(config: Config, single: boolean): void {
     if (stdout.writableLength > BACKLOG_BYTES) setCongested(true);
   });
   const session = new Session(config, single, (message) => void writer.write(message));
-  readLines(stdin, {
+  const sink: MessageSink = {
     message: (message) => session.peer.receive(message),
     unreadable: (cause, edges) => session.peer.unreadable(cause, edges),
-  });
+  };
+  readLines(stdin, sink, GRACE_LINES);
   stdout.on("drain", () => setCongested(false));
 
   const stop = async (): Promise<void> => {

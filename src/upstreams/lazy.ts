@@ -5,9 +5,11 @@ import { now, seconds } from "../wire/wait.ts";
 import { type Caller, CredentialError, NotRunError, SessionLostError, type Upstream } from "./upstream.ts";
 
 export interface Lifecycle {
-  open(cancellation: Cancellation, lost: () => void): Promise<Upstream>;
+  open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream>;
   /** A new connection is up, and the requests that waited for it are about to be sent. */
   opened(upstream: Upstream): void;
+  /** A connection has ended by itself. */
+  lost(): void;
   /** How long a connection that has served the host may sit idle; undefined is for ever. */
   idleStopMs(): number | undefined;
 }
@@ -19,25 +21,30 @@ interface Connection {
   users: number;
   /** Whether it has done more than fetch a catalog, and so may hold state. */
   served: boolean;
+  stopped?: Promise<void>;
   /** Background work doesn't move this, or a server that keeps announcing changes would never be idle. */
   idleSince: number | undefined;
 }
 
 /** Long enough for the call that follows a search, short enough that a search leaves no crowd of processes. */
 const CATALOG_LINGER_MS = 12_000;
-const FREE_ATTEMPTS = 3;
+/** Failures in a row before back-off begins. A crash gets more, since it may be one tool's fault. */
+const FREE_FAILED_STARTS = 3;
+const FREE_CRASHES = 5;
 const FIRST_BACK_OFF_MS = 1000;
 const MAX_BACK_OFF_MS = 30_000;
 
 /** One server's place in the pool: connects when first needed, once however many race, and again after a loss. */
 export class LazyUpstream {
-  /** Why the last start failed, until one succeeds. */
+  /** Why it failed, until it starts again. */
   failure: string | undefined;
   private current: Connection | undefined;
   /** Includes replaced connections that still finish their calls, or are being stopped. */
   private readonly live = new Set<Connection>();
   private idleTimer: NodeJS.Timeout | undefined;
-  private failedStarts = 0;
+  private failures = 0;
+  private lastServedAt = Number.NEGATIVE_INFINITY;
+  private serving = 0;
   private retryAt = 0;
   private idledOut = false;
   private closed = false;
@@ -52,22 +59,32 @@ export class LazyUpstream {
     return this.current !== undefined && !this.current.upstream;
   }
 
+  /** Whether it has worked on a request of the host's within the last `ms`. */
+  wasBusyWithin(ms: number): boolean {
+    return this.serving > 0 || now() - this.lastServedAt < ms;
+  }
+
   /** Runs `work` on the connection, which stays up meanwhile. */
   async use<T>(caller: Caller, work: (upstream: Upstream) => Promise<T>, mayRenew = true): Promise<T> {
     const connection = this.current ?? this.start();
+    const forHost = !caller.background;
     connection.users++;
-    if (!caller.background) {
+    if (forHost) {
+      this.serving++;
       connection.served = true;
       connection.idleSince = undefined;
     }
     clearTimeout(this.idleTimer);
     try {
-      return await work(connection.upstream ?? (await connection.ready));
+      const result = await work(connection.upstream ?? (await connection.ready));
+      if (forHost) this.failures = 0;
+      return result;
     } catch (error) {
       if (!(error instanceof SessionLostError && mayRenew)) throw error;
       this.forget(connection);
       return this.use(caller, work, false);
     } finally {
+      if (forHost && --this.serving === 0) this.lastServedAt = now();
       if (--connection.users === 0) this.rest(connection);
     }
   }
@@ -89,7 +106,7 @@ export class LazyUpstream {
   replace(): void {
     const { current } = this;
     this.current = undefined;
-    this.failedStarts = this.retryAt = 0;
+    this.failures = this.retryAt = 0;
     if (current?.users === 0) void this.stop(current);
   }
 
@@ -112,15 +129,13 @@ export class LazyUpstream {
       throw new NotRunError(`${this.failure}\nIt keeps failing, and is not tried again for ${seconds(waitMs + 50)}.`);
     }
     const cancellation = new Cancellation();
-    const ready = this.lifecycle
-      .open(cancellation, () => {
-        this.forget(connection);
-        if (connection.users === 0) void this.stop(connection);
-      })
-      .then(
-        (upstream) => this.started(connection, upstream),
-        (error) => this.failed(connection, error),
-      );
+    const open = (): Promise<Upstream> => this.lifecycle.open(cancellation, (cause) => this.lost(connection, cause));
+    // A process that is still being stopped may hold the port or lock that the new one needs.
+    const stopping = [...this.live].flatMap(({ stopped }) => stopped ?? []);
+    const ready = (stopping.length > 0 ? Promise.all(stopping).then(open) : open()).then(
+      (upstream) => this.started(connection, upstream),
+      (error) => this.failed(connection, error),
+    );
     const connection: Connection = { ready, cancellation, users: 0, served: false, idleSince: undefined };
     this.live.add(connection);
     this.current = connection;
@@ -130,7 +145,6 @@ export class LazyUpstream {
   private started(connection: Connection, upstream: Upstream): Upstream {
     connection.upstream = upstream;
     this.failure = undefined;
-    this.failedStarts = 0;
     if (this.current === connection) this.lifecycle.opened(upstream);
     return upstream;
   }
@@ -138,15 +152,23 @@ export class LazyUpstream {
   private failed(connection: Connection, error: unknown): never {
     this.forget(connection);
     const failure = `could not start: ${messageOf(error)}`;
-    if (!connection.cancellation.reason) {
-      this.failure = failure;
-      const userMayMend = error instanceof CredentialError || error instanceof ConfigError;
-      if (!userMayMend && ++this.failedStarts >= FREE_ATTEMPTS) {
-        const backOffMs = FIRST_BACK_OFF_MS * 2 ** (this.failedStarts - FREE_ATTEMPTS);
-        this.retryAt = now() + Math.min(backOffMs, MAX_BACK_OFF_MS);
-      }
-    }
+    const userMayMend = error instanceof CredentialError || error instanceof ConfigError;
+    if (!connection.cancellation.reason) this.noteFailure(failure, userMayMend ? undefined : FREE_FAILED_STARTS);
     throw new NotRunError(failure, { cause: error });
+  }
+
+  private lost(connection: Connection, cause: Error): void {
+    if (this.current !== connection) return;
+    this.forget(connection);
+    this.noteFailure(cause.message, FREE_CRASHES);
+    void this.stop(connection);
+    this.lifecycle.lost();
+  }
+
+  private noteFailure(failure: string, freeFailures: number | undefined): void {
+    this.failure = failure;
+    if (freeFailures === undefined || ++this.failures < freeFailures) return;
+    this.retryAt = now() + Math.min(FIRST_BACK_OFF_MS * 2 ** (this.failures - freeFailures), MAX_BACK_OFF_MS);
   }
 
   private forget(connection: Connection): void {
@@ -172,12 +194,16 @@ export class LazyUpstream {
     ).unref();
   }
 
-  private async stop(connection: Connection): Promise<void> {
+  private stop(connection: Connection): Promise<void> {
     this.forget(connection);
     connection.cancellation.cancel(new Error("it was stopped"));
-    // A start that failed has told its callers why, and has left nothing to stop.
-    const upstream = await connection.ready.catch(() => undefined);
-    await upstream?.close();
-    this.live.delete(connection);
+    connection.stopped ??= connection.ready
+      .then(
+        (upstream) => upstream.close(),
+        // A start that failed has told its callers why, and has left nothing to stop.
+        () => {},
+      )
+      .finally(() => this.live.delete(connection));
+    return connection.stopped;
   }
 }

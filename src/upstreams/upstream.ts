@@ -36,6 +36,8 @@ export interface Caller {
   readonly meta?: Json | undefined;
   /** Set for the gateway's own requests, such as catalog fetches, which nobody can be asked about. */
   readonly background?: boolean;
+  /** Set while a modern host has taken a question away, and may never come back. */
+  readonly away?: boolean;
   /** Progress, log messages and the like. */
   notify(method: string, params: Json): void;
   /** Elicitation, sampling or roots. Rejects at once if it cannot be asked. */
@@ -65,7 +67,7 @@ export interface ConnectContext {
   /** List changes and resource updates. */
   notification(method: string, params: Json): void;
   /** The connection has ended by itself. */
-  lost(): void;
+  lost(cause: Error): void;
 }
 
 /** The request certainly did not run. After any other failure, its outcome is unknown. */

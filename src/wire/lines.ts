@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import { pauseIfCongested } from "./backpressure.ts";
+import { isCongested, pauseIfCongested } from "./backpressure.ts";
 import { Json, type Output } from "./json.ts";
 import { OPEN_ARRAY, OPEN_OBJECT, skipSpace } from "./scan.ts";
 
@@ -7,7 +7,7 @@ export const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
 export const TOO_LARGE = `larger than the limit of ${MAX_MESSAGE_BYTES / 1024 / 1024} MB`;
 const NEWLINE = 0x0a;
 const BOM: Buffer = Buffer.from("\uFEFF");
-const EDGE_BYTES = 200;
+const EDGE_BYTES = 300;
 /** After a chunk with more lines than this, a reader lets the others have a turn. */
 const FLOOD_LINES = 300;
 
@@ -17,18 +17,18 @@ export interface MessageSink {
   unreadable(cause: string, edges: string): void;
 }
 
-/** Feeds the sink one JSON message for each line of the stream. */
-export function readLines(stream: Readable, sink: MessageSink): void {
+/** Feeds the sink one JSON message for each line. Under back-pressure it reads `graceLines` more, then waits. */
+export function readLines(stream: Readable, sink: MessageSink, graceLines = 0): void {
   const splitter = new LineSplitter(sink);
+  let linesPastCongestion = 0;
   stream.on("data", (chunk: Buffer) => {
-    if (splitter.push(chunk) > FLOOD_LINES) {
-      stream.pause();
-      setImmediate(() => {
-        stream.resume();
-        pauseIfCongested(stream);
-      });
-    } else {
+    const lines = splitter.push(chunk);
+    linesPastCongestion = isCongested() ? linesPastCongestion + lines : 0;
+    if (isCongested() && linesPastCongestion >= graceLines) {
       pauseIfCongested(stream);
+    } else if (lines > FLOOD_LINES) {
+      stream.pause();
+      setImmediate(() => stream.resume());
     }
   });
   stream.on("end", () => splitter.push(Buffer.of(NEWLINE)));
@@ -97,9 +97,12 @@ export function deliver(line: Buffer, sink: MessageSink): void {
   sink.message(message);
 }
 
-function edgesOf(line: Buffer): string {
+/** Cut between words, because half a secret would get past the masking. */
+export function edgesOf(line: Buffer): string {
   if (line.length <= 2 * EDGE_BYTES) return line.toString();
-  return `${line.subarray(0, EDGE_BYTES)}…${line.subarray(-EDGE_BYTES)}`;
+  const start = line.toString("utf8", 0, EDGE_BYTES).replace(/[^\s"]*$/, "");
+  const end = line.toString("utf8", line.length - EDGE_BYTES).replace(/^[^\s"]*/, "");
+  return `${start}…${end}`;
 }
 
 /** Writes one message a line. Messages of the same tick share a system call. */

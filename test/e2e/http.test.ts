@@ -218,3 +218,12 @@ test("a remote server is reached through HTTP_PROXY", async () => {
   expect(textOf(await host.call("remote__count"))).toBe("1");
   expect([...asked]).toEqual(["mcp.invalid:80"]);
 });
+
+test("a tool's own error about a session is relayed, and the call is not sent again", async () => {
+  const error = { code: -32010, message: "Charged, but the training session is full" };
+  const intercept = (request, response) =>
+    isCall(request) && sendJson(response, 400, { jsonrpc: "2.0", id: request.id, error });
+  const { server, host } = await behindGateway({ intercept });
+  await expect(host.call("remote__count")).rejects.toMatchObject(error);
+  expect(server.calls()).toHaveLength(1);
+});

@@ -26,7 +26,8 @@ const actions = {
     writeSync(2, `${say}\n`);
     process.exit(7);
   },
-  async print({ stream = "stdout", line, times = 1 }, { text }) {
+  async print({ stream = "stdout", line, times = 1, deaf }, { text }) {
+    if (deaf) lines.pause();
     for (let sent = 0; sent < times; sent++) {
       if (!process[stream].write(`${line}\n`)) await new Promise((resolve) => process[stream].once("drain", resolve));
     }

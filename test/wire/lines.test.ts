@@ -54,7 +54,7 @@ test("a line past the limit is refused by its edges, and costs no other line", (
       const [first, refused, last] = split(`{"a":1}\n{"big":"${"x".repeat(5000)}","id":4}\n{"b":2}\n`, sizes, 2000);
       expect([first.text, last.text]).toEqual(['{"a":1}', '{"b":2}']);
       expect(refused.cause).toMatch(/larger than/);
-      expect(refused.edges).toMatch(/^\{"big":"x.*x","id":4\}$/);
+      expect(refused.edges).toBe('{"big":"…","id":4}');
     }),
   );
 });

@@ -13,6 +13,9 @@ const IDENTIFIERS: Record<ListName, string> = {
 };
 /** Text that is matched or sent back, which masking would break. */
 const VERBATIM = new Set(["name", "uri", "uriTemplate", "required", "type", "$ref"]);
+/** A password such as "postgres" can be one of a parameter's choices by chance. */
+const CHOICES = new Set(["enum", "const"]);
+const PLAIN_WORD = /^[a-z]{1,12}$/i;
 /** Clients refuse a whole list for one of these with another type. */
 const TEXT_FIELDS = ["title", "description", "mimeType"];
 const OBJECT_FIELDS = ["annotations", "_meta"];
@@ -80,7 +83,8 @@ function holdsSecret(text: string, secrets: ReadonlySet<string>): boolean {
 
 function masked(item: Record<string, unknown>, secrets: ReadonlySet<string>): Record<string, unknown> {
   const maskValue = (value: unknown, key: string): unknown => {
-    if (typeof value === "string") return VERBATIM.has(key) ? value : mask(value, secrets);
+    if (typeof value === "string")
+      return VERBATIM.has(key) || (CHOICES.has(key) && PLAIN_WORD.test(value)) ? value : mask(value, secrets);
     if (Array.isArray(value)) return value.map((element) => maskValue(element, key));
     return isRecord(value) ? masked(value, secrets) : value;
   };

@@ -169,19 +169,26 @@ export class CatalogKeeper {
       return;
     }
     const timeoutMs = Math.min(SIDE_LIST_TIMEOUT_MS, this.owner.config.startTimeoutMs);
-    let items = this.list(name) ?? NONE;
     try {
-      items = this.admitted(name, await this.fetch(name, upstream, caller, timeoutMs));
+      await this.saveSideList(name, this.admitted(name, await this.fetch(name, upstream, caller, timeoutMs)));
     } catch (error) {
-      // A connection that ended says nothing about the list.
-      if (this.owner.link.running !== upstream) throw error;
-      const unsupported = error instanceof RpcError && error.code === METHOD_NOT_FOUND;
-      if (!unsupported) this.owner.report(`its ${LISTS[name].method} failed: ${messageOf(error)}`);
+      const { link } = this.owner;
+      const catalog = this.known;
+      const timedOut = caller.cancellation.reason !== undefined;
+      // A connection that ended says nothing about the list, and nor does the silence of a server that is at work.
+      if (!catalog || link.running !== upstream || (timedOut && link.wasBusyWithin(timeoutMs / 2))) throw error;
+      if (error instanceof RpcError && error.code === METHOD_NOT_FOUND) return this.saveSideList(name, NONE);
+      this.owner.report(`its ${LISTS[name].method} failed: ${messageOf(error)}`);
+      if (timedOut) await this.save({ ...catalog, hung: [...(catalog.hung ?? []), name] });
+      // One failure may pass. After a second the list counts as empty, so that asking for it starts nothing.
+      else if (catalog.failed?.includes(name)) await this.saveSideList(name, this.list(name) ?? NONE);
+      else await this.save({ ...catalog, failed: [...(catalog.failed ?? []), name] });
     }
+  }
+
+  private async saveSideList(name: ListName, items: unknown[]): Promise<void> {
     const catalog = this.known;
-    if (!catalog) return;
-    if (caller.cancellation.reason) return this.save({ ...catalog, hung: [...(catalog.hung ?? []), name] });
-    if (items === this.list(name)) return;
+    if (!catalog || items === this.list(name)) return;
     const saving = this.save({
       ...catalog,
       [name]: name === "resources" ? withDirectory(catalog.resources, items) : items,

@@ -2,9 +2,10 @@ import type { IncomingMessage } from "node:http";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import type { Json } from "../../wire/json.ts";
 import type { Channel, ChannelSink, OpenCall } from "../remote/channel.ts";
+import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { deliverBody, isEventStream, readEvents } from "./body.ts";
-import { failureOf, type Tap, tappedFetch } from "./tap.ts";
+import { type Failure, failureOf, type Tap, tappedFetch } from "./tap.ts";
 
 /** The HTTP+SSE transport of revision 2024-11-05: one stream brings every message, and POSTs get no reply. */
 export class SseChannel implements Channel {
@@ -75,14 +76,17 @@ export class SseChannel implements Channel {
   private async post(message: Json, authorization: Authorization): Promise<void> {
     const standIn = { jsonrpc: "2.0", method: `${++this.lastPost}` } as const;
     const key = JSON.stringify(standIn);
-    let failure: Promise<Error> | undefined;
+    let failure: Promise<Failure> | undefined;
     const take = (response: IncomingMessage): undefined => {
-      if ((response.statusCode ?? 0) >= 400) failure = failureOf(response, true);
+      if ((response.statusCode ?? 0) >= 400) failure = failureOf(response);
       else response.resume();
     };
     this.posts.set(key, { authorization, request: { body: message.parts() }, take });
     await this.transport.send(standIn).finally(() => this.posts.delete(key));
-    if (failure) throw await failure;
+    if (!failure) return;
+    // Results come on the stream, so a POST that was turned away has not run, whatever its words.
+    const { error, sessionLost } = await failure;
+    throw sessionLost === "no" ? error : new SessionLostError(error.message);
   }
 
   /** Reads the stream, and shows the SDK only the event that says where to post. */
@@ -90,7 +94,7 @@ export class SseChannel implements Channel {
     return new ReadableStream({
       start: (controller) => {
         if (!isEventStream(response)) {
-          failureOf(response, false).then(fail, fail);
+          failureOf(response).then(({ error }) => fail(error), fail);
           return;
         }
         const dropped = (cause: Error): void => {

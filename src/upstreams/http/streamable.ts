@@ -7,6 +7,7 @@ import type { MessageSink } from "../../wire/lines.ts";
 import { MODERN_VERSION } from "../../wire/protocol.ts";
 import { now, settlesWithin } from "../../wire/wait.ts";
 import type { Channel, ChannelSink, OpenCall } from "../remote/channel.ts";
+import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { deliverBody, isEventStream, readBody, readEvents, TooLargeError } from "./body.ts";
 import type { HttpRequest } from "./client.ts";
@@ -20,6 +21,8 @@ interface Position {
 }
 
 const STAND_IN = { jsonrpc: "2.0", method: "stand-in" } as const;
+const PING = '{"jsonrpc":"2.0","id":"session-check","method":"ping"}';
+const MAX_OPEN_REQUESTS = 4000;
 const RETRY_MS = 250;
 const MAX_RETRY_MS = 30_000;
 /** How often a resumed stream may end with nothing new before its call is given up. */
@@ -52,6 +55,8 @@ export class StreamableChannel implements Channel {
     const method = message.get("method")?.string;
     // In the modern era, closing a request's stream is what cancels it.
     if (this.version === MODERN_VERSION && method === "notifications/cancelled") return;
+    // A server that floods us with requests must not get a socket for each answer.
+    if (!call && this.open.size > MAX_OPEN_REQUESTS) return;
     await this.abortable(async (abort) => {
       const unlisten = call?.cancellation.listen(() => abort.abort());
       try {
@@ -95,9 +100,12 @@ export class StreamableChannel implements Channel {
     const response = await this.exchange(authorization, request, (transport) => transport.send(STAND_IN));
     let refused = false;
     if ((response.statusCode ?? 0) >= 400) {
-      const failure = await failureOf(response, hadSession);
-      refused = failure instanceof RpcError && authorization.isRefusedBy(Json.object({ error: failure.body }));
-      if (!refused) throw failure;
+      const { error, sessionLost } = await failureOf(response);
+      const lost =
+        hadSession && (sessionLost === "yes" || (sessionLost === "perhaps" && (await this.refusesPing(signal))));
+      if (lost) throw new SessionLostError(error.message);
+      refused = error instanceof RpcError && authorization.isRefusedBy(Json.object({ error: error.body }));
+      if (!refused) throw error;
     } else if (!call) {
       response.resume();
     } else {
@@ -108,6 +116,16 @@ export class StreamableChannel implements Channel {
     if (!refused) return;
     await authorization.renew();
     return this.post(message, call, authorization, abort);
+  }
+
+  /** Whether the session is really gone, for a request must never be sent again on a guess. */
+  private async refusesPing(signal: AbortSignal): Promise<boolean> {
+    const request = { body: [PING], signal };
+    const response = await this.exchange(new Authorization(this.endpoint), request, (transport) =>
+      transport.send(STAND_IN),
+    ).catch(() => undefined);
+    response?.resume();
+    return response?.statusCode === 400 || response?.statusCode === 404;
   }
 
   /** Passes on all that comes before the reply to request `id`, and returns that reply. */

@@ -2,7 +2,8 @@ import type { IncomingMessage } from "node:http";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { RpcError } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
-import { NotRunError, SessionLostError } from "../upstream.ts";
+import { edgesOf } from "../../wire/lines.ts";
+import { NotRunError } from "../upstream.ts";
 import type { Authorization } from "./authorization.ts";
 import { deliverBody, readBody } from "./body.ts";
 import type { HttpRequest } from "./client.ts";
@@ -53,11 +54,17 @@ export class HttpRefusal extends NotRunError {
   }
 }
 
-/** Reads a response with a status of 400 or more into the error that it stands for. */
-export async function failureOf(response: IncomingMessage, hadSession: boolean): Promise<Error> {
+export interface Failure {
+  error: Error;
+  /** Whether it means that the session is gone. A tool's own error can sound like that, which makes it "perhaps". */
+  sessionLost: "yes" | "perhaps" | "no";
+}
+
+/** Reads a response with a status of 400 or more. */
+export async function failureOf(response: IncomingMessage): Promise<Failure> {
   const status = response.statusCode ?? 0;
   const body = await readBody(response);
-  const text = body.toString("utf8", 0, 4000).replace(/\s+/g, " ").trim();
+  const text = edgesOf(body).replace(/\s+/g, " ").trim();
   const message = `it answered HTTP ${status} ${response.statusMessage ?? ""}${text && `: ${text}`}`;
   let reply: Json | undefined;
   deliverBody(body, {
@@ -67,15 +74,14 @@ export async function failureOf(response: IncomingMessage, hadSession: boolean):
     // Error pages are mostly not JSON; the text above says what they hold.
     unreadable() {},
   });
-  const error = reply?.get("jsonrpc") && reply.get("error");
-  const answersUs = reply?.get("id")?.kind === "number";
+  const rpcError = reply?.get("jsonrpc") && reply.get("error");
+  const answersUs = rpcError && reply?.get("id")?.kind === "number";
   // The specification says 404, and many servers say 400.
-  const saysSession = /\bsession(?!_)|not initiali[sz]ed/i.test(text);
-  const lost = status === 404 ? saysSession || !(error && answersUs) : status === 400 && saysSession;
-  if (hadSession && lost) return new SessionLostError(message);
-  if (error && (answersUs || status === 400)) return RpcError.from(error);
+  const soundsLost = status === 404 || (status === 400 && /session|not initiali[sz]ed/i.test(text));
+  const sessionLost = !soundsLost ? "no" : status === 404 && !answersUs ? "yes" : "perhaps";
+  if (rpcError && (answersUs || status === 400)) return { sessionLost, error: RpcError.from(rpcError) };
   // A proxy's 5xx may come after the server has done the work.
-  return status < 500 ? new HttpRefusal(status, message) : new Error(message);
+  return { sessionLost, error: status < 500 ? new HttpRefusal(status, message) : new Error(message) };
 }
 
 function pick(response: IncomingMessage, name: string): Record<string, string> {

@@ -24,7 +24,7 @@ export async function connectRemote(openChannel: OpenChannel, context: ConnectCo
 
 async function attempt(first: Era, openChannel: OpenChannel, context: ConnectContext): Promise<Upstream> {
   let connected = false;
-  const connection = new Connection({ ...context, lost: () => connected && context.lost() });
+  const connection = new Connection({ ...context, lost: (cause) => connected && context.lost(cause) });
   const abandoned = new Cancellation();
   const { startTimeoutMs } = context.server;
   const timer = setTimeout(() => {

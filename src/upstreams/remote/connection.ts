@@ -8,7 +8,14 @@ import { now, seconds } from "../../wire/wait.ts";
 import type { Caller, ConnectContext } from "../upstream.ts";
 import type { Channel, OpenCall, OpenChannel } from "./channel.ts";
 
-const MAX_OPEN_QUESTIONS = 100;
+/** A request of the server's that the host has yet to answer. */
+interface Question {
+  /** The calls that may be waiting for the user to answer it. */
+  parents: Set<OpenCall>;
+  cancellation: Cancellation;
+}
+
+const MAX_OPEN_QUESTIONS = 1000;
 const MAX_LOGS_A_SECOND = 1000;
 
 /** The calls open on one channel: their time-outs, and which of them the server's messages belong to. */
@@ -20,7 +27,7 @@ export class Connection {
   /** By progress token, oldest first. */
   private readonly calls = new Map<number, OpenCall>();
   private lastToken = 0;
-  private questions = 0;
+  private readonly questions = new Set<Question>();
   private logs = { count: 0, since: 0 };
   private junk = "";
   private closing: Promise<void> | undefined;
@@ -42,7 +49,7 @@ export class Connection {
       unreadable: (cause, edges) => this.peer.unreadable(cause, edges),
       closed: (cause) => {
         this.peer.end(cause);
-        this.context.lost();
+        this.context.lost(cause);
       },
     });
     return this.channel;
@@ -70,6 +77,7 @@ export class Connection {
     } finally {
       clearTimeout(call.timer);
       this.calls.delete(token);
+      if (this.questions.size > 0) this.orphanQuestions(call);
       unlisten();
     }
   }
@@ -98,7 +106,7 @@ export class Connection {
 
   private silent(call: OpenCall): void {
     // Time spent waiting for the user, or for the host to read, is not the server's.
-    if (this.questions > 0 || isCongested()) {
+    if ([...this.questions].some(({ parents }) => parents.has(call)) || isCongested()) {
       call.timer?.refresh();
       return;
     }
@@ -109,16 +117,29 @@ export class Connection {
   private async answer({ method, params, cancellation }: IncomingRequest, call?: OpenCall): Promise<Json> {
     if (method === "ping") return Json.EMPTY;
     if (!QUESTIONS.has(method)) throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
-    if (this.questions >= MAX_OPEN_QUESTIONS) throw new Error(`${MAX_OPEN_QUESTIONS} requests are open already.`);
+    if (this.questions.size >= MAX_OPEN_QUESTIONS) throw new Error(`${MAX_OPEN_QUESTIONS} requests are open already.`);
+    const question: Question = {
+      parents: new Set(method === "roots/list" ? [] : this.parentsOf(call)),
+      cancellation: new Cancellation(),
+    };
+    cancellation.listen((reason) => question.cancellation.cancel(reason));
     const caller = this.callerFor(call);
-    const answer = caller.ask(method, params, cancellation);
+    const answer = caller.ask(method, params, question.cancellation);
     this.onQuestion?.(method, answer, caller);
-    this.questions++;
+    this.questions.add(question);
     try {
       return await answer;
     } finally {
-      this.questions--;
-      for (const open of this.calls.values()) open.timer?.refresh();
+      this.questions.delete(question);
+      for (const parent of question.parents) parent.timer?.refresh();
+    }
+  }
+
+  /** A question is withdrawn from the host when the last call that it may be about is cancelled. */
+  private orphanQuestions(ended: OpenCall): void {
+    const { reason } = ended.cancellation;
+    for (const { parents, cancellation } of this.questions) {
+      if (parents.delete(ended) && parents.size === 0 && reason) cancellation.cancel(reason);
     }
   }
 
@@ -134,13 +155,16 @@ export class Connection {
     }
   }
 
-  /** Over stdio a server's message names no parent call, so it goes to the oldest. */
+  /** Over stdio a server's message names no parent call, so it may be about any that is open. */
+  private parentsOf(call?: OpenCall): OpenCall[] {
+    const open = [...this.calls.values()].filter(({ caller }) => !caller.background);
+    return call && open.includes(call) ? [call] : open;
+  }
+
+  /** The oldest parent's caller, of those that can be reached now. */
   private callerFor(call?: OpenCall): Caller {
-    if (call && !call.caller.background && call.caller !== this.context.host) return call.caller;
-    for (const { caller } of this.calls.values()) {
-      if (!caller.background) return caller;
-    }
-    return this.context.host;
+    const parents = this.parentsOf(call);
+    return (parents.find(({ caller }) => !caller.away) ?? parents[0])?.caller ?? this.context.host;
   }
 
   private admitsLog(): boolean {

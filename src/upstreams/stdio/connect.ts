@@ -9,6 +9,8 @@ import { startProcess } from "./process.ts";
 
 /** A process that closes a pipe is usually exiting, and its exit code is the better explanation. */
 const EXIT_WAIT_MS = 300;
+/** Of what the server itself has asked for. The host's requests are the host's to limit. */
+const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 
 export function connectStdio(config: StdioConfig, context: ConnectContext): Promise<Upstream> {
   return connectRemote((sink) => openChannel(config, context, sink), context);
@@ -20,6 +22,7 @@ async function openChannel(config: StdioConfig, context: ConnectContext, sink: C
   const child = await startProcess(config.command, config.args ?? [], { cwd: config.cwd, env });
   const stderr = context.watchStderr();
   const writer = new LineWriter(child.stdin);
+  let unreadBytes = 0;
   const evidence = (): string => {
     const tail = stderr.tail();
     return tail && `\nIts last words on stderr:\n${tail}`;
@@ -35,7 +38,13 @@ async function openChannel(config: StdioConfig, context: ConnectContext, sink: C
   child.ended.then((how) => sink.closed(new Error(`it ${how}${evidence()}`)));
 
   return {
-    send: (message) => void writer.write(message),
+    send(message, call): undefined {
+      if (!child.stdin.writableNeedDrain) unreadBytes = 0;
+      if (unreadBytes > MAX_UNREAD_BYTES)
+        sink.closed(new Error(`it keeps sending requests, and reads no answer${evidence()}`));
+      if (!call) unreadBytes += message.size;
+      writer.write(message);
+    },
     evidence,
     async close() {
       writer.flush();
