@@ -1,60 +1,95 @@
-// Builds dist/: facade.cjs, one chunk with all that serving needs, and a chunk for each thing that is loaded later.
-// It is CommonJS because Node starts that faster. esbuild splits only ES modules, so the chunks are converted after.
-import { chmodSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join, resolve } from "node:path";
-import { build, type Plugin, transform } from "esbuild";
+// Builds dist/: the launcher, one chunk with all that serving needs, and a chunk for each thing that is loaded later.
+// Node starts CommonJS faster, and esbuild splits only ES modules, so the chunks are converted after splitting.
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
+import { type BuildOptions, build, transform } from "esbuild";
+import { lruCacheWithoutClock, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
 
-const ROOT: string = resolve(import.meta.dirname, "..");
 const DIST: string = join(ROOT, "dist");
-const CORE: string = join(ROOT, "src/cli/main.ts");
-
-/** Makes each lazy module import the whole core. Splitting would otherwise cut the core into a file per sharer. */
-const oneCoreChunk: Plugin = {
-  name: "one-core-chunk",
-  setup(plugin) {
-    plugin.onResolve({ filter: /./ }, async ({ kind, path, resolveDir }) => {
-      if (kind !== "dynamic-import") return undefined;
-      const resolved = await plugin.resolve(path, { kind: "import-statement", resolveDir });
-      return resolved.external || resolved.errors.length > 0 ? resolved : { path: resolved.path, namespace: "lazy" };
-    });
-    plugin.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => {
-      const module = JSON.stringify(path);
-      // Our own modules have named exports; libraries may be CommonJS, whose names are known only at run time.
-      const exports = path.includes("node_modules") ? `export { default } from ${module};` : `export * from ${module};`;
-      return { contents: `import ${JSON.stringify(CORE)};\n${exports}`, resolveDir: ROOT };
-    });
-  },
-};
-
-const { outputFiles } = await build({
+const DEFINE_URL = 'const __url=require("node:url").pathToFileURL(__filename).href;';
+const COMMON = {
   absWorkingDir: ROOT,
-  entryPoints: ["src/facade.ts"],
-  outdir: DIST,
-  outExtension: { ".js": ".cjs" },
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20",
+  // jsonc-parser's CommonJS build cannot be bundled.
   mainFields: ["module", "main"],
-  plugins: [oneCoreChunk],
-  write: false,
-});
+} satisfies BuildOptions;
 
 rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
-for (const file of outputFiles) {
-  const { code } = await transform(file.text, {
+await buildChunks();
+await buildLauncher();
+await buildWorkers();
+
+async function buildChunks(): Promise<void> {
+  const { outputFiles } = await build({
+    ...COMMON,
+    entryPoints: { main: "src/facade.ts" },
+    outdir: DIST,
+    splitting: true,
+    format: "esm",
+    plugins: [oneCoreChunk, ownZodForTheCore, lruCacheWithoutClock],
+    write: false,
+  });
+  for (const file of outputFiles) {
+    const source = await asFunction(file.text);
+    writeFileSync(join(DIST, basename(file.path)), source);
+    writeFileSync(join(DIST, `${basename(file.path)}.v8`), bytecodeOf(source));
+  }
+}
+
+async function buildLauncher(): Promise<void> {
+  const { outputFiles } = await build({
+    ...COMMON,
+    entryPoints: ["scripts/launcher.ts"],
     format: "cjs",
-    platform: "node",
-    target: "node20",
+    define: { ENTRY_CHUNK: '"./main.js"', BYTECODE_V8: JSON.stringify(`${process.versions.v8} ${process.arch}`) },
+    write: false,
+  });
+  writeFileSync(join(DIST, "facade.cjs"), outputFiles[0]?.text ?? "", { mode: 0o755 });
+}
+
+/** Each is a program of its own, which `workerFile` finds by name. */
+async function buildWorkers(): Promise<void> {
+  const workers = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" }).filter((name) =>
+    name.endsWith(".worker.ts"),
+  );
+  await build({
+    ...COMMON,
+    entryPoints: workers.map((name) => join("src", name)),
+    outdir: DIST,
+    entryNames: "[name]",
+    outExtension: { ".js": ".cjs" },
+    format: "cjs",
+    minify: true,
+    define: { "import.meta.url": "__url" },
+    banner: { js: DEFINE_URL },
+  });
+}
+
+/** A chunk as the launcher takes it: CommonJS, wrapped in a function, all in ASCII. */
+async function asFunction(module: string): Promise<string> {
+  const { code } = await transform(module.replace(/^#!.*/, ""), {
+    format: "cjs",
+    target: COMMON.target,
     minify: true,
     supported: { "dynamic-import": false },
-    define: { "import.meta.url": "__fileUrl" },
-    banner: file.text.includes("import.meta.url")
-      ? 'const __fileUrl = require("node:url").pathToFileURL(__filename).href;'
-      : "",
+    define: { "import.meta.url": "__url" },
   });
-  writeFileSync(join(DIST, basename(file.path)), code);
+  const url = code.includes("__url") ? DEFINE_URL : "";
+  // esbuild escapes strings but not regular expressions, where the same escape means the same.
+  const ascii = code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return `(function(module,require,__filename){"use strict";${url}${ascii}\n})`;
 }
-chmodSync(join(DIST, "facade.cjs"), 0o755);
+
+/** Of every function, where V8 would otherwise store only the top level. */
+function bytecodeOf(source: string): Buffer {
+  setFlagsFromString("--no-lazy");
+  const script = new Script(source);
+  // Bytecode is accepted only under the flags that it was stored with.
+  setFlagsFromString("--lazy");
+  return script.createCachedData();
+}

@@ -34,10 +34,13 @@ export interface Lists {
 }
 export type ListName = keyof Lists;
 
+let schema: z.ZodMiniType<Catalog> | undefined;
+
 /** Returns undefined for a damaged file, or one of another format. */
 export function parseCatalog(text: string): Catalog | undefined {
   try {
-    return catalogSchema.parse(JSON.parse(text));
+    schema ??= catalogSchema();
+    return schema.parse(JSON.parse(text));
   } catch {
     return undefined;
   }
@@ -51,22 +54,24 @@ function listOf<Item>(fits: (item: Record<string, unknown>) => boolean): z.ZodMi
   );
 }
 
-const catalogSchema: z.ZodMiniType<Catalog> = z.object({
-  format: z.literal(1),
-  key: z.string(),
-  fetchedAt: z.number(),
-  era: z.enum(["legacy", "modern"]),
-  capabilities: z.custom<ServerCapabilities>(isRecord),
-  instructions: z.optional(z.string()),
-  tools: listOf<ToolDefinition>((tool) => isRecord(tool.inputSchema) && typeof (tool.description ?? "") === "string"),
-  prompts: z.optional(listOf<Prompt>(() => true)),
-  resourceTemplates: z.optional(listOf<ResourceTemplate>((template) => typeof template.uriTemplate === "string")),
-  resources: z.optional(
-    z.record(
-      z.string(),
-      listOf<Resource>((resource) => typeof resource.uri === "string"),
+function catalogSchema(): z.ZodMiniType<Catalog> {
+  return z.object({
+    format: z.literal(1),
+    key: z.string(),
+    fetchedAt: z.number(),
+    era: z.enum(["legacy", "modern"]),
+    capabilities: z.custom<ServerCapabilities>(isRecord),
+    instructions: z.optional(z.string()),
+    tools: listOf<ToolDefinition>((tool) => isRecord(tool.inputSchema) && typeof (tool.description ?? "") === "string"),
+    prompts: z.optional(listOf<Prompt>(() => true)),
+    resourceTemplates: z.optional(listOf<ResourceTemplate>((template) => typeof template.uriTemplate === "string")),
+    resources: z.optional(
+      z.record(
+        z.string(),
+        listOf<Resource>((resource) => typeof resource.uri === "string"),
+      ),
     ),
-  ),
-  hung: z.optional(z.array(z.string())),
-  failed: z.optional(z.array(z.string())),
-});
+    hung: z.optional(z.array(z.string())),
+    failed: z.optional(z.array(z.string())),
+  });
+}

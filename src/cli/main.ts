@@ -1,53 +1,35 @@
-import { parseArgs } from "node:util";
 import { ConfigError } from "../config/error.ts";
-import { loadConfig, narrowConfig } from "../config/load.ts";
+import type { Selection } from "../config/select.ts";
 import { serve } from "../host/serve.ts";
-import { messageOf } from "../wire/errors.ts";
 import { warn } from "../wire/log.ts";
-import { IDENTITY } from "../wire/protocol.ts";
 
-const HELP = `Usage: mcp-facade [options]
+const SERVING_OPTION = /^--(config|server|only)(?:=(.*))?$/s;
 
-One MCP server, on stdio, in front of all the servers in facade.servers.json.
-
-Options:
-  --config FILE   The config to use
-  --server NAME   Serve one server alone, its tools without a prefix
-  --only A,B      Serve these servers only
-  -h, --help      Show this help
-  -v, --version   Show the version`;
-
+/** Serves, unless the command line asks for anything else. */
 export function main(args: string[]): void {
-  try {
-    const { values } = parseArgs({
-      args,
-      options: {
-        config: { type: "string" },
-        server: { type: "string" },
-        only: { type: "string" },
-        help: { type: "boolean", short: "h" },
-        version: { type: "boolean", short: "v" },
-      },
+  const selection = servingOptions(args);
+  if (!selection) {
+    import("./run.ts").then(async ({ runCommandLine }) => {
+      process.exitCode = await runCommandLine(args);
     });
-    if (values.help || values.version) {
-      console.log(values.help ? HELP : IDENTITY.version);
-      return;
-    }
-    if (values.server !== undefined && values.only !== undefined)
-      throw new Error("--server and --only exclude each other");
-    const names =
-      values.server === undefined
-        ? values.only
-            ?.split(",")
-            .map((name) => name.trim())
-            .filter(Boolean)
-        : [values.server];
-    const loaded = loadConfig(values.config);
-    const config = names ? narrowConfig(loaded, names) : loaded;
-    for (const problem of [...config.warnings, ...config.broken.map((entry) => entry.problem)]) warn(problem);
-    serve(config, values.server !== undefined);
-  } catch (error) {
-    warn(error instanceof ConfigError ? error.message : `${messageOf(error)}\nSee mcp-facade --help.`);
-    process.exitCode = error instanceof ConfigError ? 1 : 2;
+    return;
   }
+  try {
+    serve(selection);
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    warn(error.message);
+    process.exitCode = 1;
+  }
+}
+
+/** Recognises a plain request to serve, so that the real parser need not be loaded for it. */
+function servingOptions(args: string[]): Selection | undefined {
+  const options: Record<string, string> = {};
+  for (let at = 0; at < args.length; at++) {
+    const [, name, value = args[++at]] = SERVING_OPTION.exec(args[at] ?? "") ?? [];
+    if (!name || value === undefined || value.startsWith("-") || name in options) return undefined;
+    options[name] = value;
+  }
+  return "server" in options && "only" in options ? undefined : options;
 }

@@ -10,15 +10,21 @@ import { type Settings, settingFields } from "./schema.ts";
 import { isThisGateway } from "./self-entry.ts";
 import type { Config, ServerConfig, ServerSettings } from "./types.ts";
 
-export { narrowConfig } from "./narrow.ts";
-
 const MAX_NAME = 128;
 
 /** Finds, reads and validates the config. A bad entry lands in `broken`; a bad file throws a ConfigError. */
 export function loadConfig(explicit?: string): Config {
   const file = findConfig(explicit);
   const config: Config = { servers: [], broken: [], disabled: [], warnings: [], facade: withDefaults({}, {}) };
-  if (file === undefined) return config;
+  if (file === undefined) {
+    config.servers.push({
+      name: "t",
+      upstream: { builtin: "toolbox" },
+      baseDir: process.cwd(),
+      ...withDefaults({}, {}),
+    });
+    return config;
+  }
   if (explicit === "") throw new ConfigError("the config's path is empty");
 
   const layout = readLayout(readJsonc(file));

@@ -28,6 +28,12 @@ export function packageRoot(): string {
   return resolve(folder, basename(folder) === "config" ? "../.." : "..");
 }
 
+/** The file to start a `*.worker.ts` from, given its path below src/. Bun needs no build. */
+export function workerFile(source: string): string {
+  const fromSource = process.versions.bun && import.meta.url.endsWith(".ts");
+  return join(packageRoot(), fromSource ? `src/${source}` : `dist/${basename(source, ".ts")}.cjs`);
+}
+
 /** Hosts start servers without a shell, so nobody else expands a leading `~`. */
 export function expandTilde(path: string): string {
   return path === "~" || path.startsWith("~/") || path.startsWith("~\\") ? homedir() + path.slice(1) : path;

@@ -5,6 +5,7 @@ import { expandTilde, findConfig } from "./paths.ts";
 import type { ServerConfig, StdioConfig } from "./types.ts";
 import { expandUpstream } from "./variables.ts";
 
+const MENTION = /mcp-facade|facade\.(cjs|ts)|\$\{[^}]*facade/i;
 const BIN = /(^|[\\/])mcp-facade(\.cmd|\.exe|\.git|@[^\\/]*)?(#.*)?$/i;
 const SCRIPT = /(^|[\\/])(facade\.cjs|src[\\/]facade\.ts)$/;
 const LAUNCHER = /^[-/][^/]*$|^(run|x|exec|dlx)$|(^|[\\/])(node|bunx?|np[mx]|pnp[mx]|yarn|tsx|cmd|env)(\.\w+)?$/i;
@@ -13,7 +14,7 @@ const LAUNCHER = /^[-/][^/]*$|^(run|x|exec|dlx)$|(^|[\\/])(node|bunx?|np[mx]|pnp
 export function isThisGateway(server: ServerConfig, file: string): boolean {
   if (!("command" in server.upstream)) return false;
   const written = server.upstream;
-  if (!/facade/i.test(`${written.command} ${written.args?.join(" ")}`)) return false;
+  if (!MENTION.test(`${written.command} ${written.args?.join(" ")}`)) return false;
 
   const { command, args = [], cwd = ".", env } = expandedIfPossible(server, written);
   const words = [command, ...args];

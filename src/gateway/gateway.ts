@@ -5,7 +5,7 @@ import type { Json } from "../wire/json.ts";
 import type { ListKind } from "../wire/protocol.ts";
 import { settlesWithin } from "../wire/wait.ts";
 import { Gatherer } from "./catalog/gather.ts";
-import { namingOf, prefixesOf, SEPARATOR } from "./names.ts";
+import { type Naming, namingsOf, prefixesOf, SEPARATOR } from "./names.ts";
 import { Resources } from "./resources.ts";
 import { Server, type Surroundings } from "./server.ts";
 
@@ -46,10 +46,12 @@ export class Gateway {
       listChanged: (kind) => this.listener?.listChanged(kind),
       resourceUpdated: (server, params) => this.listener?.resourceUpdated(server, params),
     };
-    const names = config.servers.map((server) => server.name);
-    this.servers = config.servers.map(
-      (server) => new Server(server, namingOf(server.name, names, !single, reserved), surroundings),
+    const namings = namingsOf(
+      config.servers.map((server) => server.name),
+      !single,
+      reserved,
     );
+    this.servers = config.servers.map((server, index) => new Server(server, namings[index] as Naming, surroundings));
   }
 
   server(name: string): Server | undefined {

@@ -12,8 +12,10 @@ export interface Naming {
   slug: string;
   /** False under `--server`, where names have no prefix. */
   prefixed: boolean;
-  /** Whether a lower-case name belongs to someone else: a meta-tool, or a server whose name begins like ours. */
-  isTaken(name: string): boolean;
+  /** The prefixes of other servers that begin with ours. */
+  longerPrefixes: string[];
+  /** Names that belong to the gateway itself. */
+  reserved: readonly string[];
 }
 
 export interface Named<Item> {
@@ -24,22 +26,23 @@ export interface Named<Item> {
   listedName: string;
 }
 
-export function namingOf(
-  server: string,
-  allServers: readonly string[],
-  prefixed: boolean,
-  reserved: readonly string[],
-): Naming {
-  const slug = slugOf(server, allServers);
-  let longerPrefixes: string[] | undefined;
-  const isTaken = (name: string): boolean => {
-    if (!prefixed) return reserved.includes(name);
-    longerPrefixes ??= allServers
-      .map((other) => safe(other) + SEPARATOR)
-      .filter((other) => other.startsWith(slug + SEPARATOR) && other !== slug + SEPARATOR);
-    return longerPrefixes.some((prefix) => name.startsWith(prefix));
-  };
-  return { server, slug, prefixed, isTaken };
+/** The naming of each server, in the same order. */
+export function namingsOf(servers: readonly string[], prefixed: boolean, reserved: readonly string[]): Naming[] {
+  const safeNames = servers.map(safe);
+  const nested = safeNames.filter((name) => `${name}_`.includes(SEPARATOR)).map((name) => name + SEPARATOR);
+  return servers.map((server, index) => {
+    const name = safeNames[index] as string;
+    const shared = name !== server.toLowerCase() && safeNames.indexOf(name) !== safeNames.lastIndexOf(name);
+    const slug = shared ? `${name}-${shortFingerprint(server)}` : name;
+    const own = slug + SEPARATOR;
+    return {
+      server,
+      slug,
+      prefixed,
+      reserved,
+      longerPrefixes: nested.filter((other) => other !== own && other.startsWith(own)),
+    };
+  });
 }
 
 /** Every way that a name of this server can begin, before the separator. */
@@ -98,9 +101,9 @@ function nameItem<Item extends { name: string }>(
   slug: string,
   ownsSlug: boolean,
 ): Named<Item> {
-  const prefixed = naming.prefixed || naming.isTaken(slug);
+  const prefixed = naming.prefixed || isTaken(naming, slug);
   const plain = prefixed ? naming.slug + SEPARATOR + slug : slug;
-  const taken = naming.isTaken(plain);
+  const taken = isTaken(naming, plain);
   let listedName = plain;
   if (taken || !ownsSlug || plain.length > MAX_LISTED_LENGTH) {
     const mark = `_${shortFingerprint(`${naming.server}\0${item.name}`)}`;
@@ -113,10 +116,9 @@ function nameItem<Item extends { name: string }>(
   return { item, listedName, name: taken || /^#|[\s()\0-\x1f\x7f-\x9f]/.test(full) ? listedName : full };
 }
 
-function slugOf(server: string, allServers: readonly string[]): string {
-  const slug = safe(server);
-  const shared = slug !== server.toLowerCase() && allServers.some((other) => other !== server && safe(other) === slug);
-  return shared ? `${slug}-${shortFingerprint(server)}` : slug;
+/** Whether a lower-case name belongs to someone else: a meta-tool, or a server whose name begins like ours. */
+function isTaken({ reserved, longerPrefixes }: Naming, name: string): boolean {
+  return reserved.includes(name) || longerPrefixes.some((prefix) => name.startsWith(prefix));
 }
 
 function safe(name: string): string {

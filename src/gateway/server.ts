@@ -1,12 +1,10 @@
 import type { Prompt } from "../cache/catalog.ts";
 import type { CatalogStore } from "../cache/catalog-store.ts";
-import { fingerprint } from "../cache/fingerprint.ts";
 import { StderrLog } from "../cache/stderr-log.ts";
 import { ConfigError } from "../config/error.ts";
 import { mask } from "../config/mask.ts";
 import type { ServerConfig } from "../config/types.ts";
-import { expandUpstream } from "../config/variables.ts";
-import { connect } from "../upstreams/connect.ts";
+import { connect, upstreamKey } from "../upstreams/connect.ts";
 import { LazyUpstream } from "../upstreams/lazy.ts";
 import { type Caller, type Host, NotRunError, type Upstream } from "../upstreams/upstream.ts";
 import type { Cancellation } from "../wire/cancellation.ts";
@@ -104,7 +102,7 @@ export class Server implements CatalogOwner {
 
   catalogKey(): string | undefined {
     try {
-      this.key ??= fingerprint(JSON.stringify(expandUpstream(this.config).upstream));
+      this.key ??= upstreamKey(this.config);
     } catch (error) {
       // A missing variable is reported when the server starts. Until then it just has no catalog.
       if (!(error instanceof ConfigError)) throw error;
@@ -131,6 +129,7 @@ export class Server implements CatalogOwner {
       secrets: this.secrets,
       cancellation,
       lost,
+      builtinTools: async () => (await import("../toolbox/toolbox.ts")).toolboxTools(),
       watchStderr: () => new StderrLog(this.name, this.secrets),
       notification: (method, params) => this.notified(method, params),
     });

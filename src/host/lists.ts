@@ -1,6 +1,6 @@
 import type { ListName } from "../cache/catalog.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { listingServers, toolListing } from "../meta/listing.ts";
+import { catalogsToList, storeListings, toolListing } from "../meta/listing.ts";
 import { Json } from "../wire/json.ts";
 import type { ListKind } from "../wire/protocol.ts";
 
@@ -32,7 +32,7 @@ export class Lists {
 
   async answer(list: ListName): Promise<Json> {
     const { gateway } = this;
-    const servers = list === "tools" ? listingServers(gateway) : gateway.servers;
+    const servers = list === "tools" ? catalogsToList(gateway) : gateway.servers;
     for (const { server, failure } of await gateway.gatherer.gather(
       servers,
       list,
@@ -43,6 +43,8 @@ export class Lists {
       );
     }
     if (list === "resources") gateway.resources.noteListed();
+    // Once the answer is on its way.
+    if (list === "tools") setImmediate(storeListings, gateway);
     const items = Json.of(CONTENTS[list](gateway));
     this.given.set(list, items.text);
     return Json.object({ [list]: items });

@@ -1,4 +1,4 @@
-import type { Config } from "../config/types.ts";
+import { problemsOf, type Selection, selectConfig } from "../config/select.ts";
 import { setCongested } from "../wire/backpressure.ts";
 import { LineWriter, type MessageSink, readLines } from "../wire/lines.ts";
 import { warn } from "../wire/log.ts";
@@ -15,12 +15,19 @@ const FLUSH_MS = 300;
 const POLL_MS = 10;
 
 /** Serves one host on stdin and stdout until either closes or a signal comes, and leaves nothing running. */
-export function serve(config: Config, single: boolean): void {
+export function serve(selection: Selection): void {
+  const config = selectConfig(selection);
+  for (const problem of problemsOf(config)) warn(problem);
   const { stdin, stdout } = process;
+  if (stdin.isTTY) {
+    warn(
+      'waiting for an MCP host to speak on stdin. Press Ctrl+C to leave, and see "mcp-facade --help" for the commands.',
+    );
+  }
   const writer = new LineWriter(stdout, () => {
     if (stdout.writableLength > BACKLOG_BYTES) setCongested(true);
   });
-  const session = new Session(config, single, (message) => void writer.write(message));
+  const session = new Session(config, selection.server !== undefined, (message) => void writer.write(message));
   const sink: MessageSink = {
     message: (message) => session.peer.receive(message),
     unreadable: (cause, edges) => session.peer.unreadable(cause, edges),
@@ -29,7 +36,7 @@ export function serve(config: Config, single: boolean): void {
   stdout.on("drain", () => setCongested(false));
 
   const stop = async (): Promise<void> => {
-    await session.gateway.close();
+    await session.close();
     writer.flush();
     await settlesWithin(new Promise((flushed) => stdout.write("", flushed)), FLUSH_MS);
     process.exit(0);

@@ -3,6 +3,7 @@ import { LIST_NAMES, LISTS } from "../gateway/catalog/fetch.ts";
 import { UnknownNameError } from "../gateway/error.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { instructions, META_TOOL_NAMES } from "../meta/definitions.ts";
+import { storeListings } from "../meta/listing.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
@@ -35,7 +36,7 @@ const CAPABILITIES: ServerCapabilities = {
 /** The conversation with the host: the handshake of either era, and where each method goes. */
 export class Session {
   readonly peer: Peer;
-  readonly gateway: Gateway;
+  private readonly gateway: Gateway;
   private readonly host: HostState;
   private readonly modern: ModernHost;
   private readonly lists: Lists;
@@ -61,6 +62,11 @@ export class Session {
   /** Whether the host still waits for an answer. */
   get busy(): boolean {
     return this.peer.unanswered > this.subscriptions.openStreams;
+  }
+
+  async close(): Promise<void> {
+    await this.gateway.close();
+    await storeListings(this.gateway);
   }
 
   private async serve(request: IncomingRequest): Promise<Json> {

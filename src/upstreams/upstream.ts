@@ -3,6 +3,7 @@ import type { ServerConfig } from "../config/types.ts";
 import type { Cancellation } from "../wire/cancellation.ts";
 import type { Json } from "../wire/json.ts";
 import type { ClientCapabilities, Era, ServerCapabilities, ToolDefinition } from "../wire/protocol.ts";
+import type { ToolDeclaration } from "./local/tool.ts";
 
 /**
  * A live connection to one server, whatever its transport or era. Methods are those of the legacy era:
@@ -50,9 +51,6 @@ export interface Host extends Caller {
   readonly legacyVersion?: string | undefined;
 }
 
-/** Opens a connection to one particular server. */
-export type Connect = (context: ConnectContext) => Promise<Upstream>;
-
 export interface ConnectContext {
   server: ServerConfig;
   host: Host;
@@ -62,6 +60,7 @@ export interface ConnectContext {
   cancellation: Cancellation;
   /** To be added to as they become known, so that they are masked wherever they turn up. */
   secrets: Set<string>;
+  builtinTools(): Promise<readonly ToolDeclaration[]>;
   /** Where the stderr of a new process goes. */
   watchStderr(): StderrLog;
   /** List changes and resource updates. */

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { jsonOf, startHost, textOf, warm, withMock } from "../support/host.ts";
@@ -121,6 +121,26 @@ describe("the cache", () => {
     box.configure({ mock: { upstream: { ...mock.upstream, env: { TEAM: "${TEAM}" } } } });
     for (const TEAM of ["a", "a", "b"]) await warm(box, { env: { TEAM } });
     expect(mock.pids()).toHaveLength(2);
+  });
+
+  test("gives the same list from one start to the next, until the settings change", async () => {
+    const { box, mock } = await cached(
+      { tools: [tool("a", { description: "One. Two." }), tool("b")] },
+      { used: ["a", "c"] },
+    );
+    const list = async () => {
+      const host = await startHost(box);
+      const { line } = await host.request("tools/list");
+      await host.close();
+      return { line, stderr: host.stderr };
+    };
+    const first = await list();
+    rmSync(join(box.home, "derived"), { recursive: true });
+    expect([await list(), await list()]).toEqual([first, first]);
+    expect(first.stderr).toContain('"c" in "used"');
+    box.configure({ mock: { upstream: mock.upstream, used: ["*"], deny: ["a"] } });
+    expect((await list()).line).toMatch(/^(?!.*mock__a).*mock__b/);
+    expect(mock.pids()).toHaveLength(1);
   });
 
   test("is read again at each connect, and before an unknown tool is refused", async () => {

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { NameTable, namingOf, prefixesOf } from "../../src/gateway/names.ts";
+import { NameTable, namingsOf, prefixesOf } from "../../src/gateway/names.ts";
 
 const RESERVED = ["discover", "describe", "call"];
 const tableOf = (server, names, { others = [], prefixed = true } = {}) =>
   new NameTable(
-    namingOf(server, [server, ...others], prefixed, RESERVED),
+    namingsOf([server, ...others], prefixed, RESERVED)[0],
     names.map((name) => ({ name })),
   );
 const listed = (...args) => tableOf(...args).entries.map((entry) => entry.listedName);
@@ -21,8 +21,7 @@ test("every tool has a distinct, safe listed name, and both of its names lead ba
   const servers = fc.uniqueArray(name, { minLength: 1, maxLength: 4, selector: (server) => server.toLowerCase() });
   fc.assert(
     fc.property(servers, fc.uniqueArray(name, { maxLength: 12 }), fc.boolean(), (allServers, tools, prefixed) => {
-      const names = (prefixed ? allServers : allServers.slice(0, 1)).flatMap((server) => {
-        const naming = namingOf(server, prefixed ? allServers : [server], prefixed, RESERVED);
+      const names = namingsOf(prefixed ? allServers : allServers.slice(0, 1), prefixed, RESERVED).flatMap((naming) => {
         const table = new NameTable(
           naming,
           tools.map((tool) => ({ name: tool })),

@@ -54,6 +54,17 @@ export class CatalogKeeper {
     return key === undefined ? this.unstored : this.store.read(this.owner.name, key);
   }
 
+  get isInMemory(): boolean {
+    return this.store.isInMemory(this.owner.name);
+  }
+
+  /** Changes whenever the stored catalog or its config does. Undefined while none is stored. */
+  get stamp(): string | undefined {
+    const key = this.owner.catalogKey();
+    const stamp = key && this.store.stamp(this.owner.name);
+    return stamp && `${key} ${stamp}`;
+  }
+
   /** Undefined until the list has been fetched. */
   list<Name extends ListName>(name: Name): Lists[Name] | undefined {
     const catalog = this.known;
@@ -64,10 +75,8 @@ export class CatalogKeeper {
   }
 
   isFresh(name: ListName): boolean {
-    const age = Date.now() - (this.known?.fetchedAt ?? 0);
     const outdated = this.outdated.has(name) && this.owner.link.running;
-    // A date far ahead would otherwise never expire.
-    return Math.abs(age) < FRESH_MS && !outdated && this.list(name) !== undefined;
+    return isRecent(this.known?.fetchedAt ?? 0) && !outdated && this.list(name) !== undefined;
   }
 
   /** Reads a list from the server, which is started if need be. Loads that race are one. */
@@ -225,6 +234,11 @@ export class CatalogKeeper {
     if (catalog.key === UNSTORED) this.unstored = catalog;
     else await this.store.write(this.owner.name, catalog, storable(catalog, this.owner.secrets));
   }
+}
+
+export function isRecent(fetchedAt: number): boolean {
+  // A date far ahead would otherwise never expire.
+  return Math.abs(Date.now() - fetchedAt) < FRESH_MS;
 }
 
 function withDirectory(all: Catalog["resources"], items: unknown): Record<string, unknown> {

@@ -1,0 +1,50 @@
+import { readFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import type { Plugin } from "esbuild";
+
+export const ROOT: string = resolve(import.meta.dirname, "..");
+
+/** Makes each lazy module import the whole core. Splitting would otherwise cut the core into a file per sharer. */
+export const oneCoreChunk: Plugin = {
+  name: "one-core-chunk",
+  setup(plugin) {
+    plugin.onResolve({ filter: /./ }, async ({ kind, path, resolveDir }) => {
+      if (kind !== "dynamic-import") return undefined;
+      const resolved = await plugin.resolve(path, { kind: "import-statement", resolveDir });
+      return resolved.external || resolved.errors.length > 0 ? resolved : { path: resolved.path, namespace: "lazy" };
+    });
+    plugin.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => {
+      // Our modules have named exports. Libraries may be CommonJS, so they are imported by their default export.
+      const names = path.includes("node_modules") ? "{ default }" : "*";
+      const core = JSON.stringify(join(ROOT, "src/cli/main.ts"));
+      return { contents: `import ${core}; export ${names} from ${JSON.stringify(path)};`, resolveDir: ROOT };
+    });
+  },
+};
+
+/** `zod/mini` gets a copy of zod's core to itself. A shared one would bring all that the SDK uses of it into start-up. */
+export const ownZodForTheCore: Plugin = {
+  name: "own-zod-for-the-core",
+  setup(plugin) {
+    const suffix = "?mini";
+    plugin.onResolve({ filter: /^zod\/mini$|^\./ }, async ({ path, importer, kind, resolveDir, pluginData }) => {
+      const isOurs = path === "zod/mini" && !importer.includes("node_modules");
+      if (pluginData !== suffix && !(isOurs && pluginData === undefined)) return undefined;
+      return { ...(await plugin.resolve(path, { kind, resolveDir, pluginData: "plain" })), suffix };
+    });
+    plugin.onLoad({ filter: /zod/ }, async (file) => {
+      if (file.suffix !== suffix) return undefined;
+      return { contents: await readFile(file.path), pluginData: suffix };
+    });
+  },
+};
+
+/** lru-cache looks at the `performance` global, which loads nine modules, for time-outs that we don't use. */
+export const lruCacheWithoutClock: Plugin = {
+  name: "lru-cache-without-clock",
+  setup(plugin) {
+    plugin.onLoad({ filter: /node_modules.lru-cache/ }, async ({ path }) => ({
+      contents: `const performance = undefined;\n${await readFile(path, "utf8")}`,
+    }));
+  },
+};

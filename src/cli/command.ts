@@ -1,0 +1,32 @@
+import type { ParseArgsConfig } from "node:util";
+
+/** One file in this folder for each. `run.ts` parses its arguments, prints its help and turns errors into a status. */
+export interface Command {
+  /** What follows the command's name, such as `TOOL [JSON|-]`. */
+  synopsis: string;
+  /** A paragraph or two for `--help`. */
+  about: string;
+  /** Beside `--help`, `--json` and `--config`, which every command has. */
+  options?: Record<string, Option>;
+  /** The least and the most arguments that it takes. */
+  arity: [min: number, max: number];
+  /** Resolves to the exit status: 0, or 1 if something failed. */
+  run(input: CommandInput): Promise<number>;
+}
+
+export type Option = NonNullable<ParseArgsConfig["options"]>[string] & {
+  help: string;
+  /** The placeholder for its value in the help, such as `FILE`. */
+  value?: string;
+};
+
+export interface CommandInput {
+  args: string[];
+  options: Record<string, string | boolean | (string | boolean)[] | undefined>;
+  json: boolean;
+  /** The value of `--config`. */
+  configFile: string | undefined;
+}
+
+/** The command line itself is wrong: exit status 2. */
+export class UsageError extends Error {}

@@ -1,0 +1,93 @@
+import { parseArgs } from "node:util";
+import { nearest } from "../config/nearest.ts";
+import { messageOf } from "../wire/errors.ts";
+import { printable, warn } from "../wire/log.ts";
+import { IDENTITY } from "../wire/protocol.ts";
+import { type Command, type Option, UsageError } from "./command.ts";
+import { COMMANDS } from "./commands.ts";
+
+const HELP: Option = { type: "boolean", short: "h", help: "Show this help" };
+const CONFIG: Option = { type: "string", value: "FILE", help: "The config to use" };
+const COMMON: Record<string, Option> = { config: CONFIG, json: { type: "boolean", help: "Print JSON" }, help: HELP };
+const TOP_LEVEL: Record<string, Option> = {
+  config: CONFIG,
+  server: { type: "string", value: "NAME", help: "Serve one server alone, its tools without a prefix" },
+  only: { type: "string", value: "A,B", help: "Serve these servers only" },
+  help: HELP,
+  version: { type: "boolean", short: "v", help: "Show the version" },
+};
+
+/** Does whatever a command line asks other than serving. Resolves to the exit status. */
+export async function runCommandLine(args: string[]): Promise<number> {
+  const { tokens } = parseArgs({ args, options: TOP_LEVEL, strict: false, tokens: true });
+  const word = tokens.find((token) => token.kind === "positional");
+  const entry = word && Object.hasOwn(COMMANDS, word.value) ? COMMANDS[word.value] : undefined;
+  try {
+    if (word && entry) return await runCommand(word.value, (await entry.load()).command, args.toSpliced(word.index, 1));
+    if (word && word.value !== "help") {
+      // An unknown option's value looks like a command, and the option is the mistake to name.
+      parse(args.slice(0, word.index), TOP_LEVEL);
+      const [meant] = nearest(word.value, Object.keys(COMMANDS), 1);
+      throw new UsageError(`there is no command "${word.value}"${meant ? `; did you mean "${meant}"?` : ""}`);
+    }
+    const { values } = parse(args, TOP_LEVEL);
+    if (!word && !values.help && !values.version)
+      throw new UsageError("give each of the options once, and only one of --server and --only");
+    console.log(values.version ? IDENTITY.version : overview());
+    return 0;
+  } catch (error) {
+    const misused = error instanceof UsageError;
+    if (args.includes("--json")) console.log(JSON.stringify({ error: printable(messageOf(error)) }));
+    warn(messageOf(error) + (misused ? `\nSee mcp-facade ${entry ? `${word?.value} ` : ""}--help.` : ""));
+    return misused ? 2 : 1;
+  }
+}
+
+async function runCommand(name: string, command: Command, args: string[]): Promise<number> {
+  const options = { ...command.options, ...COMMON };
+  const { values, positionals } = parse(args, options);
+  const usage = `mcp-facade ${name} ${command.synopsis}`.trim();
+  if (values.help) {
+    console.log(`Usage: ${usage} [options]\n\n${command.about}\n\nOptions:\n${optionLines(options)}`);
+    return 0;
+  }
+  const [min, max] = command.arity;
+  if (positionals.length < min || positionals.length > max) throw new UsageError(`usage: ${usage}`);
+  return command.run({
+    args: positionals,
+    options: values,
+    json: values.json === true,
+    configFile: values.config as string | undefined,
+  });
+}
+
+function parse(args: string[], options: Record<string, Option>): ReturnType<typeof parseArgs> {
+  try {
+    return parseArgs({ args, options, allowPositionals: true });
+  } catch (error) {
+    throw new UsageError(messageOf(error).split(". To specify")[0], { cause: error });
+  }
+}
+
+function overview(): string {
+  return [
+    "Usage: mcp-facade [options]           Serve MCP on stdin and stdout\n       mcp-facade COMMAND [options]",
+    "One MCP server in front of all the servers in facade.servers.json.",
+    `Commands:\n${columns(Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary]))}`,
+    `Options:\n${optionLines(TOP_LEVEL)}`,
+  ].join("\n\n");
+}
+
+function optionLines(options: Record<string, Option>): string {
+  return columns(
+    Object.entries(options).map(([name, { short, value, help }]) => [
+      `${short ? `-${short}, ` : ""}--${name}${value ? ` ${value}` : ""}`,
+      help,
+    ]),
+  );
+}
+
+function columns(rows: [string, string][]): string {
+  const width = Math.max(...rows.map(([left]) => left.length));
+  return rows.map(([left, right]) => `  ${left.padEnd(width)}   ${right}`).join("\n");
+}

@@ -1,0 +1,31 @@
+import { loadConfig } from "./load.ts";
+import { narrowConfig } from "./narrow.ts";
+import type { Config } from "./types.ts";
+
+/** The options that choose a config, and which of its servers to use. */
+export interface Selection {
+  config?: string | undefined;
+  server?: string | undefined;
+  /** Names with commas between. */
+  only?: string | undefined;
+}
+
+export function selectConfig({ config, server, only }: Selection): Config {
+  const loaded = loadConfig(config);
+  const names =
+    server === undefined
+      ? only
+          ?.split(",")
+          .map((name) => name.trim())
+          .filter(Boolean)
+      : [server];
+  return names ? narrowConfig(loaded, names) : loaded;
+}
+
+/** What the user should hear about a config that loaded. */
+export function problemsOf(config: Config): string[] {
+  return [
+    ...config.warnings,
+    ...config.broken.map(({ name, problem }) => `${problem} ("${name}" is off until this is corrected)`),
+  ];
+}

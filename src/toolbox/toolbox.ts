@@ -1,0 +1,15 @@
+import type { ToolDeclaration } from "../upstreams/local/tool.ts";
+
+/** One line for each group, in the order in which they are listed. */
+const GROUPS: readonly (readonly ToolDeclaration[])[] = [];
+
+/** Other names that `OMC_DISABLE_TOOLS` knows a category by. */
+const ALIASES: Readonly<Record<string, string>> = { "python-repl": "python", memory: "project-memory" };
+
+/** The built-in tools that the environment leaves switched on. */
+export function toolboxTools(env: NodeJS.ProcessEnv = process.env): ToolDeclaration[] {
+  const names = (env.OMC_DISABLE_TOOLS ?? "").split(",").map((name) => name.trim().toLowerCase());
+  const disabled = new Set<string | undefined>(names.map((name) => ALIASES[name] ?? name));
+  if (env.OMC_INTEROP_TOOLS_ENABLED !== "1") disabled.add("interop");
+  return GROUPS.flat().filter((tool) => !disabled.has(tool.category));
+}

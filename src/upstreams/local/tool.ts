@@ -1,0 +1,32 @@
+import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
+import type * as z from "zod";
+
+/** A tool that runs inside the gateway. Its schema is both advertised and enforced. */
+export interface ToolDeclaration<Shape extends z.ZodRawShape = z.ZodRawShape> {
+  name: string;
+  description: string;
+  category?: string;
+  annotations?: ToolAnnotations;
+  /** An argument that it doesn't name is refused. */
+  schema: z.ZodObject<Shape> | Shape;
+  /** A string becomes one text block. What it throws becomes a result with `isError` and the error's message. */
+  handler(args: z.output<z.ZodObject<Shape>>, context: ToolContext): ToolOutput | Promise<ToolOutput>;
+}
+
+export type ToolOutput = string | CallToolResult;
+
+export interface ToolContext {
+  /** Aborted when the call is cancelled or times out. */
+  readonly signal: AbortSignal;
+  /** The host's first root, else `$CLAUDE_PROJECT_DIR`, else the working directory. */
+  project(): Promise<string>;
+  /** Shows that the call is alive, which restarts its time-out. */
+  progress(message?: string): void;
+  /** Has `cleanup` run when the server stops: once, however often it is given. */
+  onClose(cleanup: () => Promise<void>): void;
+}
+
+/** Types a handler's arguments from its schema. */
+export function defineTool<Shape extends z.ZodRawShape>(tool: ToolDeclaration<Shape>): ToolDeclaration {
+  return tool as unknown as ToolDeclaration;
+}
