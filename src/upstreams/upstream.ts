@@ -77,3 +77,6 @@ export class SessionLostError extends NotRunError {}
 
 /** Only the user can mend this, and may do so at any moment, so it causes no back-off. */
 export class CredentialError extends NotRunError {}
+
+/** The server wants an OAuth login. A failed start or request has it among its causes. */
+export class LoginRequiredError extends CredentialError {}
