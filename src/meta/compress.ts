@@ -1,10 +1,10 @@
+import { withoutUnusedDefinitions } from "../schema/definitions.ts";
+import { listableOutput } from "../schema/output.ts";
+import { repaired } from "../schema/repair.ts";
+import { withObjectRoot } from "../schema/root.ts";
+import { mapSubschemas, type Schema, without } from "../schema/walk.ts";
 import { isRecord, type ToolDefinition } from "../wire/protocol.ts";
-import { withoutUnusedDefinitions } from "./schema/definitions.ts";
-import { listableOutput } from "./schema/output.ts";
-import { repaired } from "./schema/repair.ts";
-import { withObjectRoot } from "./schema/root.ts";
-import { firstSentence } from "./schema/sentence.ts";
-import { mapSubschemas, type Schema, without } from "./schema/walk.ts";
+import { firstSentence } from "./sentence.ts";
 
 export interface ListingOptions {
   /** The name that the host sees. */

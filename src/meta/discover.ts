@@ -7,11 +7,11 @@ import type { Server } from "../gateway/server.ts";
 import type { Tool } from "../gateway/toolset.ts";
 import type { Json } from "../wire/json.ts";
 import { printable } from "../wire/log.ts";
+import { clipped, oneLine } from "../wire/text.ts";
 import { openingInstructions, wholeInstructions } from "./briefing.ts";
+import { hitLine } from "./hit-line.ts";
 import { readInput } from "./input.ts";
-import { clipped, oneLine } from "./schema/sentence.ts";
 import { search } from "./search/search.ts";
-import { hitLine } from "./signature.ts";
 
 export interface Hit {
   server: Server;

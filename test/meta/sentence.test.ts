@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { firstSentence } from "../../src/meta/schema/sentence.ts";
+import { firstSentence } from "../../src/meta/sentence.ts";
 
 it.each([
   ["Reads a file. Fails on folders.", "Reads a file."],

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { hitLine, signature } from "../../src/meta/signature.ts";
+import { hitLine } from "../../src/meta/hit-line.ts";
+import { signature } from "../../src/schema/signature.ts";
 import { doublingChain, oddTool } from "./odd-tools.ts";
 
 const string = { type: "string" };

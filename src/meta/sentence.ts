@@ -1,3 +1,5 @@
+import { clipped, oneLine } from "../wire/text.ts";
+
 const MAX_LENGTH = 140;
 
 /** Only this much of a text is read, which bounds the cost of every pattern below. */
@@ -27,20 +29,6 @@ export function openingSentence(text: string): string {
     if (endsSentence(paragraph.slice(0, stop.index), stop[0], paragraph.slice(end + 1))) return paragraph.slice(0, end);
   }
   return paragraph;
-}
-
-/** `text` in at most `length` characters, cut between words where it has any, with `…` for the rest. */
-export function clipped(text: string, length: number): string {
-  if (text.length <= length) return text;
-  const space = text.lastIndexOf(" ", length - 1);
-  const head = text.slice(0, space > length * 0.6 ? space : length - 1);
-  return `${head.replace(/[ ,;:(\ud800-\udbff-]+$/, "")}…`;
-}
-
-/** `text` with each run of spaces, line ends, control characters and direction marks as one space. */
-export function oneLine(text: string): string {
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: removing them is the point
-  return text.replace(/[\s\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069]+/g, " ").trim();
 }
 
 function openingParagraph(text: string): string {

@@ -1,9 +1,8 @@
 import type { ToolDefinition } from "../wire/protocol.ts";
-import { type Detail, nameNotation, typeNotation } from "./schema/notation.ts";
-import { parametersOf } from "./schema/parameters.ts";
-import { resolverFor } from "./schema/refs.ts";
-import { oneLine } from "./schema/sentence.ts";
-import { summary } from "./schema/summary.ts";
+import { oneLine } from "../wire/text.ts";
+import { type Detail, nameNotation, typeNotation } from "./notation.ts";
+import { parametersOf } from "./parameters.ts";
+import { resolverFor } from "./refs.ts";
 
 /** Optional parameters are shown while the list stays within this many characters. */
 const OPTIONAL_BUDGET = 130;
@@ -12,13 +11,6 @@ const REQUIRED_BUDGET = 1500;
 
 const FULL: Detail = { enumLength: 240, fields: true };
 const BRIEF: Detail = { enumLength: 44, fields: false };
-
-/** One search result: `files__delete(path) [destructive] — Delete a file.` */
-export function hitLine(name: string, tool: ToolDefinition, marks: string[] = []): string {
-  const destructive = tool.annotations?.destructiveHint === true && tool.annotations.readOnlyHint !== true;
-  const all = destructive ? ["destructive", ...marks] : marks;
-  return oneLine(`${signature(name, tool)}${all.length > 0 ? ` [${all.join(", ")}]` : ""} — ${summary(tool)}`);
-}
 
 /**
  * How to call a tool, on one line: `create_issue(owner, repo, title, body?, labels?: string[], …)`.

@@ -1,6 +1,6 @@
-import { isRecord } from "../../wire/protocol.ts";
+import { isRecord } from "../wire/protocol.ts";
+import { clipped, oneLine } from "../wire/text.ts";
 import type { Resolver } from "./refs.ts";
-import { clipped, oneLine } from "./sentence.ts";
 import { members, type Schema } from "./walk.ts";
 
 /** Subschemas read for one parameter. It ends cycles, and a type that needs more would not fit on a line. */

@@ -1,5 +1,6 @@
-import type { ToolDefinition } from "../../wire/protocol.ts";
-import { clipped, oneLine, openingSentence, WINDOW } from "./sentence.ts";
+import type { ToolDefinition } from "../wire/protocol.ts";
+import { clipped, oneLine } from "../wire/text.ts";
+import { openingSentence, WINDOW } from "./sentence.ts";
 
 const MAX_LENGTH = 120;
 
