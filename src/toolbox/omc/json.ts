@@ -1,0 +1,58 @@
+import { messageOf } from "../../wire/errors.ts";
+import { DamagedFile, readText, writeText } from "./files.ts";
+
+export type JsonObject = Record<string, unknown>;
+
+/** A file's object, or why it has none. Neither, if it is missing or empty. */
+export interface Inspected {
+  value?: JsonObject;
+  damage?: DamagedFile;
+}
+
+// A number that a double cannot hold is carried as a string with this mark, and written back as it came.
+const MARK = `number-${Math.random().toString(36).slice(2)}:`;
+const MARKED = new RegExp(`"${MARK}([^"]+)"`, "g");
+const MAY_BE_INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** The object in a file, or nothing if it is missing or empty. Throws `DamagedFile` for anything else. */
+export function readJson(file: string): JsonObject | undefined {
+  const text = readText(file);
+  if (!text?.trim()) return undefined;
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new DamagedFile(file, messageOf(error));
+  }
+  if (!isObject(value)) throw new DamagedFile(file, "it must hold a JSON object");
+  return MAY_BE_INEXACT.test(text) ? JSON.parse(text.replace(STRING_OR_NUMBER, markIfInexact)) : value;
+}
+
+/** The same for a caller that goes on after damage. */
+export function inspectJson(file: string): Inspected {
+  try {
+    return { value: readJson(file) };
+  } catch (error) {
+    if (error instanceof DamagedFile) return { damage: error };
+    throw error;
+  }
+}
+
+export function writeJson(file: string, value: unknown): void {
+  writeText(file, jsonText(value, 2));
+}
+
+/** Use it in place of `JSON.stringify` for whatever `readJson` gave. */
+export function jsonText(value: unknown, indent = 0): string {
+  return (JSON.stringify(value, null, indent) ?? "null").replace(MARKED, "$1");
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function markIfInexact(token: string): string {
+  const isInexact = token[0] !== '"' && MAY_BE_INEXACT.test(token) && String(Number(token)) !== token;
+  return isInexact ? `"${MARK}${token}"` : token;
+}

@@ -1,0 +1,78 @@
+// The protocol is oh-my-claudecode's, so that the two can share a folder: `<file>.lock`, made exclusively, names its holder.
+import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { now, seconds, sleep } from "../../wire/wait.ts";
+import { codeOf } from "./files.ts";
+import { inspectJson } from "./json.ts";
+
+const WAIT_MS = 10_000;
+const MAX_PAUSE_MS = 20;
+/** A holder in another container looks dead from here, so it gets far longer than a write takes. */
+const GRACE_MS = 1000;
+
+/**
+ * Runs `work` while no other writer can touch `file`. Waiting doesn't block the thread.
+ * `work` must be synchronous: this process then never holds a lock between two turns.
+ */
+export async function withLock<T>(file: string, work: () => T, signal?: AbortSignal): Promise<T> {
+  const lock = `${file}.lock`;
+  const deadline = now() + WAIT_MS;
+  mkdirSync(dirname(file), { recursive: true });
+  while (!acquire(lock)) {
+    if (isAbandoned(lock)) reclaim(lock);
+    if (now() > deadline) {
+      throw new Error(
+        `Nothing was written: process ${holderOf(lock) ?? "unknown"} still holds ${lock} after ${seconds(WAIT_MS)}. Try again, or delete the lock if that process isn't writing.`,
+      );
+    }
+    await sleep(Math.random() * MAX_PAUSE_MS);
+    signal?.throwIfAborted();
+  }
+  try {
+    return work();
+  } finally {
+    rmSync(lock, { force: true });
+  }
+}
+
+function acquire(lock: string): boolean {
+  try {
+    writeFileSync(lock, JSON.stringify({ pid: process.pid, timestamp: Date.now() }), { flag: "wx" });
+    return true;
+  } catch (error) {
+    // Windows says EPERM of a file that is being deleted.
+    if (codeOf(error) === "EEXIST" || (process.platform === "win32" && codeOf(error) === "EPERM")) return false;
+    throw error;
+  }
+}
+
+/** Under a lock of its own, or the slower of two waiters would remove the lock that the faster has just taken. */
+function reclaim(lock: string): void {
+  const guard = `${lock}.reclaim`;
+  if (acquire(guard)) {
+    if (isAbandoned(lock)) rmSync(lock, { force: true });
+    rmSync(guard, { force: true });
+  } else if (isAbandoned(guard)) rmSync(guard, { force: true });
+}
+
+function isAbandoned(lock: string): boolean {
+  const before = lstatSync(lock, { throwIfNoEntry: false });
+  if (!before || Math.abs(Date.now() - before.mtimeMs) < GRACE_MS) return false;
+  const pid = holderOf(lock);
+  if (pid !== undefined && pid !== process.pid && isAlive(pid)) return false;
+  // A slow holder may have let go meanwhile, and another taken its place.
+  return lstatSync(lock, { throwIfNoEntry: false })?.mtimeMs === before.mtimeMs;
+}
+
+function holderOf(lock: string): number | undefined {
+  const pid = inspectJson(lock).value?.pid;
+  return typeof pid === "number" && pid > 0 ? pid : undefined;
+}
+
+function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
+}

@@ -1,0 +1,86 @@
+import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import * as z from "zod";
+import { expandTilde } from "../../config/paths.ts";
+import type { ToolContext } from "../../upstreams/local/tool.ts";
+import { isWithin, pathIn } from "./confine.ts";
+import { gitRoot } from "./git.ts";
+import { workspaceRoot } from "./workspace.ts";
+
+/** The argument that every tool with files in `.omc` takes. */
+export const workingDirectory = z.string().optional().describe("A folder in the project (default: the current one)");
+
+export interface Project {
+  /** The folder that was asked for, with links resolved. */
+  directory: string;
+  /** The workspace, else the outermost git work tree, else the folder that stands for the project. */
+  root: string;
+  /** The `.omc` folder, which may not exist yet. */
+  omc: string;
+  /** Outside git: the one folder in which oh-my-claudecode keeps the files of all such projects. */
+  common?: string;
+}
+
+/** Finds where a call's files live. A `given` folder in another project means that project. */
+export async function findProject(context: Pick<ToolContext, "project">, given?: string): Promise<Project> {
+  const hostFolder = await context.project();
+  const directory = realFolder(resolve(hostFolder, expandTilde(given ?? "")));
+  const home = realOrSame(homedir());
+  const isNoProject = (folder: string): boolean => folder === home || folder === dirname(folder);
+  if (isNoProject(directory) && !(given && directory === home)) {
+    throw new Error(`${directory} is not a project. Pass the project's absolute path as workingDirectory.`);
+  }
+
+  const workspace = workspaceRoot(directory, home);
+  const repository = workspace ? undefined : gitRoot(directory, isNoProject);
+  const anchor = workspace ?? repository;
+  const root = anchor ?? looseRoot(directory, realOrSame(hostFolder), isNoProject);
+  const central = process.env.OMC_STATE_DIR && resolve(expandTilde(process.env.OMC_STATE_DIR));
+  const common = central ? join(central, "non-git") : join(home, ".omc");
+  if (root === home) return { directory, root, omc: common };
+
+  const omc = central ? join(central, await (await import("./central.ts")).centralName(root)) : localFolder(root);
+  return anchor ? { directory, root, omc } : { directory, root, omc, common };
+}
+
+/** The file to read: the project's own, or, while it has none, the one in the common folder. */
+export function fileToRead({ omc, common }: Project, ...names: string[]): string {
+  const own = pathIn(omc, ...names);
+  return common && !existsSync(own) && existsSync(join(common, ...names)) ? pathIn(common, ...names) : own;
+}
+
+/** A line for a result, when the common folder has a file of this name too or instead. Otherwise empty. */
+export function commonNote({ common }: Project, ...names: string[]): string {
+  if (!common || !existsSync(join(common, ...names))) return "";
+  return `\n\nNote: ${join(common, ...names)} is common to all folders outside git, so it may concern other projects. Use workingDirectory "~" to read or change it.`;
+}
+
+/** Claude Code's own folder. */
+export function claudeConfigFolder(): string {
+  return resolve(expandTilde(process.env.CLAUDE_CONFIG_DIR || "~/.claude"));
+}
+
+/** Outside git, a subfolder of the host's project belongs to that project. */
+function looseRoot(directory: string, hostFolder: string, isNoProject: (folder: string) => boolean): string {
+  return !isNoProject(hostFolder) && !isNoProject(directory) && isWithin(hostFolder, directory)
+    ? hostFolder
+    : directory;
+}
+
+/** A cloned repository can bring its own `.omc`, as a link to anywhere. */
+function localFolder(root: string): string {
+  const folder = join(root, ".omc");
+  return lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink() ? pathIn(root, ".omc") : folder;
+}
+
+function realFolder(path: string): string {
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Error(`${path} is not a folder. Pass an existing one as workingDirectory.`);
+  }
+  return realpathSync.native(path);
+}
+
+function realOrSame(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path;
+}
