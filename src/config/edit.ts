@@ -1,0 +1,43 @@
+import { accessSync, constants, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { ConfigError } from "./error.ts";
+import { parseJsonc, readJsonc } from "./jsonc.ts";
+import { type JsonPath, spliceJsonc } from "./splice.ts";
+
+/** Sets the value at a path, making the objects on the way. `undefined` removes it; the index -1 appends to a list. */
+export interface Edit {
+  path: JsonPath;
+  value: unknown;
+}
+
+/**
+ * Edits a JSONC file in one step, and says whether that changed it. A symlink stays one, and the file keeps its
+ * permissions and owner. A missing file is made, readable by its owner only.
+ */
+export function editJsoncFile(file: string, edits: Edit[]): boolean {
+  const exists = existsSync(file);
+  // Refuses what could not be written back as it came, such as text that is not UTF-8.
+  if (exists) readJsonc(file);
+  const before = exists ? readFileSync(file, "utf8") : "";
+  const after = editJsonc(before, edits, file);
+  if (after === before) return false;
+  try {
+    // A rename would replace even a file that the user has made read-only.
+    if (exists) accessSync(file, constants.W_OK);
+    else mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    writeFileAtomic.sync(file, after, exists ? {} : { mode: 0o600 });
+  } catch (error) {
+    throw new ConfigError(`${file}: cannot be written (${(error as Error).message})`, { cause: error });
+  }
+  return true;
+}
+
+/** The text after the edits, with every byte that they don't concern as it was. `file` names it in errors. */
+export function editJsonc(source: string, edits: Edit[], file: string): string {
+  parseJsonc(source, file);
+  const mark = source.startsWith("\uFEFF") ? "\uFEFF" : "";
+  return (
+    mark + edits.reduce((text, { path, value }) => spliceJsonc(text, path, value, file), source.slice(mark.length))
+  );
+}

@@ -1,0 +1,94 @@
+import { listsOutputSchemas } from "../gateway/call.ts";
+import type { Gateway } from "../gateway/gateway.ts";
+import type { Server } from "../gateway/server.ts";
+import { Toolset } from "../gateway/toolset.ts";
+import { printable } from "../wire/log.ts";
+import { listedTool } from "./compress.ts";
+import { approximately, toolTokens } from "./tokens.ts";
+
+/** `ready`: not running, with its catalog at hand. `untried`: not running, with none. `broken`: its entry is wrong. */
+export type ServerState = "running" | "starting" | "ready" | "untried" | "failed" | "broken" | "disabled";
+
+export interface ServerStatus {
+  name: string;
+  state: ServerState;
+  /** How many tools the config permits. This and the next four are absent while no catalog is known. */
+  tools?: number;
+  /** How many of them are in `tools/list`. */
+  listed?: number;
+  /** About what its tools would cost with no gateway. */
+  tokens?: number;
+  /** About what its listed tools cost. */
+  listedTokens?: number;
+  cacheAgeMs?: number;
+  /** Why it is failed or broken. */
+  cause?: string;
+  /** Names and globs in its settings that match no tool. */
+  mistakes: string[];
+}
+
+const AGES = [
+  ["d", 86_400_000],
+  ["h", 3_600_000],
+  ["min", 60_000],
+] as const;
+
+/** Every entry of the config as it stands. Starts nothing. */
+export function serverStatuses({ servers, config }: Gateway): ServerStatus[] {
+  return [
+    ...servers.map(statusOf),
+    ...config.broken.map(
+      ({ name, problem }): ServerStatus => ({ name, state: "broken", cause: problem, mistakes: [] }),
+    ),
+    ...config.disabled.map((name): ServerStatus => ({ name, state: "disabled", mistakes: [] })),
+  ];
+}
+
+/** A line for each server, with its problems indented below it. */
+export function renderStatuses(statuses: ServerStatus[]): string {
+  const lines = statuses.flatMap((status) => {
+    const { name, state, tools, listed, tokens = 0, cacheAgeMs = 0 } = status;
+    const catalog = `, ${tools} tools (${listed} listed), ${approximately(tokens)} tokens, fetched ${ago(cacheAgeMs)}`;
+    return [
+      `${name}: ${state}${tools === undefined ? "" : catalog}`,
+      ...problemLines(status).map((line) => `  ${line}`),
+    ];
+  });
+  return printable(lines.join("\n")) || "No server is configured.";
+}
+
+export function problemLines({ cause, mistakes }: ServerStatus): string[] {
+  return [...(cause?.split("\n") ?? []), ...mistakes];
+}
+
+export function ago(ms: number): string {
+  const [unit, size] = AGES.find(([, size]) => ms >= size) ?? [];
+  return size ? `${Math.floor(ms / size)} ${unit} ago` : "just now";
+}
+
+function statusOf(server: Server): ServerStatus {
+  const { name, config, catalog, failure } = server;
+  const status: ServerStatus = { name, state: stateOf(server), ...(failure && { cause: failure }), mistakes: [] };
+  const { known } = catalog;
+  if (!known) return status;
+  // The server's own toolset would say its mistakes on stderr too.
+  const tools = new Toolset(config, server.naming, known.tools);
+  const options = { compress: config.compress, outputSchema: listsOutputSchemas(config) };
+  const listed = tools.used.map((tool) => listedTool(tool.item, { name: tool.listedName, ...options }));
+  return {
+    ...status,
+    tools: tools.permitted.length,
+    listed: listed.length,
+    tokens: toolTokens(tools.permittedDefinitions),
+    listedTokens: toolTokens(listed),
+    cacheAgeMs: Math.max(0, Date.now() - known.fetchedAt),
+    mistakes: tools.mistakes(),
+  };
+}
+
+function stateOf({ link, catalog, failure }: Server): ServerState {
+  if (link.starting) return "starting";
+  if (failure !== undefined) return "failed";
+  if (link.running) return "running";
+  return catalog.known ? "ready" : "untried";
+}
