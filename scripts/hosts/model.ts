@@ -1,0 +1,33 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import type { Host, ToolCall, Turn } from "./host.ts";
+
+export interface Model {
+  origin: string;
+  /** The requests that offered the gateway's tools. A host makes others, such as for a title. */
+  turns: Turn[];
+  close(): void;
+}
+
+/** A loopback stand-in for the host's model API, which makes the given calls one after another. */
+export async function startModel(host: Host, calls: ToolCall[], heard: (body: unknown) => void): Promise<Model> {
+  const turns: Turn[] = [];
+  const server = createServer(async (request, response) => {
+    if (request.method !== "POST" || request.url?.split("?")[0] !== host.modelPath) {
+      response.writeHead(404).end();
+      return;
+    }
+    const body = await json(request);
+    heard(body);
+    const turn = host.readTurn(body);
+    const call = turn.tools.length > 0 ? calls[turn.results.length] : undefined;
+    if (turn.tools.length > 0) turns.push(turn);
+    const events = host.answer(`turn${turns.length}`, call);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return { origin: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, turns, close: () => server.close() };
+}
