@@ -11,7 +11,6 @@ const OMP_TIMEOUT_MS = 30_000;
 
 /** Tokens that the `omp` command prints. */
 export class OmpCredential implements Credential {
-  readonly advice = "Sign in to this server again in omp.";
   private current: Promise<string> | undefined;
 
   constructor(private readonly id: string) {}
@@ -26,6 +25,10 @@ export class OmpCredential implements Credential {
     if (token !== rejected) return token;
     // Of the calls that waited for the same token, the first refreshes and the others join it.
     return this.current === seen ? this.fetch(["--force-refresh"]) : this.token();
+  }
+
+  refused(cause: string): CredentialError {
+    return new CredentialError(`${cause}. Sign in to this server again in omp.`);
   }
 
   private fetch(flags: string[]): Promise<string> {

@@ -1,6 +1,5 @@
 import type { IncomingMessage } from "node:http";
 import type { Json } from "../../wire/json.ts";
-import { IDENTITY } from "../../wire/protocol.ts";
 import type { Credential } from "../auth/credential.ts";
 import { CredentialError } from "../upstream.ts";
 import { type HttpRequest, sendHttp } from "./client.ts";
@@ -17,44 +16,53 @@ export interface Endpoint {
 export class Authorization {
   private token: string | undefined;
   private renewed = false;
+  private complaint: string | undefined;
 
   constructor(private readonly endpoint: Endpoint) {}
 
   /** The SDK's transports, which decide where requests go, never leave the endpoint's origin. */
   async send(request: HttpRequest): Promise<IncomingMessage> {
     const { credential, headers, secrets } = this.endpoint;
-    if (!this.renewed) this.token = await credential?.token();
+    // The process may end right after a DELETE, which is no time to spend a single-use refresh token.
+    if (!this.renewed) this.token = await credential?.token(request.method === "DELETE");
     if (this.token) secrets.add(this.token);
     const response = await sendHttp({
       ...request,
       headers: {
-        "user-agent": `${IDENTITY.name}/${IDENTITY.version}`,
         ...headers,
         ...request.headers,
         ...(this.token ? { authorization: `Bearer ${this.token}` } : {}),
       },
     });
-    if (response.statusCode !== 401) return response;
-    response.resume();
     // Only a message that waits for an answer is worth a refresh: some servers refuse every GET or DELETE.
     if (request.optional) return response;
-    if (this.mayRenew) {
-      await this.renew(response.headers["www-authenticate"]);
-      return this.send(request);
+    const challenge = response.statusCode === 403 ? response.headers["www-authenticate"] : undefined;
+    if (challenge?.includes("insufficient_scope") && credential?.lacksScope) {
+      response.resume();
+      throw await credential.lacksScope(challenge);
     }
-    const advice = credential?.advice ?? 'Check its "headers" in the config.';
-    throw new CredentialError(`it refused the request as unauthorized (HTTP 401). ${advice}`);
+    if (response.statusCode !== 401) return response;
+    response.resume();
+    if (!this.mayRenew) {
+      throw credential?.refused(REFUSED) ?? new CredentialError(`${REFUSED}. Check its "headers" in the config.`);
+    }
+    await this.renew();
+    return this.send(request);
   }
 
   /** Whether the reply is a JSON-RPC error about the token, and a new token is worth a try. */
   isRefusedBy(reply: Json): boolean {
-    const message = reply.get("error")?.get("message")?.string ?? "";
-    return this.mayRenew && this.token !== undefined && AUTH_FAILURE.test(message);
+    if (!this.mayRenew || this.token === undefined) return false;
+    this.complaint = reply.get("error")?.get("message")?.string;
+    return AUTH_FAILURE.test(this.complaint ?? "");
   }
 
-  async renew(challenge?: string): Promise<void> {
+  async renew(): Promise<void> {
     this.renewed = true;
-    this.token = await this.endpoint.credential?.renew(this.token, challenge);
+    this.token = await this.endpoint.credential?.renew(this.token).catch((error: Error) => {
+      // The server may have meant something other than the token, so its own words are kept.
+      throw this.complaint ? new CredentialError(`${this.complaint}\n${error.message}`, { cause: error }) : error;
+    });
   }
 
   private get mayRenew(): boolean {
@@ -62,4 +70,5 @@ export class Authorization {
   }
 }
 
+const REFUSED = "it refused the request as unauthorized (HTTP 401)";
 const AUTH_FAILURE = /unauthori[sz]ed|token\W+(\w+\W+){0,2}expired|expired\W+(\w+\W+){0,2}token/i;

@@ -1,6 +1,7 @@
 import { request as httpRequest, type IncomingMessage, type RequestOptions } from "node:http";
 import { getProxyForUrl } from "proxy-from-env";
 import { messageOf } from "../../wire/errors.ts";
+import { IDENTITY } from "../../wire/protocol.ts";
 import { NotRunError } from "../upstream.ts";
 
 export interface HttpRequest {
@@ -16,6 +17,7 @@ export interface HttpRequest {
 /** Failures that come before a single byte of the request can have been sent. */
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$|CERT|TLS|SSL|VERIFY/;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const USER_AGENT = `${IDENTITY.name}/${IDENTITY.version}`;
 const proxies = new Map<string, Promise<RequestOptions["agent"]>>();
 
 /** One HTTP request. Node's fetch would give up on a call after five silent minutes, and takes twice as long. */
@@ -24,7 +26,11 @@ export async function sendHttp({ url, method, headers, body, signal }: HttpReque
   const agent = await proxyFor(url);
   const length = body && { "content-length": `${body.reduce((sum, part) => sum + Buffer.byteLength(part), 0)}` };
   return new Promise((resolve, reject) => {
-    const request = send(url, { method, headers: { ...headers, ...length }, signal, agent }, resolve);
+    const request = send(
+      url,
+      { method, headers: { "user-agent": USER_AGENT, ...headers, ...length }, signal, agent },
+      resolve,
+    );
     request.on("error", (error: NodeJS.ErrnoException) => {
       const cause = messageOf(error);
       const unsent = NEVER_CONNECTED.test(error.code ?? "");

@@ -1,5 +1,7 @@
 import type { HttpConfig } from "../../config/types.ts";
 import type { Credential } from "../auth/credential.ts";
+import { otherAuthorization } from "../auth/oauth/account.ts";
+import { OAuthCredential } from "../auth/oauth/credential.ts";
 import { OmpCredential } from "../auth/omp.ts";
 import { connectRemote } from "../remote/connect.ts";
 import type { ConnectContext, Upstream } from "../upstream.ts";
@@ -18,7 +20,7 @@ export async function connectHttp(config: HttpConfig, context: ConnectContext): 
     headers: Object.fromEntries(
       Object.entries(config.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
     ),
-    credential: credentialFor(config),
+    credential: credentialFor(config, context),
     secrets: context.secrets,
   };
   if (config.transport === "sse") return connectSse(endpoint, context);
@@ -37,7 +39,9 @@ async function connectSse(endpoint: Endpoint, context: ConnectContext): Promise<
   return connectRemote((sink) => new SseChannel(endpoint, sink), context);
 }
 
-function credentialFor({ credentialId }: HttpConfig): Credential | undefined {
+function credentialFor(config: HttpConfig, { server, secrets }: ConnectContext): Credential | undefined {
+  const { credentialId } = config;
+  if (!otherAuthorization(config)) return new OAuthCredential({ name: server.name, config, secrets });
   if (credentialId === undefined) return undefined;
   const credential = ompCredentials.get(credentialId) ?? new OmpCredential(credentialId);
   ompCredentials.set(credentialId, credential);

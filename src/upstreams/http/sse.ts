@@ -69,8 +69,8 @@ export class SseChannel implements Channel {
     return this.post(message, authorization);
   }
 
-  close(): Promise<void> {
-    return this.transport.close();
+  async close(): Promise<void> {
+    await Promise.all([this.transport.close(), this.endpoint.credential?.settled?.()]);
   }
 
   private async post(message: Json, authorization: Authorization): Promise<void> {

@@ -15,33 +15,41 @@ export interface Tap {
   authorization: Authorization;
   /** What to send in place of what the SDK made of its stand-in message. */
   request?: Partial<HttpRequest>;
-  /** Takes any response but a redirect, and returns the body that the SDK is to see. */
-  take(response: IncomingMessage): ReadableStream | undefined;
+  /** Takes any response but a redirect, with what the SDK asked for, and returns the body that the SDK is to see. */
+  take(response: IncomingMessage, asked: HttpRequest): ReadableStream | undefined;
 }
 
 export function tappedFetch(tapFor: (init: RequestInit) => Tap): FetchLike {
   return async (url, init = {}) => {
     const tap = tapFor(init);
     const method = init.method ?? "GET";
-    const response = await tap.authorization.send({
+    const asked = {
       url: new URL(url),
       method,
+      headers: Object.fromEntries(new Headers(init.headers)),
       signal: init.signal ?? undefined,
-      ...tap.request,
-      headers: { ...Object.fromEntries(new Headers(init.headers)), ...tap.request?.headers },
-    });
+    };
+    const response = await tap.authorization.send(amend(asked, tap.request));
     const { statusCode = 0, headers } = response;
-    if (statusCode >= 300 && statusCode < 400) {
+    if (isRedirect(response)) {
       response.resume();
       return new Response(null, { status: statusCode, headers: pick(response, "location") });
     }
-    const body = tap.take(response);
+    const body = tap.take(response, asked);
     const session = statusCode < 300 && headers["mcp-session-id"] ? pick(response, "mcp-session-id") : {};
     return new Response(body, {
       status: method === "GET" ? 200 : 202,
       headers: { ...session, ...pick(response, "content-type") },
     });
   };
+}
+
+export function amend(request: HttpRequest, changes: Partial<HttpRequest> | undefined): HttpRequest {
+  return { ...request, ...changes, headers: { ...request.headers, ...changes?.headers } };
+}
+
+export function isRedirect({ statusCode = 0 }: IncomingMessage): boolean {
+  return statusCode >= 300 && statusCode < 400;
 }
 
 /** The server turned a request away at the HTTP level. */

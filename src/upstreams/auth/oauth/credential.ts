@@ -1,0 +1,93 @@
+import { statSync } from "node:fs";
+import { settlesWithin } from "../../../wire/wait.ts";
+import type { CredentialError } from "../../upstream.ts";
+import type { Credential } from "../credential.ts";
+import type { Account } from "./account.ts";
+import { loginRequired } from "./advice.ts";
+import { isDue, type Login, readLogin, TokenFileError, tokenFile } from "./token-file.ts";
+
+const REFRESH_GRACE_MS = 1500;
+
+/** The tokens that `login` has stored. It never opens a browser, and loads the OAuth code only for a refresh. */
+export class OAuthCredential implements Credential {
+  private readonly file: string;
+  /** Of the file as it was last read. */
+  private stamp: string | undefined;
+  private login: Login | undefined;
+  private problem: string | undefined;
+  private refreshing: Promise<string> | undefined;
+  /** The token that could not be refreshed ahead of time. It is used until the server refuses it. */
+  private overdue: string | undefined;
+
+  constructor(private readonly account: Account) {
+    this.file = tokenFile(account);
+  }
+
+  async token(asItIs = false): Promise<string | undefined> {
+    const login = this.current();
+    if (!login || asItIs || !isDue(login) || login.accessToken === this.overdue) return login?.accessToken;
+    return this.refresh(login.accessToken).catch(() => {
+      // If the token is really dead, `renew` tries again and reports the cause.
+      this.overdue = login.accessToken;
+      return login.accessToken;
+    });
+  }
+
+  async renew(rejected: string | undefined): Promise<string> {
+    this.stamp = undefined;
+    const login = this.current();
+    if (login)
+      return login.accessToken !== rejected && !isDue(login) ? login.accessToken : this.refresh(login.accessToken);
+    if (this.problem) throw this.refused(`it needs a login (HTTP 401), and ${this.problem}`);
+    throw this.refused(rejected ? "its login has ended" : 'it needs a login, or a key in its "headers" (HTTP 401)');
+  }
+
+  refused(cause: string): CredentialError {
+    return loginRequired(this.account, cause);
+  }
+
+  async lacksScope(challenge: string): Promise<CredentialError> {
+    const { joinScopes, readChallenge } = await import("./challenge.ts");
+    const scope = joinScopes(this.login?.scope, readChallenge(challenge).scope);
+    return loginRequired(this.account, "its login does not allow this (HTTP 403, insufficient_scope)", scope);
+  }
+
+  async settled(): Promise<void> {
+    if (this.refreshing) await settlesWithin(this.refreshing, REFRESH_GRACE_MS);
+  }
+
+  /** One `stat` shows a login, logout or refresh by any process, since each replaces or removes the file. */
+  private current(): Login | undefined {
+    const stamp = stampOf(this.file);
+    if (stamp === this.stamp) return this.login;
+    this.stamp = stamp;
+    this.login = this.problem = undefined;
+    try {
+      this.login = readLogin(this.account);
+    } catch (error) {
+      if (!(error instanceof TokenFileError)) throw error;
+      // The server may not need a token at all.
+      this.problem = error.message;
+    }
+    return this.login;
+  }
+
+  private refresh(spent: string): Promise<string> {
+    this.refreshing ??= import("./refresh.ts")
+      .then(({ refreshLogin }) => refreshLogin(this.account, spent))
+      .finally(() => {
+        this.refreshing = undefined;
+      });
+    return this.refreshing;
+  }
+}
+
+function stampOf(file: string): string {
+  try {
+    const stats = statSync(file, { throwIfNoEntry: false });
+    return stats ? `${stats.ino} ${stats.ctimeMs} ${stats.size}` : "absent";
+  } catch (error) {
+    // Reading it fails as well, and names the cause.
+    return String(error);
+  }
+}

@@ -1,0 +1,60 @@
+import type { IncomingMessage } from "node:http";
+import { discoverOAuthServerInfo } from "@modelcontextprotocol/sdk/client/auth.js";
+import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
+import { sendHttp } from "../../http/client.ts";
+import type { Account } from "./account.ts";
+import { type Challenge, joinScopes, readChallenge } from "./challenge.ts";
+import { oauthFetch, REQUEST_TIMEOUT_MS } from "./requests.ts";
+import type { Grant } from "./token-file.ts";
+
+/** Opens no session, and is refused even by servers that let anyone shake hands. */
+const PROBE = '{"jsonrpc":"2.0","id":0,"method":"tools/list"}';
+const RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource";
+const MAX_REDIRECTS = 5;
+
+/** Finds out who gives tokens for a server, and what to ask for. */
+export async function discover(account: Account, extraScope: string | undefined): Promise<Omit<Grant, "client">> {
+  const { url, headers, oauth } = account.config;
+  const server = new URL(url);
+  const { resourceMetadataUrl, scope: challenged } = await askForChallenge(account, server);
+  // The configured headers are for the server's own document, and not for an authorization server at the same origin.
+  const isServers = ({ origin, href, pathname }: URL): boolean =>
+    origin === server.origin && (href === resourceMetadataUrl?.href || pathname.startsWith(RESOURCE_METADATA_PATH));
+  const fetchFn = oauthFetch(account, (target) => (isServers(target) ? headers : undefined));
+  const found = await discoverOAuthServerInfo(server, { resourceMetadataUrl, fetchFn });
+  const { resource, scopes_supported: supported } = found.resourceMetadata ?? {};
+  if (resource && !checkResourceAllowed({ requestedResource: server, configuredResource: resource })) {
+    throw new Error(`it asks for a token that is meant for another server, ${resource}`);
+  }
+  const metadata = found.authorizationServerMetadata;
+  const wanted = joinScopes(oauth?.scope ?? challenged ?? supported?.join(" "), extraScope);
+  // Some give a refresh token only for this scope. Alone, it would take the place of their default scopes.
+  const offline = wanted && oauth?.scope === undefined && metadata?.scopes_supported?.includes("offline_access");
+  const scope = offline ? joinScopes(wanted, "offline_access") : wanted;
+  return { authorizationServer: found.authorizationServerUrl, metadata, resource, scope };
+}
+
+/** What the server says to a request with no token. One of the old transport says it only to a GET. */
+async function askForChallenge(account: Account, server: URL): Promise<Challenge> {
+  let response = await probe(account, server, "POST");
+  if (response.statusCode !== 401) response = await probe(account, server, "GET");
+  return readChallenge(response.headers["www-authenticate"] ?? "");
+}
+
+async function probe(account: Account, url: URL, method: string, redirects = 0): Promise<IncomingMessage> {
+  const response = await sendHttp({
+    url,
+    method,
+    headers: {
+      ...account.config.headers,
+      accept: "application/json, text/event-stream",
+      "content-type": "application/json",
+    },
+    body: method === "POST" ? [PROBE] : undefined,
+    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+  });
+  response.destroy();
+  const target = response.headers.location && new URL(response.headers.location, url);
+  const follows = target && target.origin === url.origin && redirects < MAX_REDIRECTS;
+  return follows ? probe(account, target, method, redirects + 1) : response;
+}

@@ -1,0 +1,12 @@
+import { existsSync, rmSync } from "node:fs";
+import type { Account } from "./account.ts";
+import { withTokenLock } from "./lock.ts";
+import { tokenFile } from "./token-file.ts";
+
+/** Deletes a server's tokens, and says whether there were any. The lock keeps a refresh from writing them back. */
+export async function forgetLogin(account: Account): Promise<boolean> {
+  const file = tokenFile(account);
+  if (!existsSync(file)) return false;
+  await withTokenLock(account, async () => rmSync(file, { force: true }));
+  return true;
+}

@@ -1,0 +1,155 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { run, startHost, textOf } from "../../support/host.ts";
+import { mockHttp } from "../../support/mock-http.ts";
+import { sendJson } from "../../support/mock-oauth.ts";
+import { echo, loggedIn, withOAuth } from "./oauth-setup.ts";
+
+const five = (make) => Promise.all(Array.from({ length: 5 }, make));
+const stored = (file) => JSON.parse(readFileSync(file, "utf8"));
+const makeDue = (file) => writeFileSync(file, JSON.stringify({ ...stored(file), refreshAt: 1 }));
+
+test.each(["stream", "sse"])("a running gateway follows a login and a logout, and starts none: %s", async (style) => {
+  const { box, oauth, login, tokenFiles } = await withOAuth({ style });
+  const host = await startHost(box);
+  for (let tries = 0; tries < 5; tries++) expect(await echo(host)).toMatch(/^mcp-facade login remote$/m);
+  expect(oauth.requests).toEqual([]);
+  await login();
+  expect(await echo(host)).toBe("{}");
+  expect((await run(box, ["logout", "remote"])).stdout).toBe("Logged out of remote.\n");
+  expect(tokenFiles()).toEqual([]);
+  expect(await echo(host)).toMatch(/^mcp-facade login remote$/m);
+  await login();
+  expect(await echo(host)).toBe("{}");
+});
+
+test.skipIf(process.platform === "win32")("the error names the config that the gateway was given", async () => {
+  const { box, oauth } = await withOAuth();
+  const file = box.write("my configs/c.json", { remote: { upstream: { url: oauth.server.url } } });
+  for (const options of [{ args: ["--config", "my configs/c.json"] }, { env: { MCP_FACADE_CONFIG: file } }]) {
+    expect(await echo(await startHost(box, options))).toContain(`mcp-facade login remote --config '${file}'`);
+  }
+});
+
+test("five processes that meet one expired token refresh it once", async () => {
+  const { box, oauth, tokenFiles } = await loggedIn();
+  const hosts = await five(() => startHost(box));
+  expect(await Promise.all(hosts.map(echo))).toEqual(Array(5).fill("{}"));
+  for (const round of [1, 2, 3]) {
+    oauth.expire();
+    const before = oauth.server.calls().length;
+    // The token endpoint answers only when all of them have been refused, so that they really race.
+    oauth.intercept = () =>
+      expect
+        .poll(() => oauth.server.calls().length)
+        .toBeGreaterThanOrEqual(before + 10)
+        .then(() => false);
+    expect(await Promise.all([...hosts, ...hosts].map(echo))).toEqual(Array(10).fill("{}"));
+    expect(oauth.refreshes()).toHaveLength(round);
+  }
+  oauth.intercept = undefined;
+  makeDue(tokenFiles()[0]);
+  const before = oauth.server.calls().length;
+  expect(await Promise.all(hosts.map(echo))).toEqual(Array(5).fill("{}"));
+  // A token that is known to have expired is replaced before it is sent.
+  expect([oauth.refreshes().length, oauth.server.calls().length - before]).toEqual([4, 5]);
+});
+
+test.each([
+  ["an error page", (response) => response.writeHead(503).end("<h1>Down</h1>"), /HTTP 503: <h1>Down/],
+  ["a rate limit", (response) => sendJson(response, 429, { error: "too_many_requests" }), /too_many_requests/],
+  ["a dropped connection", (response) => response.destroy(), /connection broke/],
+  ["a captive portal", (response) => response.end("<html>"), /did not answer with JSON/],
+])("the tokens outlive %s at the token endpoint", async (_, fail, cause) => {
+  const { box, oauth, tokenFiles } = await loggedIn();
+  const before = stored(tokenFiles()[0]);
+  const host = await startHost(box);
+  oauth.expire();
+  oauth.intercept = (_request, response) => fail(response);
+  expect(await echo(host)).toMatch(cause);
+  expect(stored(tokenFiles()[0])).toEqual(before);
+  oauth.intercept = undefined;
+  expect(await echo(host)).toBe("{}");
+});
+
+test("a token that still works is used while it cannot be refreshed", async () => {
+  const { box, oauth, tokenFiles } = await loggedIn();
+  makeDue(tokenFiles()[0]);
+  oauth.intercept = (_request, response) => response.writeHead(503).end();
+  const host = await startHost(box);
+  expect([await echo(host), await echo(host)]).toEqual(["{}", "{}"]);
+  expect(oauth.refreshes()).toHaveLength(1);
+});
+
+test("a refresh under way is saved when the gateway is stopped", async () => {
+  const { box, oauth } = await loggedIn();
+  const host = await startHost(box);
+  await echo(host);
+  oauth.expire();
+  oauth.intercept = async () => {
+    host.child.kill();
+    await expect.poll(() => oauth.server.requests.at(-1).verb).toBe("DELETE");
+  };
+  const asked = once(oauth.listener, "request");
+  void echo(host);
+  await Promise.all([asked, host.exited]);
+  oauth.intercept = undefined;
+  expect(await echo(await startHost(box))).toBe("{}");
+  expect(oauth.refreshes()).toHaveLength(1);
+});
+
+test("a revoked login is forgotten, and its token is not quoted", async () => {
+  const { box, oauth, tokenFiles } = await loggedIn();
+  oauth.revoke();
+  expect(await echo(await startHost(box))).toMatch(/invalid_grant bad token \*\*\*.*\nmcp-facade login remote/);
+  expect(tokenFiles()).toEqual([]);
+});
+
+test("a login without a refresh token asks for a new one when it expires", async () => {
+  const { box, oauth } = await loggedIn({ tokens: { refresh_token: undefined } });
+  oauth.expire();
+  expect(await echo(await startHost(box))).toMatch(/has expired.*\nmcp-facade login remote/);
+});
+
+test.skipIf(process.platform === "win32")("a missing scope gives a command that gets it, and stays text", async () => {
+  const { box, oauth, login } = await loggedIn();
+  oauth.writeScope = "write it's;$(false)";
+  const host = await startHost(box);
+  const words = /^mcp-facade login remote (.*)/m.exec(textOf(await host.call("remote__count")))[1];
+  const option = execFileSync("sh", ["-c", `printf %s ${words}`], { encoding: "utf8" });
+  expect(option).toBe("--scope=read write it's;$(false)");
+  await login([option]);
+  expect((await host.call("remote__count")).isError).toBeFalsy();
+  expect(oauth.refreshes()).toEqual([]);
+});
+
+test("a changed URL never gets the old token", async () => {
+  const { box, oauth } = await loggedIn();
+  const other = await mockHttp();
+  box.configure({ remote: { upstream: { url: other.url } } });
+  expect(await echo(await startHost(box))).toBe("{}");
+  expect(other.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
+  box.configure({ remote: { upstream: { url: `${oauth.server.origin}/other` } } });
+  expect(await echo(await startHost(box))).toContain("mcp-facade login remote");
+});
+
+test("a configured Authorization header wins over a stored login", async () => {
+  const { box, oauth, login } = await loggedIn();
+  box.configure({ remote: { upstream: { url: oauth.server.url, headers: { authorization: "Bearer my-own-key" } } } });
+  expect(await echo(await startHost(box))).toContain('Check its "headers"');
+  expect(await login()).toMatchObject({ status: 1, stderr: expect.stringContaining("an Authorization header") });
+});
+
+test.each([
+  ['{"accessToken": access-123', "is damaged"],
+  ['{"format": 2}', "has format 2"],
+])("an unusable token file is named, and a login mends it: %s", async (content, cause) => {
+  const { box, login, tokenFiles } = await loggedIn();
+  writeFileSync(tokenFiles()[0], content);
+  const host = await startHost(box);
+  expect(await echo(host)).toContain(`${tokenFiles()[0]} ${cause}`);
+  await login();
+  expect(await echo(host)).toBe("{}");
+});
