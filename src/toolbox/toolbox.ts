@@ -1,7 +1,16 @@
 import type { ToolDeclaration } from "../upstreams/local/tool.ts";
+import { notepadTools } from "./notepad/tools.ts";
+import { projectMemoryTools } from "./project-memory/tools.ts";
+import { sharedMemoryTools } from "./shared-memory/tools.ts";
+import { stateTools } from "./state/tools.ts";
 
 /** One line for each group, in the order in which they are listed. */
-const GROUPS: readonly (readonly ToolDeclaration[])[] = [];
+const GROUPS: readonly (readonly ToolDeclaration[])[] = [
+  stateTools,
+  notepadTools,
+  projectMemoryTools,
+  sharedMemoryTools,
+];
 
 /** Other names that `OMC_DISABLE_TOOLS` knows a category by. */
 const ALIASES: Readonly<Record<string, string>> = { "python-repl": "python", memory: "project-memory" };

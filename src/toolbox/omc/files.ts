@@ -17,7 +17,7 @@ const UTF8 = new TextDecoder("utf-8", { fatal: true });
 /** A file that is there but cannot be understood. */
 export class DamagedFile extends Error {
   constructor(file: string, cause: string) {
-    super(`${file} is damaged (${cause}). It was left as it is.`);
+    super(`${file} is damaged (${cause}). It was left as it is: repair or replace it.`);
   }
 }
 

@@ -48,6 +48,14 @@ export function jsonText(value: unknown, indent = 0): string {
   return (JSON.stringify(value, null, indent) ?? "null").replace(MARKED, "$1");
 }
 
+/** A line for a result that names what a replacement left out. Empty if it left out nothing. */
+export function droppedNote(before: JsonObject | undefined, after: JsonObject): string {
+  const dropped = Object.keys(before ?? {}).filter((key) => !Object.hasOwn(after, key));
+  return dropped.length > 0
+    ? `\nThe replacement dropped: ${dropped.join(", ")}. Use merge: true to keep other keys.`
+    : "";
+}
+
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,0 +1,21 @@
+import { join } from "node:path";
+import type { ToolDeclaration } from "../../upstreams/local/tool.ts";
+import { inspectJson, isObject } from "../omc/json.ts";
+import { claudeConfigFolder } from "../omc/project.ts";
+
+const SETTING = ["agents", "sharedMemory", "enabled"];
+
+/** The tool, refusing while the user's settings switch shared memory off. They are read on every call. */
+export function gated(tool: ToolDeclaration): ToolDeclaration {
+  return {
+    ...tool,
+    async handler(args, context) {
+      const file = join(claudeConfigFolder(), ".omc-config.json");
+      const { value, damage } = inspectJson(file);
+      const enabled = SETTING.reduce<unknown>((parent, key) => (isObject(parent) ? parent[key] : undefined), value);
+      if (enabled === false) throw new Error(`Shared memory is switched off by ${SETTING.join(".")} in ${file}.`);
+      const output = await tool.handler(args, context);
+      return damage && typeof output === "string" ? `${output}\n\nSettings were ignored: ${damage.message}` : output;
+    },
+  };
+}

@@ -1,0 +1,144 @@
+import { existsSync, rmSync } from "node:fs";
+import { pathIn } from "../omc/confine.ts";
+import { DamagedFile, namesIn, setAside } from "../omc/files.ts";
+import { type Inspected, inspectJson, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
+import { withLock } from "../omc/lock.ts";
+import { commonNote, fileToRead, type Project } from "../omc/project.ts";
+
+export interface Address {
+  namespace: string;
+  key: string;
+}
+
+const FOLDER = ["state", "shared-memory"];
+const EXTENSION = ".json";
+
+export function writeEntry(
+  project: Project,
+  { namespace, key, value, ttl }: Address & { value: unknown; ttl?: number },
+  signal: AbortSignal,
+): Promise<string> {
+  const file = pathIn(project.omc, ...namesOf({ namespace, key }));
+  const write = (): string => {
+    const { value: stored, damage } = inspectEntry(file);
+    const kept = damage ? setAside(file) : "";
+    const before = stored && !isExpired(stored) ? stored : {};
+    const time = Date.now();
+    const updatedAt = new Date(time).toISOString();
+    const expiresAt = ttl && new Date(time + ttl * 1000).toISOString();
+    const entry = {
+      ...before,
+      key,
+      value,
+      namespace,
+      createdAt: before.createdAt ?? updatedAt,
+      updatedAt,
+      ttl,
+      expiresAt,
+    };
+    writeJson(file, entry);
+    return `Wrote ${file} (${timesOf(entry)}).${kept}`;
+  };
+  return withLock(file, write, signal);
+}
+
+export async function readEntry(project: Project, address: Address, signal: AbortSignal): Promise<string> {
+  const names = namesOf(address);
+  const file = fileToRead(project, ...names);
+  const { value: entry, damage } = inspectEntry(file);
+  if (damage) throw damage;
+  if (!entry) return notFound(project, address);
+  if (isExpired(entry)) {
+    await removeIfExpired(file, signal);
+    return `${notFound(project, address)} It expired at ${entry.expiresAt}.`;
+  }
+  return `${file} (created ${entry.createdAt}, ${timesOf(entry)}):\n${jsonText(entry.value)}${commonNote(project, ...names)}`;
+}
+
+export function listNamespaces(project: Project): string {
+  const folder = fileToRead(project, ...FOLDER);
+  return listing(`Namespaces in ${folder}`, namesIn(folder, "folders")) + commonNote(project, ...FOLDER);
+}
+
+export function listKeys(project: Project, namespace: string): string {
+  const folder = fileToRead(project, ...FOLDER, namespace);
+  const lines = keysIn(folder).flatMap((key) => {
+    const { value: entry, damage } = inspectEntry(pathIn(folder, key + EXTENSION));
+    if (damage) return `${key}: ${damage.message}`;
+    return entry && !isExpired(entry) ? `${key} (${timesOf(entry)})` : [];
+  });
+  return listing(`Keys in ${folder}`, lines) + commonNote(project, ...FOLDER, namespace);
+}
+
+export async function deleteEntry(project: Project, address: Address, signal: AbortSignal): Promise<string> {
+  const names = namesOf(address);
+  const file = pathIn(project.omc, ...names);
+  const remove = (): string => {
+    if (!existsSync(file)) return notFound(project, address);
+    const kept = inspectEntry(file).damage ? setAside(file) : "";
+    rmSync(file, { force: true });
+    return `Deleted ${file}.${kept}`;
+  };
+  const report = existsSync(file) ? await withLock(file, remove, signal) : notFound(project, address);
+  return report + commonNote(project, ...names);
+}
+
+export async function removeExpired(project: Project, only: string | undefined, signal: AbortSignal): Promise<string> {
+  const root = pathIn(project.omc, ...FOLDER);
+  const lines: string[] = [];
+  let total = 0;
+  for (const namespace of only ? [only] : namesIn(root, "folders")) {
+    const folder = pathIn(root, namespace);
+    let removed = 0;
+    for (const key of keysIn(folder)) {
+      const file = pathIn(folder, key + EXTENSION);
+      const { value: entry, damage } = inspectEntry(file);
+      if (damage) lines.push(damage.message);
+      if (entry && isExpired(entry) && (await removeIfExpired(file, signal))) removed++;
+    }
+    if (removed > 0) lines.push(`${namespace}: ${removed}`);
+    total += removed;
+  }
+  return [`Expired entries removed from ${root}: ${total}`, ...lines].join("\n");
+}
+
+/** Looks again under the lock, since another writer may have renewed the entry. */
+function removeIfExpired(file: string, signal: AbortSignal): Promise<boolean> {
+  const remove = (): boolean => {
+    const { value: entry } = inspectEntry(file);
+    if (!entry || !isExpired(entry)) return false;
+    rmSync(file, { force: true });
+    return true;
+  };
+  return withLock(file, remove, signal);
+}
+
+function inspectEntry(file: string): Inspected {
+  const found = inspectJson(file);
+  return found.value && !("value" in found.value) ? { damage: new DamagedFile(file, 'it has no "value"') } : found;
+}
+
+function isExpired({ expiresAt }: JsonObject): boolean {
+  return typeof expiresAt === "string" && Date.parse(expiresAt) <= Date.now();
+}
+
+function namesOf({ namespace, key }: Address): string[] {
+  return [...FOLDER, namespace, key + EXTENSION];
+}
+
+function keysIn(folder: string): string[] {
+  const files = namesIn(folder, "files").filter((name) => name.endsWith(EXTENSION));
+  return files.map((name) => name.slice(0, -EXTENSION.length)).sort();
+}
+
+function timesOf({ updatedAt, expiresAt }: JsonObject): string {
+  return `updated ${updatedAt}${expiresAt ? `, expires ${expiresAt}` : ""}`;
+}
+
+function notFound(project: Project, { namespace, key }: Address): string {
+  return `Not found: ${namespace}/${key} in ${project.omc}.`;
+}
+
+function listing(title: string, lines: readonly string[]): string {
+  return lines.length > 0 ? `${title}:\n${lines.join("\n")}` : `${title}: none.`;
+}

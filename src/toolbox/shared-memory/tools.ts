@@ -1,0 +1,61 @@
+import * as z from "zod";
+import type { ToolDeclaration } from "../../upstreams/local/tool.ts";
+import { jsonValue } from "../omc/arguments.ts";
+import { defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
+import { gated } from "./gate.ts";
+import { deleteEntry, listKeys, listNamespaces, readEntry, removeExpired, writeEntry } from "./store.ts";
+
+const category = "shared-memory";
+const name = z
+  .string()
+  .max(128)
+  .regex(/^[A-Za-z0-9][\w.-]*$/, "Use letters, digits, '.', '_' and '-', starting with a letter or digit")
+  .refine((text) => !text.includes(".."), "Must not hold '..'");
+const address = { key: name, namespace: name };
+
+export const sharedMemoryTools: readonly ToolDeclaration[] = [
+  defineProjectTool({
+    name: "shared_memory_write",
+    description: "Store a value under a namespace and key, for other agents in this project to read.",
+    category,
+    annotations: OVERWRITES,
+    schema: {
+      ...address,
+      value: jsonValue({ mebibytes: 8, depth: 64 }).describe("Any JSON, at most 8 MiB"),
+      ttl: z.int().min(1).max(604_800).optional().describe("Seconds until it expires (default: never)"),
+    },
+    handler: writeEntry,
+  }),
+  defineProjectTool({
+    name: "shared_memory_read",
+    description: "Read a value from the memory that agents share.",
+    category,
+    annotations: READS,
+    schema: address,
+    handler: readEntry,
+  }),
+  defineProjectTool({
+    name: "shared_memory_list",
+    description: "List a shared memory namespace's keys, or without one, the namespaces.",
+    category,
+    annotations: READS,
+    schema: { namespace: name.optional() },
+    handler: (project, { namespace }) => (namespace ? listKeys(project, namespace) : listNamespaces(project)),
+  }),
+  defineProjectTool({
+    name: "shared_memory_delete",
+    description: "Delete a key from shared memory.",
+    category,
+    annotations: OVERWRITES,
+    schema: address,
+    handler: deleteEntry,
+  }),
+  defineProjectTool({
+    name: "shared_memory_cleanup",
+    description: "Remove expired shared memory entries, in one namespace or all.",
+    category,
+    annotations: OVERWRITES,
+    schema: { namespace: name.optional() },
+    handler: (project, { namespace }, signal) => removeExpired(project, namespace, signal),
+  }),
+].map(gated);

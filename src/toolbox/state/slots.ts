@@ -1,0 +1,78 @@
+import { pathIn } from "../omc/confine.ts";
+import { namesIn } from "../omc/files.ts";
+import { type Inspected, inspectJson, isObject, type JsonObject } from "../omc/json.ts";
+import { commonNote, fileToRead, type Project } from "../omc/project.ts";
+
+export const WRITABLE_MODES = [
+  "autopilot",
+  "autoresearch",
+  "team",
+  "ralph",
+  "ultrawork",
+  "ultraqa",
+  "deep-interview",
+  "self-improve",
+  "ralplan",
+  "omc-teams",
+  "skill-active",
+] as const;
+export const MODES = [...WRITABLE_MODES, "merge-readiness", "ultragoal"] as const;
+export const SESSION_ID = /^[A-Za-z0-9][\w-]{0,255}$/;
+
+/** The place of one mode's state: a session's, or without one, the legacy file. */
+export interface Slot {
+  mode: string;
+  session: string | undefined;
+  file: string;
+}
+
+export type FilledSlot = Slot & Inspected;
+
+export function slotToRead(project: Project, mode: string, session: string | undefined): Slot {
+  return { mode, session, file: fileToRead(project, ...namesOf(mode, session)) };
+}
+
+/** A session's file is changed where it lies. The common legacy file may be another project's, and is left alone. */
+export function slotToChange(project: Project, mode: string, session: string | undefined): Slot {
+  return session ? slotToRead(project, mode, session) : { mode, session, file: pathIn(project.omc, ...namesOf(mode)) };
+}
+
+/** What is stored for a mode: the session's own state, or without a session, everyone's. */
+export function storedStates(project: Project, mode: string, session: string | undefined): FilledSlot[] {
+  return (session ? [session] : everySession(project))
+    .map((each) => slotToRead(project, mode, each))
+    .map((slot) => ({ ...slot, ...inspectJson(slot.file) }))
+    .filter(({ value, damage }) => damage || (value && !otherOwner(value, session)));
+}
+
+/** First comes `undefined`, for the legacy file. */
+export function everySession(project: Project): (string | undefined)[] {
+  return [
+    undefined,
+    ...namesIn(pathIn(project.omc, "state", "sessions"), "folders").filter((id) => SESSION_ID.test(id)),
+  ];
+}
+
+function ownerOf(state: JsonObject | undefined): string | undefined {
+  const owner = (isObject(state?._meta) && state._meta.sessionId) || state?.session_id;
+  return typeof owner === "string" && owner ? owner : undefined;
+}
+
+/** The session that a state belongs to, if it isn't the one that asks. */
+export function otherOwner(state: JsonObject | undefined, session: string | undefined): string | undefined {
+  const owner = ownerOf(state);
+  return session && owner !== session ? owner : undefined;
+}
+
+export function assertOwn({ file, session }: Slot, state: JsonObject | undefined): void {
+  const owner = otherOwner(state, session);
+  if (owner) throw new Error(`${file} belongs to session ${owner}, and was left as it is.`);
+}
+
+export function legacyNote(project: Project, mode: string): string {
+  return commonNote(project, ...namesOf(mode));
+}
+
+function namesOf(mode: string, session?: string): string[] {
+  return ["state", ...(session ? ["sessions", session] : []), `${mode}-state.json`];
+}

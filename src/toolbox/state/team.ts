@@ -1,0 +1,53 @@
+import { existsSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pathIn } from "../omc/confine.ts";
+import { inspectJson, isObject, type JsonObject, writeJson } from "../omc/json.ts";
+import { withLock } from "../omc/lock.ts";
+import type { Project } from "../omc/project.ts";
+import { type Slot, storedStates } from "./slots.ts";
+
+const TEAM_NAME = /^\w[\w.-]*$/;
+const MISSIONS = "mission-state.json";
+
+/** Removes a cleared team's runtime folder and its missions on the HUD. Gives a line for each thing done. */
+export async function removeTeamRuntime(
+  project: Project,
+  slot: Slot,
+  state: JsonObject,
+  signal: AbortSignal,
+): Promise<string[]> {
+  const team = teamOf(state);
+  if (!team || !TEAM_NAME.test(team)) return [];
+  const user = storedStates(project, "team", undefined).find(({ value }) => value && teamOf(value) === team);
+  if (user) return [`Kept the runtime of team ${team}, which ${user.file} still names.`];
+
+  const lines: string[] = [];
+  // Joined as text, so that a link is removed and not what it leads to.
+  const runtime = join(pathIn(project.omc, "state", "team"), team);
+  if (existsSync(runtime)) {
+    rmSync(runtime, { recursive: true, force: true });
+    lines.push(`Removed ${runtime}.`);
+  }
+  const boards = new Set([pathIn(dirname(slot.file), MISSIONS), pathIn(project.omc, "state", MISSIONS)]);
+  for (const board of [...boards].filter(existsSync)) {
+    lines.push(...(await withLock(board, () => removeMissions(board, team), signal)));
+  }
+  return lines;
+}
+
+function removeMissions(file: string, team: string): string[] {
+  const { value: board, damage } = inspectJson(file);
+  if (damage) return [damage.message];
+  if (!Array.isArray(board?.missions)) return [];
+  const missions = board.missions.filter(
+    (mission) => !(isObject(mission) && mission.source === "team" && (mission.teamName ?? mission.name) === team),
+  );
+  if (missions.length === board.missions.length) return [];
+  writeJson(file, { ...board, updatedAt: new Date().toISOString(), missions });
+  return [`Removed team ${team} from ${file}.`];
+}
+
+function teamOf(state: JsonObject): string | undefined {
+  const name = state.team_name ?? state.teamName;
+  return typeof name === "string" ? name.trim() : undefined;
+}

@@ -1,0 +1,38 @@
+import { setAside } from "../omc/files.ts";
+import { droppedNote, inspectJson, isObject, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
+import { withLock } from "../omc/lock.ts";
+import type { Project } from "../omc/project.ts";
+import { assertOwn, slotToChange } from "./slots.ts";
+
+export interface StateChange {
+  mode: string;
+  session: string | undefined;
+  fields: JsonObject;
+  merge: boolean | undefined;
+}
+
+const MERGED_BY_DEFAULT = ["autopilot", "team"];
+
+export function writeState(project: Project, change: StateChange, signal: AbortSignal): Promise<string> {
+  const { mode, session, fields, merge = MERGED_BY_DEFAULT.includes(mode) } = change;
+  const slot = slotToChange(project, mode, session);
+  const write = (): string => {
+    const { value: before, damage } = inspectJson(slot.file);
+    // Going on would pass a part of the state off as the whole.
+    if (damage && merge) throw new Error(`${damage.message} With merge: false it is set aside and replaced.`);
+    assertOwn(slot, before);
+    const kept = damage ? setAside(slot.file) : "";
+    const { _meta: earlierMeta, ...base } = (merge && before) || {};
+    const meta = {
+      mode,
+      sessionId: session ?? null,
+      updatedAt: new Date().toISOString(),
+      updatedBy: "state_write_tool",
+    };
+    const state = { ...base, ...fields, _meta: { ...(isObject(earlierMeta) ? earlierMeta : {}), ...meta } };
+    writeJson(slot.file, state);
+    const caution = session ? "" : "\nWithout session_id, this state is shared by every session.";
+    return `Wrote ${slot.file}:\n${jsonText(state)}${droppedNote(before, state)}${kept}${caution}`;
+  };
+  return withLock(slot.file, write, signal);
+}

@@ -1,0 +1,82 @@
+import { spawnSync } from "node:child_process";
+import { rmSync, utimesSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { jsonText, readJson } from "../../src/toolbox/omc/json.ts";
+import { withLock } from "../../src/toolbox/omc/lock.ts";
+import { startHost } from "../support/host.ts";
+import { callerIn, scratchProject } from "./scratch-project.ts";
+
+test("JSON is written back with its numbers as they came", () => {
+  const project = scratchProject();
+  fc.assert(
+    fc.property(fc.jsonValue(), fc.bigInt(), (value, big) => {
+      const text = `{"value":${JSON.stringify(value)},"big":[${big},1e999,0.12345678901234567890],"text":"\\"${big}"}`;
+      expect(jsonText(readJson(project.write("a.json", text)))).toBe(text);
+    }),
+  );
+});
+
+test("a lock names its holder, and is gone after the work, even if that fails", async () => {
+  const project = scratchProject();
+  const held = await withLock(project.path("a"), () => project.json("a.lock"));
+  expect(held).toEqual({ pid: process.pid, timestamp: expect.any(Number) });
+  await expect(withLock(project.path("a"), () => JSON.parse("{"))).rejects.toThrow(SyntaxError);
+  expect(project.list()).toEqual([]);
+});
+
+test.for([
+  ["a dead process's", () => ({ pid: spawnSync(process.execPath, ["-v"]).pid, timestamp: Date.now() })],
+  ["an empty", () => ""],
+])("%s fresh lock is taken over", async ([, content]) => {
+  const project = scratchProject();
+  project.write("notepad.md.lock", content());
+  await project.call("notepad_write_manual", { content: "stored" });
+  expect(project.list()).toEqual(["notepad.md"]);
+});
+
+test("a live process's lock is awaited however old it is, while other calls go on, until the call is cancelled", async () => {
+  const project = scratchProject();
+  const lock = project.write("notepad.md.lock", { pid: process.ppid, timestamp: 0 });
+  utimesSync(lock, 0, 0);
+  const waiting = project.call("notepad_write_manual", { content: "patient" });
+  const cancelled = callerIn(project.root, AbortSignal.abort(new Error("cancelled")));
+  await expect(cancelled("notepad_write_manual", { content: "hasty" })).rejects.toThrow("cancelled");
+  await project.call("state_write", { mode: "ralph" });
+  expect(project.has("notepad.md")).toBe(false);
+  rmSync(lock);
+  await waiting;
+  expect(project.read("notepad.md")).toContain("patient");
+});
+
+test("four gateways that write at once, starting on abandoned locks, lose nothing", async () => {
+  const project = scratchProject();
+  const hosts = await Promise.all([0, 1, 2, 3].map(() => startHost(project.box, { cwd: project.root })));
+  for (const file of ["notepad.md", "project-memory.json", "state/team-state.json"]) {
+    utimesSync(project.write(`${file}.lock`, ""), 0, 0);
+  }
+  const ids = Array.from({ length: 60 }, (_, index) => `id-${index}`);
+  const results = await Promise.all(
+    ids.flatMap((id, index) =>
+      Object.entries({
+        notepad_write_working: { content: id },
+        project_memory_add_note: { category: "test", content: id },
+        project_memory_add_directive: { directive: id },
+        project_memory_write: { memory: { build: { [id]: true } }, merge: true },
+        state_write: { mode: "team", state: { [id]: true } },
+      }).map(([tool, args]) => hosts[index % 4].call(`t__${tool}`, args)),
+    ),
+  );
+  expect(results.filter((result) => result.isError)).toEqual([]);
+  const memory = project.json("project-memory.json");
+  for (const stored of [
+    project.read("notepad.md").match(/id-\d+/g),
+    memory.customNotes.map((note) => note.content),
+    memory.userDirectives.map((each) => each.directive),
+    Object.keys(memory.build),
+    Object.keys(project.json("state/team-state.json")).filter((key) => key !== "_meta"),
+  ]) {
+    expect(stored.toSorted()).toEqual(ids.toSorted());
+  }
+  expect(project.list()).toEqual(["notepad.md", "project-memory.json", "state"]);
+});

@@ -1,0 +1,38 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { toolboxTools } from "../../src/toolbox/toolbox.ts";
+import { runTool } from "../../src/upstreams/local/run.ts";
+import { textOf } from "../support/host.ts";
+import { sandbox } from "../support/sandbox.ts";
+
+/** Calls the toolbox in this process, for a host whose project is `folder`. A failure is thrown. */
+export function callerIn(folder, signal = new AbortController().signal) {
+  return async (name, args = {}) => {
+    const tool = toolboxTools().find((each) => each.name === name);
+    const result = await runTool(tool, args, { project: async () => folder, signal });
+    if (result.isError) throw new Error(textOf(result));
+    return textOf(result);
+  };
+}
+
+/** A git repository. `write`, `read`, `json`, `has` and `list` take paths below its `.omc`. */
+export function scratchProject() {
+  const box = sandbox();
+  box.write("app/.git/HEAD", "ref: refs/heads/main\n");
+  const root = join(box.dir, "app");
+  const path = (name = "") => join(root, ".omc", name);
+  const read = (name) => readFileSync(path(name), "utf8");
+  return {
+    box,
+    root,
+    path,
+    read,
+    call: callerIn(root),
+    write: (name, content) => box.write(join("app/.omc", name), content),
+    json: (name) => JSON.parse(read(name)),
+    has: (name) => existsSync(path(name)),
+    list: (name) => readdirSync(path(name)),
+    /** The text of the damaged file that a result says was kept. */
+    kept: (result) => readFileSync(/kept as (.*)/.exec(result)[1], "utf8"),
+  };
+}
