@@ -39,7 +39,7 @@ export const projectMemoryTools: readonly ToolDeclaration[] = [
           (memory) => LISTS.every((key) => memory[key] === undefined || Array.isArray(memory[key])),
           `${LISTS.join(", ")} must be arrays`,
         )
-        .describe("Keys such as techStack, build, conventions and structure. At most 8 MiB"),
+        .describe("Keys such as techStack, build, conventions and structure, up to 8 MiB"),
       merge: z.boolean().default(false).describe("Merge deeply, uniting arrays"),
     },
     handler: (project, { memory, merge }, signal) => (merge ? mergeIntoMemory : replaceMemory)(project, memory, signal),

@@ -43,7 +43,7 @@ export const stateTools: readonly ToolDeclaration[] = [
       error: text(2000),
       state: jsonObject({ mebibytes: 1, depth: 10 })
         .refine((state) => Object.keys(state).length <= MAX_KEYS, `More than ${MAX_KEYS} keys`)
-        .meta({ maxProperties: MAX_KEYS, description: "More fields. At most 1 MiB and 10 levels" })
+        .meta({ maxProperties: MAX_KEYS, description: "More fields, up to 1 MiB and 10 levels" })
         .optional(),
       merge: z.boolean().optional().describe("Keep the fields not given (default: only for autopilot and team)"),
     },
