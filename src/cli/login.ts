@@ -1,12 +1,15 @@
 import { createInterface, type Interface } from "node:readline";
 import { selectConfig } from "../config/select.ts";
-import type { ServerConfig } from "../config/types.ts";
+import type { Config, ServerConfig } from "../config/types.ts";
+import type { Server } from "../gateway/server.ts";
 import { accountOf } from "../upstreams/auth/oauth/account.ts";
 import { authorize } from "../upstreams/auth/oauth/authorize.ts";
 import { openBrowser } from "../upstreams/auth/oauth/browser.ts";
 import { messageOf } from "../wire/errors.ts";
 import { warn } from "../wire/log.ts";
 import type { Command } from "./command.ts";
+import { note, print, printJson, styled } from "./output.ts";
+import { withGateway } from "./terminal.ts";
 
 export const command: Command = {
   synopsis: "SERVER",
@@ -22,8 +25,12 @@ export const command: Command = {
     const config = selectConfig({ config: configFile, server: name });
     const server = config.servers[0] as ServerConfig;
     await login(server, { browser: !options["no-browser"], scope: options.scope as string | undefined });
-    console.log(json ? JSON.stringify({ server: server.name, loggedIn: true }) : `Logged in to ${server.name}.`);
-    return 0;
+    if (!json) print(styled("green", `Logged in to ${server.name}.`));
+    const outcome = await fetchCatalog(config);
+    if (json) printJson({ server: server.name, loggedIn: true, ...outcome });
+    else if ("error" in outcome) warn(outcome.error);
+    else print(`It has ${outcome.tools} ${outcome.tools === 1 ? "tool" : "tools"}.`);
+    return "error" in outcome ? 1 : 0;
   },
 };
 
@@ -39,7 +46,7 @@ export async function login(server: ServerConfig, { browser = true, scope }: Log
   let pasted: Interface | undefined;
   try {
     await authorize(accountOf(server), scope, (url, paste) => {
-      console.error(
+      note(
         `To log in to ${server.name}, ${browser ? "approve it in your browser, at" : "open this in a browser"}:\n\n${url.href}\n\n` +
           "A browser on another machine will end at a page that does not load. Paste that page's address here.",
       );
@@ -50,6 +57,17 @@ export async function login(server: ServerConfig, { browser = true, scope }: Log
   } finally {
     pasted?.close();
   }
+}
+
+/** Shows that the server takes the token. Another account may also have other tools. */
+function fetchCatalog(config: Config): Promise<{ tools: number } | { error: string }> {
+  return withGateway(config, async ({ servers }) => {
+    const server = servers[0] as Server;
+    return server.catalog.refresh().then(
+      () => ({ tools: server.catalog.list("tools")?.length ?? 0 }),
+      (error) => ({ error: server.failed(error).message }),
+    );
+  });
 }
 
 function readAddresses(paste: (address: string) => boolean): Interface {

@@ -3,6 +3,7 @@ import type { ServerConfig } from "../config/types.ts";
 import { accountOf } from "../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../upstreams/auth/oauth/forget.ts";
 import type { Command } from "./command.ts";
+import { print, printJson } from "./output.ts";
 
 export const command: Command = {
   synopsis: "SERVER",
@@ -11,8 +12,8 @@ export const command: Command = {
   async run({ args: [name], json, configFile }) {
     const server = selectConfig({ config: configFile, server: name }).servers[0] as ServerConfig;
     const wasLoggedIn = await forgetLogin(accountOf(server));
-    const text = wasLoggedIn ? `Logged out of ${server.name}.` : `You were not logged in to ${server.name}.`;
-    console.log(json ? JSON.stringify({ server: server.name, wasLoggedIn }) : text);
+    if (json) printJson({ server: server.name, wasLoggedIn });
+    else print(wasLoggedIn ? `Logged out of ${server.name}.` : `You were not logged in to ${server.name}.`);
     return 0;
   },
 };

@@ -32,6 +32,7 @@ test("a login stores owner-only tokens, and sends the configured headers to the 
   const { box, oauth, login, tokenFiles } = await withOAuth({}, { headers: { "X-Api-Key": "key-for-the-server" } });
   const { status, stdout } = await login(["--json"]);
   expect([status, JSON.parse(stdout)]).toMatchObject([0, { server: "remote", loggedIn: true }]);
+  expect(existsSync(box.catalogFile("remote"))).toBe(true);
   const [file] = tokenFiles();
   expect(JSON.parse(readFileSync(file, "utf8"))).toMatchObject({ format: 1, url: oauth.server.url, scope: "read" });
   if (process.platform !== "win32")
@@ -53,6 +54,11 @@ test("an authorization server at the server's own origin gets no configured head
   const others = server.requests.filter(({ url }) => !/^\/mcp|protected-resource/.test(url));
   expect(others.map(({ url }) => url)).toContain("/register");
   expect(others.filter(({ headers }) => headers["x-api-key"])).toEqual([]);
+});
+
+test("a server that refuses the new token fails the command", async () => {
+  const { login } = await withOAuth({ tokens: { access_token: "not-known-to-the-server" } });
+  expect(await login()).toMatchObject({ status: 1, stderr: expect.stringContaining("unauthorized (HTTP 401)") });
 });
 
 test("the address can be pasted, and another login's is refused", async () => {

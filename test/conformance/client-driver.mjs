@@ -21,9 +21,15 @@ const oauth = {
 };
 const home = mkdtempSync(join(process.env.HOME, "client-"));
 const env = { ...process.env, MCP_FACADE_HOME: home };
-writeFileSync(join(home, "facade.servers.json"), JSON.stringify({ suite: { upstream: { url: process.argv.at(-1), oauth } } }));
+writeFileSync(
+  join(home, "facade.servers.json"),
+  JSON.stringify({ suite: { upstream: { url: process.argv.at(-1), oauth } } }),
+);
 
-const host = new Client({ name: "driver", version: "1" }, { capabilities: { elicitation: { form: { applyDefaults: true } } } });
+const host = new Client(
+  { name: "driver", version: "1" },
+  { capabilities: { elicitation: { form: { applyDefaults: true } } } },
+);
 host.setRequestHandler(ElicitRequestSchema, () => ({ action: "accept", content: {} }));
 await host.connect(new StdioClientTransport({ command: process.execPath, args: [FACADE], env }));
 let logins = 0;

@@ -10,9 +10,16 @@ const BUN = join(ROOT, "node_modules/.bin/bun");
 const SUITE = join(ROOT, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
 const DRIVER = `${process.execPath} ${join(import.meta.dirname, "client-driver.mjs")}`;
 /** Extensions for grants with no user. docs/authentication.md says why. */
-const NOT_APPLICABLE = ["auth/client-credentials-jwt", "auth/client-credentials-basic", "auth/cross-app-access-complete-flow"];
+const NOT_APPLICABLE = [
+  "auth/client-credentials-jwt",
+  "auth/client-credentials-basic",
+  "auth/cross-app-access-complete-flow",
+];
 /** The suite lets the client fail in these, and it has to fail for the right reason. */
-const REFUSALS = { "auth/resource-mismatch": "meant for another server", "auth/scope-retry-limit": "insufficient_scope" };
+const REFUSALS = {
+  "auth/resource-mismatch": "meant for another server",
+  "auth/scope-retry-limit": "insufficient_scope",
+};
 
 const listing = execFileSync(BUN, [SUITE, "list", "--client"], { env: sandbox().env, encoding: "utf8" });
 const scenarios = [...listing.matchAll(/^ +- (\S+)/gm)].map(([, name]) => name);
@@ -28,13 +35,18 @@ test.each(scenarios.filter((name) => !NOT_APPLICABLE.includes(name)))("client sc
   const args = [SUITE, "client", "--command", DRIVER, "--scenario", scenario, "--output-dir", folder];
   // Its exit status says less than the results that it saves.
   const report = await new Promise((resolve) =>
-    execFile(BUN, args, { env: { ...box.env, BROWSER }, cwd: box.dir }, (_error, stdout, stderr) => resolve(stdout + stderr)),
+    execFile(BUN, args, { env: { ...box.env, BROWSER }, cwd: box.dir }, (_error, stdout, stderr) =>
+      resolve(stdout + stderr),
+    ),
   );
   const saved = dirname(readdirSync(folder, { recursive: true }).find((name) => name.endsWith("checks.json")));
   const read = (name) => readFileSync(join(folder, saved, name), "utf8");
   const checks = JSON.parse(read("checks.json")).filter(({ status }) => status !== "INFO");
   expect(checks.length, report).toBeGreaterThan(0);
-  expect(checks.filter((check) => check.status !== "SUCCESS" && !isOnlyLate(check)), report).toEqual([]);
+  expect(
+    checks.filter((check) => check.status !== "SUCCESS" && !isOnlyLate(check)),
+    report,
+  ).toEqual([]);
   if (scenario in REFUSALS) expect(read("stderr.txt")).toContain(REFUSALS[scenario]);
   else expect(read("stdout.txt"), report).toMatch(scenario === "initialize" ? /done/ : /called .*done/s);
 });

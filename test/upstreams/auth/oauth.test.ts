@@ -33,6 +33,16 @@ test.skipIf(process.platform === "win32")("the error names the config that the g
   }
 });
 
+test("tools that could not be listed before the login are listed after it", async () => {
+  const { box, oauth, login } = await withOAuth();
+  box.configure({ remote: { upstream: { url: oauth.server.url }, used: ["echo"] } });
+  const host = await startHost(box);
+  expect(await host.listed()).not.toContain("remote__echo");
+  await login();
+  expect(await echo(host)).toBe("{}");
+  expect(await host.listed()).toContain("remote__echo");
+});
+
 test("five processes that meet one expired token refresh it once", async () => {
   const { box, oauth, tokenFiles } = await loggedIn();
   const hosts = await five(() => startHost(box));
