@@ -64,6 +64,8 @@ async function buildWorkers(): Promise<void> {
     entryNames: "[name]",
     outExtension: { ".js": ".cjs" },
     format: "cjs",
+    // It finds its WebAssembly file beside itself.
+    external: ["@jitl/quickjs-wasmfile-release-sync"],
     minify: true,
     define: { "import.meta.url": "__url" },
     banner: { js: DEFINE_URL },

@@ -3,7 +3,7 @@ import { problemsOf, type Selection, selectConfig } from "../config/select.ts";
 import type { Config } from "../config/types.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { requireCapability } from "../host/host.ts";
-import { META_TOOL_NAMES } from "../meta/definitions.ts";
+import { OWN_TOOLS } from "../meta/facade/own.ts";
 import type { Caller, Host } from "../upstreams/upstream.ts";
 import { Cancellation } from "../wire/cancellation.ts";
 import { warn } from "../wire/log.ts";
@@ -24,7 +24,7 @@ export async function withGateway<Result>(
   if (!isGiven) for (const problem of problemsOf(config)) warn(problem);
   const host = terminalHost();
   const single = !isGiven && source.server !== undefined;
-  const gateway = new Gateway({ config, single, host, reserved: META_TOOL_NAMES });
+  const gateway = new Gateway({ config, single, host, own: OWN_TOOLS });
 
   let leaving: Promise<never> | undefined;
   const leave = (signal: (typeof SIGNALS)[number]): void => {
@@ -34,7 +34,7 @@ export async function withGateway<Result>(
   for (const signal of SIGNALS) process.on(signal, leave);
   try {
     // The upstreams tell a call's questions from others by this being another object than the host.
-    return await work(gateway, { ...host });
+    return await work(gateway, { ...host, wantsWholeResults: true });
   } finally {
     await (leaving ?? gateway.close());
     // A signal may have come meanwhile, and then the command must not go on.

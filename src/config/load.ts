@@ -132,6 +132,10 @@ function withDefaults(own: Settings, defaults: Settings): ServerSettings {
   if (merged.idleStopMs) settings.idleStopMs = merged.idleStopMs;
   if (merged.allow) settings.allow = merged.allow;
   if (merged.maxResultChars) settings.maxResultChars = merged.maxResultChars;
+  const inherited = [defaults.used, defaults.allow, defaults.deny, defaults.confirm, defaults.readTools].flatMap(
+    (globs) => globs ?? [],
+  );
+  if (inherited.length > 0) settings.inherited = inherited;
   return settings;
 }
 

@@ -37,6 +37,8 @@ export interface ServerSettings {
   readOnly: boolean;
   readTools: string[];
   maxResultChars?: number;
+  /** The globs that came from `$defaults`. */
+  inherited?: string[];
 }
 
 export type UpstreamConfig = StdioConfig | HttpConfig | BuiltinConfig | ModuleConfig;

@@ -1,8 +1,9 @@
 import { CatalogStore } from "../cache/catalog-store.ts";
-import type { Config } from "../config/types.ts";
-import type { Host } from "../upstreams/upstream.ts";
+import { UsageRecord } from "../cache/usage.ts";
+import type { Config, ServerConfig } from "../config/types.ts";
+import type { Host, Upstream } from "../upstreams/upstream.ts";
 import type { Json } from "../wire/json.ts";
-import type { ListKind } from "../wire/protocol.ts";
+import type { ListKind, ToolDefinition } from "../wire/protocol.ts";
 import { settlesWithin } from "../wire/wait.ts";
 import { Gatherer } from "./catalog/gather.ts";
 import { type Naming, namingsOf, prefixesOf, SEPARATOR } from "./names.ts";
@@ -14,8 +15,19 @@ export interface GatewayOptions {
   /** `--server`: one upstream, whose names have no prefix. */
   single: boolean;
   host: Host;
+  own: OwnTools;
+}
+
+/** The gateway's own tools. They live above the core, so they are handed to it. */
+export interface OwnTools {
+  /** The name of the built-in server. */
+  server: string;
+  tools: ToolDefinition[];
+  /** The one of them that no setting can take away, under its full name. */
+  indispensable: string;
   /** Names that no upstream's tool may take. */
   reserved: readonly string[];
+  connect(gateway: Gateway): Promise<Upstream>;
 }
 
 export interface GatewayListener {
@@ -29,29 +41,63 @@ const MAX_PREFIX_LENGTH = 1000;
 
 /** The pool of all configured servers. None is started until something needs it. */
 export class Gateway {
-  readonly servers: readonly Server[];
-  readonly config: Config;
+  config: Config;
+  /** The servers of the config. */
+  upstreams: readonly Server[] = [];
+  /** Those and, except under `--server`, the built-in one. */
+  servers: readonly Server[] = [];
+  readonly builtIn: Server;
   readonly single: boolean;
   readonly gatherer = new Gatherer();
-  readonly resources = new Resources(() => this.servers, this.gatherer);
+  readonly resources = new Resources(() => this.upstreams, this.gatherer);
+  readonly usage = new UsageRecord();
   listener: GatewayListener | undefined;
+  private readonly own: OwnTools;
+  private readonly surroundings: Surroundings;
+  /** Taken out of the config, but perhaps still finishing calls. */
+  private readonly removed: Server[] = [];
   private byPrefix: Map<string, Server[]> | undefined;
 
-  constructor({ config, single, host, reserved }: GatewayOptions) {
+  constructor({ config, single, host, own }: GatewayOptions) {
     this.config = config;
     this.single = single;
-    const surroundings: Surroundings = {
+    this.own = own;
+    this.surroundings = {
       host,
       store: new CatalogStore(),
+      upstreams: () => this.upstreams,
       listChanged: (kind) => this.listener?.listChanged(kind),
       resourceUpdated: (server, params) => this.listener?.resourceUpdated(server, params),
     };
+    const [naming] = namingsOf([own.server], true, []) as [Naming];
+    const builtIn = { tools: own.tools, indispensable: own.indispensable, connect: () => own.connect(this) };
+    this.builtIn = new Server(this.builtInConfig(), naming, this.surroundings, builtIn);
+    this.configure(config);
+  }
+
+  /** Follows a config. A server whose `upstream` is unchanged keeps its process, and calls in flight finish. */
+  configure(config: Config): void {
+    this.config = config;
+    const before = new Map(this.upstreams.map((server) => [server.name, server]));
     const namings = namingsOf(
       config.servers.map((server) => server.name),
-      !single,
-      reserved,
+      !this.single,
+      this.own.reserved,
     );
-    this.servers = config.servers.map((server, index) => new Server(server, namings[index] as Naming, surroundings));
+    this.upstreams = config.servers.map((entry, index) => {
+      const naming = namings[index] as Naming;
+      const server = before.get(entry.name);
+      before.delete(entry.name);
+      server?.configure(entry, naming);
+      return server ?? new Server(entry, naming, this.surroundings);
+    });
+    for (const server of before.values()) {
+      server.link.retire();
+      this.removed.push(server);
+    }
+    this.builtIn.configure(this.builtInConfig(), this.builtIn.naming);
+    this.servers = this.single ? this.upstreams : [...this.upstreams, this.builtIn];
+    this.byPrefix = undefined;
   }
 
   server(name: string): Server | undefined {
@@ -61,30 +107,32 @@ export class Gateway {
 
   /** The servers that a name's prefix may stand for, longest first. Both halves of a name may hold the separator. */
   serversFor(name: string): readonly Server[] {
-    if (this.single) return this.servers;
     const lower = name.toLowerCase();
+    if (this.single) return lower === this.own.indispensable ? [this.builtIn] : this.servers;
     const servers: Server[] = [];
-    for (
-      let at = lower.indexOf(SEPARATOR, 1);
-      at > 0 && at < MAX_PREFIX_LENGTH;
-      at = lower.indexOf(SEPARATOR, at + 1)
-    ) {
+    let at = lower.indexOf(SEPARATOR, 1);
+    for (; at > 0 && at < MAX_PREFIX_LENGTH; at = lower.indexOf(SEPARATOR, at + 1)) {
       servers.unshift(...(this.prefixes().get(lower.slice(0, at)) ?? []));
     }
     return servers;
   }
 
   hostChanged(what: "roots" | "logLevel"): void {
-    for (const server of this.servers) server.link.running?.hostChanged(what);
+    for (const server of this.upstreams) server.link.running?.hostChanged(what);
   }
 
   async close(): Promise<void> {
-    await Promise.all(
-      this.servers.map(async ({ link, catalog }) => {
-        if (link.running) await settlesWithin(catalog.settled(), CATALOG_GRACE_MS);
-        await link.close();
-      }),
-    );
+    const closing = [this.builtIn, ...this.upstreams, ...this.removed].map(async ({ link, catalog }) => {
+      if (link.running) await settlesWithin(catalog.settled(), CATALOG_GRACE_MS);
+      await link.close();
+    });
+    await Promise.all([...closing, this.usage.flush()]);
+  }
+
+  private builtInConfig(): ServerConfig {
+    // Its definitions are already short, and it has no process to stop or upstream to read.
+    const fixed = { compress: false, idleStopMs: undefined, upstream: { module: "" }, baseDir: "" };
+    return { ...this.config.facade, ...fixed, name: this.own.server };
   }
 
   private prefixes(): Map<string, Server[]> {

@@ -13,15 +13,18 @@ export interface Policy {
   needsConfirmation(tool: Tool): boolean;
 }
 
-export function policyOf(server: string, settings: ServerSettings): Policy {
+/** No setting applies to the tool named `indispensable`. */
+export function policyOf(server: string, settings: ServerSettings, indispensable?: string): Policy {
   const allowed = settings.allow && toolMatcher(server, settings.allow);
   const denied = toolMatcher(server, settings.deny);
+  const confirmed = toolMatcher(server, settings.confirm);
   const declaredReadOnly = toolMatcher(server, settings.readTools);
   const isReadOnly = (tool: Tool): boolean => tool.item.annotations?.readOnlyHint === true || declaredReadOnly(tool);
   return {
     isReadOnly,
-    needsConfirmation: toolMatcher(server, settings.confirm),
+    needsConfirmation: (tool) => confirmed(tool) && tool.name !== indispensable,
     refusal(tool) {
+      if (tool.name === indispensable) return undefined;
       if (denied(tool)) return '"deny" matches it';
       if (allowed && !allowed(tool)) return '"allow" does not match it';
       return settings.readOnly && !isReadOnly(tool) ? '"readOnly" is set, and it is not a read-only tool' : undefined;

@@ -9,6 +9,7 @@ import type { Server } from "./server.ts";
 /** A tool or prompt, and the server that has it. */
 export interface Resolved<Item> extends Named<Item> {
   server: Server;
+  needsConfirmation: boolean;
 }
 export type Target = Resolved<ToolDefinition>;
 
@@ -21,6 +22,7 @@ interface Kind<Item extends { name: string }> {
   /** The entries that may be used and suggested. */
   offered(server: Server): Named<Item>[];
   refusal(server: Server, entry: Named<Item>): string | undefined;
+  needsConfirmation(server: Server, entry: Named<Item>): boolean;
 }
 
 const TOOLS: Kind<ToolDefinition> = {
@@ -30,6 +32,7 @@ const TOOLS: Kind<ToolDefinition> = {
   table: (server) => server.tools?.table,
   offered: (server) => server.tools?.permitted ?? [],
   refusal: (server, tool) => server.tools?.policy.refusal(tool),
+  needsConfirmation: (server, tool) => server.tools?.policy.needsConfirmation(tool) ?? true,
 };
 
 const PROMPTS: Kind<Prompt> = {
@@ -39,6 +42,7 @@ const PROMPTS: Kind<Prompt> = {
   table: (server) => server.prompts,
   offered: (server) => server.prompts?.entries ?? [],
   refusal: () => undefined,
+  needsConfirmation: () => false,
 };
 
 const SUGGESTIONS = 5;
@@ -62,7 +66,7 @@ export function resolveServer(gateway: Gateway, name: string): Server {
   );
 }
 
-export function serverList({ servers }: Gateway): string {
+export function serverList({ upstreams: servers }: Gateway): string {
   const names = servers.slice(0, LISTED_SERVERS).map((server) => server.name);
   const more = servers.length > names.length ? ` and ${servers.length - names.length} more` : "";
   return names.length > 0 ? `Servers: ${names.join(", ")}${more}.` : "No server is configured.";
@@ -95,11 +99,11 @@ async function resolve<Item extends { name: string }>(
 function resolveBare<Item extends { name: string }>(gateway: Gateway, kind: Kind<Item>, name: string): Resolved<Item> {
   const broken = unusable(gateway, (entry) => name.toLowerCase().startsWith(entry + SEPARATOR));
   if (broken) throw broken;
-  const { servers } = gateway;
+  const servers = gateway.upstreams;
   const matches = servers.flatMap((server) =>
     (kind.table(server)?.find(name) ?? [])
       .filter((entry) => !kind.refusal(server, entry))
-      .map((entry) => ({ ...entry, server })),
+      .map((entry) => resolved(server, kind, entry)),
   );
   const [only] = matches;
   if (only && matches.length === 1 && servers.every((server) => kind.table(server))) return only;
@@ -118,7 +122,12 @@ function pick<Item extends { name: string }>(
   if (offered.length > 0) throw ambiguous(name, offered);
   const refusal = kind.refusal(server, entry);
   if (refusal) throw new GatewayError(`${name} is not allowed by the gateway's config: ${refusal}. It was not run.`);
-  return { item: entry.item, name: entry.name, listedName: entry.listedName, server };
+  return resolved(server, kind, entry);
+}
+
+function resolved<Item extends { name: string }>(server: Server, kind: Kind<Item>, entry: Named<Item>): Resolved<Item> {
+  const { item, name, listedName } = entry;
+  return { item, name, listedName, server, needsConfirmation: kind.needsConfirmation(server, entry) };
 }
 
 function load(server: Server, loading: Promise<void>): Promise<void> {

@@ -15,14 +15,23 @@ import { LIST_KINDS, type ListKind, type ToolDefinition } from "../wire/protocol
 import { CatalogKeeper, type CatalogOwner } from "./catalog/keeper.ts";
 import { GatewayError } from "./error.ts";
 import { NameTable, type Naming } from "./names.ts";
+import { policyOf } from "./policy.ts";
 import { Toolset } from "./toolset.ts";
 
 /** What all servers of a gateway share. */
 export interface Surroundings {
   host: Host;
   store: CatalogStore;
+  upstreams(): readonly Server[];
   listChanged(kind: ListKind): void;
   resourceUpdated(server: Server, params: Json): void;
+}
+
+/** What the gateway's own server has in place of an upstream and a fetched catalog. */
+export interface BuiltIn {
+  tools: ToolDefinition[];
+  indispensable: string;
+  connect(): Promise<Upstream>;
 }
 
 const MAX_REPORTS = 100;
@@ -45,10 +54,11 @@ export class Server implements CatalogOwner {
     public config: ServerConfig,
     public naming: Naming,
     private readonly surroundings: Surroundings,
+    private readonly own?: BuiltIn,
   ) {
-    this.catalog = new CatalogKeeper(this, surroundings.store, surroundings.host);
+    this.catalog = new CatalogKeeper(this, surroundings.store, surroundings.host, own?.tools);
     this.link = new LazyUpstream({
-      open: (cancellation, lost) => this.open(cancellation, lost),
+      open: (cancellation, lost) => own?.connect() ?? this.open(cancellation, lost),
       opened: () => this.opened(),
       lost: () => this.reconnectForSubscribers(RECONNECT_MS),
       // A subscriber is waiting to hear from it.
@@ -60,6 +70,10 @@ export class Server implements CatalogOwner {
     return this.config.name;
   }
 
+  get builtIn(): boolean {
+    return this.own !== undefined;
+  }
+
   /** Why it last failed to start or to list its tools, until it works. */
   get failure(): string | undefined {
     return this.link.failure === undefined ? this.catalog.failure : mask(this.link.failure, this.secrets);
@@ -69,8 +83,10 @@ export class Server implements CatalogOwner {
   get tools(): Toolset | undefined {
     const definitions = this.catalog.list("tools");
     if (definitions === this.toolset?.definitions) return this.toolset;
-    this.toolset = definitions && new Toolset(this.config, this.naming, definitions);
-    for (const mistake of this.toolset?.mistakes() ?? []) this.report(mistake);
+    this.toolset =
+      definitions &&
+      new Toolset(this.config, this.naming, definitions, policyOf(this.name, this.config, this.own?.indispensable));
+    for (const mistake of this.mistakes()) this.report(mistake);
     return this.toolset;
   }
 
@@ -79,6 +95,47 @@ export class Server implements CatalogOwner {
     if (prompts !== this.promptTable?.prompts)
       this.promptTable = prompts && { prompts, table: new NameTable(this.naming, prompts) };
     return this.promptTable?.table;
+  }
+
+  /** The globs in its settings that match none of its tools. One from `$defaults` may be meant for another server. */
+  mistakes(): string[] {
+    const mayMatchElsewhere = (glob: string): boolean =>
+      this.surroundings
+        .upstreams()
+        .some((other) => other !== this && (!other.catalog.isInMemory || other.tools?.hasMatch(glob)));
+    return (
+      this.tools?.mistakes(
+        (glob) => Boolean(this.config.inherited?.includes(glob)) && (this.builtIn || mayMatchElsewhere(glob)),
+      ) ?? []
+    );
+  }
+
+  /** Takes new settings. Only a new `upstream` costs it its process, and calls in flight finish on the old one. */
+  configure(config: ServerConfig, naming: Naming): void {
+    if (JSON.stringify([config, naming]) === JSON.stringify([this.config, this.naming])) return;
+    const moved = JSON.stringify(config.upstream) !== JSON.stringify(this.config.upstream);
+    this.config = config;
+    this.naming = naming;
+    this.toolset = this.promptTable = undefined;
+    this.reported.clear();
+    if (!moved) {
+      this.link.reconsiderIdle();
+      return;
+    }
+    this.key = this.catalog.failure = undefined;
+    this.link.replace();
+    this.reconnectForSubscribers(0);
+  }
+
+  /** Stops it, open calls included, and starts it again. */
+  async restart(): Promise<void> {
+    await this.link.stopAll();
+    this.key = undefined;
+    try {
+      await this.link.use(this.surroundings.host, () => this.catalog.reload("tools"));
+    } catch (error) {
+      throw this.failed(error);
+    }
   }
 
   /** Rejects with the server's own RpcError, or with a GatewayError that names the server and the cause. */
@@ -101,6 +158,7 @@ export class Server implements CatalogOwner {
   }
 
   catalogKey(): string | undefined {
+    if (this.own) return undefined;
     try {
       this.key ??= upstreamKey(this.config);
     } catch (error) {
@@ -124,6 +182,7 @@ export class Server implements CatalogOwner {
   private open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream> {
     return connect({
       server: this.config,
+      callTimeoutMs: () => this.config.callTimeoutMs,
       host: this.surroundings.host,
       knownEra: this.catalog.known?.era,
       secrets: this.secrets,
@@ -136,7 +195,7 @@ export class Server implements CatalogOwner {
   }
 
   private opened(): void {
-    this.catalog.connected();
+    if (!this.own) this.catalog.connected();
     for (const uri of this.subscriptions) {
       this.request("resources/subscribe", Json.of({ uri }), this.surroundings.host).catch((error) => {
         this.report(`the subscription to ${uri} could not be renewed: ${messageOf(error)}`);
@@ -148,7 +207,7 @@ export class Server implements CatalogOwner {
   private reconnectForSubscribers(delayMs: number): void {
     setTimeout(() => {
       if (this.subscriptions.size === 0) return;
-      const again = (): void => this.reconnectForSubscribers(Math.min(2 * delayMs, MAX_RECONNECT_MS));
+      const again = (): void => this.reconnectForSubscribers(Math.min(2 * delayMs + RECONNECT_MS, MAX_RECONNECT_MS));
       this.link.use(this.surroundings.host, async () => {}).catch(again);
     }, delayMs).unref();
   }

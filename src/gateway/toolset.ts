@@ -2,7 +2,7 @@ import { nearest } from "../config/nearest.ts";
 import type { ServerConfig } from "../config/types.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { type Named, NameTable, type Naming } from "./names.ts";
-import { type Policy, policyOf, toolMatcher } from "./policy.ts";
+import { type Policy, toolMatcher } from "./policy.ts";
 
 export type Tool = Named<ToolDefinition>;
 
@@ -10,7 +10,6 @@ const GLOB_SETTINGS = ["used", "allow", "deny", "confirm", "readTools"] as const
 
 /** One catalog's tools as one server's settings see them. Each view is worked out when first needed. */
 export class Toolset {
-  readonly policy: Policy;
   private names: NameTable<ToolDefinition> | undefined;
   private permittedTools: Tool[] | undefined;
   private byDefinition: Map<ToolDefinition, Tool> | undefined;
@@ -20,9 +19,8 @@ export class Toolset {
     private readonly config: ServerConfig,
     private readonly naming: Naming,
     readonly definitions: ToolDefinition[],
-  ) {
-    this.policy = policyOf(config.name, config);
-  }
+    readonly policy: Policy,
+  ) {}
 
   /** Includes refused tools, so that a refusal can say why. */
   get table(): NameTable<ToolDefinition> {
@@ -53,15 +51,19 @@ export class Toolset {
     ];
   }
 
-  /** The names and globs in the settings that match no tool, which is usually a typing mistake. */
-  mistakes(): string[] {
+  hasMatch(glob: string): boolean {
+    return glob === "*" || this.table.entries.some(toolMatcher(this.config.name, [glob]));
+  }
+
+  /** The names and globs in the settings that match no tool and have no excuse, which is usually a typing mistake. */
+  mistakes(isExcused: (glob: string) => boolean): string[] {
     return GLOB_SETTINGS.flatMap((setting) =>
       (this.config[setting] ?? [])
-        .filter((glob) => glob !== "*" && !this.table.entries.some(toolMatcher(this.config.name, [glob])))
+        .filter((glob) => !this.hasMatch(glob) && !isExcused(glob))
         .map((glob) => {
           const [near] = nearest(
             glob,
-            this.definitions.map((tool) => tool.name),
+            this.permitted.map((tool) => tool.item.name),
             1,
           );
           return `"${glob}" in "${setting}" matches none of its tools${near ? `. Did you mean "${near}"?` : ""}`;

@@ -1,5 +1,7 @@
 import type { ListName } from "../cache/catalog.ts";
+import { LISTS } from "../gateway/catalog/fetch.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import type { Server } from "../gateway/server.ts";
 import { catalogsToList, storeListings, toolListing } from "../meta/listing.ts";
 import { Json } from "../wire/json.ts";
 import type { ListKind } from "../wire/protocol.ts";
@@ -32,9 +34,8 @@ export class Lists {
 
   async answer(list: ListName): Promise<Json> {
     const { gateway } = this;
-    const servers = list === "tools" ? catalogsToList(gateway) : gateway.servers;
     for (const { server, failure } of await gateway.gatherer.gather(
-      servers,
+      this.sourcesOf(list),
       list,
       gateway.single ? SINGLE_WAIT_MS : WAIT_MS,
     )) {
@@ -59,6 +60,18 @@ export class Lists {
       if (lists.filter((list) => this.update(list)).length > 0) this.announce(kind);
     }, COALESCE_MS);
     this.timers.set(kind, timer.unref());
+  }
+
+  /** The config has changed, so any list may have, and a new server's catalog may be needed. */
+  reconfigured(): void {
+    for (const list of this.given.keys()) {
+      void this.gateway.gatherer.gather(this.sourcesOf(list), list, 0);
+      this.changed(LISTS[list].kind);
+    }
+  }
+
+  private sourcesOf(list: ListName): readonly Server[] {
+    return list === "tools" ? catalogsToList(this.gateway) : this.gateway.upstreams;
   }
 
   private update(list: ListName): boolean {

@@ -2,6 +2,7 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { resolvePrompt } from "../gateway/resolve.ts";
 import type { Server } from "../gateway/server.ts";
 import { dispatch } from "../meta/dispatch.ts";
+import { asObject } from "../meta/envelope.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { INVALID_PARAMS, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
@@ -21,10 +22,9 @@ export const RELAYS: ReadonlyMap<string, Relay> = new Map<string, Relay>([
 ]);
 
 function callTool(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
-  const args = params.get("arguments");
-  if (args && args.kind !== "object" && args.kind !== "null")
-    throw new RpcError(INVALID_PARAMS, '"arguments" must be an object.');
-  return dispatch(gateway, required(params, "name"), args?.kind === "object" ? args : Json.EMPTY, caller);
+  const args = asObject(params.get("arguments") ?? Json.EMPTY);
+  if (!args) throw new RpcError(INVALID_PARAMS, '"arguments" must be an object.');
+  return dispatch(gateway, required(params, "name"), args, caller);
 }
 
 async function getPrompt(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {

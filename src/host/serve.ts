@@ -1,4 +1,5 @@
 import { problemsOf, type Selection, selectConfig } from "../config/select.ts";
+import { watchConfig } from "../config/watch.ts";
 import { setCongested } from "../wire/backpressure.ts";
 import { LineWriter, type MessageSink, readLines } from "../wire/lines.ts";
 import { warn } from "../wire/log.ts";
@@ -33,6 +34,10 @@ export function serve(selection: Selection): void {
     unreadable: (cause, edges) => session.peer.unreadable(cause, edges),
   };
   readLines(stdin, sink, GRACE_LINES);
+  watchConfig(selection, config, (changed) => {
+    for (const problem of problemsOf(changed)) warn(problem);
+    session.configure(changed);
+  });
   stdout.on("drain", () => setCongested(false));
 
   const stop = async (): Promise<void> => {

@@ -2,7 +2,8 @@ import type { Config } from "../config/types.ts";
 import { LIST_NAMES, LISTS } from "../gateway/catalog/fetch.ts";
 import { UnknownNameError } from "../gateway/error.ts";
 import { Gateway } from "../gateway/gateway.ts";
-import { instructions, META_TOOL_NAMES } from "../meta/definitions.ts";
+import { instructions } from "../meta/definitions.ts";
+import { OWN_TOOLS } from "../meta/facade/own.ts";
 import { storeListings } from "../meta/listing.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
@@ -50,7 +51,7 @@ export class Session {
     });
     this.host = new HostState(this.peer);
     this.modern = new ModernHost(this.host);
-    this.gateway = new Gateway({ config, single, host: this.host, reserved: META_TOOL_NAMES });
+    this.gateway = new Gateway({ config, single, host: this.host, own: OWN_TOOLS });
     this.subscriptions = new Subscriptions(this.host, this.gateway);
     this.lists = new Lists(this.gateway, (kind) => this.subscriptions.listChanged(kind));
     this.gateway.listener = {
@@ -62,6 +63,11 @@ export class Session {
   /** Whether the host still waits for an answer. */
   get busy(): boolean {
     return this.peer.unanswered > this.subscriptions.openStreams;
+  }
+
+  configure(config: Config): void {
+    this.gateway.configure(config);
+    this.lists.reconfigured();
   }
 
   async close(): Promise<void> {

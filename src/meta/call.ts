@@ -1,17 +1,40 @@
 import { callTool } from "../gateway/call.ts";
 import { GatewayError } from "../gateway/error.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { resolveTool } from "../gateway/resolve.ts";
+import { resolveTool, type Target } from "../gateway/resolve.ts";
 import type { Caller } from "../upstreams/upstream.ts";
-import { Json } from "../wire/json.ts";
+import type { Json } from "../wire/json.ts";
+import { openEnvelope, qualifiedName, readContents } from "./envelope.ts";
 
-/** The `call` tool: runs any tool by name. */
-export async function call(gateway: Gateway, input: Json, caller: Caller): Promise<Json> {
-  const name = input.get("tool")?.string;
-  const args = input.get("args") ?? Json.EMPTY;
-  const stray = [...input.members().keys()].some((key) => key !== "tool" && key !== "args");
-  if (!name || args.kind !== "object" || stray) {
-    throw new GatewayError('Usage: call({"tool": "<a name from discover>", "args": {"<parameter>": <value>}})');
+/** The `call` tool, and with `readOnly` the `facade__read` tool: runs a tool by name. */
+export async function call(gateway: Gateway, input: Json, caller: Caller, readOnly = false): Promise<Json> {
+  const envelope = openEnvelope(input);
+  const target = await resolveTool(
+    gateway,
+    qualifiedName(envelope, (name) => !gateway.single && gateway.server(name) !== undefined),
+  );
+  if (readOnly && !target.server.tools?.policy.isReadOnly(target)) {
+    throw new GatewayError(`${target.name} is not a read-only tool, so it was not run. Use call for it.`);
   }
-  return callTool(gateway, await resolveTool(gateway, name), args, caller);
+  const { args, select } = readContents(envelope, target.name, target.server.name, target.item);
+  return callForModel(gateway, target, args, caller, select);
+}
+
+/** Calls a tool whose result goes into the model's context: only what `select` picks, and within the server's size. */
+export async function callForModel(
+  gateway: Gateway,
+  target: Target,
+  args: Json,
+  caller: Caller,
+  select?: string,
+): Promise<Json> {
+  // The built-in tools size their own answers.
+  const maxChars = target.server.builtIn || caller.wantsWholeResults ? undefined : target.server.config.maxResultChars;
+  if (!select && !maxChars) return callTool(gateway, target, args, caller);
+  // Before the call, so that a malformed expression costs no run.
+  const pick = select ? (await import("./results/select.ts")).selector(select, maxChars) : undefined;
+  return callTool(gateway, target, args, caller, async (whole) => {
+    const result = pick ? await pick(whole) : whole;
+    return maxChars && result.size > maxChars ? (await import("./results/fit.ts")).fit(result, maxChars) : result;
+  });
 }

@@ -9,7 +9,7 @@ import { firstSentence } from "./sentence.ts";
 export interface ListingOptions {
   /** The name that the host sees. */
   name: string;
-  /** False keeps whole descriptions, defaults and examples. */
+  /** False keeps whole descriptions, defaults, examples and `$schema`. */
   compress: boolean;
   /** False where results may be replaced by a preview, which the schema would not fit. */
   outputSchema: boolean;
@@ -19,13 +19,15 @@ export interface ListingOptions {
 export function listedTool(tool: ToolDefinition, options: ListingOptions): ToolDefinition {
   const finish = (schema: Schema): Schema => withoutUnusedDefinitions(options.compress ? shortened(schema) : schema);
   const description = asString(tool.description);
+  const { $schema } = tool.inputSchema;
+  const dialect = !options.compress && typeof $schema === "string" ? { $schema } : {};
   const output = options.outputSchema ? listableOutput(tool.outputSchema) : undefined;
   return withoutUndefined({
     ...tool,
     name: options.name,
     title: asString(tool.title),
     description: description && options.compress ? firstSentence(description) : description,
-    inputSchema: finish(withObjectRoot(repaired(tool.inputSchema).schema)),
+    inputSchema: { ...dialect, ...finish(withObjectRoot(repaired(tool.inputSchema).schema)) },
     outputSchema: output && finish(output),
     annotations: listedAnnotations(tool.annotations),
     icons: Array.isArray(tool.icons) ? tool.icons.filter(isIcon) : undefined,

@@ -7,8 +7,8 @@ import { clipped, oneLine } from "../wire/text.ts";
 export const META_TOOL_NAMES: readonly string[] = ["discover", "describe", "call"];
 
 /** Claude Code hides MCP tools behind a search of its own unless they carry this. */
-const ALWAYS_LOAD = { "anthropic/alwaysLoad": true };
-const READ_ONLY = { readOnlyHint: true };
+export const ALWAYS_LOAD = { "anthropic/alwaysLoad": true };
+export const READ_ONLY = { readOnlyHint: true };
 /** Room for the names of about 200 servers, and within the 4,096 characters that Claude Code keeps. */
 const SERVER_LIST_CHARS = 3000;
 const SERVER_DESCRIPTION_CHARS = 60;
@@ -32,11 +32,16 @@ export const CALL_PARAMETERS = {
     tool: { type: "string" },
     // Some hosts empty an object whose schema doesn't say that any key may come.
     args: { type: "object", additionalProperties: true, description: "The tool's arguments" },
+    select: { type: "string", description: "JMESPath: return only this part of a JSON result" },
   },
   required: ["tool"],
 };
 
 export function metaTools(gateway: Gateway): ToolDefinition[] {
+  const canScript = !gateway.single && gateway.builtIn.tools?.permitted.some((tool) => tool.item.name === "run");
+  const scripts = canScript
+    ? " To loop over or join tools, facade__run({code}) runs JavaScript with await call(tool, args)."
+    : "";
   return [
     {
       name: "discover",
@@ -52,15 +57,20 @@ export function metaTools(gateway: Gateway): ToolDefinition[] {
       annotations: READ_ONLY,
       _meta: ALWAYS_LOAD,
     },
-    { name: "call", description: "Run a tool found with discover.", inputSchema: CALL_PARAMETERS, _meta: ALWAYS_LOAD },
+    {
+      name: "call",
+      description: `Run a tool found with discover.${scripts}`,
+      inputSchema: CALL_PARAMETERS,
+      _meta: ALWAYS_LOAD,
+    },
   ];
 }
 
 /** What the host is told at the handshake. */
 export function instructions(gateway: Gateway): string {
-  const upstream = gateway.single ? gateway.servers[0]?.catalog.known?.instructions : undefined;
+  const upstream = gateway.single ? gateway.upstreams[0]?.catalog.known?.instructions : undefined;
   const names = within(
-    gateway.servers.map((server) => server.name),
+    gateway.upstreams.map((server) => server.name),
     NAMES_IN_INSTRUCTIONS_CHARS,
   );
   return (
@@ -70,7 +80,7 @@ export function instructions(gateway: Gateway): string {
 }
 
 /** The servers' names, with their descriptions if there is room for all. */
-function serverSummary({ servers }: Gateway): string {
+function serverSummary({ upstreams: servers }: Gateway): string {
   const described = servers
     .map(({ name, config: { description } }) =>
       description ? `${name} (${clipped(oneLine(description), SERVER_DESCRIPTION_CHARS)})` : name,

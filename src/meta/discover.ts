@@ -5,10 +5,13 @@ import { resolveServer, serverList } from "../gateway/resolve.ts";
 import { textResult } from "../gateway/results.ts";
 import type { Server } from "../gateway/server.ts";
 import type { Tool } from "../gateway/toolset.ts";
+import { coerce } from "../schema/coerce.ts";
 import type { Json } from "../wire/json.ts";
 import { printable } from "../wire/log.ts";
 import { clipped, oneLine } from "../wire/text.ts";
 import { openingInstructions, wholeInstructions } from "./briefing.ts";
+import { DISCOVER_PARAMETERS } from "./definitions.ts";
+import { READ_TOOL } from "./facade/definitions.ts";
 import { hitLine } from "./hit-line.ts";
 import { readInput } from "./input.ts";
 import { search } from "./search/search.ts";
@@ -39,7 +42,11 @@ const inputSchema = z.strictObject({
 
 /** The `discover` tool: a line for each tool that fits, and `#` lines for everything else. */
 export async function discover(gateway: Gateway, args: Json): Promise<Json> {
-  const input = readInput(inputSchema, args, "discover({query?, server?, limit?: integer, offset?: integer})");
+  const input = readInput(
+    inputSchema,
+    coerce(args, DISCOVER_PARAMETERS),
+    "discover({query?, server?, limit?: integer, offset?: integer})",
+  );
   const query = input.query?.trim() ?? "";
   const only = input.server
     ? resolveServer(gateway, input.server.trim())
@@ -48,13 +55,18 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
       : undefined;
   const { hits, absences } = await findTools(gateway, query, only);
   const { offset = 0 } = input;
+  const canRead = !gateway.single && gateway.builtIn.tools?.used.some((tool) => tool.name === READ_TOOL);
   const lines: string[] = [];
   if (!query && !only) {
-    lines.push(...page(gateway.servers, offset, input.limit ?? SERVERS_A_PAGE, serverLine));
+    lines.push(...page(gateway.upstreams, offset, input.limit ?? SERVERS_A_PAGE, serverLine));
     lines.push('# Pass "query" to search, or "server" to see the tools of one.');
   } else {
     if (!query && only && offset === 0) lines.push(...commented(wholeInstructions(only, true)));
-    lines.push(...page(hits, offset, input.limit ?? DEFAULT_LIMIT, ({ tool }) => hitLine(tool.name, tool.item)));
+    lines.push(
+      ...page(hits, offset, input.limit ?? DEFAULT_LIMIT, ({ server, tool }) =>
+        hitLine(tool.name, tool.item, canRead && server.tools?.policy.isReadOnly(tool) ? ["read"] : []),
+      ),
+    );
     if (hits.length === 0) lines.push(nothingFound(gateway, query, only));
     const best = hits[offset]?.server;
     const opening = best && openingInstructions(best);

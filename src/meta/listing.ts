@@ -42,7 +42,7 @@ export async function storeListings(gateway: Gateway): Promise<void> {
     const listing = {
       fetchedAt: catalog.fetchedAt,
       tools: usedTools(server),
-      mistakes: server.tools?.mistakes() ?? [],
+      mistakes: server.mistakes(),
     };
     onDisk.set(server, { sources, listing });
     await writeDerived(fileOf(server), sources, listing);
@@ -53,7 +53,7 @@ function listingServers(gateway: Gateway): Server[] {
   return gateway.servers.filter((server) => server.config.used.length > 0);
 }
 
-function usedTools({ tools, config }: Server): ToolDefinition[] {
+export function usedTools({ tools, config }: Server): ToolDefinition[] {
   if (!tools) return [];
   const options = { compress: config.compress, outputSchema: listsOutputSchemas(config) };
   const listed =

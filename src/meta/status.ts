@@ -1,9 +1,7 @@
-import { listsOutputSchemas } from "../gateway/call.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
-import { Toolset } from "../gateway/toolset.ts";
 import { printable } from "../wire/log.ts";
-import { listedTool } from "./compress.ts";
+import { usedTools } from "./listing.ts";
 import { approximately, toolTokens } from "./tokens.ts";
 
 /** `ready`: not running, with its catalog at hand. `untried`: not running, with none. `broken`: its entry is wrong. */
@@ -34,9 +32,9 @@ const AGES = [
 ] as const;
 
 /** Every entry of the config as it stands. Starts nothing. */
-export function serverStatuses({ servers, config }: Gateway): ServerStatus[] {
+export function serverStatuses({ upstreams, config }: Gateway): ServerStatus[] {
   return [
-    ...servers.map(statusOf),
+    ...upstreams.map(statusOf),
     ...config.broken.map(
       ({ name, problem }): ServerStatus => ({ name, state: "broken", cause: problem, mistakes: [] }),
     ),
@@ -67,14 +65,12 @@ export function ago(ms: number): string {
 }
 
 function statusOf(server: Server): ServerStatus {
-  const { name, config, catalog, failure } = server;
+  const { name, catalog, failure } = server;
   const status: ServerStatus = { name, state: stateOf(server), ...(failure && { cause: failure }), mistakes: [] };
   const { known } = catalog;
-  if (!known) return status;
-  // The server's own toolset would say its mistakes on stderr too.
-  const tools = new Toolset(config, server.naming, known.tools);
-  const options = { compress: config.compress, outputSchema: listsOutputSchemas(config) };
-  const listed = tools.used.map((tool) => listedTool(tool.item, { name: tool.listedName, ...options }));
+  const { tools } = server;
+  if (!known || !tools) return status;
+  const listed = usedTools(server);
   return {
     ...status,
     tools: tools.permitted.length,
@@ -82,7 +78,7 @@ function statusOf(server: Server): ServerStatus {
     tokens: toolTokens(tools.permittedDefinitions),
     listedTokens: toolTokens(listed),
     cacheAgeMs: Math.max(0, Date.now() - known.fetchedAt),
-    mistakes: tools.mistakes(),
+    mistakes: server.mistakes(),
   };
 }
 

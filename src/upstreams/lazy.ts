@@ -21,6 +21,7 @@ interface Connection {
   users: number;
   /** Whether it has done more than fetch a catalog, and so may hold state. */
   served: boolean;
+  replaced?: boolean;
   stopped?: Promise<void>;
   /** Background work doesn't move this, or a server that keeps announcing changes would never be idle. */
   idleSince: number | undefined;
@@ -57,6 +58,11 @@ export class LazyUpstream {
 
   get starting(): boolean {
     return this.current !== undefined && !this.current.upstream;
+  }
+
+  /** Whether the connection is of a config that no longer holds. */
+  wasReplaced(upstream: Upstream): boolean {
+    return [...this.live].some((connection) => connection.upstream === upstream && connection.replaced);
   }
 
   /** Whether it has worked on a request of the host's within the last `ms`. */
@@ -106,7 +112,9 @@ export class LazyUpstream {
   replace(): void {
     const { current } = this;
     this.current = undefined;
+    this.failure = undefined;
     this.failures = this.retryAt = 0;
+    if (current) current.replaced = true;
     if (current?.users === 0) void this.stop(current);
   }
 
@@ -117,13 +125,19 @@ export class LazyUpstream {
     await Promise.all([...this.live].map((connection) => this.stop(connection)));
   }
 
+  /** No more uses, but calls in flight finish. */
+  retire(): void {
+    this.closed = true;
+    this.replace();
+  }
+
   close(): Promise<void> {
     this.closed = true;
     return this.stopAll();
   }
 
   private start(): Connection {
-    if (this.closed) throw new NotRunError("the gateway is shutting down");
+    if (this.closed) throw new NotRunError("it is no longer being served");
     const waitMs = this.retryAt - now();
     if (waitMs > 0) {
       throw new NotRunError(`${this.failure}\nIt keeps failing, and is not tried again for ${seconds(waitMs + 50)}.`);

@@ -37,6 +37,8 @@ export interface Caller {
   readonly meta?: Json | undefined;
   /** Set for the gateway's own requests, such as catalog fetches, which nobody can be asked about. */
   readonly background?: boolean;
+  /** Set for scripts and the command line, whose results enter no model's context. */
+  readonly wantsWholeResults?: boolean;
   /** Set while a modern host has taken a question away, and may never come back. */
   readonly away?: boolean;
   /** Progress, log messages and the like. */
@@ -53,6 +55,8 @@ export interface Host extends Caller {
 
 export interface ConnectContext {
   server: ServerConfig;
+  /** Read at each call, since the config may have been reloaded. */
+  callTimeoutMs(): number;
   host: Host;
   /** The era that the server spoke last time. */
   knownEra: Era | undefined;

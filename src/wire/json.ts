@@ -47,6 +47,17 @@ export class Json {
     return json;
   }
 
+  /** The value in a text that may be JSON, on one line so that it can be sent on. */
+  static fromText(text: string): Json | undefined {
+    try {
+      const json = Json.parse(text);
+      // In valid JSON, a line break is only space.
+      return /[\r\n]/.test(text) ? Json.parse(text.replace(/[\r\n]/g, " ")) : json;
+    } catch {
+      return undefined;
+    }
+  }
+
   /** From plain data. To embed other `Json` values, use `object` or `array`. */
   static of(value: unknown): Json {
     return value instanceof Json ? value : Json.trusted(JSON.stringify(value) ?? "null");

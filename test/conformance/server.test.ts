@@ -11,10 +11,8 @@ const SUITE = join(ROOT, "node_modules/@modelcontextprotocol/conformance/dist/in
 const FIXTURE = { command: process.execPath, args: [join(import.meta.dirname, "server-fixture.mjs")] };
 /** Of 32. The other one is about resuming an HTTP stream, which the bridge does not offer. */
 const MIN_PASSING = 31;
-/** The one known difference: listed schemas lose `$schema`. The other checks of its scenario still count. */
-const SCHEMA_KEYWORD_CHECK = "json-schema-2020-12-$schema";
 
-test("the server scenarios go the same behind the gateway as for the fixture alone, but for $schema", async () => {
+test("the server scenarios go the same behind the gateway as for the fixture alone", async () => {
   const box = sandbox();
   box.configure({ fixture: { upstream: FIXTURE, used: ["*"], compress: false } });
   const [direct, relayed] = await Promise.all([
@@ -24,9 +22,8 @@ test("the server scenarios go the same behind the gateway as for the fixture alo
 
   const passing = Object.keys(direct).filter((scenario) => passed(direct[scenario]));
   expect(passing.length, JSON.stringify(direct, null, 1)).toBeGreaterThanOrEqual(MIN_PASSING);
-  const compared = (checks) => checks?.filter(({ id }) => id !== SCHEMA_KEYWORD_CHECK);
   for (const scenario of passing)
-    expect.soft(compared(relayed[scenario]), scenario).toEqual(compared(direct[scenario]));
+    expect.soft(relayed[scenario], scenario).toEqual(direct[scenario]);
 }, 240_000);
 
 /** Each scenario's checks, with the results that they saw: some pass on any text, even an error's. */

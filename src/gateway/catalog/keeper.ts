@@ -6,7 +6,7 @@ import type { Caller, Host, Upstream } from "../../upstreams/upstream.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, messageOf, RpcError } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
-import type { ListKind } from "../../wire/protocol.ts";
+import type { ListKind, ToolDefinition } from "../../wire/protocol.ts";
 import { seconds } from "../../wire/wait.ts";
 import { admit, storable } from "./admit.ts";
 import { fetchList, LIST_NAMES, LISTS } from "./fetch.ts";
@@ -46,7 +46,19 @@ export class CatalogKeeper {
     private readonly owner: CatalogOwner,
     private readonly store: CatalogStore,
     private readonly host: Host,
-  ) {}
+    /** The tools of a server that is never asked for them. */
+    private readonly fixedTools?: ToolDefinition[],
+  ) {
+    if (fixedTools)
+      this.unstored = {
+        format: 1,
+        key: UNSTORED,
+        fetchedAt: Date.now(),
+        era: "legacy",
+        capabilities: {},
+        tools: fixedTools,
+      };
+  }
 
   /** The catalog, even if it has expired. */
   get known(): Catalog | undefined {
@@ -75,12 +87,14 @@ export class CatalogKeeper {
   }
 
   isFresh(name: ListName): boolean {
+    if (this.fixedTools) return true;
     const outdated = this.outdated.has(name) && this.owner.link.running;
     return isRecent(this.known?.fetchedAt ?? 0) && !outdated && this.list(name) !== undefined;
   }
 
   /** Reads a list from the server, which is started if need be. Loads that race are one. */
   load(name: ListName): Promise<void> {
+    if (this.fixedTools) return Promise.resolve();
     const loading = this.loading.get(name) ?? this.read(name).finally(() => this.loading.delete(name));
     this.loading.set(name, loading);
     return loading;
@@ -129,6 +143,7 @@ export class CatalogKeeper {
 
   private async read(name: ListName): Promise<void> {
     const { host } = this;
+    const key = this.owner.catalogKey();
     const caller: Caller = {
       background: true,
       cancellation: new Cancellation(),
@@ -141,6 +156,7 @@ export class CatalogKeeper {
         name === "tools" ? this.readTools(upstream, caller) : this.readSideList(name, upstream, caller),
       );
     } catch (error) {
+      if (key !== this.owner.catalogKey()) return this.read(name);
       if (name === "tools") this.failure = mask(messageOf(error), this.owner.secrets);
       throw error;
     }
@@ -212,7 +228,9 @@ export class CatalogKeeper {
     const timer = setTimeout(giveUp, timeoutMs);
     this.outdated.delete(name);
     try {
-      return await fetchList(upstream, name, caller);
+      const items = await fetchList(upstream, name, caller);
+      if (this.owner.link.wasReplaced(upstream)) throw new Error("it was replaced while it listed");
+      return items;
     } finally {
       clearTimeout(timer);
     }

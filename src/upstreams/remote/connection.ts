@@ -70,7 +70,7 @@ export class Connection {
     this.calls.set(token, call);
     try {
       if (before) await before();
-      call.timer = setTimeout(() => this.silent(call), this.context.server.callTimeoutMs);
+      call.timer = setTimeout(() => this.silent(call), this.context.callTimeoutMs());
       // Progress is what restarts the time-out, so it is asked for whether or not the host wants it.
       const meta = (params.get("_meta") ?? caller.meta ?? Json.EMPTY).with({ progressToken: token });
       return await this.peer.request(method, params.with({ _meta: meta }), cancellation, call);
@@ -110,7 +110,7 @@ export class Connection {
       call.timer?.refresh();
       return;
     }
-    const limit = seconds(this.context.server.callTimeoutMs);
+    const limit = seconds(this.context.callTimeoutMs());
     call.cancellation.cancel(new Error(`timed out after ${limit} of silence (callTimeoutMs)${this.evidence()}`));
   }
 

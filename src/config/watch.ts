@@ -1,0 +1,67 @@
+import { existsSync, type FSWatcher, readFileSync, realpathSync, statSync, watch } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf } from "../wire/errors.ts";
+import { warn } from "../wire/log.ts";
+import { facadeHome, findConfig } from "./paths.ts";
+import { type Selection, selectConfig } from "./select.ts";
+import type { Config } from "./types.ts";
+
+/** Editors save in several steps. */
+const SETTLE_MS = 150;
+
+/** Calls `changed` with each new config that is good. A missing, half-saved or broken file changes nothing. */
+export function watchConfig(selection: Selection, current: Config, changed: (config: Config) => void): void {
+  // By folder, because editors replace a file rather than write to it.
+  const watchers = new Map<string, FSWatcher>();
+  let { file } = current;
+  let inForce = JSON.stringify(current);
+  let stamp = "";
+  let lastProblem = "";
+  let due = false;
+
+  function complain(problem: string): void {
+    if (problem !== lastProblem) warn(problem);
+    lastProblem = problem;
+  }
+
+  function watchFolders(): void {
+    const folders =
+      file === undefined ? [facadeHome()] : [dirname(file), dirname(existsSync(file) ? realpathSync(file) : file)];
+    for (const folder of folders.filter((each) => !watchers.has(each) && existsSync(each))) {
+      const watcher = watch(folder, { persistent: false }, checkSoon);
+      watchers.set(
+        folder,
+        watcher.on("error", () => watchers.delete(folder)),
+      );
+    }
+  }
+
+  function checkSoon(): void {
+    if (!due) setTimeout(check, SETTLE_MS).unref();
+    due = true;
+  }
+
+  function check(): void {
+    due = false;
+    try {
+      file ??= findConfig();
+      watchFolders();
+      if (file === undefined) return;
+      const { ino, size, mtimeMs } = statSync(file);
+      if (stamp === `${ino} ${size} ${mtimeMs}`) return;
+      stamp = `${ino} ${size} ${mtimeMs}`;
+      // An empty file is a valid config with no servers, and also what every save looks like for a moment.
+      if (!readFileSync(file, "utf8").includes("{")) return;
+      const config = selectConfig({ ...selection, config: file });
+      lastProblem = "";
+      if (JSON.stringify(config) === inForce) return;
+      inForce = JSON.stringify(config);
+      changed(config);
+    } catch (error) {
+      complain(`the last good config stays in force: ${messageOf(error)}`);
+    }
+  }
+
+  // Not now, when the host is waiting. The first check also finds any edit made meanwhile.
+  checkSoon();
+}

@@ -1,0 +1,41 @@
+import type { Caller } from "../upstreams/upstream.ts";
+import { messageOf } from "../wire/errors.ts";
+import { exactValue } from "../wire/exact.ts";
+import { Json } from "../wire/json.ts";
+import { GatewayError } from "./error.ts";
+
+/** For each argument by itself, so that a long one cannot push another out of sight. */
+const ARGUMENT_CHARS = 2000;
+/** Some hosts accept a form with no fields without showing it. */
+const FORM = { type: "object", properties: { confirm: { type: "boolean", title: "Run it", default: true } } };
+/** Marks that would make an argument read as something else. */
+const INVISIBLE = /[\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g;
+
+/** Returns only if the user says yes. */
+export async function confirm(tool: string, args: Json, caller: Caller): Promise<void> {
+  const refusal = (why: string): GatewayError => new GatewayError(`${tool} was not run: ${why}`);
+  const unasked = 'the config has it under "confirm", and the user could not be asked';
+  if (!caller.capabilities.elicitation)
+    throw refusal(`${unasked}. That takes a host that supports elicitation, or a terminal.`);
+  const lines = [...args.members()].map(([key, value]) => `${shown(Json.of(key))}: ${shown(value)}`);
+  const message = [
+    lines.length > 0 ? `Run ${tool} with these arguments?` : `Run ${tool}, with no arguments?`,
+    ...lines,
+  ].join("\n");
+  const answer = await caller
+    .ask("elicitation/create", Json.of({ message, requestedSchema: FORM }), caller.cancellation)
+    .catch((error) => Promise.reject(refusal(`${unasked}: ${messageOf(error)}`)));
+  const ticked = answer.get("content")?.get("confirm")?.text ?? "true";
+  if (answer.get("action")?.string !== "accept" || ticked !== "true")
+    throw refusal("the user declined. Don't try it another way.");
+}
+
+function shown(value: Json): string {
+  const text = JSON.stringify(exactValue(value)).replace(
+    INVISIBLE,
+    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  return text.length > ARGUMENT_CHARS
+    ? `${text.slice(0, ARGUMENT_CHARS)}… (${text.length - ARGUMENT_CHARS} more characters)`
+    : text;
+}

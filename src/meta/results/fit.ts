@@ -1,0 +1,57 @@
+import { storeResult } from "../../cache/results.ts";
+import { exactValue } from "../../wire/exact.ts";
+import { Json } from "../../wire/json.ts";
+import { RESULT_TOOL } from "../facade/definitions.ts";
+import { type Contents, contentsOf, dataOf, documentOf } from "./contents.ts";
+import { slice } from "./page.ts";
+import { shapeOf } from "./shape.ts";
+
+const PREVIEW_CHARS = 2000;
+const MAX_META_CHARS = 2000;
+
+/** The result itself if it fits in `maxChars`, else a preview of it with a handle. */
+export async function fit(result: Json, maxChars: number): Promise<Json> {
+  const contents = contentsOf(result);
+  // A host shows the model one or the other.
+  const length = Math.max(
+    contents.texts.reduce((sum, text) => sum + text.length, 0),
+    contents.structured?.text.length ?? 0,
+  );
+  return length <= maxChars ? result : setAside(result, contents, "The result is too long to show.", maxChars);
+}
+
+/** Stores a result, and answers with why, its handle, a preview and its media. */
+export async function setAside(
+  result: Json,
+  contents: Contents,
+  why: string,
+  maxChars: number | undefined,
+): Promise<Json> {
+  const { texts, structured, media } = contents;
+  const handle = await storeResult(Json.object({ texts, structured, maxChars }));
+  const document = documentOf(contents);
+  const data = dataOf(contents);
+  const isJson = data.kind === "object" || data.kind === "array";
+  const full = [
+    `${why} It has ${document.length} characters, and is stored as ${handle}.`,
+    `Read it with call({"tool": "${RESULT_TOOL}", "args": {"handle": "${handle}"}}), adding ${isJson ? '"select" (JMESPath), ' : ""}"grep", or "offset" and "limit".`,
+    isJson ? "Its shape, with example values:\n" : "It begins:\n",
+  ].join("\n");
+  const limit = maxChars ?? Number.POSITIVE_INFINITY;
+  const header = full.length < limit / 2 ? full : `${handle}: ${document.length} characters, for ${RESULT_TOOL}.\n`;
+  // Half the size is left free for what the gateway may have to add.
+  const room = Math.floor(Math.min(PREVIEW_CHARS, (limit - header.length) / 2));
+  const preview =
+    room < 10
+      ? ""
+      : isJson
+        ? shapeOf(exactValue(data), room)
+        : `${slice(document, 0, room).text}${document.length > room ? "…" : ""}`;
+  const meta = result.get("_meta");
+  // No structured content, or a host would show the model that in place of this text.
+  return Json.object({
+    content: Json.array([{ type: "text", text: header + preview }, ...media]),
+    isError: result.get("isError"),
+    _meta: meta && meta.size <= MAX_META_CHARS ? meta : undefined,
+  });
+}

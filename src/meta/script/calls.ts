@@ -1,0 +1,126 @@
+import pLimit from "p-limit";
+import { callTool } from "../../gateway/call.ts";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { resolveTool } from "../../gateway/resolve.ts";
+import { isErrorResult } from "../../gateway/results.ts";
+import type { Caller } from "../../upstreams/upstream.ts";
+import { Cancellation } from "../../wire/cancellation.ts";
+import { messageOf } from "../../wire/errors.ts";
+import { exactValue } from "../../wire/exact.ts";
+import { Json } from "../../wire/json.ts";
+import { clipped, oneLine } from "../../wire/text.ts";
+import { discover } from "../discover.ts";
+import { asObject } from "../envelope.ts";
+import { contentsOf, dataOf } from "../results/contents.ts";
+import { LIMITS, type Request } from "./messages.ts";
+
+const LISTED_CALLS = 40;
+const ARGS_CHARS = 100;
+const FAILURE_CHARS = 200;
+
+/** The calls of one script: a few at a time, on the same path as any other, and remembered in case it fails. */
+export class ScriptCalls {
+  readonly cancellation = new Cancellation();
+  /** What the gateway had to say beside the results, such as that a server lost its state. */
+  readonly notices = new Set<string>();
+  private readonly limit = pLimit(LIMITS.callsAtOnce);
+  private readonly open = new Set<Promise<string>>();
+  private readonly made: { call: string; outcome: string }[] = [];
+  private readonly caller: Caller;
+  private queuedChars = 0;
+
+  constructor(
+    private readonly gateway: Gateway,
+    outer: Caller,
+  ) {
+    let progress = 0;
+    this.caller = {
+      cancellation: this.cancellation,
+      capabilities: outer.capabilities,
+      logLevel: outer.logLevel,
+      defaultLogLevel: outer.defaultLogLevel,
+      meta: outer.meta,
+      wantsWholeResults: true,
+      get away(): boolean | undefined {
+        return outer.away;
+      },
+      ask: (method, params, cancellation) => outer.ask(method, params, cancellation),
+      // Each call counts from its own start, and the host needs one count that only rises.
+      notify: (method, params) =>
+        outer.notify(
+          method,
+          method === "notifications/progress" ? params.with({ progress: ++progress, total: undefined }) : params,
+        ),
+    };
+  }
+
+  async serve({ type, input }: Request): Promise<string> {
+    if (this.queuedChars + input.length > LIMITS.queuedChars)
+      throw new Error("the calls that are waiting have too much in their arguments");
+    this.queuedChars += input.length;
+    const [first, second] = Json.parse(input).items();
+    const serving = this.limit(() => (type === "call" ? this.call(first, second) : this.discover(first)));
+    this.open.add(serving);
+    try {
+      return await serving;
+    } finally {
+      this.open.delete(serving);
+      this.queuedChars -= input.length;
+    }
+  }
+
+  /** Waits for the calls that the script didn't, and returns the failures that it never saw. */
+  async finish(): Promise<string[]> {
+    const outcomes = await Promise.allSettled(this.open);
+    return outcomes.flatMap((outcome) =>
+      outcome.status === "rejected" ? `A call that was not awaited failed: ${messageOf(outcome.reason)}` : [],
+    );
+  }
+
+  /** What has been done, so that a second attempt need not repeat it. */
+  report(): string {
+    const lines = this.made.map(({ call, outcome }, index) => `${index + 1}. ${call}: ${outcome}`);
+    if (lines.length === 0) return "It had made no calls.";
+    const hidden = lines.length - LISTED_CALLS;
+    if (hidden > 0) {
+      const succeeded = this.made
+        .slice(LISTED_CALLS / 2, -LISTED_CALLS / 2)
+        .filter(({ outcome }) => outcome === "ok").length;
+      lines.splice(LISTED_CALLS / 2, hidden, `… ${hidden} more, of which ${succeeded} ok`);
+    }
+    return ["Calls already made:", ...lines].join("\n");
+  }
+
+  private async call(name: Json | undefined, given: Json | undefined): Promise<string> {
+    const args = asObject(given);
+    if (!name?.string || !args) throw new Error("call(tool, args) takes a tool's name and an object");
+    const target = await resolveTool(this.gateway, name.string);
+    if (target.server.builtIn && target.item.name === "run") throw new Error("a script cannot run another script");
+    if (this.cancellation.reason) throw this.cancellation.reason;
+    const record = { call: `${target.name} ${clipped(args.text, ARGS_CHARS)}`, outcome: "cancelled, outcome unknown" };
+    this.made.push(record);
+    try {
+      let whole = Json.EMPTY;
+      // Leaving nothing of the result makes what comes back the gateway's own words.
+      const remarks = await callTool(this.gateway, target, args, this.caller, (result) => {
+        whole = result;
+        return Json.EMPTY;
+      }).then((rest) => contentsOf(rest).texts);
+      const contents = contentsOf(whole);
+      if (isErrorResult(whole))
+        throw new Error([...contents.texts, ...remarks].join("\n") || contents.structured?.text);
+      for (const remark of remarks) this.notices.add(remark);
+      record.outcome = "ok";
+      return JSON.stringify(exactValue(dataOf(contents)));
+    } catch (error) {
+      if (!this.cancellation.reason) record.outcome = `failed: ${clipped(oneLine(messageOf(error)), FAILURE_CHARS)}`;
+      throw error;
+    }
+  }
+
+  private async discover(query: Json | undefined): Promise<string> {
+    if (this.cancellation.reason) throw this.cancellation.reason;
+    const result = await discover(this.gateway, query?.kind === "object" ? query : Json.object({ query }));
+    return JSON.stringify(contentsOf(result).texts.join("\n"));
+  }
+}

@@ -1,0 +1,44 @@
+import pLimit from "p-limit";
+import * as z from "zod/mini";
+import type { Gateway } from "../../gateway/gateway.ts";
+import { errorResult, textResult, withNotice } from "../../gateway/results.ts";
+import type { Caller } from "../../upstreams/upstream.ts";
+import { messageOf } from "../../wire/errors.ts";
+import type { Json } from "../../wire/json.ts";
+import { DEFAULT_ANSWER_CHARS } from "../facade/definitions.ts";
+import { readInput } from "../input.ts";
+import { fit } from "../results/fit.ts";
+import { ScriptCalls } from "./calls.ts";
+import { LIMITS } from "./messages.ts";
+import { execute } from "./sandbox.ts";
+
+const inputSchema = z.strictObject({ code: z.string().check(z.maxLength(LIMITS.codeChars)) });
+const running = pLimit(LIMITS.scriptsAtOnce);
+
+/** The `facade__run` tool: runs a script, and answers with what it returned and logged. */
+export async function runScript(gateway: Gateway, args: Json, caller: Caller): Promise<Json> {
+  const { code } = readInput(inputSchema, args, "facade__run({code}), where code is the body of an async function");
+  const maxChars = caller.wantsWholeResults
+    ? Number.POSITIVE_INFINITY
+    : (gateway.config.facade.maxResultChars ?? DEFAULT_ANSWER_CHARS);
+  const calls = new ScriptCalls(gateway, caller);
+  const unlisten = caller.cancellation.listen((reason) => calls.cancellation.cancel(reason));
+  const log: string[] = [];
+  const logged = (): string[] => (log.length > 0 ? [`Log:\n${log.join("\n")}`] : []);
+  try {
+    const host = { serve: calls.serve.bind(calls), log: (text: string): void => void log.push(text) };
+    const returned = await running(() => execute(code, host, calls.cancellation));
+    const remarks = [...(await calls.finish()), ...calls.notices, ...logged()].join("\n");
+    // The value alone is stored if it is too long, so that it stays JSON for `select`.
+    const value = await fit(textResult(returned ?? 'The script returned nothing. End it with "return …".'), maxChars);
+    return remarks ? await fit(withNotice(value, remarks, false), maxChars) : value;
+  } catch (error) {
+    calls.cancellation.cancel(new Error("the script failed"));
+    return fit(
+      errorResult([`The script failed: ${messageOf(error)}`, calls.report(), ...calls.notices, ...logged()].join("\n")),
+      maxChars,
+    );
+  } finally {
+    unlisten();
+  }
+}

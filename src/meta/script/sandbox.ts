@@ -1,0 +1,62 @@
+import { Worker } from "node:worker_threads";
+import { workerFile } from "../../config/paths.ts";
+import type { Cancellation } from "../../wire/cancellation.ts";
+import { messageOf } from "../../wire/errors.ts";
+import { seconds } from "../../wire/wait.ts";
+import { type FromScript, LIMITS, type Reply, type Request } from "./messages.ts";
+
+export interface ScriptHost {
+  /** Resolves to JSON text for the script, or rejects with an error for it to catch. */
+  serve(request: Request): Promise<string>;
+  log(text: string): void;
+}
+
+/** The script's own clock stops it first, and knows the line. This is for work that QuickJS cannot interrupt. */
+const OVERRUN_MS = 2000;
+
+/** Runs a script on a thread of its own. Resolves to what it returned, as text, and rejects with why it failed. */
+export async function execute(code: string, host: ScriptHost, cancellation: Cancellation): Promise<string | undefined> {
+  // Its output is its own, so that nothing the engine prints can reach the protocol's stdout.
+  const worker = new Worker(workerFile("meta/script/sandbox.worker.ts"), {
+    workerData: code,
+    env: {},
+    stdout: true,
+    stderr: true,
+  });
+  let watchdog: NodeJS.Timeout | undefined;
+  let steps = 1;
+  try {
+    return await new Promise((resolve, reject) => {
+      const overrun = (): void => {
+        if (steps > 0) reject(new Error(`it computed for more than ${seconds(LIMITS.computeMs)}`));
+      };
+      watchdog = setTimeout(overrun, LIMITS.computeMs + OVERRUN_MS);
+      const reply = (message: Reply): void => {
+        if (steps++ === 0) watchdog?.refresh();
+        worker.postMessage(message);
+      };
+      cancellation.listen(reject);
+      worker.on("error", reject);
+      worker.on("exit", () => reject(new Error("its sandbox ended")));
+      worker.on("message", (message: FromScript) => {
+        if (message.type === "returned") resolve(message.text);
+        else if (message.type === "failed") reject(new Error(message.cause));
+        else if (message.type === "log") host.log(message.text);
+        else if (message.type === "idle") {
+          steps--;
+          watchdog?.refresh();
+        } else {
+          host.serve(message).then(
+            (text) => reply({ id: message.id, ok: true, text }),
+            (error) => reply({ id: message.id, ok: false, text: messageOf(error) }),
+          );
+        }
+      });
+    });
+  } finally {
+    clearTimeout(watchdog);
+    watchdog = undefined;
+    worker.removeAllListeners("message");
+    void worker.terminate();
+  }
+}

@@ -1,0 +1,128 @@
+// The thread that runs one script, in QuickJS. The script can reach only the four functions given to the prelude.
+import { parentPort, workerData } from "node:worker_threads";
+import variant from "@jitl/quickjs-wasmfile-release-sync";
+import {
+  newQuickJSWASMModuleFromVariant,
+  newVariant,
+  type QuickJSHandle,
+  type QuickJSSyncVariant,
+} from "quickjs-emscripten-core";
+import { messageOf } from "../../wire/errors.ts";
+import { isRecord } from "../../wire/protocol.ts";
+import { clipped } from "../../wire/text.ts";
+import { now, seconds } from "../../wire/wait.ts";
+import { type FromScript, LIMITS, type Reply } from "./messages.ts";
+import { PRELUDE } from "./prelude.ts";
+
+declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => never };
+
+const PAGE_BYTES = 64 * 1024;
+const INITIAL_PAGES = 256;
+const STACK_BYTES = 512 * 1024;
+const CAUSE_CHARS = 4000;
+const FILE = "script";
+
+const post = (message: FromScript): void => parentPort?.postMessage(message);
+const usage = { spentMs: 0, stepStartedAt: 0, requests: 0, open: 0, logChars: 0, ended: false };
+
+run(workerData as string).catch((error) => fail(messageOf(error)));
+
+async function run(code: string): Promise<void> {
+  // This build of QuickJS cannot count its own allocations, so the bound is on the memory that it lives in.
+  const wasmMemory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: LIMITS.memoryBytes / PAGE_BYTES });
+  const quickjs = await newQuickJSWASMModuleFromVariant(
+    newVariant(variant as unknown as QuickJSSyncVariant, { wasmMemory }),
+  );
+  const vm = quickjs.newContext();
+  vm.runtime.setMaxStackSize(STACK_BYTES);
+  vm.runtime.setInterruptHandler(isOutOfTime);
+
+  const gatewayFunctions: ((...args: QuickJSHandle[]) => void)[] = [
+    (type, id, input) => request(vm.getString(type) as "call", vm.getNumber(id), vm.getString(input)),
+    (text) => log(vm.getString(text)),
+    (text) => finish(vm.typeof(text) === "string" ? vm.getString(text) : undefined),
+    (error) => fail(explain(vm.dump(error))),
+  ];
+  const invoke = (fn: QuickJSHandle, ...args: QuickJSHandle[]): QuickJSHandle => {
+    const outcome = vm.callFunction(fn, vm.undefined, ...args);
+    if (outcome.error) throw vm.dump(outcome.error);
+    return outcome.value;
+  };
+  /** Lets the script go as far as it can. Only this time counts against it. */
+  const step = (act: () => void): void => {
+    usage.stepStartedAt = now();
+    try {
+      act();
+      const jobs = vm.runtime.executePendingJobs();
+      if (jobs.error) throw vm.dump(jobs.error);
+      if (isOutOfTime()) throw undefined;
+      if (usage.open === 0) fail("it waits for something that can never happen");
+    } catch (error) {
+      fail(explain(error));
+    }
+    usage.spentMs += now() - usage.stepStartedAt;
+    post({ type: "idle" });
+  };
+
+  const api = invoke(
+    vm.unwrapResult(vm.evalCode(PRELUDE, "prelude")),
+    ...gatewayFunctions.map((fn) => vm.newFunction("", fn)),
+  );
+  const answer = vm.getProp(api, "answer");
+  parentPort?.on("message", ({ id, ok, text }: Reply) => {
+    usage.open--;
+    step(() => {
+      if (Buffer.byteLength(text) > LIMITS.memoryBytes / 4) throw new Error("out of memory");
+      vm.newString(text).consume((handle) => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false, handle));
+    });
+  });
+  step(() => {
+    // On the script's own first line, so that line numbers are the author's.
+    const body = vm.evalCode(`(async function () {${code}\n})`, FILE, { type: "global" });
+    if (body.error) throw vm.dump(body.error);
+    invoke(vm.getProp(api, "start"), body.value);
+  });
+}
+
+function isOutOfTime(): boolean {
+  return usage.stepStartedAt > 0 && usage.spentMs + now() - usage.stepStartedAt > LIMITS.computeMs;
+}
+
+function request(type: "call" | "discover", id: number, input: string): void {
+  if (++usage.requests > LIMITS.calls) fail(`it made more than ${LIMITS.calls} calls`);
+  usage.open++;
+  if (!usage.ended) post({ type, id, input });
+}
+
+function log(text: string): void {
+  const room = LIMITS.logChars - usage.logChars;
+  usage.logChars += text.length + 1;
+  if (room >= 0)
+    post({ type: "log", text: text.length < room ? text : `${text.slice(0, room)}… (the log is cut here)` });
+}
+
+function finish(text: string | undefined): void {
+  if (text && text.length > LIMITS.returnedChars) fail(`it returned more than ${LIMITS.returnedChars} characters`);
+  end({ type: "returned", text });
+}
+
+function fail(cause: string): void {
+  end({ type: "failed", cause });
+}
+
+function end(message: FromScript): void {
+  if (!usage.ended) post(message);
+  usage.ended = true;
+}
+
+/** What was thrown, and the script's line that it came from. */
+function explain(thrown: unknown): string {
+  const { name, message, stack } = isRecord(thrown) ? thrown : ({} as Record<string, unknown>);
+  const line = new RegExp(`\\b${FILE}:(\\d+)`).exec(`${stack}`)?.[1];
+  let cause = typeof message === "string" ? `${name ?? "Error"}: ${message}` : `it threw ${JSON.stringify(thrown)}`;
+  if (isOutOfTime()) cause = `it computed for more than ${seconds(LIMITS.computeMs)}`;
+  // With no memory left to make an error in, QuickJS throws null.
+  else if (thrown === null || /out of memory/.test(cause))
+    cause = `it ran out of memory (${LIMITS.memoryBytes / 1024 / 1024} MB)`;
+  return `${line ? `line ${line}: ` : ""}${clipped(cause, CAUSE_CHARS)}`;
+}

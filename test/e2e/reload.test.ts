@@ -1,0 +1,65 @@
+import { renameSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { jsonOf, startHost, textOf, withMock } from "../support/host.ts";
+import { isRunning, sandbox } from "../support/sandbox.ts";
+
+test("an edit keeps untouched servers running, and lets calls in flight finish", async () => {
+  const box = sandbox();
+  const [kept, moved, removed, added] = [box.mock(), box.mock(), box.mock(), box.mock()];
+  box.configure({
+    kept: { upstream: kept.upstream },
+    moved: { upstream: moved.upstream },
+    removed: { upstream: removed.upstream },
+  });
+  let release = () => {};
+  const released = new Promise((resolve) => {
+    release = () => resolve({ action: "accept" });
+  });
+  const host = await startHost(box, { capabilities: { elicitation: {} }, answer: () => released });
+  await host.listed();
+  await host.call("kept__count");
+  const inFlight = ["moved", "removed"].map((server) => host.call(`${server}__ask`, { method: "elicitation/create" }));
+  await expect.poll(() => host.heard("elicitation/create")).toHaveLength(2);
+
+  box.configure({
+    kept: { upstream: kept.upstream, used: ["count"], deny: ["echo"] },
+    moved: { upstream: { ...moved.upstream, env: { EDITION: "2" } } },
+    added: { upstream: added.upstream, used: ["echo"] },
+  });
+  await expect.poll(() => host.heard("notifications/tools/list_changed").length).toBeGreaterThan(0);
+  expect((await host.listed()).slice(0, -3)).toEqual(["kept__count", "added__echo"]);
+  expect(textOf(await host.call("kept__count"))).toBe("2");
+  expect(textOf(await host.call("kept__echo"))).toContain("not allowed");
+  expect(jsonOf(await host.call("moved__env")).env.EDITION).toBe("2");
+  expect(textOf(await host.call("removed__echo"))).toContain("Unknown tool");
+
+  release();
+  expect((await Promise.all(inFlight)).map(jsonOf)).toEqual([{ action: "accept" }, { action: "accept" }]);
+  await expect.poll(() => [moved.pids()[0], removed.pids()[0]].filter(isRunning)).toEqual([]);
+});
+
+test("an empty, half-saved or missing file leaves the last good config in force", async () => {
+  const { box, host, mock } = await withMock();
+  await host.call("mock__count");
+  const file = box.configure("");
+  await host.call("mock__work", { everyMs: 600 });
+  box.configure('{"mock": {"upstr');
+  await expect.poll(() => host.stderr).toContain("last good config");
+  rmSync(file);
+  await expect.poll(() => host.stderr).toContain("ENOENT");
+  renameSync(box.write("saved", { mock: { upstream: mock.upstream, used: ["count"] } }), file);
+  await expect.poll(host.listed).toContain("mock__count");
+  expect(textOf(await host.call("mock__count"))).toBe("2");
+});
+
+test("a config that is a link is followed, under --server too", async () => {
+  const box = sandbox();
+  const { upstream } = box.mock();
+  const link = join(box.dir, "link.json");
+  symlinkSync(box.write("dotfiles/servers.json", { mock: { upstream } }), link);
+  const host = await startHost(box, { args: ["--config", link, "--server", "mock"] });
+  await host.call("work", { everyMs: 400 });
+  box.write("dotfiles/servers.json", { mock: { upstream, used: ["echo"] }, other: { upstream, used: ["*"] } });
+  await expect.poll(host.listed).toEqual(["echo", "discover", "describe", "call"]);
+});

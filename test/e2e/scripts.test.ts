@@ -1,0 +1,98 @@
+import { describe, expect, test } from "vitest";
+import { jsonOf, textOf, withMock } from "../support/host.ts";
+
+async function scripting(options) {
+  const { host, mock } = await withMock(options);
+  return { host, mock, run: (code) => host.call("facade__run", { code }) };
+}
+
+test("a script loops over calls, and only what it returns and logs comes back", async () => {
+  const { run } = await scripting({ settings: { maxResultChars: 500 } });
+  const result = await run(`
+    const echoes = await Promise.all([1, 2, 3].map((n) => call("mock__echo", { n })));
+    const text = await call("mock__big", { size: 100000 });
+    const { id } = await call("mock__raw", { result: '{"content":[],"structuredContent":{"id":9007199254740993}}' });
+    console.log("seen", echoes[0]);
+    return [echoes.reduce((sum, { n }) => sum + n, 0), text.length, id, (await discover("echo")).split("(")[0], "é😀\\0."];`);
+  expect(jsonOf(result)).toEqual([6, 100000, "9007199254740993", "mock__echo", "é😀\0."]);
+  expect(result.content[1].text).toBe('Log:\nseen {"n":1}');
+});
+
+test("a tool's error can be caught, and an uncaught one gives the line and the calls made", async () => {
+  const { run } = await scripting();
+  const failing = `call("mock__raw", { result: '{"content":[{"type":"text","text":"no luck"}],"isError":true}' })`;
+  expect(textOf(await run(`try { await ${failing} } catch (error) { return error.message }`))).toBe("no luck");
+  const result = await run(`await call("mock__count");\n\nawait ${failing}`);
+  expect(result.isError).toBe(true);
+  expect(textOf(result)).toMatch(/line 3: Error: no luck.*1\. mock__count \{\}: ok.*2\. mock__raw .*failed/s);
+});
+
+test("it has no way out", async () => {
+  const { run } = await scripting();
+  const names = ["process", "require", "fetch", "setTimeout", "std", "os", "WebAssembly"];
+  expect(
+    jsonOf(
+      await run(
+        `const outer = call.constructor("return globalThis")(); return ${JSON.stringify(names)}.filter((name) => name in outer)`,
+      ),
+    ),
+  ).toEqual([]);
+  expect((await run('return await import("node:fs")')).isError).toBe(true);
+  expect(textOf(await run('return await call("facade__run", { code: "" })'))).toContain("cannot run another script");
+});
+
+describe("its limits", () => {
+  test.each([
+    ["let a;\nlet b = (;", /line 2: SyntaxError/],
+    ["\nnull.x", /line 2: TypeError/],
+    ["throw 'words'", /threw "words"/],
+    ["await new Promise(() => {})", /can never happen/],
+    ["const f = () => f() + 1; f()", /stack/],
+    ["const all = []; for (;;) all.push(new Uint8Array(1e7))", /out of memory/],
+    ["const all = []; for (;;) all.push({ n: all.length })", /out of memory/],
+    ['for (;;) await call("mock__count")', /more than 1000 calls.*960 more/s],
+    ['return "x".repeat(40e6)', /returned more than/],
+  ])("end %j with the cause", async (code, cause) => {
+    const { run } = await scripting();
+    expect(textOf(await run(code))).toMatch(cause);
+    expect(textOf(await run("return 1"))).toBe("1");
+  });
+
+  test("count computing and not waiting, and block nothing else", async () => {
+    const { run, host } = await scripting();
+    const results = Promise.all([
+      run("\nfor (;;) try { for (;;); } catch {}"),
+      run('return await call("mock__work", { everyMs: 12500 })'),
+    ]);
+    expect(await Promise.race([results, host.call("mock__count").then(textOf)])).toBe("1");
+    expect((await results).map(textOf)).toEqual([expect.stringContaining("computed for more than 10 s"), "done"]);
+  });
+
+  test("put a long answer in the store, and cut a long log", async () => {
+    const { run, host } = await scripting();
+    const result = await run(
+      'for (let n = 0; n < 1e5; n++) console.log("line"); return Array.from({ length: 1e5 }, (_, n) => n)',
+    );
+    expect(textOf(result).length).toBeLessThan(15_000);
+    expect(
+      jsonOf(await host.call("facade__result", { handle: /res_\w+/.exec(textOf(result))[0], select: "[-1]" })),
+    ).toBe(99_999);
+  });
+});
+
+test("cancelling it cancels its calls, of which only a few run at once", async () => {
+  const { host, mock } = await scripting();
+  const code = 'await Promise.all(Array.from({ length: 50 }, () => call("mock__hang")))';
+  host.send({ id: "s", method: "tools/call", params: { name: "facade__run", arguments: { code } } });
+  await expect.poll(mock.calls).toHaveLength(8);
+  host.send({ method: "notifications/cancelled", params: { requestId: "s" } });
+  await expect.poll(() => mock.seen("notifications/cancelled")).toHaveLength(8);
+  await host.call("mock__echo");
+  expect(mock.calls()).toHaveLength(9);
+});
+
+test("a call that it doesn't await still finishes", async () => {
+  const { run, mock } = await scripting();
+  expect(textOf(await run('call("mock__count"); call("mock__nothing"); return 1'))).toMatch(/^1\n.*not awaited failed/);
+  expect(mock.calls()).toHaveLength(1);
+});

@@ -1,0 +1,86 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { contentsOf, dataOf, documentOf } from "../../src/meta/results/contents.ts";
+import { grep } from "../../src/meta/results/grep.ts";
+import { slice } from "../../src/meta/results/page.ts";
+import { select } from "../../src/meta/results/select.ts";
+import { shapeOf } from "../../src/meta/results/shape.ts";
+import { exactValue } from "../../src/wire/exact.ts";
+import { Json } from "../../src/wire/json.ts";
+import { jsonText } from "../support/json-text.ts";
+
+const contents = (texts, structuredContent) =>
+  contentsOf(Json.of({ content: texts.map((text) => ({ type: "text", text })), structuredContent }));
+
+test.each([
+  [["summary"], { n: 1 }, { n: 1 }, 'summary\n{"n":1}'],
+  [['{\n "n": 1\n}'], { n: 1 }, { n: 1 }, '{\n "n": 1\n}'],
+  [['{"id":"7"}'], { id: "7" }, { id: "7" }, '{"id":"7"}'],
+  [["[1]"], { content: "[1]" }, [1], "[1]"],
+  [[], { result: "plain" }, "plain", "plain"],
+  [["[1]"], undefined, [1], "[1]"],
+  [["{}", "{}"], undefined, [{}, {}], "{}\n{}"],
+  [["Found:", "{}"], undefined, "Found:\n{}", "Found:\n{}"],
+])("the text %j with the structured content %j means %j", (texts, structured, data, document) => {
+  expect(dataOf(contents(texts, structured)).value).toEqual(data);
+  expect(documentOf(contents(texts, structured))).toBe(document);
+});
+
+test("an integer too large for a double becomes a string, and nothing else changes", () => {
+  expect(
+    exactValue(
+      Json.parse('[9007199254740993,-9007199254740993,9007199254740991,1234567890123456.5,"é 9007199254740993"]'),
+    ),
+  ).toEqual(["9007199254740993", "-9007199254740993", 9007199254740991, 1234567890123456.5, "é 9007199254740993"]);
+  const rounded = (value) =>
+    JSON.stringify(value, (_, each) => (typeof each === "string" && /^-?\d{16,}$/.test(each) ? Number(each) : each));
+  fc.assert(fc.property(jsonText, (text) => rounded(exactValue(Json.parse(text))) === rounded(JSON.parse(text))));
+});
+
+test("pages of any size rebuild a text, and none splits a character", () => {
+  fc.assert(
+    fc.property(fc.string({ unit: "binary" }), fc.integer({ min: 1, max: 7 }), (text, limit) => {
+      const pages = Array.from(
+        { length: Math.ceil(text.length / limit) },
+        (_, page) => slice(text, page * limit, limit).text,
+      );
+      expect(pages.join("")).toBe(text);
+      expect(pages.every((page) => page.isWellFormed())).toBe(true);
+    }),
+  );
+});
+
+test("a shape names optional keys, counts items, and keeps to its size", () => {
+  expect(
+    shapeOf(
+      {
+        items: [
+          { id: 1, "a b": null },
+          { id: 2, "a b": ["x"], note: "n" },
+        ],
+      },
+      200,
+    ),
+  ).toBe('{items: [2 × {id: 1, "a b": [1 × "x"], note?: "n"}]}');
+  fc.assert(
+    fc.property(
+      fc.jsonValue(),
+      fc.integer({ min: 10, max: 300 }),
+      (value, chars) => shapeOf(value, chars).length <= chars,
+    ),
+  );
+});
+
+test("grep takes plain text or a pattern, and shows a long line around each match", () => {
+  expect(grep("a\nf(x)\nF1\n", "f(x)")).toEqual(["line 2, offset 2: f(x)"]);
+  expect(grep("a\nf(x)\nF1\n", "^f\\d$")).toEqual(["line 3, offset 7: F1"]);
+  expect(grep("a\nf(x)", "f(")).toHaveLength(1);
+  const found = grep(`${"x".repeat(5000)}needle`.repeat(3), "needle");
+  expect(found.map((line) => line.includes("needle") && line.length < 400)).toEqual([true, true, true]);
+  expect(() => grep(`${"a".repeat(100)}!`, "(a+)+$")).toThrow(/longer than/);
+});
+
+test("select orders numbers as numbers, and finds the latest of dates", () => {
+  const rows = contents([], { rows: [{ n: 10, at: "2020-02-01" }, { n: 9, at: "2021-01-01" }] });
+  expect(select(rows, "[sort(rows[].n), max_by(rows, &at).n, min_by(rows, &at).n, max_by(rows, &n).n]")).toEqual({ picked: "[[9,10],9,10,10]" });
+});
