@@ -22,8 +22,7 @@ test("the server scenarios go the same behind the gateway as for the fixture alo
 
   const passing = Object.keys(direct).filter((scenario) => passed(direct[scenario]));
   expect(passing.length, JSON.stringify(direct, null, 1)).toBeGreaterThanOrEqual(MIN_PASSING);
-  for (const scenario of passing)
-    expect.soft(relayed[scenario], scenario).toEqual(direct[scenario]);
+  for (const scenario of passing) expect.soft(relayed[scenario], scenario).toEqual(direct[scenario]);
 }, 240_000);
 
 /** Each scenario's checks, with the results that they saw: some pass on any text, even an error's. */

@@ -81,6 +81,13 @@ test("grep takes plain text or a pattern, and shows a long line around each matc
 });
 
 test("select orders numbers as numbers, and finds the latest of dates", () => {
-  const rows = contents([], { rows: [{ n: 10, at: "2020-02-01" }, { n: 9, at: "2021-01-01" }] });
-  expect(select(rows, "[sort(rows[].n), max_by(rows, &at).n, min_by(rows, &at).n, max_by(rows, &n).n]")).toEqual({ picked: "[[9,10],9,10,10]" });
+  const rows = contents([], {
+    rows: [
+      { n: 10, at: "2020-02-01" },
+      { n: 9, at: "2021-01-01" },
+    ],
+  });
+  expect(select(rows, "[sort(rows[].n), max_by(rows, &at).n, min_by(rows, &at).n, max_by(rows, &n).n]")).toEqual({
+    picked: "[[9,10],9,10,10]",
+  });
 });

@@ -183,6 +183,8 @@ export class CatalogKeeper {
       tools,
     });
     if (tools !== before?.tools) this.announce("tools");
+    // Unchanged, they may still be news to the host, if another process fetched them after it had asked.
+    else this.owner.listChanged("tools");
     await saving;
   }
 

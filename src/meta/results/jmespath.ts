@@ -15,9 +15,17 @@ export { compile, type JSONValue, search } from "@jmespath-community/jmespath";
 
 const OVERRIDE = { override: true };
 
-registerFunction("sort", ([items]) => search(items as JSONValue, "sort_by(@, &@)"), [{ types: [TYPE_ARRAY_STRING, TYPE_ARRAY_NUMBER] }], OVERRIDE);
+registerFunction(
+  "sort",
+  ([items]) => search(items as JSONValue, "sort_by(@, &@)"),
+  [{ types: [TYPE_ARRAY_STRING, TYPE_ARRAY_NUMBER] }],
+  OVERRIDE,
+);
 
-for (const [name, end] of [["min_by", 0], ["max_by", -1]] as const) {
+for (const [name, end] of [
+  ["min_by", 0],
+  ["max_by", -1],
+] as const) {
   registerFunction(
     name,
     function (this: { callFunction(name: string, args: unknown[]): JSONValue[] }, args) {

@@ -1,4 +1,3 @@
-import { compile, type JSONValue, search } from "./jmespath.ts";
 import type { Present } from "../../gateway/call.ts";
 import { GatewayError } from "../../gateway/error.ts";
 import { isErrorResult, textResult } from "../../gateway/results.ts";
@@ -10,6 +9,7 @@ import { isRecord } from "../../wire/protocol.ts";
 import { withinTime } from "../../wire/time-box.ts";
 import { type Contents, contentsOf, dataOf } from "./contents.ts";
 import { setAside } from "./fit.ts";
+import { compile, type JSONValue, search } from "./jmespath.ts";
 
 /** The JSON that an expression picked, or why it picked nothing. */
 export type Selection = { picked: string } | { missed: string };
