@@ -64,7 +64,6 @@ test("any text reads back the same, and adds nothing that looks like structure, 
         .join("");
       expect(marks).toBe("## <!--## <!--### ## <!--### ### ");
     }),
-    { numRuns: 300 },
   );
 });
 

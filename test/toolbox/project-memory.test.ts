@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mergeMemory } from "../../src/toolbox/project-memory/merge.ts";
@@ -98,4 +99,24 @@ test("notes are not lost to a value that is no list, and a replacement names wha
   for (const memory of [null, [], "{}"])
     await expect(project.call("project_memory_write", { memory })).rejects.toThrow("Expected an object");
   expect(await project.call("project_memory_write", { memory: { build: {} } })).toContain("dropped: customNotes.");
+});
+
+test.for([
+  ["project_memory_add_note", { category: "c", content: "ours" }],
+  ["project_memory_add_directive", { directive: "ours" }],
+  ["project_memory_write", { memory: { build: "ours" }, merge: true }],
+])("%s outlasts a writer that ignores the lock and saves an older copy", async ([tool, args]) => {
+  const project = scratchProject();
+  const writing = project.call(tool, args);
+  while (!project.has(FILE)) await setImmediate();
+  project.write(FILE, { theirs: true });
+  await writing;
+  expect(project.json(FILE).theirs).toBe(true);
+  expect(project.read(FILE).match(/"ours"/g)).toHaveLength(1);
+});
+
+test("of two merges of one key, the later wins", async () => {
+  const { call, json } = scratchProject();
+  await Promise.all([1, 2].map((build) => call("project_memory_write", { memory: { build }, merge: true })));
+  expect(json(FILE).build).toBe(2);
 });

@@ -1,3 +1,4 @@
+import { sleep } from "../../wire/wait.ts";
 import { pathIn } from "../omc/confine.ts";
 import { DamagedFile, setAside } from "../omc/files.ts";
 import { droppedNote, inspectJson, isObject, type JsonObject, jsonText, readJson, writeJson } from "../omc/json.ts";
@@ -16,7 +17,13 @@ export interface Directive {
   priority: "high" | "normal";
 }
 
+/** Gives the changed memory, or nothing if the change is there already. */
+type Change = (memory: JsonObject | undefined, file: string) => JsonObject | undefined;
+
 const FILE = "project-memory.json";
+const SETTLE_MS = 25;
+/** Ends the contest between two merges that set one key to different values. */
+const MAX_WRITES = 20;
 /** oh-my-claudecode's hooks fail on a recent file with no tech stack, but fill in an old one. To them, 0 is no file. */
 const UNSCANNED: JsonObject = { lastScanned: 1 };
 const KEY_OF_SECTION: Readonly<Record<string, string>> = { notes: "customNotes", directives: "userDirectives" };
@@ -33,45 +40,65 @@ export function readMemory(project: Project, section: string): string {
 }
 
 export function replaceMemory(project: Project, incoming: JsonObject, signal: AbortSignal): Promise<string> {
-  return locked(project, signal, (file) => {
+  const file = pathIn(project.omc, FILE);
+  const replace = (): string => {
     const { value: before, damage } = inspectJson(file);
     const kept = damage ? setAside(file) : "";
     return `Wrote ${file}.${droppedNote(before, save(project, file, incoming))}${kept}`;
-  });
+  };
+  return withLock(file, replace, signal);
 }
 
-export function mergeIntoMemory(project: Project, incoming: JsonObject, signal: AbortSignal): Promise<string> {
-  return locked(project, signal, (file) => {
-    save(project, file, mergeMemory(readJson(file) ?? {}, incoming));
-    return `Merged into ${file}.`;
+export async function mergeIntoMemory(project: Project, incoming: JsonObject, signal: AbortSignal): Promise<string> {
+  const { file } = await ensure(project, signal, (memory) => {
+    const merged = mergeMemory(memory ?? {}, incoming);
+    return jsonText(merged) === jsonText(memory) ? undefined : merged;
   });
+  return `Merged into ${file}.`;
 }
 
-export function addNote(project: Project, note: Note, signal: AbortSignal): Promise<string> {
-  return locked(project, signal, (file) => {
-    const memory = readJson(file) ?? UNSCANNED;
-    const customNotes = [...listIn(file, memory, "customNotes"), { timestamp: Date.now(), source: "manual", ...note }];
-    save(project, file, { ...memory, customNotes });
-    return `Added note ${customNotes.length} to ${file}.`;
-  });
+export async function addNote(project: Project, given: Note, signal: AbortSignal): Promise<string> {
+  const note = { timestamp: Date.now(), source: "manual", ...given };
+  const isSame = (stored: JsonObject): boolean => jsonText(stored) === jsonText(note);
+  const { file } = await ensure(project, signal, adding("customNotes", note, isSame));
+  return `Added the note to ${file}.`;
 }
 
-export function addDirective(project: Project, given: Directive, signal: AbortSignal): Promise<string> {
-  return locked(project, signal, (file) => {
-    const memory = readJson(file) ?? UNSCANNED;
-    const stored = listIn(file, memory, "userDirectives");
-    const text = given.directive.toLowerCase();
-    const same = stored.find((each) => isObject(each) && String(each.directive).toLowerCase() === text);
-    if (same) return `Nothing changed: ${file} already has ${jsonText(same)}`;
-    const userDirectives = [...stored, { timestamp: Date.now(), ...given, source: "explicit" }];
-    save(project, file, { ...memory, userDirectives });
-    return `Added directive ${userDirectives.length} to ${file}.`;
-  });
+export async function addDirective(project: Project, given: Directive, signal: AbortSignal): Promise<string> {
+  const directive = { timestamp: Date.now(), ...given, source: "explicit" };
+  const isSame = (stored: JsonObject): boolean =>
+    String(stored.directive).toLowerCase() === given.directive.toLowerCase();
+  const { file, changed } = await ensure(project, signal, adding("userDirectives", directive, isSame));
+  return changed ? `Added the directive to ${file}.` : `Nothing changed: ${file} already has this directive.`;
 }
 
-function locked(project: Project, signal: AbortSignal, work: (file: string) => string): Promise<string> {
+function adding(key: string, item: JsonObject, isSame: (stored: JsonObject) => boolean): Change {
+  return (stored, file) => {
+    const memory = stored ?? UNSCANNED;
+    const list = memory[key] ?? [];
+    if (!Array.isArray(list)) throw new DamagedFile(file, `${key} must be an array`);
+    return list.filter(isObject).some(isSame) ? undefined : { ...memory, [key]: [...list, item] };
+  };
+}
+
+/**
+ * Makes a change, and looks a moment later whether it is still there:
+ * oh-my-claudecode rewrites this file without the lock, from a copy that it may have read just before.
+ */
+async function ensure(
+  project: Project,
+  signal: AbortSignal,
+  change: Change,
+): Promise<{ file: string; changed: boolean }> {
   const file = pathIn(project.omc, FILE);
-  return withLock(file, () => work(file), signal);
+  const apply = (): boolean => {
+    const memory = change(readJson(file), file);
+    if (memory) save(project, file, memory);
+    return memory !== undefined;
+  };
+  let writes = 0;
+  while ((await withLock(file, apply, signal)) && ++writes < MAX_WRITES) await sleep(SETTLE_MS);
+  return { file, changed: writes > 0 };
 }
 
 /** Without these three keys, oh-my-claudecode takes the file for absent and overwrites it. */
@@ -84,12 +111,6 @@ function save(project: Project, file: string, memory: JsonObject): JsonObject {
   };
   writeJson(file, complete);
   return complete;
-}
-
-function listIn(file: string, memory: JsonObject, key: string): unknown[] {
-  const list = memory[key] ?? [];
-  if (!Array.isArray(list)) throw new DamagedFile(file, `${key} must be an array`);
-  return list;
 }
 
 /** High priority first, then the newest. */
