@@ -2,11 +2,13 @@ import picocolors from "picocolors";
 import type { Cancellation } from "../wire/cancellation.ts";
 import { Json } from "../wire/json.ts";
 import { printable, warn } from "../wire/log.ts";
+import { clipped } from "../wire/text.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 /** Plain text, or text in a style. Colour is added after cleaning, so no text can bring its own. */
 export type Piece = string | { text: string; style: Style };
 
+const PROGRESS_CHARS = 48;
 let isGuarded = false;
 
 /** Prints one line to stdout, without the escape codes that its pieces may hold. */
@@ -17,6 +19,23 @@ export function print(...pieces: Piece[]): void {
 /** The same on stderr, for what must stay out of a pipe. */
 export function note(...pieces: Piece[]): void {
   console.error("%s", painted(pieces, process.stderr));
+}
+
+/** A remark for a person who reads the output. Nothing, where that is piped. */
+export function aside(text: string): void {
+  if (process.stdout.isTTY) print(styled("dim", `\n${text}`));
+}
+
+/** Shows one line at a terminal until the next call. An empty one clears it. */
+export function showProgress(text: string): void {
+  if (!process.stderr.isTTY || process.env.TERM === "dumb") return;
+  // The cursor goes back, and the line is short, so that a warning covers it.
+  const line = printable(text).slice(0, (process.stderr.columns || Number.POSITIVE_INFINITY) - 1);
+  process.stderr.write(`\r\x1b[K${clipped(line, PROGRESS_CHARS)}\r`);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 export function styled(style: Style, text: string): Piece {
@@ -74,7 +93,8 @@ export async function askLine(question: string, cancellation?: Cancellation): Pr
   lines.once("SIGINT", () => {
     // While it edits a line, the terminal sends no signal itself.
     lines.close();
-    process.kill(process.pid, "SIGINT");
+    // A real signal would reach the listeners only after this had passed for a no.
+    if (!process.emit("SIGINT", "SIGINT")) process.kill(process.pid, "SIGINT");
   });
   lines.question(`${printable(question)} `, (line) => {
     answer = line;

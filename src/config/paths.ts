@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const CONFIG_NAME = "facade.servers.json";
+export const CONFIG_NAME = "facade.servers.json";
 
 /**
  * The config's absolute path. A named file is returned even if it is missing, so that reading it fails.

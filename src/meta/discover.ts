@@ -28,7 +28,7 @@ export interface Discovery {
 }
 
 const WAIT_MS = 10_000;
-const DEFAULT_LIMIT = 10;
+export const DEFAULT_LIMIT = 10;
 const SERVERS_A_PAGE = 100;
 const NAMED_FAILURES = 5;
 const CAUSE_CHARS = 300;

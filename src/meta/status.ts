@@ -32,9 +32,9 @@ const AGES = [
 ] as const;
 
 /** Every entry of the config as it stands. Starts nothing. */
-export function serverStatuses({ upstreams, config }: Gateway): ServerStatus[] {
+export function serverStatuses({ upstreams, config }: Gateway, statusFor: typeof statusOf = statusOf): ServerStatus[] {
   return [
-    ...upstreams.map(statusOf),
+    ...upstreams.map(statusFor),
     ...config.broken.map(
       ({ name, problem }): ServerStatus => ({ name, state: "broken", cause: problem, mistakes: [] }),
     ),
@@ -64,7 +64,7 @@ export function ago(ms: number): string {
   return size ? `${Math.floor(ms / size)} ${unit} ago` : "just now";
 }
 
-function statusOf(server: Server): ServerStatus {
+export function statusOf(server: Server): ServerStatus {
   const { name, catalog, failure } = server;
   const status: ServerStatus = { name, state: stateOf(server), ...(failure && { cause: failure }), mistakes: [] };
   const { known } = catalog;

@@ -1,0 +1,51 @@
+import pLimit from "p-limit";
+import type { Gateway } from "../gateway/gateway.ts";
+import type { Server } from "../gateway/server.ts";
+import { type ServerStatus, serverStatuses, statusOf } from "../meta/status.ts";
+import { settlesWithin } from "../wire/wait.ts";
+import { showProgress } from "./output.ts";
+
+const AT_ONCE = 6;
+/** After this a server gives up its place, so that a few which hang don't hold up the rest. */
+const SLOT_MS = 5000;
+/** For the prompts and resources that every connection fetches too. */
+const SIDE_LISTS_MS = 300;
+
+/** Starts each server, a few at a time, does `attempt` with it and stops it again. Returns how every entry stands. */
+export async function tryServers(
+  gateway: Gateway,
+  attempt: (server: Server) => Promise<void>,
+): Promise<ServerStatus[]> {
+  const limit = pLimit(AT_ONCE);
+  const waiting = new Set(gateway.upstreams.map((server) => server.name));
+  const report = (): void =>
+    showProgress(waiting.size > 0 ? `Waiting for ${waiting.size}: ${[...waiting].join(", ")}` : "");
+  const tried = new Map<string, ServerStatus>();
+  const tryAndReport = async (server: Server): Promise<void> => {
+    tried.set(server.name, await tryServer(server, attempt));
+    waiting.delete(server.name);
+    report();
+  };
+  report();
+  const tries: Promise<void>[] = [];
+  await limit.map(gateway.upstreams, (server) => {
+    const trying = tryAndReport(server);
+    tries.push(trying);
+    return settlesWithin(trying, SLOT_MS);
+  });
+  await Promise.all(tries);
+  return serverStatuses(gateway, (server) => tried.get(server.name) as ServerStatus);
+}
+
+async function tryServer(server: Server, attempt: (server: Server) => Promise<void>): Promise<ServerStatus> {
+  const cause = await attempt(server).then(
+    () => undefined,
+    (error) => server.failure ?? server.failed(error).message,
+  );
+  await settlesWithin(server.catalog.settled(), SIDE_LISTS_MS);
+  // Before the stop, which fails whatever is still being read.
+  const status = statusOf(server);
+  await server.link.stopAll();
+  if (cause !== undefined) return { ...status, state: "failed", cause };
+  return status.state === "failed" ? status : { ...status, state: "ready" };
+}
