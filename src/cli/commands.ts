@@ -2,6 +2,10 @@ import type { Command } from "./command.ts";
 
 /** Each is loaded only when it is run. */
 export const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Command }> }> = {
+  import: {
+    summary: "Move the servers of your hosts behind the gateway, or back",
+    load: () => import("./import/command.ts"),
+  },
   login: { summary: "Log in to a server with OAuth", load: () => import("./login.ts") },
   logout: { summary: "Delete a server's OAuth tokens", load: () => import("./logout.ts") },
   tools: { summary: "List the tools that a host is given", load: () => import("./tools.ts") },

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { Mistake, member, readJsonc } from "./jsonc.ts";
 import { facadeHome } from "./paths.ts";
@@ -26,6 +26,14 @@ export function readSecrets(): Map<string, string> {
     values.set(node.key, node.text);
   }
   return values;
+}
+
+/** Replaces the store, durably: the import that calls this goes on to remove the only other copy. */
+export async function writeSecrets(secrets: Map<string, string>): Promise<void> {
+  const { default: writeFileAtomic } = await import("write-file-atomic");
+  const text = JSON.stringify({ format: Number(FORMAT), secrets: Object.fromEntries(secrets) }, null, 2);
+  mkdirSync(facadeHome(), { recursive: true, mode: 0o700 });
+  writeFileAtomic.sync(secretsFile(), `${text}\n`, { mode: 0o600, fsync: true });
 }
 
 export function secretsFile(): string {

@@ -1,0 +1,90 @@
+import { sep } from "node:path";
+
+/** A string of a config is plain text and references. A secret's name starts with `secret:`. */
+export type Part = string | { name: string; fallback?: Part[] };
+
+/** How a config refers to variables. Each is a global pattern, whose groups say what was matched. */
+export const SYNTAX = {
+  none: /(?!)/g,
+  unknown: /(?<foreign>\$\{)/g,
+  claude: /\$\{(?<name>[A-Za-z_]\w*)(?::-(?<fallback>[^}]*))?\}/g,
+  gemini: /\$(?<bare>[A-Za-z_]\w*)|\$\{(?<name>[A-Za-z_]\w*)(?::-(?<fallback>[^}]*))?\}/g,
+  editor: /\$\{(?:env:(?<name>[A-Za-z_]\w*)|(?<home>userHome)|(?<separator>pathSeparator|\/)|(?<foreign>[^}]+))\}/g,
+  opencode: /\{(?:env:(?<name>[A-Za-z_]\w*)|(?<foreign>(?:file|env):[^}]+))\}/g,
+  facade: /(?<escaped>\$\$\{)|\$\{(?:env:)?(?<name>(?:secret:)?[\w().-]+)(?::-(?<fallback>(?:[^{}]|\{[^{}]*\})*))?\}/g,
+};
+
+/** Expands to nothing. It keeps a `~` from being first, where the gateway would expand it. */
+export const NOTHING = { name: "MCP_FACADE_UNSET", fallback: [] };
+
+/** Why a server cannot be moved as it is. The message never quotes a value. */
+export class Immovable extends Error {}
+
+export function partsOf(text: string, syntax: RegExp): Part[] {
+  const parts: Part[] = [];
+  let done = 0;
+  for (const match of text.matchAll(syntax)) {
+    parts.push(text.slice(done, match.index), partOf(match.groups ?? {}, syntax));
+    done = match.index + match[0].length;
+  }
+  return joinText([...parts, text.slice(done)]);
+}
+
+/** In the gateway's own syntax, with text kept as text. */
+export function render(parts: Part[]): string {
+  return joinText(parts)
+    .map((part, index, all) => {
+      if (typeof part !== "string") return `\${${part.name}${part.fallback ? `:-${render(part.fallback)}` : ""}}`;
+      const text = part.replaceAll("${", () => "$${");
+      // Before a reference, a last `$` would read as its escape.
+      return index < all.length - 1 ? text.replace(/\$+$/, (run) => `\${${NOTHING.name}:-${run}}`) : text;
+    })
+    .join("");
+}
+
+/** Replaces each part of a string in the gateway's syntax, also within defaults. */
+export function mapParts(text: string, change: (part: Part) => Part[]): string {
+  const changeAll = (parts: Part[]): Part[] =>
+    parts.flatMap((part) =>
+      change(typeof part !== "string" && part.fallback ? { ...part, fallback: changeAll(part.fallback) } : part),
+    );
+  return render(changeAll(partsOf(text, SYNTAX.facade)));
+}
+
+/** A deep copy with every string replaced. `path` holds the keys that lead to it. */
+export function mapStrings<Value>(
+  value: Value,
+  change: (text: string, path: string[]) => string,
+  path: string[] = [],
+): Value {
+  if (typeof value === "string") return change(value, path) as Value;
+  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, path)) as Value;
+  if (typeof value !== "object" || value === null) return value;
+  const members = Object.entries(value).map(([key, item]) => [key, mapStrings(item, change, [...path, key])]);
+  return Object.fromEntries(members);
+}
+
+function partOf(groups: Record<string, string | undefined>, syntax: RegExp): Part {
+  const { escaped, separator, home, foreign, bare, name = bare ?? home ?? "", fallback } = groups;
+  if (escaped) return "${";
+  if (separator) return sep;
+  if (foreign) {
+    const kind = /^(workspace[A-Za-z]*$|(input|file|command|config):)/.exec(foreign)?.[0].replace(":", ":…");
+    throw new Immovable(`it uses ${kind ? `\${${kind}}` : "a variable"}, which only its host can fill in`);
+  }
+  // As likely a piece of a password as a name, so it is not quoted.
+  if (bare && process.env[bare] === undefined)
+    throw new Immovable("it has a $ before a word that is not a set variable");
+  if (fallback === undefined) return { name };
+  if (syntax !== SYNTAX.facade && fallback.includes("{")) throw new Immovable("a variable's default holds a brace");
+  return { name, fallback: partsOf(fallback, syntax === SYNTAX.facade ? syntax : SYNTAX.none) };
+}
+
+function joinText(parts: Part[]): Part[] {
+  const joined: Part[] = [];
+  for (const part of parts) {
+    if (typeof part === "string" && typeof joined.at(-1) === "string") joined.push(joined.pop() + part);
+    else if (part !== "") joined.push(part);
+  }
+  return joined;
+}

@@ -1,0 +1,113 @@
+import { dirname } from "node:path";
+import pLimit from "p-limit";
+import { globMatcher } from "../../config/glob.ts";
+import { mask } from "../../config/mask.ts";
+import type { Config, ServerConfig, ServerSettings } from "../../config/types.ts";
+import type { Server } from "../../gateway/server.ts";
+import { toolTokens } from "../../meta/tokens.ts";
+import { LoginRequiredError } from "../../upstreams/upstream.ts";
+import { messageOf } from "../../wire/errors.ts";
+import { askYesNo, canAsk, note, styled } from "../output.ts";
+import { withGateway } from "../terminal.ts";
+import { holdBack, type Plan, plannedEntries } from "./plan.ts";
+import { hostSpelling } from "./rules/rule.ts";
+import type { Entry } from "./translate.ts";
+
+/** A server that answered: what its tools cost when listed, and their names. */
+export interface Answer {
+  tokens: number;
+  tools: string[];
+}
+
+type Outcome = Answer | { failure: string; needsLogin: boolean };
+
+const AT_ONCE = 6;
+const SETTINGS: ServerSettings = {
+  used: [],
+  compress: true,
+  startTimeoutMs: 60_000,
+  callTimeoutMs: 600_000,
+  deny: [],
+  confirm: [],
+  readOnly: false,
+  readTools: [],
+};
+
+/** Fetches each server's catalog through the gateway, and takes those that don't answer out of the plan. */
+export async function tryServers(plan: Plan): Promise<Map<string, Answer>> {
+  const servers = [...plannedEntries(plan)]
+    .filter(([, entry]) => !entry.disabled)
+    .map(([name, entry]) => ({ ...SETTINGS, ...entry, name, baseDir: dirname(plan.config.file) }) as ServerConfig);
+  const outcomes = await fetchCatalogs(servers);
+  for (const server of servers) {
+    const outcome = outcomes.get(server.name);
+    if (outcome && "failure" in outcome && outcome.needsLogin) outcomes.set(server.name, await offerLogin(server));
+  }
+  const answers = new Map<string, Answer>();
+  holdBack(plan, ({ as, entry }) => {
+    const outcome = outcomes.get(as);
+    if (!outcome) return undefined;
+    if ("failure" in outcome) return outcome.failure;
+    answers.set(as, outcome);
+    addRealNames(entry, outcome.tools);
+    return undefined;
+  });
+  return answers;
+}
+
+function fetchCatalogs(servers: ServerConfig[]): Promise<Map<string, Outcome>> {
+  const config: Config = { servers, broken: [], disabled: [], warnings: [], facade: SETTINGS };
+  return withGateway(config, async (gateway) => {
+    const outcomes = new Map<string, Outcome>();
+    const wanted = gateway.servers.filter((server) => servers.some(({ name }) => name === server.name));
+    if (wanted.length > 0) note(styled("dim", `Trying ${wanted.map(({ name }) => name).join(", ")}…`));
+    await pLimit(AT_ONCE).map(wanted, async (server) => {
+      const outcome = await fetchCatalog(server);
+      outcomes.set(server.name, outcome);
+      const count = styled("dim", `[${outcomes.size}/${wanted.length}] `);
+      if ("failure" in outcome)
+        note(count, `${server.name}: `, styled("red", outcome.needsLogin ? "needs a login" : "failed"));
+      else note(count, `${server.name}: `, styled("green", `${outcome.tools.length} tools`));
+    });
+    return outcomes;
+  });
+}
+
+async function fetchCatalog(server: Server): Promise<Outcome> {
+  try {
+    await server.catalog.load("tools");
+    await server.catalog.settled();
+    const { definitions = [], permittedDefinitions = [] } = server.tools ?? {};
+    return { tokens: toolTokens(permittedDefinitions), tools: definitions.map(({ name }) => name) };
+  } catch (error) {
+    const failure = `it does not answer through the gateway: ${mask(messageOf(error), server.secrets)}`;
+    return { failure, needsLogin: needsLogin(error) };
+  } finally {
+    await server.link.close();
+  }
+}
+
+async function offerLogin(server: ServerConfig): Promise<Outcome> {
+  const stays = (failure: string): Outcome => ({ failure, needsLogin: true });
+  if (!canAsk()) return stays("it needs a login: run mcp-facade import in a terminal, which offers one");
+  if (!(await askYesNo(`${server.name} needs a login of its own for the gateway. Log in now?`)))
+    return stays("it needs a login");
+  try {
+    await (await import("../login.ts")).login(server);
+  } catch (error) {
+    return stays(`the login failed: ${messageOf(error)}`);
+  }
+  return (await fetchCatalogs([server])).get(server.name) as Outcome;
+}
+
+function needsLogin(error: unknown): boolean {
+  return error instanceof LoginRequiredError || (error instanceof Error && needsLogin(error.cause));
+}
+
+/** A host's rule says `a_b` for a tool called `a.b`, and only the catalog tells. */
+function addRealNames(entry: Entry, tools: string[]): void {
+  for (const globs of [entry.deny ?? [], entry.confirm ?? []]) {
+    const matches = globMatcher(globs);
+    globs.push(...tools.filter((tool) => !matches(tool) && matches(hostSpelling(tool))));
+  }
+}

@@ -1,0 +1,121 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { fingerprint } from "../../cache/fingerprint.ts";
+import { editJsoncFile } from "../../config/edit.ts";
+import { member, plainValue, readJsonc } from "../../config/jsonc.ts";
+import { readSecrets, writeSecrets } from "../../config/secrets.ts";
+import {
+  type Change,
+  changed,
+  type Document,
+  documentOf,
+  readDocument,
+  type Values,
+  valueAt,
+} from "./files/document.ts";
+import { replaceFile } from "./files/replace.ts";
+import { onlyOf, withOnly } from "./gateway-entry.ts";
+import {
+  backUp,
+  exclusively,
+  type Journal,
+  type Rewrite,
+  readJournal,
+  valueFingerprint,
+  writeJournal,
+} from "./journal.ts";
+import { NEW_CONFIG } from "./own-config.ts";
+import { entriesOf, fileProblem, findSources } from "./sources.ts";
+
+export interface Undone {
+  /** What was left as the user had made it since. */
+  notes: string[];
+  problems: string[];
+}
+
+/** Puts the servers of the chosen rewrites back, newest first, and then tidies the gateway's config. */
+export function undo(isChosen: (rewrite: Rewrite) => boolean): Promise<Undone> {
+  return exclusively(async () => {
+    const journal = readJournal();
+    const notes = new Set<string>();
+    const problems: string[] = [];
+    for (const rewrite of journal.rewrites.filter(isChosen).reverse()) {
+      try {
+        const before = documentOf(rewrite.file, readDocument(rewrite.backup).text);
+        await replaceFile(rewrite.file, async (now) => {
+          if (fingerprint(now.text) === rewrite.written) return before.text;
+          await backUp(rewrite.host, now);
+          return changed(now, rewrite.section, [
+            ...serverChanges(rewrite, before, now, notes),
+            ...gatewayChange(rewrite, before, now),
+          ]);
+        });
+        const gateway = valueAt(before, [...rewrite.section, rewrite.gateway.name]) as Values | undefined;
+        if (gateway && !onlyOf(gateway))
+          notes.add(`The gateway in ${rewrite.file} has no --only again, and serves its whole config.`);
+        journal.rewrites = journal.rewrites.filter((other) => other !== rewrite);
+        await writeJournal(journal);
+      } catch (error) {
+        problems.push(fileProblem(error));
+      }
+    }
+    await removeAdditions(journal, notes);
+    return { notes: [...notes], problems };
+  });
+}
+
+function serverChanges(
+  { servers, section, file }: Rewrite,
+  before: Document,
+  now: Document,
+  notes: Set<string>,
+): Change[] {
+  return servers.flatMap(({ name }) => {
+    const [was, is] = [before, now].map((document) => valueAt(document, [...section, name]));
+    if (is !== undefined && !isDeepStrictEqual(is, was)) notes.add(`${file} has a newer "${name}", which is kept.`);
+    return is === undefined ? [{ name, from: before }] : [];
+  });
+}
+
+function gatewayChange(
+  { gateway: { name, written }, section, servers }: Rewrite,
+  before: Document,
+  now: Document,
+): Change[] {
+  const [was, is] = [before, now].map((document) => valueAt(document, [...section, name]) as Values | undefined);
+  if (valueFingerprint(is) === written) return [{ name, from: before }];
+  const listed = is && onlyOf(is);
+  if (!listed) return [];
+  const had = (was && onlyOf(was)) ?? [];
+  const left = listed.filter((each) => had.includes(each) || !servers.some(({ as }) => as === each));
+  return [left.length > 0 ? { name, value: withOnly(is, left) } : { name }];
+}
+
+/** An entry goes, with its secrets, once no host uses it, unless the user has edited it. */
+async function removeAdditions(journal: Journal, notes: Set<string>): Promise<void> {
+  const { sources } = findSources({ hosts: [], from: undefined });
+  const inUse = new Set([
+    ...journal.rewrites.flatMap(({ servers }) => servers.map(({ as }) => as)),
+    ...sources
+      .flatMap(({ host, document }) => entriesOf(host, document.root).filter(({ type }) => type === "object"))
+      .flatMap((node) => onlyOf(plainValue(node) as Values) ?? []),
+  ]);
+  const secrets = readSecrets();
+  const secretsBefore = secrets.size;
+  for (const { config, name, written, secrets: names } of journal.additions) {
+    if (inUse.has(name) || !existsSync(config)) continue;
+    const entry = member(readJsonc(config), name);
+    if (entry && valueFingerprint(plainValue(entry)) !== written)
+      notes.add(`"${name}" has been edited, and so stays in ${config}.`);
+    else editJsoncFile(config, [{ path: [name], value: undefined }]);
+    const text = readFileSync(config, "utf8");
+    for (const secret of names) if (!text.includes(`secret:${secret}`)) secrets.delete(secret);
+  }
+  // An empty config would take the toolbox away, which is served when there is none.
+  for (const config of journal.created.filter(existsSync)) {
+    if (readFileSync(config, "utf8").replace(/\s/g, "") === JSON.stringify(NEW_CONFIG)) rmSync(config);
+  }
+  if (secrets.size < secretsBefore) await writeSecrets(secrets);
+  const additions = journal.additions.filter(({ name }) => inUse.has(name));
+  await writeJournal({ ...journal, additions, created: journal.created.filter(existsSync) });
+}
