@@ -1,11 +1,15 @@
 import type { ToolDeclaration } from "../upstreams/local/tool.ts";
+import { astTools } from "./ast/tools.ts";
 import { notepadTools } from "./notepad/tools.ts";
 import { projectMemoryTools } from "./project-memory/tools.ts";
+import { pythonTools } from "./python/tools.ts";
 import { sharedMemoryTools } from "./shared-memory/tools.ts";
 import { stateTools } from "./state/tools.ts";
 
 /** One line for each group, in the order in which they are listed. */
 const GROUPS: readonly (readonly ToolDeclaration[])[] = [
+  astTools,
+  pythonTools,
   stateTools,
   notepadTools,
   projectMemoryTools,

@@ -1,0 +1,118 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { finished } from "node:stream/promises";
+import type { ToolContext } from "../../upstreams/local/tool.ts";
+import { type ProcessTree, startProcess } from "../../upstreams/stdio/process.ts";
+import type { Json } from "../../wire/json.ts";
+import { readLines } from "../../wire/lines.ts";
+import { astGrepBinary } from "./binary.ts";
+import type { LanguageName } from "./languages.ts";
+
+/** What the runs of one tool call share. */
+export interface Job {
+  context: ToolContext;
+  /** A private folder that lasts as long as the call. */
+  scratch: string;
+}
+
+export interface Run {
+  command: "run" | "scan";
+  options: string[];
+  language: LanguageName;
+  /** The files to read as `language`. All of them, by default. */
+  globs?: string[];
+  cwd?: string;
+  onMatch?(match: Json): void;
+}
+
+/** Byte offsets. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+const PROGRESS_MS = 1000;
+/** With the longest pattern, this still fits in a command. */
+const BATCH_CHARACTERS: number = process.platform === "win32" ? 10_000 : 100_000;
+
+const running = new Set<ProcessTree>();
+
+export async function withJob<T>(context: ToolContext, work: (job: Job) => Promise<T>): Promise<T> {
+  context.onClose(stopAll);
+  const scratch = await mkdtemp(join(tmpdir(), "mcp-facade-ast-"));
+  const heartbeat = setInterval(() => context.progress(), PROGRESS_MS);
+  try {
+    return await work({ context, scratch });
+  } finally {
+    await rm(scratch, { recursive: true, force: true, maxRetries: 5 }).finally(() => clearInterval(heartbeat));
+  }
+}
+
+/** Runs ast-grep once, and returns what it wrote to stderr. */
+export async function astGrep({ context, scratch }: Job, run: Run, paths: string[]): Promise<string> {
+  // Given a config, ast-grep never looks for the project's, which could name native code or remap extensions.
+  const config = join(scratch, "sgconfig.yml");
+  await writeFile(config, JSON.stringify({ ruleDirs: [], languageGlobs: { [run.language]: run.globs ?? ["*"] } }));
+  const language = run.command === "run" ? [`--lang=${run.language}`] : [];
+  const args = [run.command, `--config=${config}`, "--json=stream", ...language, ...run.options, "--", ...paths];
+  context.signal.throwIfAborted();
+  const child = await startProcess(astGrepBinary(), args, {
+    cwd: run.cwd ?? scratch,
+    env: { ...process.env, NO_COLOR: "1" },
+  });
+  const stop = (): void => void child.stop();
+  running.add(child);
+  context.signal.addEventListener("abort", stop);
+  try {
+    let unreadable: string | undefined;
+    child.stdin.end();
+    readLines(child.stdout, {
+      message: (match) => run.onMatch?.(match),
+      unreadable: (cause) => {
+        unreadable = cause;
+      },
+    });
+    const [how, stderr] = await Promise.all([child.ended, text(child.stderr), finished(child.stdout)]);
+    context.signal.throwIfAborted();
+    if (unreadable) throw new Error(`ast-grep gave a match that is ${unreadable}.`);
+    // 1 means that nothing matched.
+    if (!/code [01]$/.test(how)) throw new Error(causeIn(stderr) ?? `ast-grep ${how}. ${stderr.slice(-1000)}`);
+    return stderr;
+  } finally {
+    running.delete(child);
+    context.signal.removeEventListener("abort", stop);
+  }
+}
+
+/** Runs ast-grep on exactly these files, in as many runs as the length of a command requires. */
+export async function astGrepFiles(job: Job, run: Run, files: string[]): Promise<void> {
+  let batch: string[] = [];
+  let characters = 0;
+  for (const [index, file] of files.entries()) {
+    batch.push(file);
+    characters += file.length + 3;
+    if (characters < BATCH_CHARACTERS && index < files.length - 1) continue;
+    await astGrep(job, run, batch);
+    batch = [];
+    characters = 0;
+  }
+}
+
+export function fileOf(match: Json): string {
+  return match.get("file")?.string ?? "";
+}
+
+export function spanOf(match: Json): Span {
+  return match.get("range")?.get("byteOffset")?.value as Span;
+}
+
+function causeIn(stderr: string): string | undefined {
+  const [, error, cause] = /^Error: (.*)[\s\S]*╰▻ (.*)/m.exec(stderr) ?? [];
+  return cause && `${error} ${cause}`;
+}
+
+async function stopAll(): Promise<void> {
+  await Promise.all([...running].map((child) => child.stop()));
+}

@@ -1,0 +1,65 @@
+/** Code to put before and after a pattern that is no whole program, and the patterns that it is for. */
+export type Frame = readonly [before: string, after: string, only?: RegExp];
+
+export interface Language {
+  extensions: readonly string[];
+  /** The kind of a file's top node. */
+  root: string;
+  /** Where a pattern may stand, in the order to try. Failing these, it stands alone. */
+  frames?: readonly Frame[];
+  /** Another grammar to match with, where this one cannot hold a meta-variable. */
+  matchAs?: "javascript";
+  /** A kind of node that can be empty in valid code. Any other empty node stands for something missing. */
+  mayBeEmpty?: string;
+  /** Kinds of list in which the grammar accepts a comma with nothing before it, though the language does not. */
+  laxLists?: readonly string[];
+  /** Indentation has meaning, so captured lines must move with their place. Names the kind of node that must not. */
+  indented?: { except?: string };
+}
+
+/** Where a keyword cannot stand, a grammar takes it for a name: `return -1` would be a subtraction. */
+const NO_STATEMENT =
+  /^(?!(return|break|continue|fallthrough|goto|throw|yield|if|for|foreach|while|switch|using|lock|defer|go|import)\b)/;
+const MEMBER = /^(\[|(public|private|protected|internal|override|virtual|abstract|static|async|void)\b)/;
+
+const ALONE: Frame = ["", ""];
+const inClass = (only: RegExp): Frame => ["class Frame {\n", "\n}", only];
+const asValue = (before: string, after: string): Frame => [before, after, NO_STATEMENT];
+const SCRIPT = {
+  root: "program",
+  frames: [ALONE, inClass(NO_STATEMENT), asValue("frame = {\n", "\n}")],
+  laxLists: ["arguments", "object"],
+};
+// At the top of a file, C reads `f(x)` as a declaration, and Go reads `a.f(x)` as a conversion.
+const C = { root: "translation_unit", frames: [asValue("int frame = ", ";")] };
+
+const TABLE = {
+  javascript: { extensions: ["js", "mjs", "cjs", "jsx"], ...SCRIPT },
+  typescript: { extensions: ["ts", "mts", "cts"], ...SCRIPT },
+  tsx: { extensions: ["tsx"], ...SCRIPT },
+  python: { extensions: ["py", "pyi", "pyw"], root: "module", indented: { except: "string" } },
+  ruby: { extensions: ["rb"], root: "program" },
+  go: { extensions: ["go"], root: "source_file", frames: [asValue("var frame = ", "\n")] },
+  rust: { extensions: ["rs"], root: "source_file", mayBeEmpty: "string_content" },
+  java: { extensions: ["java"], root: "program", frames: [ALONE, asValue("class Frame { int frame = ", "; }")] },
+  kotlin: { extensions: ["kt", "kts"], root: "source_file" },
+  swift: { extensions: ["swift"], root: "source_file" },
+  c: { extensions: ["c", "h"], ...C },
+  cpp: { extensions: ["cpp", "cc", "cxx", "hpp", "hh", "hxx", "h"], ...C, mayBeEmpty: "raw_string_content" },
+  csharp: { extensions: ["cs"], root: "compilation_unit", frames: [inClass(MEMBER), asValue("var frame = ", ";")] },
+  html: { extensions: ["html", "htm"], root: "document", mayBeEmpty: "raw_text" },
+  css: { extensions: ["css"], root: "stylesheet", frames: [ALONE, ["frame {", "}"], ["frame { frame: ", "}"]] },
+  json: {
+    extensions: ["json"],
+    root: "document",
+    matchAs: "javascript",
+    frames: [
+      ["frame = ", ";"],
+      ["frame = {", "}"],
+    ],
+  },
+  yaml: { extensions: ["yaml", "yml"], root: "stream", indented: {} },
+} satisfies Record<string, Language>;
+
+export type LanguageName = keyof typeof TABLE;
+export const LANGUAGES: Readonly<Record<LanguageName, Language>> = TABLE;

@@ -1,0 +1,39 @@
+import * as z from "zod";
+import { defineTool, type ToolDeclaration } from "../../upstreams/local/tool.ts";
+import { LANGUAGES, type LanguageName } from "./languages.ts";
+
+/** Patterns travel as an argument, and Windows allows a command 32,767 characters. */
+const MAX_PATTERN = 10_000;
+
+const query = {
+  pattern: z.string().trim().min(1).max(MAX_PATTERN).describe("Code in which $X is one node and $$$X several"),
+  language: z.enum(Object.keys(LANGUAGES) as LanguageName[]),
+  path: z.string().default(".").describe("File or folder"),
+};
+
+export const astTools: readonly ToolDeclaration[] = [
+  defineTool({
+    name: "ast_grep_search",
+    category: "ast",
+    description: "Search code by its syntax, with a pattern such as console.log($$$ARGS).",
+    annotations: { readOnlyHint: true, openWorldHint: false },
+    schema: {
+      ...query,
+      context: z.int().min(0).max(10).default(2).describe("Lines around a match"),
+      maxResults: z.int().min(1).max(100).default(20),
+    },
+    handler: async (args, context) => (await import("./search.ts")).search(args, context),
+  }),
+  defineTool({
+    name: "ast_grep_replace",
+    category: "ast",
+    description: "Rewrite code that matches a syntax pattern; only a preview unless dryRun is false.",
+    annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: false },
+    schema: {
+      ...query,
+      replacement: z.string().describe("May use the pattern's $X and $$$X; \\$ is a plain $"),
+      dryRun: z.boolean().default(true),
+    },
+    handler: async (args, context) => (await import("./replace.ts")).replace(args, context),
+  }),
+];

@@ -1,0 +1,48 @@
+import type { Outcome, Session } from "./session.ts";
+
+const MAX_NAMES = 200;
+const MARKER = /^[ \t]*\[([A-Z][A-Z0-9_-]*(?::[^\]\n]{1,80})?)\]/gm;
+
+/** The result of `execute`: what became of the code, then each kind of output that it gave. */
+export function describeOutcome(outcome: Outcome, label: string | undefined): string {
+  const { stdout, stderr, reply, earlierEnd, ms } = outcome;
+  const markers = [...new Set([...stdout.matchAll(MARKER)].map(([, tag = ""]) => tag))];
+  const sections = { stdout, stderr, value: reply?.value, error: reply?.error, markers: names(markers) };
+  const costs = [`${Math.round(ms)} ms`, ...memory(reply?.peakBytes)].join(", ");
+  return [
+    ...(earlierEnd ? [`${loss(earlierEnd)} This code ran in a new process.`] : []),
+    `${describeFate(outcome, label)} (${costs})`,
+    ...Object.entries(sections).flatMap(([name, text]) => (text ? `${name}:\n${text.replace(/\r?\n$/, "")}` : [])),
+  ].join("\n\n");
+}
+
+export function describeFate({ number, stopped, end, reply }: Outcome, label?: string): string {
+  const fate = stopped ?? (end || reply?.error ? "failed" : "finished");
+  const sentence = `Execution ${number}${label ? ` (${label})` : ""} ${fate}.`;
+  if (end) return `${sentence} ${loss(end)} The next call starts anew.`;
+  return stopped ? `${sentence} Variables are kept.` : sentence;
+}
+
+export function describeState({ interpreter, folder, calls }: Session): string {
+  if (!interpreter) return "Python is starting.";
+  if (interpreter.end) return loss(interpreter.end);
+  const { program, state, executions } = interpreter;
+  const activity = calls > 0 ? `Running execution ${executions}; this is from before it` : "Idle";
+  return [
+    `${activity}. ${[`${program} in ${folder}`, ...memory(state?.peakBytes)].join(", ")}.`,
+    `Variables: ${names(state?.variables ?? []) || "none"}`,
+  ].join("\n");
+}
+
+function loss(end: string): string {
+  return `Python ${end}, so the session's variables are lost.`;
+}
+
+function memory(bytes: number | null | undefined): string[] {
+  return bytes ? [`peak memory ${Math.round(bytes / 2 ** 20)} MB`] : [];
+}
+
+function names(all: string[]): string {
+  const more = all.length - MAX_NAMES;
+  return all.slice(0, MAX_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
+}
