@@ -121,6 +121,7 @@ async function rewriteHost(plan: HostPlan, config: OwnConfig, journal: Journal):
   const text = changed(document, section, [{ name, value }, ...moves.map(({ node }) => ({ name: node.key }))]);
   journal.rewrites.push({
     host: host.id,
+    config: config.file,
     file: document.file,
     section,
     backup: await backUp(host.id, document),

@@ -97,6 +97,7 @@ export const HOSTS: Host[] = [
     projectFiles: [".vscode/mcp.json"],
     ...EDITOR,
     expandsTilde: true,
+    toCommon: shapes.fromVsCode,
     canAsk: true,
     fromCommon: typed,
     rules: readers.vsCodeRules,

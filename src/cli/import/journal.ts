@@ -11,6 +11,7 @@ import type { Document } from "./files/document.ts";
 
 const rewrite = z.object({
   host: z.string(),
+  config: z.string(),
   file: z.string(),
   section: z.array(z.string()),
   /** The file as it was, which is where the entries are put back from. */

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { ConfigError } from "../../config/error.ts";
 import { type JsonNode, member, readJsonc } from "../../config/jsonc.ts";
 import { readLayout } from "../../config/layout.ts";
 import { loadConfig } from "../../config/load.ts";
@@ -30,7 +31,9 @@ export function readOwnConfig(explicit: string | undefined): OwnConfig {
   const file = findConfig(explicit) ?? join(facadeHome(), "facade.servers.json");
   const exists = existsSync(file);
   const root = exists ? readJsonc(file) : undefined;
-  const entries = root ? readLayout(root).entries : [];
+  const { entries = [], defaults = {} } = root ? readLayout(root) : {};
+  if (defaults.disabled)
+    throw new ConfigError(`${file}: "$defaults" has "disabled", which would switch imported servers off`);
   const config = exists ? loadConfig(file) : undefined;
   const broken = config?.broken.map(({ name }) => name) ?? [];
   const usual = findConfig();

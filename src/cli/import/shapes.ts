@@ -1,3 +1,4 @@
+import { delimiter } from "node:path";
 import type { Values } from "./files/document.ts";
 import { Immovable } from "./template.ts";
 
@@ -37,6 +38,12 @@ export function fromCursor({ auth, ...common }: Values): Values {
   if (!auth) return common;
   const { CLIENT_ID, CLIENT_SECRET, ...rest } = table(auth);
   return { ...common, oauth: { ...rest, clientId: CLIENT_ID, clientSecret: CLIENT_SECRET } };
+}
+
+/** VS Code adds an entry's PATH to its own. */
+export function fromVsCode(entry: Values): Values {
+  const { PATH } = table(entry.env);
+  return PATH ? { ...entry, env: { ...table(entry.env), PATH: `\${env:PATH}${delimiter}${PATH}` } } : entry;
 }
 
 export function fromZed({ source: _source, settings, remote, command, ...common }: Values): Values {

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { fingerprint } from "../../cache/fingerprint.ts";
 import { editJsoncFile } from "../../config/edit.ts";
 import { member, plainValue, readJsonc } from "../../config/jsonc.ts";
+import { findConfig } from "../../config/paths.ts";
 import { readSecrets, writeSecrets } from "../../config/secrets.ts";
 import {
   type Change,
@@ -25,7 +26,7 @@ import {
   writeJournal,
 } from "./journal.ts";
 import { NEW_CONFIG } from "./own-config.ts";
-import { entriesOf, fileProblem, findSources } from "./sources.ts";
+import { entriesOf, fileProblem, findSources, isSameFile } from "./sources.ts";
 
 export interface Undone {
   /** What was left as the user had made it since. */
@@ -93,29 +94,45 @@ function gatewayChange(
 
 /** An entry goes, with its secrets, once no host uses it, unless the user has edited it. */
 async function removeAdditions(journal: Journal, notes: Set<string>): Promise<void> {
-  const { sources } = findSources({ hosts: [], from: undefined });
-  const inUse = new Set([
-    ...journal.rewrites.flatMap(({ servers }) => servers.map(({ as }) => as)),
-    ...sources
-      .flatMap(({ host, document }) => entriesOf(host, document.root).filter(({ type }) => type === "object"))
-      .flatMap((node) => onlyOf(plainValue(node) as Values) ?? []),
-  ]);
+  const inUse = usage(journal);
   const secrets = readSecrets();
   const secretsBefore = secrets.size;
+  const released: string[] = [];
   for (const { config, name, written, secrets: names } of journal.additions) {
-    if (inUse.has(name) || !existsSync(config)) continue;
+    if (inUse(config, name) || !existsSync(config)) continue;
     const entry = member(readJsonc(config), name);
     if (entry && valueFingerprint(plainValue(entry)) !== written)
       notes.add(`"${name}" has been edited, and so stays in ${config}.`);
     else editJsoncFile(config, [{ path: [name], value: undefined }]);
-    const text = readFileSync(config, "utf8");
-    for (const secret of names) if (!text.includes(`secret:${secret}`)) secrets.delete(secret);
+    released.push(...names);
   }
+  // Several configs may share the one store.
+  const configs = [...new Set([...journal.additions.map(({ config }) => config), findConfig() ?? ""])].filter(
+    existsSync,
+  );
+  const texts = configs.map((config) => readFileSync(config, "utf8")).join("\n");
+  for (const secret of released) if (!texts.includes(`secret:${secret}`)) secrets.delete(secret);
   // An empty config would take the toolbox away, which is served when there is none.
   for (const config of journal.created.filter(existsSync)) {
     if (readFileSync(config, "utf8").replace(/\s/g, "") === JSON.stringify(NEW_CONFIG)) rmSync(config);
   }
   if (secrets.size < secretsBefore) await writeSecrets(secrets);
-  const additions = journal.additions.filter(({ name }) => inUse.has(name));
+  const additions = journal.additions.filter(({ config, name }) => inUse(config, name));
   await writeJournal({ ...journal, additions, created: journal.created.filter(existsSync) });
+}
+
+/** Tells whether a host still has an entry of a config: by an import, or by an `--only` that the user wrote. */
+function usage({ rewrites }: Journal): (config: string, name: string) => boolean {
+  const entries = findSources({ hosts: [], from: undefined })
+    .sources.flatMap(({ host, document }) => entriesOf(host, document.root))
+    .filter(({ type }) => type === "object")
+    .map((node) => plainValue(node) as Values);
+  const mayRunOn = (entry: Values, config: string): boolean => {
+    const words = [entry.command, entry.args].flat();
+    const named = words.includes("--config") ? `${words[words.indexOf("--config") + 1]}` : "";
+    return !existsSync(named) || isSameFile(named, config);
+  };
+  return (config, name) =>
+    rewrites.some((rewrite) => rewrite.config === config && rewrite.servers.some(({ as }) => as === name)) ||
+    entries.some((entry) => onlyOf(entry)?.includes(name) && mayRunOn(entry, config));
 }

@@ -206,3 +206,15 @@ test("--from takes any file, and a broken file costs only its own host", async (
   expect(stderr).not.toContain(TOKEN);
   expect((await run(box, ["import", "--host", "emacs"])).status).toBe(2);
 });
+
+test("undo leaves a secret that another config still needs", async () => {
+  const box = machine();
+  const mcpServers = { a: { ...box.server(), env: { API_TOKEN: TOKEN } } };
+  box.write(CLAUDE, { mcpServers });
+  await box.import(["--host", "claude-code", "--config", "first.json"]);
+  box.write(FILES.cursor, { mcpServers });
+  await box.import(["--host", "cursor", "--config", "second.json"]);
+  await box.undo("--host", "claude-code");
+  expect(box.has("first.json")).toBe(false);
+  expect(box.read("facade-home/secrets.json")).toContain(TOKEN);
+});

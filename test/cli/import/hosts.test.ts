@@ -132,3 +132,13 @@ test.each(Object.keys(CASES))(
     expect(box.read("facade-home/secrets.json")).not.toContain(TOKEN);
   },
 );
+
+test.each(["cursor", "codex"])("%s: undo in an edited file brings an entry's own comments back", async (id) => {
+  const box = machine();
+  box.write(FILES[id], CASES[id][0](box.server()));
+  await box.import([], { OUTER: "outer" });
+  box.write(FILES[id], box.read(FILES[id]).replace("dark", "light"));
+  await box.undo();
+  expect(box.read(FILES[id])).toMatch(/light[\s\S]*inside\r\n/);
+  expect(Object.keys(serversIn(box, id))).toEqual(["work"]);
+});

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { makePlan } from "../../../src/cli/import/plan.ts";
 import { FILES, machine } from "./machine.ts";
@@ -151,4 +151,9 @@ test("--drop-approvals moves a server that a project only approves, and project 
   const { moves, inProjects } = planFor(files, { dropsApprovals: true });
   expect(moves.map(({ as }) => as)).toEqual(["db", "dbx"]);
   expect(inProjects.map(({ key }) => key)).toEqual(["own"]);
+});
+
+test("a PATH in VS Code adds to the host's, as it did", () => {
+  const { moves } = planFor({ [FILES.vscode]: { servers: { db: { ...DB, env: { PATH: "/opt/db" } } } } });
+  expect(moves[0].entry.upstream.env).toEqual({ PATH: `\${PATH}${delimiter}/opt/db` });
 });

@@ -48,14 +48,16 @@ export function changed(document: Document, section: string[], changes: Change[]
   const format = formatOf(document.file);
   const expected = plainValue(document.root) as Values;
   const entries = new Map(Object.entries(takeSection(expected, section)));
-  let { text } = document;
-  for (const { name, value, from } of changes) {
-    const path = [...section, name];
-    const wanted = from ? valueAt(from, path) : value;
-    if (wanted === undefined) entries.delete(name);
-    else entries.set(name, JSON.parse(JSON.stringify(wanted)));
-    text = format.set(text, path, wanted, from?.text);
+  const edits = changes.map(({ name, value, from }) => ({
+    name,
+    value: from ? valueAt(from, [...section, name]) : value,
+    source: from?.text,
+  }));
+  for (const { name, value } of edits) {
+    if (value === undefined) entries.delete(name);
+    else entries.set(name, JSON.parse(JSON.stringify(value)));
   }
+  const text = format.edit(document.text, section, edits);
   const actual = plainValue(format.parse(text, document.file)) as Values;
   if (
     isDeepStrictEqual(takeSection(actual, section), Object.fromEntries(entries)) &&

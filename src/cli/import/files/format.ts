@@ -3,6 +3,13 @@ import type { JsonNode } from "../../../config/jsonc.ts";
 /** Reads one kind of file, and edits its text. */
 export interface Format {
   parse(text: string, file: string): JsonNode;
-  /** `undefined` removes what is at the path. With `source`, a text that has the value there, it is copied as written. */
-  set(text: string, path: string[], value: unknown, source?: string): string;
+  edit(text: string, section: string[], edits: EntryEdit[]): string;
+}
+
+export interface EntryEdit {
+  name: string;
+  /** `undefined` removes the entry. */
+  value: unknown;
+  /** The text of a file that has this value, from which it is copied as written, comments and all. */
+  source?: string | undefined;
 }

@@ -1,9 +1,9 @@
 import { parse as parseToml, stringify, TomlError } from "smol-toml";
 import { type JsonNode, Mistake, member, parseJsonc } from "../../../config/jsonc.ts";
-import type { Format } from "./format.ts";
+import type { EntryEdit, Format } from "./format.ts";
 
 /** smol-toml keeps no comments and gives no positions, so the text is cut into statements here. */
-export const TOML: Format = { parse, set };
+export const TOML: Format = { parse, edit };
 
 /** A table's header, a key with its value, or a line that has neither, and so no path. */
 interface Statement {
@@ -36,6 +36,10 @@ function parse(text: string, file: string): JsonNode {
   }
   inheritLines(root);
   return root;
+}
+
+function edit(text: string, section: string[], edits: EntryEdit[]): string {
+  return edits.reduce((edited, { name, value, source }) => set(edited, [...section, name], value, source), text);
 }
 
 function set(text: string, path: string[], value: unknown, source = ""): string {
