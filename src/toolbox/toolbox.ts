@@ -1,5 +1,6 @@
 import type { ToolDeclaration } from "../upstreams/local/tool.ts";
 import { astTools } from "./ast/tools.ts";
+import { lspTools } from "./lsp/tools.ts";
 import { notepadTools } from "./notepad/tools.ts";
 import { projectMemoryTools } from "./project-memory/tools.ts";
 import { pythonTools } from "./python/tools.ts";
@@ -8,6 +9,7 @@ import { stateTools } from "./state/tools.ts";
 
 /** One line for each group, in the order in which they are listed. */
 const GROUPS: readonly (readonly ToolDeclaration[])[] = [
+  lspTools,
   astTools,
   pythonTools,
   stateTools,

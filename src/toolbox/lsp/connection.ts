@@ -1,0 +1,140 @@
+import { PassThrough } from "node:stream";
+import {
+  CancellationTokenSource,
+  createMessageConnection,
+  type MessageConnection,
+  ResponseError,
+  StreamMessageReader,
+  StreamMessageWriter,
+} from "vscode-jsonrpc/node";
+import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ProcessTree } from "../../upstreams/stdio/process.ts";
+import { printable } from "../../wire/log.ts";
+import { now, seconds, settlesWithin, sleep } from "../../wire/wait.ts";
+import { waitFor } from "./waiting.ts";
+
+/** A cold server loads the whole project before its first answer. */
+export const ANSWER_MS = 120_000;
+const SHUTDOWN_MS = 500;
+const RETRY_MS = 100;
+const TAIL_CHARS = 2000;
+/** ContentModified and ServerCancelled: the server asks for the request again. */
+const RETRY_CODES: ReadonlySet<number> = new Set([-32801, -32802]);
+
+/** The server's own "no" to a request, as opposed to its failure. */
+export class Refusal extends Error {}
+
+/** JSON-RPC with one language server process, and the cause of its end. */
+export class Connection {
+  readonly name: string;
+  readonly rpc: MessageConnection;
+  /** Set once it is of no more use. */
+  failure: Error | undefined;
+  private readonly child: ProcessTree;
+  private readonly watchers = new Set<() => void>();
+  private tail = "";
+
+  constructor(name: string, child: ProcessTree) {
+    this.name = name;
+    this.child = child;
+    // A write to a dead server must not fail: its exit, a moment later, has the better message.
+    const input = new PassThrough();
+    input.on("data", (chunk) => child.stdin.write(chunk));
+    const reader = new StreamMessageReader(child.stdout);
+    reader.partialMessageTimeout = 0;
+    reader.onError((error) => this.fail(`wrote something other than LSP to stdout (${error.message.slice(0, 200)})`));
+    this.rpc = createMessageConnection(reader, new StreamMessageWriter(input));
+    child.stderr.setEncoding("utf8").on("data", (text: string) => this.remember(text));
+    void child.ended.then((how) => this.fail(how));
+  }
+
+  async request<Result>(method: string, params: object, context: ToolContext): Promise<Result> {
+    const deadline = now() + ANSWER_MS;
+    for (;;) {
+      const cancellation = new CancellationTokenSource();
+      try {
+        const answer = this.send<Result>(method, params, cancellation);
+        if (!(await waitFor(answer, this.name, context, deadline - now()))) {
+          this.fail(`did not answer ${method} within ${seconds(ANSWER_MS)}`);
+        }
+        return await answer;
+      } catch (error) {
+        if (this.failure) throw this.failure;
+        if (!(error instanceof ResponseError)) {
+          cancellation.cancel();
+          throw error;
+        }
+        if (!RETRY_CODES.has(error.code) || now() + RETRY_MS > deadline) throw this.refusal(method, error);
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  notify(method: string, params: object): void {
+    if (this.failure) return;
+    // It fails only once the server has gone, which the next request reports.
+    void (async () => this.rpc.sendNotification(method, params))().catch(() => {});
+  }
+
+  /** Waits for a state that the server's messages bring about, and says whether it came in time. */
+  async until(reached: () => boolean, what: string, context: ToolContext, limitMs: number): Promise<boolean> {
+    let check = (): void => {};
+    const done = new Promise<void>((resolve) => {
+      check = () => void ((this.failure || reached()) && resolve());
+    });
+    this.watchers.add(check);
+    check();
+    const inTime = await waitFor(done, what, context, limitMs).finally(() => this.watchers.delete(check));
+    if (this.failure) throw this.failure;
+    return inTime;
+  }
+
+  /** To be called after each message that may have brought such a state about. */
+  changed(): void {
+    for (const check of this.watchers) check();
+  }
+
+  /** Keeps the end of what the server complained of, to explain a failure. */
+  remember(text: string): void {
+    this.tail = (this.tail + text).slice(-TAIL_CHARS);
+  }
+
+  fail(how: string): void {
+    if (this.failure) return;
+    const words = printable(this.tail).trim();
+    this.failure = new Error(`${this.name} ${how}.${words && `\nIts last words:\n${words}`}`);
+    this.rpc.dispose();
+    this.changed();
+    void this.child.stop();
+  }
+
+  async stop(): Promise<void> {
+    if (!this.failure) {
+      const leave = async (): Promise<void> => {
+        await this.rpc.sendRequest("shutdown");
+        await this.rpc.sendNotification("exit");
+      };
+      await settlesWithin(leave(), SHUTDOWN_MS);
+      this.fail("was stopped");
+    }
+    await this.child.stop();
+  }
+
+  private async send<Result>(method: string, params: object, { token }: CancellationTokenSource): Promise<Result> {
+    try {
+      return await this.rpc.sendRequest<Result>(method, params, token);
+    } catch (error) {
+      // Its stdout has closed, so its exit and the cause are about to be known.
+      if (!(error instanceof ResponseError) && !(await settlesWithin(this.child.ended, SHUTDOWN_MS))) {
+        this.fail("closed its stdout");
+      }
+      throw error;
+    }
+  }
+
+  private refusal(method: string, { code, message }: ResponseError<unknown>): Refusal {
+    if (code === -32601) return new Refusal(`${this.name} does not support ${method}`);
+    const reason = message.replace(/^Request \S+ failed with message: /, "").replace(/\n\s+at .*/s, "");
+    return new Refusal(`${this.name}: ${reason}`);
+  }
+}

@@ -1,0 +1,55 @@
+import { existsSync } from "node:fs";
+import { readFile, realpath } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { findProgram, findProjectProgram } from "../programs.ts";
+import { type Language, NATIVE_TYPESCRIPT, PYTHON, type Server, TYPESCRIPT } from "./languages.ts";
+
+/** All that it takes to start a language server for one workspace. */
+export interface Launch {
+  language: Language;
+  server: Server;
+  command: string;
+  root: string;
+  /** Answers to `workspace/configuration`, by section. */
+  configuration: Readonly<Record<string, object>>;
+}
+
+/** Picks among the installed servers, a project's own first. Throws, with what to install, if there is none. */
+export async function launchFor(language: Language, root: string): Promise<Launch> {
+  const servers = await candidates(language, root);
+  for (const find of [findProjectProgram, findProgram]) {
+    for (const server of servers) {
+      const command = await find(server.program, root);
+      if (command) return { language, server, command, root, configuration: await configurationOf(language, root) };
+    }
+  }
+  const programs = servers.map((server) => server.program).join(" or ");
+  throw new Error(`${language.name} needs ${programs}, which was not found. Install: ${language.install}`);
+}
+
+async function candidates(language: Language, root: string): Promise<readonly Server[]> {
+  // TypeScript 7 has no tsserver, without which typescript-language-server cannot start.
+  if (language === TYPESCRIPT && (await typescriptMajor(root)) >= 7) return [NATIVE_TYPESCRIPT];
+  const wanted = language === PYTHON && process.env.OMC_PYTHON_LSP?.trim().toLowerCase();
+  if (!wanted) return language.servers;
+  const named = language.servers.filter((server) => server.program.replace("-langserver", "") === wanted);
+  if (named.length === 0) throw new Error(`OMC_PYTHON_LSP is "${wanted}"; expected basedpyright, pyright, ty or pylsp`);
+  return named;
+}
+
+async function typescriptMajor(root: string): Promise<number> {
+  const tsc = await findProgram("tsc", root);
+  if (!tsc) return 0;
+  // A shim in node_modules/.bin, a global shim on Windows, or a link into the package.
+  const manifest = ["../typescript", "node_modules/typescript"]
+    .map((folder) => join(dirname(tsc), folder))
+    .concat(join(await realpath(tsc), "../.."))
+    .map((folder) => join(folder, "package.json"))
+    .find((path) => existsSync(path));
+  return manifest ? Number.parseInt(JSON.parse(await readFile(manifest, "utf8")).version, 10) : 0;
+}
+
+async function configurationOf(language: Language, root: string): Promise<Launch["configuration"]> {
+  const pythonPath = language === PYTHON && (await findProjectProgram("python", root));
+  return pythonPath ? { python: { pythonPath } } : (language.configuration ?? {});
+}

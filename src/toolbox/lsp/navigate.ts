@@ -1,0 +1,39 @@
+import type { Hover, Location, LocationLink } from "vscode-languageserver-protocol";
+import type { ToolContext } from "../../upstreams/local/tool.ts";
+import { askAt, request } from "./ask.ts";
+import { compare, countOf, listOf, locationText, rangeText } from "./format.ts";
+import { requestLocations } from "./locations.ts";
+import type { Place } from "./source.ts";
+
+export function hover(place: Place, context: ToolContext): Promise<string> {
+  return askAt(place, context, async (question, at) => {
+    const found = await request<Hover | null>(question, "textDocument/hover", at);
+    const parts = [found?.contents ?? []].flat().map((part) => (typeof part === "string" ? part : part.value));
+    const text = listOf(parts.join("\n\n").trim().split("\n"));
+    if (!text) return "Nothing is known of this position.";
+    return found?.range ? `${text}\n\nRange: ${rangeText(found.range)}` : text;
+  });
+}
+
+export function definition(place: Place, context: ToolContext): Promise<string> {
+  return askAt(place, context, async (question, at) => {
+    const locations = targetsOf(await requestLocations(question, "textDocument/definition", at, targetsOf));
+    return listOf(locations.map(locationText)) || "No definition found.";
+  });
+}
+
+export function references(args: Place & { includeDeclaration: boolean }, context: ToolContext): Promise<string> {
+  return askAt(args, context, async (question, at) => {
+    const params = { ...at, context: { includeDeclaration: args.includeDeclaration } };
+    const found = targetsOf(await requestLocations(question, "textDocument/references", params, targetsOf));
+    found.sort((a, b) => (a.uri === b.uri ? compare(a.range.start, b.range.start) : a.uri < b.uri ? -1 : 1));
+    const lines = [...new Set(found.map(locationText))];
+    return lines.length > 0 ? `${countOf(lines.length, "reference")}:\n${listOf(lines)}` : "No references found.";
+  });
+}
+
+function targetsOf(found: Location | (Location | LocationLink)[] | null): Location[] {
+  return [found ?? []]
+    .flat()
+    .map((each) => ("targetUri" in each ? { uri: each.targetUri, range: each.targetSelectionRange } : each));
+}

@@ -1,0 +1,43 @@
+import type { Location, PrepareRenameResult, WorkspaceEdit } from "vscode-languageserver-protocol";
+import type { ToolContext } from "../../upstreams/local/tool.ts";
+import { askAt, request } from "./ask.ts";
+import { Refusal } from "./connection.ts";
+import { changesOf, editText, rangeText } from "./format.ts";
+import { requestLocations } from "./locations.ts";
+import { linesOf, type Place } from "./source.ts";
+
+const NOTHING = "There is nothing to rename at this position.";
+
+export function prepareRename(place: Place, context: ToolContext): Promise<string> {
+  return askAt(place, context, async (question, at) => {
+    const { capabilities, connection } = question.session;
+    const provider = capabilities?.renameProvider;
+    if (typeof provider !== "object" || !provider.prepareProvider) {
+      throw new Error(`${connection.name} cannot check a rename beforehand. Try lsp_rename, which changes nothing.`);
+    }
+    try {
+      const found = await request<PrepareRenameResult | null>(question, "textDocument/prepareRename", at);
+      if (!found) return NOTHING;
+      if ("defaultBehavior" in found) return "The symbol can be renamed.";
+      const range = "range" in found ? found.range : found;
+      const name = linesOf(question.source.text)[range.start.line]?.slice(range.start.character, range.end.character);
+      return `${JSON.stringify(name)} at ${rangeText(range)} can be renamed.`;
+    } catch (error) {
+      if (error instanceof Refusal) return `This cannot be renamed. ${error.message}`;
+      throw error;
+    }
+  });
+}
+
+export function rename(args: Place & { newName: string }, context: ToolContext): Promise<string> {
+  return askAt(args, context, async (question, at) => {
+    const edit = await requestLocations(question, "textDocument/rename", { ...at, newName: args.newName }, placesOf);
+    return editText(edit) ?? NOTHING;
+  });
+}
+
+function placesOf(edit: WorkspaceEdit | null): Location[] {
+  return changesOf(edit).flatMap((change) =>
+    "kind" in change ? [] : change.edits.map(({ range }) => ({ uri: change.textDocument.uri, range })),
+  );
+}

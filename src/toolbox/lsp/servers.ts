@@ -1,0 +1,23 @@
+import type { ToolContext } from "../../upstreams/local/tool.ts";
+import { messageOf } from "../../wire/errors.ts";
+import { LANGUAGES } from "./languages.ts";
+import { launchFor } from "./launch.ts";
+import { runningServers } from "./pool.ts";
+
+export async function listServers(context: ToolContext): Promise<string> {
+  const project = await context.project();
+  const installed: string[] = [];
+  const missing: string[] = [];
+  for (const language of LANGUAGES) {
+    const extensions = Object.keys(language.ids).join(" ");
+    await launchFor(language, project).then(
+      ({ command }) => installed.push(`  ${language.name}: ${command} (${extensions})`),
+      (error) => missing.push(`  ${messageOf(error)} (${extensions})`),
+    );
+  }
+  const running = runningServers().map(({ server, root }) => `  ${server.program} in ${root}`);
+  return Object.entries({ Installed: installed, Missing: missing, Running: running })
+    .filter(([, lines]) => lines.length > 0)
+    .map(([heading, lines]) => [`${heading}:`, ...lines].join("\n"))
+    .join("\n\n");
+}

@@ -1,0 +1,47 @@
+import { expect, test } from "vitest";
+import { project } from "./project.ts";
+
+const FILES = {
+  "pyproject.toml": "",
+  "maths.py": "def add(a: int, b: int) -> int:\n    return a + b\n",
+  "main.py": "from maths import add\ntotal: int = add(1, 2)\n",
+  "pkg/marked.py": "\ufefffrom maths import add\r\nadd(3, 4)\r\n",
+};
+const USE = { file: "main.py", line: 2, character: 13 };
+
+test("an installed pyright is used, and its first answer covers files that were never opened", async () => {
+  const { ask } = await project(FILES);
+  expect((await ask("find_references", USE)).split("\n")).toEqual([
+    "5 references:",
+    "main.py:1:19-1:22",
+    "main.py:2:14-2:17",
+    "maths.py:1:5-1:8",
+    "pkg/marked.py:1:19-1:22",
+    "pkg/marked.py:2:1-2:4",
+  ]);
+  expect(await ask("goto_definition", USE)).toBe("maths.py:1:5-1:8");
+  expect(await ask("rename", { ...USE, newName: "plus" })).toContain('pkg/marked.py\n  1:19-1:22 "plus"');
+  expect(await ask("workspace_symbols", { query: "add", file: "main.py" })).toContain("Function: add maths.py:1:5");
+  expect(await ask("servers")).toMatch(/Installed:.*Python: \S*pyright-langserver.*Running:\n {2}pyright-langserver/s);
+});
+
+test("answers follow the disk, opened or not, as files change, come and go", async () => {
+  const { ask, write, remove } = await project(FILES);
+  const check = () => ask("diagnostics", { file: "main.py" });
+  expect(await check()).toMatch(/^No diagnostics in main.py, checked by pyright/);
+
+  write("maths.py", "def add(a: int, b: int) -> str:\n    return str(a + b)\n");
+  expect(await check()).toContain("2:14-2:23 error [Pyright reportAssignmentType]");
+  write("main.py", FILES["main.py"].replace("int", "str"));
+  expect(await check()).toMatch(/^No diagnostics/);
+
+  remove("maths.py");
+  expect(await check()).toContain('Import "maths" could not be resolved');
+  write("maths/__init__.py", FILES["maths.py"]);
+  expect(await check()).toContain("reportAssignmentType");
+
+  write("deep/er/new.py", "from maths import add\nadd(5, 6)\n");
+  expect(await ask("find_references", USE)).toContain("deep/er/new.py:2:1-2:4");
+  remove("deep");
+  expect(await ask("find_references", USE)).not.toContain("new.py");
+});
