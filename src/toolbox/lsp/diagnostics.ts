@@ -52,4 +52,5 @@ async function reopen({ session, source, context }: Question): Promise<void> {
   // Closing makes many servers publish an empty list. The refusal of an unknown request shows that this has passed.
   await waitFor(connection.rpc.sendRequest("$/roundTrip", {}), connection.name, context, ROUND_TRIP_MS);
   await session.open(source, context);
+  session.current.add(source.path);
 }

@@ -8,6 +8,8 @@ const MAX_OPEN = 16;
 
 /** The files whose text a server takes from us and not from the disk, least recently used first. */
 export class Documents {
+  /** Every file that has been open. */
+  readonly known = new Set<string>();
   private readonly texts = new Map<string, { text: string; version: number }>();
   private readonly connection: Connection;
   private readonly inbox: Inbox;
@@ -28,6 +30,7 @@ export class Documents {
     let document = this.texts.get(path);
     if (!document) {
       document = { text, version: ++this.lastVersion };
+      this.known.add(path);
       this.inbox.published.delete(path);
       const languageId = languageIdOf(path);
       this.connection.notify("textDocument/didOpen", { textDocument: { uri, languageId, ...document } });

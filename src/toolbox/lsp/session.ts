@@ -83,9 +83,10 @@ export class Session {
   /** Opens a file and waits until the server has loaded the project. */
   async open(source: Source, context: ToolContext): Promise<void> {
     const { connection, inbox, documents } = this;
-    const isNew = documents.versionOf(source.path) === undefined;
+    // For a file that was closed, what the server published in answer to that may still be on its way.
+    if (!documents.known.has(source.path)) this.current.add(source.path);
+    else if (!documents.versionOf(source.path)) this.current.delete(source.path);
     documents.open(source);
-    if (isNew) this.current.add(source.path);
     if (!this.loaded && this.capabilities?.documentSymbolProvider) {
       // By the time a server has parsed its first file, it has announced the indexing that this set off.
       await connection

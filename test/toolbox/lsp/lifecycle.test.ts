@@ -134,6 +134,12 @@ describe.skipIf(process.platform === "win32")("a language server", () => {
     expect(await answer.finally(() => clock.mockRestore())).toMatch(/^ERROR clangd said nothing of a.c/);
   });
 
+  test("does not pass a file because it was just closed to make room", async () => {
+    const { ask } = mocked(Object.fromEntries(Array.from({ length: 17 }, (_, index) => [`${index}.c`, "BAD"])));
+    expect(await ask("diagnostics_directory", { directory: "." })).toMatch(/^17 errors/);
+    expect(await ask("diagnostics", { file: "0.c" })).toContain("bad word");
+  });
+
   test("gets an answer to each of its requests, and none of its edits is applied", async () => {
     const { ask, pids, dir } = mocked({ "a.c": "ASK" });
     expect(await ask("hover", AT)).toBe("[[null,null],null,null,null,-32601]");

@@ -31,7 +31,11 @@ rpc.onNotification("workspace/didChangeWatchedFiles", () => journal("watched"));
 rpc.onRequest("shutdown", () => null);
 rpc.onNotification("exit", () => process.exit(0));
 rpc.onRequest("textDocument/documentSymbol", () => []);
-rpc.onNotification("textDocument/didClose", ({ textDocument }) => publish(textDocument.uri, []));
+rpc.onNotification("textDocument/didClose", ({ textDocument }) => {
+  // Busy for a moment, so that the empty list comes late but in order.
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+  publish(textDocument.uri, []);
+});
 rpc.onNotification("textDocument/didChange", ({ contentChanges }) => {
   text = contentChanges[0].text;
 });
