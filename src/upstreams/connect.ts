@@ -15,7 +15,7 @@ export async function connect(context: ConnectContext): Promise<Upstream> {
   if ("url" in upstream) return (await import("./http/connect.ts")).connectHttp(upstream, context);
   if ("builtin" in upstream)
     return (await import("./local/connect.ts")).connectLocal(await context.builtinTools(), context);
-  throw new Error("module upstreams are not supported");
+  return (await import("./local/module/connect.ts")).connectModule(upstream.module, context);
 }
 
 /** A digest of all that decides what a server offers. Throws a ConfigError for a missing variable. */

@@ -2,6 +2,7 @@ import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
 import { messageOf } from "../../wire/errors.ts";
 import type { ToolDefinition } from "../../wire/protocol.ts";
+import { resultOf } from "./result.ts";
 import type { ToolContext, ToolDeclaration } from "./tool.ts";
 
 const schemas = new WeakMap<ToolDeclaration, z.ZodObject>();
@@ -13,7 +14,7 @@ export function definitionOf(tool: ToolDeclaration): ToolDefinition {
     name,
     description,
     annotations,
-    inputSchema: z.toJSONSchema(schemaOf(tool), { io: "input", unrepresentable: "any" }),
+    inputSchema: z.toJSONSchema(schemaOf(tool), { io: "input", unrepresentable: "any", override: addOwnMetadata }),
   };
 }
 
@@ -21,9 +22,8 @@ export function definitionOf(tool: ToolDeclaration): ToolDefinition {
 export async function runTool(tool: ToolDeclaration, args: unknown, context: ToolContext): Promise<CallToolResult> {
   try {
     const parsed = await schemaOf(tool).safeParseAsync(args);
-    if (!parsed.success) throw new Error(`Invalid arguments for ${tool.name}:\n${z.prettifyError(parsed.error)}`);
-    const output = await tool.handler(parsed.data, context);
-    return typeof output === "string" ? { content: [{ type: "text", text: output }] } : output;
+    if (!parsed.success) throw invalidArguments(tool.name, parsed.error);
+    return resultOf(await tool.handler(parsed.data, context));
   } catch (error) {
     return { content: [{ type: "text", text: messageOf(error) }], isError: true };
   }
@@ -37,4 +37,18 @@ export function schemaOf(tool: ToolDeclaration): z.ZodObject {
     schemas.set(tool, schema);
   }
   return schema;
+}
+
+/** A schema that shows itself as `inputSchema` and lets any object pass, for a tool whose arguments are checked later. */
+export function advertising(inputSchema: unknown): z.ZodObject {
+  return z.looseObject({}).meta({ ...(inputSchema as object) });
+}
+
+export function invalidArguments(tool: string, error: Parameters<typeof z.prettifyError>[0]): Error {
+  return new Error(`Invalid arguments for ${tool}:\n${z.prettifyError(error)}`);
+}
+
+/** Early releases of zod 4 keep descriptions in a registry of their own, which our copy cannot see. */
+function addOwnMetadata({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: object }): void {
+  if (!z.globalRegistry.get(zodSchema)) Object.assign(jsonSchema, (zodSchema as Partial<z.ZodType>).meta?.());
 }

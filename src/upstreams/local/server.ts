@@ -8,7 +8,7 @@ import { settlesWithin } from "../../wire/wait.ts";
 import { definitionOf, runTool } from "./run.ts";
 import type { ToolContext, ToolDeclaration } from "./tool.ts";
 
-const ROOTS_WAIT_MS = 5000;
+export const ROOTS_WAIT_MS = 5000;
 
 /** Serves declared tools over JSON-RPC, so that they get time-outs, progress and cancellation like any upstream. */
 export class LocalServer {
@@ -31,7 +31,7 @@ export class LocalServer {
 
   async close(): Promise<void> {
     this.peer.end(new Error("the server is stopping"));
-    await Promise.allSettled([...this.cleanups].map((cleanup) => cleanup()));
+    await Promise.allSettled([...this.cleanups].map(async (cleanup) => cleanup()));
   }
 
   private async serve(request: IncomingRequest): Promise<Json> {

@@ -9,11 +9,12 @@ export interface ToolDeclaration<Shape extends z.ZodRawShape = z.ZodRawShape> {
   annotations?: ToolAnnotations;
   /** An argument that it doesn't name is refused. */
   schema: z.ZodObject<Shape> | Shape;
-  /** A string becomes one text block. What it throws becomes a result with `isError` and the error's message. */
+  /** What it throws becomes a result with `isError` and the error's message. */
   handler(args: z.output<z.ZodObject<Shape>>, context: ToolContext): ToolOutput | Promise<ToolOutput>;
 }
 
-export type ToolOutput = string | CallToolResult;
+/** A string becomes one text block, a result is passed on, and other data becomes JSON text. */
+export type ToolOutput = string | CallToolResult | object | number | boolean | null | undefined;
 
 export interface ToolContext {
   /** Aborted when the call is cancelled or times out. */
