@@ -5,6 +5,7 @@ import { basename, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { type BuildOptions, build, transform } from "esbuild";
+import { writeDeclarations } from "./build-declarations.ts";
 import { lruCacheWithoutClock, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
 
 const DIST: string = join(ROOT, "dist");
@@ -22,7 +23,8 @@ rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
 await buildChunks();
 await buildLauncher();
-await buildWorkers();
+await Promise.all([buildWorkers(), buildLibrary()]);
+writeDeclarations("index.ts", join(DIST, "types"));
 
 async function buildChunks(): Promise<void> {
   const { outputFiles } = await build({
@@ -69,6 +71,24 @@ async function buildWorkers(): Promise<void> {
     minify: true,
     define: { "import.meta.url": "__url" },
     banner: { js: DEFINE_URL },
+  });
+}
+
+/** What `import "mcp-facade"` gives. The SDK and zod stay outside, so that its users and it share their classes. */
+async function buildLibrary(): Promise<void> {
+  await build({
+    ...COMMON,
+    entryPoints: ["src/index.ts"],
+    outdir: DIST,
+    chunkNames: "library-[hash]",
+    outExtension: { ".js": ".mjs" },
+    splitting: true,
+    format: "esm",
+    external: ["@modelcontextprotocol/sdk", "zod"],
+    // The CommonJS libraries in it require Node's own modules.
+    banner: {
+      js: 'import { createRequire as __requireFrom } from "node:module";\nconst require = __requireFrom(import.meta.url);',
+    },
   });
 }
 
