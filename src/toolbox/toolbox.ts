@@ -1,11 +1,14 @@
 import type { ToolDeclaration } from "../upstreams/local/tool.ts";
 import { astTools } from "./ast/tools.ts";
+import { interopTools } from "./interop/tools.ts";
 import { lspTools } from "./lsp/tools.ts";
 import { notepadTools } from "./notepad/tools.ts";
 import { projectMemoryTools } from "./project-memory/tools.ts";
 import { pythonTools } from "./python/tools.ts";
 import { sharedMemoryTools } from "./shared-memory/tools.ts";
+import { skillTools } from "./skills/tools.ts";
 import { stateTools } from "./state/tools.ts";
+import { traceTools } from "./trace/tools.ts";
 
 /** One line for each group, in the order in which they are listed. */
 const GROUPS: readonly (readonly ToolDeclaration[])[] = [
@@ -16,6 +19,9 @@ const GROUPS: readonly (readonly ToolDeclaration[])[] = [
   notepadTools,
   projectMemoryTools,
   sharedMemoryTools,
+  skillTools,
+  traceTools,
+  interopTools,
 ];
 
 /** Other names that `OMC_DISABLE_TOOLS` knows a category by. */

@@ -55,4 +55,18 @@ describe.skipIf(!existsSync(SAMPLE))("a .omc folder that oh-my-claudecode wrote"
     await project.call("shared_memory_cleanup");
     expect(project.list("state/shared-memory/pipeline-1")).toEqual(["plan.json"]);
   });
+
+  test("its skill and its trace are read", async () => {
+    const project = openSample();
+    expect(await project.call("list_omc_skills")).toMatch(
+      /\(1\):\n- fix-flaky-tests .*\n {2}triggers: flaky, fails sometimes; tags: testing, ci$/,
+    );
+    expect(await project.call("trace_timeline")).toMatch(/^Session sess-a1: 16 events in 10 s.*All events \(16\)/s);
+    expect(await project.call("trace_summary")).toMatch(
+      /verifier: 1x, 1 failed.*Bottlenecks.*Bash: 2x, 1 failed, 3500 ms/s,
+    );
+    expect(JSON.parse(await project.call("session_search", { query: "login tests" })).results).toMatchObject([
+      { sessionId: "sess-a1", line: 7 },
+    ]);
+  });
 });

@@ -26,6 +26,27 @@ const npm = (cwd, ...args) =>
   execute(cwd, process.execPath, [process.env.npm_execpath, ...args, "--prefer-offline", "--no-audit", "--no-fund"]);
 const scratch = () => mkdtempSync(join(tmpdir(), "package-"));
 
+const LIBRARY_USER = `
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { createToolboxServer, defineTool } from "mcp-facade";
+import * as z from "zod";
+
+const double = defineTool({ name: "double", description: "", schema: { n: z.number() }, handler: ({ n }) => 2 * n });
+// @ts-expect-error: the arguments have their schema's types
+defineTool({ name: "wrong", description: "", schema: { n: z.number() }, handler: ({ n }) => n.length });
+const server: McpServer = createToolboxServer({ tools: [double] });
+const client = new Client({ name: "test", version: "1" });
+const [near, far] = InMemoryTransport.createLinkedPair();
+await Promise.all([server.connect(far), client.connect(near)]);
+console.log(server instanceof McpServer);
+for (const call of [{ name: "double", arguments: { n: 21 } }, { name: "list_omc_skills" }]) {
+  console.log(((await client.callTool(call)).content as { text: string }[])[0].text);
+}
+await server.close();
+`;
+
 describe.runIf(wanted)("installed outside the checkout, mcp-facade relays a call", { timeout: INSTALL_MS }, () => {
   let repository = "";
   let tarball = "";
@@ -55,6 +76,26 @@ describe.runIf(wanted)("installed outside the checkout, mcp-facade relays a call
     const project = await installInProject(tarball);
     expect(existsSync(join(project, "node_modules/mcp-facade/config/facade.servers.json"))).toBe(false);
     await expectRelay(join(project, "node_modules/.bin/mcp-facade"));
+  });
+
+  test("as a library, with types, and with the example module", async () => {
+    const project = await installInProject(tarball);
+    writeFileSync(join(project, "use.mts"), LIBRARY_USER);
+    const types = ["--types", "node", "--typeRoots", join(ROOT, "node_modules/@types")];
+    const compiler = [join(ROOT, "node_modules/typescript/bin/tsc"), "--strict", "--module", "nodenext", ...types];
+    await execute(project, process.execPath, [...compiler, "use.mts"]);
+    expect(await execute(project, process.execPath, ["use.mjs"])).toMatch(/^true\n42\nNo skills in /);
+
+    const box = sandbox();
+    box.configure({
+      mine: { upstream: { module: join(project, "node_modules/mcp-facade/config/example-tools.mjs") } },
+    });
+    const client = new Client({ name: "test", version: "1" });
+    await client.connect(
+      new StdioClientTransport({ command: join(project, "node_modules/.bin/mcp-facade"), env: box.env }),
+    );
+    onTestFinished(() => client.close());
+    expect(textOf(await client.callTool({ name: "mine__time_in", arguments: {} }))).toMatch(/UTC$/);
   });
 
   test("from a git URL", async () => {

@@ -1,0 +1,137 @@
+// The tasks and messages that the two agents leave for each other in `.omc/state/interop`, one file each.
+import { createHash, randomBytes } from "node:crypto";
+import * as z from "zod";
+import { clipped, oneLine } from "../../wire/text.ts";
+import { pathIn } from "../omc/confine.ts";
+import { writeText } from "../omc/files.ts";
+import { type JsonObject, jsonText, writeJson } from "../omc/json.ts";
+import { withLock } from "../omc/lock.ts";
+import type { Project } from "../omc/project.ts";
+import { listing, readRecord, readRecords, shortened } from "./records.ts";
+
+type Side = "omc" | "omx";
+
+interface Selection {
+  source?: Side | undefined;
+  limit: number;
+}
+
+const MAX_INLINE_BYTES = 2048;
+const SUMMARY_CHARS = 160;
+const RESULT_CHARS = 200;
+const JSON_FILE = /\.json$/;
+const ARTIFACTS = {
+  description: { kind: "task-description", retention: "until-completion" },
+  content: { kind: "message-content", retention: "session" },
+};
+const ADDRESSED = { id: z.string(), source: z.string(), target: z.string() };
+const TASK = z.looseObject({ ...ADDRESSED, description: z.string(), createdAt: z.string(), status: z.string() });
+const MESSAGE = z.looseObject({ ...ADDRESSED, content: z.string(), timestamp: z.string(), read: z.boolean() });
+
+export function sendTask(project: Project, task: JsonObject & { target: Side; description: string }): string {
+  const head = addressed("task", task.target);
+  const description = inlineOrArtifact(project, head, "description", task.description);
+  return store(project, "tasks", {
+    ...head,
+    ...task,
+    ...description,
+    createdAt: new Date().toISOString(),
+    status: "pending",
+  });
+}
+
+export function sendMessage(project: Project, message: JsonObject & { target: Side; content: string }): string {
+  const head = addressed("msg", message.target);
+  const content = inlineOrArtifact(project, head, "content", message.content);
+  return store(project, "messages", {
+    ...head,
+    ...message,
+    ...content,
+    timestamp: new Date().toISOString(),
+    read: false,
+  });
+}
+
+export function readResults(
+  project: Project,
+  { source, status, limit }: Selection & { status?: string | undefined },
+): string {
+  const folder = interopPath(project, "tasks");
+  const { records, skipped } = readRecords(folder, JSON_FILE, TASK);
+  const tasks = records
+    .filter(({ value }) => (!source || value.source === source) && (!status || value.status === status))
+    .sort((a, b) => newestFirst(a.value.createdAt, b.value.createdAt));
+  const shown = tasks.slice(0, limit).map(({ file, value: { context, ...task } }) => {
+    // The context may be large, but whoever takes the task on has to find it.
+    return shortened(context ? { ...task, contextIn: file } : task, ["result"], RESULT_CHARS, file);
+  });
+  return listing(`Tasks in ${folder}`, shown, tasks.length, skipped);
+}
+
+export async function readMessages(
+  project: Project,
+  { source, unreadOnly, limit, markAsRead }: Selection & { unreadOnly: boolean; markAsRead: boolean },
+  signal: AbortSignal,
+): Promise<string> {
+  const folder = interopPath(project, "messages");
+  const { records, skipped } = readRecords(folder, JSON_FILE, MESSAGE);
+  const messages = records
+    .filter(({ value }) => (!source || value.source === source) && !(unreadOnly && value.read))
+    .sort((a, b) => newestFirst(a.value.timestamp, b.value.timestamp));
+  const shown = messages.slice(0, limit);
+  const toMark = shown.filter(({ value }) => markAsRead && !value.read);
+  for (const { file } of toMark) await withLock(file, () => markRead(file), signal);
+  const list = listing(
+    `Messages in ${folder}`,
+    shown.map(({ value }) => value),
+    messages.length,
+    skipped,
+  );
+  return toMark.length > 0 ? `${list}\n\nMarked ${toMark.length} as read.` : list;
+}
+
+function markRead(file: string): void {
+  const message = readRecord(file, MESSAGE);
+  if (message) writeJson(file, { ...message, read: true });
+}
+
+function addressed(prefix: string, target: Side): { id: string; source: Side } {
+  const id = `${prefix}-${Date.now()}-${randomBytes(5).toString("hex").slice(1)}`;
+  return { id, source: target === "omc" ? "omx" : "omc" };
+}
+
+/** The fields that stand for a text: itself, or if it is long, its start and the file that it went to. */
+function inlineOrArtifact(
+  project: Project,
+  { id, source }: { id: string; source: Side },
+  field: keyof typeof ARTIFACTS,
+  text: string,
+): JsonObject {
+  const sizeBytes = Buffer.byteLength(text);
+  if (sizeBytes <= MAX_INLINE_BYTES) return { [field]: text };
+  const path = interopPath(project, "artifacts", ARTIFACTS[field].kind, `${id}.md`);
+  writeText(path, text);
+  const artifact = {
+    ...ARTIFACTS[field],
+    path,
+    contentHash: createHash("sha256").update(text).digest("hex"),
+    createdAt: new Date().toISOString(),
+    producer: { system: source, component: "interop-shared-state" },
+    sizeBytes,
+  };
+  return { [field]: clipped(oneLine(text), SUMMARY_CHARS), [`${field}Artifact`]: artifact };
+}
+
+function store(project: Project, folder: string, record: JsonObject & { id: string }): string {
+  const file = interopPath(project, folder, `${record.id}.json`);
+  writeJson(file, record);
+  return `Wrote ${file}:\n${jsonText({ ...record, context: undefined, metadata: undefined })}`;
+}
+
+function interopPath(project: Project, ...names: string[]): string {
+  return pathIn(project.omc, "state", "interop", ...names);
+}
+
+function newestFirst(a: string, b: string): number {
+  return (Date.parse(b) || 0) - (Date.parse(a) || 0);
+}

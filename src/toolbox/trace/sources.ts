@@ -1,0 +1,46 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { pathIn } from "../omc/confine.ts";
+import { commonGitFolder, isWorkTree } from "../omc/git.ts";
+import { claudeConfigFolder, type Project } from "../omc/project.ts";
+import { filesBelow } from "../omc/walk.ts";
+import { replaysOf } from "./replay.ts";
+
+export interface Source {
+  file: string;
+  type: "project-transcript" | "legacy-transcript" | "omc-session-summary" | "omc-session-replay";
+  /** For entries that name none. */
+  session: string;
+  /** Whether an entry that names no folder is known to be this project's. */
+  ours: boolean;
+}
+
+/** The project's root and, for a linked worktree, the main one. */
+export function rootsOf({ root }: Project): string[] {
+  const git = isWorkTree(root) ? commonGitFolder(root) : "";
+  return basename(git) === ".git" ? [root, dirname(git)] : [root];
+}
+
+/** The files that may hold the project's sessions, or with `everywhere`, any project's. */
+export async function* sourcesOf(project: Project, everywhere: boolean, skipped: string[]): AsyncGenerator<Source> {
+  async function* below(folder: string, type: Source["type"], ours: boolean): AsyncGenerator<Source> {
+    for await (const file of filesBelow(folder, type === "omc-session-summary" ? /\.jsonl?$/ : /\.jsonl$/, skipped)) {
+      yield { file, type, ours, session: basename(file).replace(/\.jsonl?$/, "") };
+    }
+  }
+  const projects = join(claudeConfigFolder(), "projects");
+  const own = rootsOf(project).map((root) => root.replace(/[^A-Za-z0-9]/g, "-"));
+  for (const name of existsSync(projects) ? await readdir(projects) : []) {
+    // A session started in a subfolder has a longer name, as a neighbour's may. Its entries tell which it is.
+    const isNear = own.some((start) => `${name}-`.startsWith(`${start}-`));
+    if (name.startsWith(".") || !(everywhere || isNear)) continue;
+    yield* below(join(projects, name), "project-transcript", own.includes(name));
+  }
+  yield* below(join(claudeConfigFolder(), "transcripts"), "legacy-transcript", false);
+  for (const omc of project.common ? [project.omc, project.common] : [project.omc]) {
+    const ours = omc === project.omc;
+    yield* below(pathIn(omc, "sessions"), "omc-session-summary", ours);
+    for (const replay of replaysOf({ ...project, omc })) yield { ...replay, type: "omc-session-replay", ours };
+  }
+}
