@@ -126,16 +126,37 @@ describe("ast_grep_search", () => {
       "node_modules/a.js": "f(1)",
       ".hidden/a.js": "// ast-grep-ignore\nf(1)",
       "empty.js": "",
+      "huge.js": `f(1);${"\n// a long enough line".repeat(200_000)}`,
       "bundle.js": "f(1);".repeat(20_000),
       "image.js": `x = "${"A".repeat(200_000)}"; f(1)`,
     });
     writeLatin1(box, "old.js");
     const text = await box.search("f($A)");
-    expect(text).toMatch(/^2 matches in 2 files; 3 files searched.\n.*Git ignores and node_modules/);
-    expect(text).toContain("Not searched (2):\n- bundle.js: minified; format it first\n- old.js: not UTF-8");
+    expect(text).toMatch(/^2 matches in 2 files; 3 files searched.\n.*ignored by Git: generated, node_modules\./);
+    expect(text).toContain(
+      "Not searched (3):\n- bundle.js: minified; format it first\n- huge.js: too large\n- old.js: not UTF-8",
+    );
     expect(text).toMatch(/> 1: …A+"; f\(1\)$/);
     expect(text.length).toBeLessThan(1000);
     for (const path of ["generated", "node_modules"]) expect(await box.search("f($A)", { path })).toMatch(/^1 match/);
+  });
+
+  it("follows Git's ignore rules from above and within the folder", async () => {
+    const sources = ["a.js", "b.gen.js", "keep.gen.js", "own.js", "deep/out/c.js", "inner/d.gen.js"];
+    const box = project({
+      ".git/info/exclude": "own.js\r\n",
+      ".gitignore": "*.gen.js\n/src/deep/out/\n",
+      "src/.gitignore": "!keep.gen.js\n",
+      "src/inner/.git": "gitdir: elsewhere",
+      ...Object.fromEntries(sources.map((name) => [`src/${name}`, "f(1)"])),
+    });
+    const text = await box.search("f($A)", { path: "src" });
+    expect(text.match(/^src.*(?=:1$)/gm)).toEqual(["src/a.js", "src/inner/d.gen.js", "src/keep.gen.js"]);
+  });
+
+  it("counts as searched the files that lack the pattern's words", async () => {
+    const box = project({ "a.js": "console\n  .log(1)", "b.js": "other(1)" });
+    expect(await box.search("console.log($VALUE)")).toMatch(/^1 match in 1 file; 2 files searched/);
   });
 
   it("fails where there is nothing to search", async () => {
@@ -252,7 +273,7 @@ describe("ast_grep_replace", () => {
     chmodSync(script, 0o775);
     symlinkSync("../outside.js", link);
     const { ino } = statSync(script);
-    await box.replace("f($A)", "g($A)", { path: "src" });
+    expect(await box.replace("f($A)", "g($A)", { path: "src" })).toMatch(/Left out.*src\/link.js/);
     expect([box.read("src/run.js"), box.read("outside.js")]).toEqual(["g(1)", "f(2)"]);
     expect(statSync(script).mode & 0o777).toBe(0o775);
     expect(statSync(script).ino).not.toBe(ino);

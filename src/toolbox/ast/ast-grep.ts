@@ -20,9 +20,8 @@ export interface Job {
 export interface Run {
   command: "run" | "scan";
   options: string[];
+  /** Every file is read as this, whatever its name. */
   language: LanguageName;
-  /** The files to read as `language`. All of them, by default. */
-  globs?: string[];
   cwd?: string;
   onMatch?(match: Json): void;
 }
@@ -54,7 +53,7 @@ export async function withJob<T>(context: ToolContext, work: (job: Job) => Promi
 export async function astGrep({ context, scratch }: Job, run: Run, paths: string[]): Promise<string> {
   // Given a config, ast-grep never looks for the project's, which could name native code or remap extensions.
   const config = join(scratch, "sgconfig.yml");
-  await writeFile(config, JSON.stringify({ ruleDirs: [], languageGlobs: { [run.language]: run.globs ?? ["*"] } }));
+  await writeFile(config, JSON.stringify({ ruleDirs: [], languageGlobs: { [run.language]: ["*"] } }));
   const language = run.command === "run" ? [`--lang=${run.language}`] : [];
   const args = [run.command, `--config=${config}`, "--json=stream", ...language, ...run.options, "--", ...paths];
   context.signal.throwIfAborted();

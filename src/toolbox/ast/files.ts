@@ -1,40 +1,43 @@
-import { statSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { readFileSync, statSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
-import { basename, dirname, extname, isAbsolute, join, relative, resolve } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expandTilde } from "../../config/paths.ts";
+import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { messageOf } from "../../wire/errors.ts";
-import { astGrep, type Job } from "./ast-grep.ts";
+import { now } from "../../wire/wait.ts";
 import { LANGUAGES } from "./languages.ts";
 import type { Query } from "./pattern.ts";
+import { type Found, walk } from "./walk.ts";
 
 export interface FileSet {
   /** The folder that `files` start at. */
   root: string;
+  /** How many files were read. */
+  searched: number;
+  /** Those of them that may match, sorted. */
   files: string[];
-  /** What belongs to the search but cannot be searched, each with its reason. */
-  skipped: string[];
-  /** What a walk leaves out by rule, as a sentence. */
-  scope: string | undefined;
+  /** The lines that tell what was left out. */
+  coverage: string[];
   /** A file's path as results show it. */
   shown(file: string): string;
 }
 
-const SKIPPED_FOLDERS = ["node_modules", ".git", "dist", "build", "__pycache__", ".venv", "venv"];
-const REASONS: Readonly<Record<string, string>> = {
-  invalidUtf8: "not UTF-8",
-  fileTooLarge: "too large",
-  permissionDenied: "permission denied",
-};
-const ENTRY = /^sg: entity\|file\|(.+?): (?:language=\w+|skipped=(\w+))$/gms;
+/** Blocking calls are several times faster than the thread pool, so small files are read in slices this long. */
+const SLICE_MS = 4;
+const SMALL_FILE_BYTES = 256 * 1024;
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
+/** ast-grep passes over a file that is past both of these. */
+const LARGE = { bytes: 3_000_000, lines: 200_000 };
 /** ast-grep prints a match's whole line with each match, so 100 kB of minified code can take gigabytes. */
 const MAX_LINE_COST = 100_000_000;
 const LONG_LINE_BYTES = 20_000;
-const STATS_A_TURN = 500;
+const MAX_EXCLUDED = 10;
 
-/** The files that a query covers, sorted. A file that it names is taken whatever its extension. */
-export async function listFiles(job: Job, { path, language }: Query): Promise<FileSet> {
-  const project = await job.context.project();
+/** Reads the files that a query covers. A file that it names is taken whatever its extension. */
+export async function listFiles({ pattern, path, language }: Query, context: ToolContext): Promise<FileSet> {
+  const project = await context.project();
   const target = resolve(project, expandTilde(path));
   const stats = await stat(target).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "ENOENT" ? new Error(`${target} does not exist.`) : error;
@@ -42,39 +45,39 @@ export async function listFiles(job: Job, { path, language }: Query): Promise<Fi
   const isFolder = stats.isDirectory();
   if (!isFolder && !stats.isFile()) throw new Error(`${target} is neither a file nor a folder.`);
   const root = isFolder ? target : dirname(target);
-  const endings = LANGUAGES[language].extensions.map((extension) => `.${extension}`);
-
-  // A word that no file holds makes ast-grep walk and read, but not parse.
-  const options = ["--pattern=mcpfacadelisting", "--inspect=entity", "--no-ignore=hidden"];
-  options.push(...SKIPPED_FOLDERS.map((folder) => `--globs=!${folder}/`));
-  const globs = isFolder ? endings.map((ending) => `*${ending}`) : ["*"];
-  const start = isFolder ? "." : `./${basename(target)}`;
-  const report = await astGrep(job, { command: "run", language, globs, options, cwd: root }, [start]);
-
   const shown = (file: string): string => {
-    const inside = relative(project, join(root, file));
-    return inside.startsWith("..") || isAbsolute(inside) ? join(root, file) : inside;
+    const inside = relative(project, resolve(root, file));
+    return inside.startsWith("..") || isAbsolute(inside) ? resolve(root, file) : inside || ".";
   };
-  const files: string[] = [];
-  const skipped = [...report.matchAll(/^ERROR: (?:\.[\\/])?(.*)/gm)].map(([, failure = ""]) => failure);
-  for (const [index, [, file = "", reason]] of [...report.matchAll(ENTRY)].entries()) {
-    if (index % STATS_A_TURN === 0) await nextTurn(undefined, { signal: job.context.signal });
-    if (isFolder && !endings.includes(extname(file))) continue;
-    const obstacle = reason ? (REASONS[reason] ?? reason) : await obstacleIn(join(root, file));
-    if (!obstacle || reason === "emptyFile") files.push(file);
-    else skipped.push(`${shown(file)}: ${obstacle}`);
-  }
-  const scope = `Covers ${endings.join(" ")} files, except symbolic links, what Git ignores and ${SKIPPED_FOLDERS.join(", ")}.`;
-  if (files.length === 0) {
-    const why = [isFolder ? scope : [], listed("Not searched", skipped)].flat();
-    throw new Error([`No ${language} file could be searched at ${target}.`, ...why].join("\n"));
-  }
-  return { root, files: files.sort(), skipped: skipped.sort(), scope: isFolder ? scope : undefined, shown };
-}
 
-/** The lines that tell what a search left out. */
-export function coverage({ scope, skipped }: FileSet): string[] {
-  return [...(scope ? [scope] : []), ...listed("Not searched", skipped)];
+  const endings = LANGUAGES[language].extensions.map((extension) => `.${extension}`);
+  const entries: Iterable<Found> = isFolder ? walk(root, endings) : [{ kind: "file", path: target }];
+  const words = wordsOf(pattern);
+  const rootLength = join(root, sep).length;
+  const [files, skipped, excluded]: [string[], string[], string[]] = [[], [], []];
+  let searched = 0;
+  let sliceEnd = now() + SLICE_MS;
+  for (const entry of entries) {
+    if (now() > sliceEnd) {
+      await nextTurn(undefined, { signal: context.signal });
+      sliceEnd = now() + SLICE_MS;
+    }
+    if (entry.kind === "excluded") excluded.push(shown(entry.path));
+    if (entry.kind === "failed") skipped.push(`${shown(entry.path)}: ${entry.cause}`);
+    if (entry.kind !== "file") continue;
+    try {
+      const source = await readSource(entry.path);
+      searched++;
+      if (words.every((word) => word.test(source))) files.push(entry.path.slice(rootLength));
+    } catch (error) {
+      skipped.push(`${shown(entry.path)}: ${messageOf(error)}`);
+    }
+  }
+
+  const scope = isFolder ? [`Covers ${endings.join(" ")} files.${exclusions(excluded)}`] : [];
+  const coverage = [...scope, ...listed("Not searched", skipped.sort())];
+  if (searched === 0) throw new Error([`No ${language} file could be searched at ${target}.`, ...coverage].join("\n"));
+  return { root, searched, files: files.sort(), coverage, shown };
 }
 
 /** A heading with the true count, and the first items. Nothing for no items. */
@@ -88,21 +91,38 @@ export function counted(count: number, noun: "file" | "match"): string {
   return `${count} ${noun}${count === 1 ? "" : noun === "match" ? "es" : "s"}`;
 }
 
-async function obstacleIn(file: string): Promise<string | undefined> {
-  try {
-    // The file was just read, so this is answered from memory, at a fraction of the cost of the thread pool.
-    if (statSync(file).size < LONG_LINE_BYTES) return undefined;
-    return isMinified(await readFile(file, "latin1")) ? "minified; format it first" : undefined;
-  } catch (error) {
-    return messageOf(error);
-  }
+function exclusions(paths: string[]): string {
+  if (paths.length === 0) return "";
+  const first = paths.sort((a, b) => a.length - b.length).slice(0, MAX_EXCLUDED);
+  const more = paths.length > first.length ? ` and ${paths.length - first.length} more` : "";
+  return ` Left out as links, packages, build output or ignored by Git: ${first.join(", ")}${more}.`;
+}
+
+/** A file that lacks one of the pattern's plain words cannot match, and reading is far cheaper than parsing. */
+function wordsOf(pattern: string): RegExp[] {
+  // A comment in a pattern need not be matched.
+  if (/\/[/*]|#|<!--/.test(pattern)) return [];
+  const words = pattern.split(/[^\w$]+/).filter((word) => /^\w{2,}$/.test(word));
+  // Some keywords match in either case.
+  return [...new Set(words)].map((word) => new RegExp(word, "i"));
+}
+
+/** One character for each byte. Throws for a file that ast-grep would pass over or choke on. */
+async function readSource(file: string): Promise<string> {
+  const { size } = statSync(file);
+  if (size > MAX_FILE_BYTES) throw new Error("too large");
+  const bytes = size < SMALL_FILE_BYTES ? readFileSync(file) : await readFile(file);
+  if (!isUtf8(bytes)) throw new Error("not UTF-8");
+  const source = bytes.toString("latin1");
+  const lines = size < LONG_LINE_BYTES ? [] : source.split("\n");
+  if (size > LARGE.bytes && lines.length > LARGE.lines) throw new Error("too large");
+  if (lines.some(isMinified)) throw new Error("minified; format it first");
+  return source;
 }
 
 /** Punctuation stands for the number of possible matches, so that one long string does not count. */
-function isMinified(source: string): boolean {
-  return source.split("\n").some((line) => {
-    if (line.length < LONG_LINE_BYTES) return false;
-    const enough = Math.ceil(MAX_LINE_COST / line.length);
-    return line.split(/[(,;<]/, enough + 1).length > enough;
-  });
+function isMinified(line: string): boolean {
+  if (line.length < LONG_LINE_BYTES) return false;
+  const enough = Math.ceil(MAX_LINE_COST / line.length);
+  return line.split(/[(,;<]/, enough + 1).length > enough;
 }

@@ -1,7 +1,7 @@
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { applyPlans } from "./apply.ts";
 import { withJob } from "./ast-grep.ts";
-import { counted, coverage, listed, listFiles } from "./files.ts";
+import { counted, listed, listFiles } from "./files.ts";
 import { LANGUAGES } from "./languages.ts";
 import { matcherFor, type Query } from "./pattern.ts";
 import { type Plan, planRewrites } from "./plan.ts";
@@ -24,19 +24,19 @@ export function replace(query: Replace, context: ToolContext): Promise<string> {
   const rule = { pattern, template, reindent: LANGUAGES[language].indented !== undefined };
   return withJob(context, async (job) => {
     const { run, warning } = await matcherFor(job, { ...query, pattern });
-    const set = await listFiles(job, query);
+    const set = await listFiles(query, context);
     const plans = await planRewrites(job, language, set, run, rule);
     refuseBroken(plans);
     const changed = plans.filter(({ original, result }) => !original.equals(result));
     if (!dryRun) await applyPlans(changed, context.signal);
 
     const left = plans.flatMap((plan) => plan.left.map(({ line, reason }) => `${plan.shown}:${line}: ${reason}`));
-    const searched = `${counted(set.files.length, "file")} searched`;
+    const searched = `${counted(set.searched, "file")} searched`;
     const total = changed.reduce((sum, { count }) => sum + count, 0);
     const extent = `${counted(total, "match")} in ${counted(changed.length, "file")}; ${searched}`;
     let outcome = dryRun ? `Would replace ${extent}. Set dryRun to false to apply.` : `Replaced ${extent}.`;
     if (total === 0) outcome = `${plans.length === 0 ? "No matches" : "Nothing to change"}; ${searched}.`;
-    const summary = [outcome, warning ?? [], coverage(set), listed("Matches not replaced", left)].flat().join("\n");
+    const summary = [outcome, warning ?? [], set.coverage, listed("Matches not replaced", left)].flat().join("\n");
     return [summary, ...changesOf(changed, MAX_CHANGES)].join("\n\n");
   });
 }

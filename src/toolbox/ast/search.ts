@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import type { Json } from "../../wire/json.ts";
 import { astGrepFiles, fileOf, withJob } from "./ast-grep.ts";
-import { counted, coverage, listFiles } from "./files.ts";
+import { counted, listFiles } from "./files.ts";
 import { matcherFor, type Query } from "./pattern.ts";
 
 interface Search extends Query {
@@ -29,7 +29,7 @@ const MAX_LINE_CHARACTERS = 240;
 export function search(query: Search, context: ToolContext): Promise<string> {
   return withJob(context, async (job) => {
     const { run, warning } = await matcherFor(job, query);
-    const set = await listFiles(job, query);
+    const set = await listFiles(query, context);
     const matchedFiles = new Set<string>();
     let total = 0;
     let hits: Hit[] = [];
@@ -44,10 +44,10 @@ export function search(query: Search, context: ToolContext): Promise<string> {
     };
     await astGrepFiles(job, { ...run, cwd: set.root, onMatch }, set.files);
 
-    const searched = `${counted(set.files.length, "file")} searched`;
+    const searched = `${counted(set.searched, "file")} searched`;
     const cut = total > hits.length ? ` Showing the first ${hits.length}.` : "";
     const found = total === 0 ? "No matches" : `${counted(total, "match")} in ${counted(matchedFiles.size, "file")}`;
-    const blocks = [[`${found}; ${searched}.${cut}`, warning ?? [], coverage(set)].flat().join("\n")];
+    const blocks = [[`${found}; ${searched}.${cut}`, warning ?? [], set.coverage].flat().join("\n")];
     for (const file of new Set(hits.map((hit) => hit.file))) {
       const lines = (await readFile(join(set.root, file), "utf8")).replace(/^\uFEFF|\r?\n$/g, "").split(/\r?\n/);
       for (const hit of hits.filter((each) => each.file === file)) {
