@@ -5,12 +5,14 @@ import { rankingReport } from "./ranking/report.ts";
 import { memory } from "./sections/memory.ts";
 import { relay } from "./sections/relay.ts";
 import { startup } from "./sections/startup.ts";
+import { toolbox } from "./sections/toolbox.ts";
 
 /** A section measures, and returns its Markdown. */
 const SECTIONS = new Map<string, () => string | Promise<string>>([
   ["startup", startup],
   ["memory", memory],
   ["relay", relay],
+  ["toolbox", toolbox],
   ["ranking", () => `## Search ranking\n\n${rankingReport()}`],
 ]);
 

@@ -1,0 +1,142 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { type Connection, connected, type Program } from "../harness/connection.ts";
+import { FACADE } from "../harness/home.ts";
+import { type Figures, interleave, median, msOf } from "../harness/measure.ts";
+import { comparison } from "../harness/table.ts";
+
+interface Entrant {
+  name: string;
+  program: Program;
+  project: string;
+  /** It claims to search every file, and is held to that. */
+  complete?: boolean;
+}
+
+const PEER_VARIABLE = "BENCH_OMC_DIR";
+const ROUNDS = 11;
+const WARM_WRITES = 31;
+const SEARCH_ROUNDS = 5;
+const FILES = 5000;
+const FILES_A_FOLDER = 50;
+/** One file in so many has the call that is searched for. */
+const MATCH_EVERY = 50;
+/** Both match in the same files. With the first, no file can be passed over unparsed. */
+const PATTERNS = { "words in every file": "console.log($A)", "a word in few files": "audit($A)" };
+
+/** The toolbox alone, as `--server t`, beside the tools server of oh-my-claudecode. */
+export async function toolbox(): Promise<string> {
+  const dir = mkdtempSync(join(tmpdir(), "facade-bench-"));
+  // Each entrant takes its project from the folder that it is started in.
+  const startedIn = process.cwd();
+  try {
+    const peer = process.env[PEER_VARIABLE];
+    const entrants = [...(peer ? [original(dir, peer)] : []), ours(dir)];
+    // The first start fills the catalog cache, and the system's cache of each program's files.
+    for (const entrant of entrants) await timeState(entrant);
+    const state = await interleave(entrants, ROUNDS, timeState);
+    for (const { project } of entrants) generateSources(project);
+    const search = await interleave(entrants, SEARCH_ROUNDS, timeSearch);
+    const columns = state.map((figures, column) => ({ ...figures, ...search[column] }));
+    return [
+      "## Toolbox",
+      peer
+        ? "Ratios are to the original. Each runs in a Git repository of its own, with a scratch home."
+        : `The original is skipped. To compare, set ${PEER_VARIABLE} to a folder in which you ran \`npm install --ignore-scripts oh-my-claude-sisyphus@5.5.0\`.`,
+      comparison(entrants, columns),
+      `Medians of ${ROUNDS} starts with ${WARM_WRITES} warm writes each, and of ${SEARCH_ROUNDS} warm searches. ` +
+        `The search covers ${FILES} generated TypeScript files, ${FILES / MATCH_EVERY} of which match; the files searched are as each reports them.`,
+    ].join("\n\n");
+  } finally {
+    process.chdir(startedIn);
+    rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+function ours(dir: string): Entrant {
+  const config = join(dir, "facade.servers.json");
+  writeFileSync(config, JSON.stringify({ t: { upstream: { builtin: "toolbox" }, used: ["*"] } }));
+  const args = [resolve(import.meta.dirname, "../..", FACADE), "--config", config, "--server", "t"];
+  return { name: "mcp-facade", complete: true, ...inProject(join(dir, "ours"), args) };
+}
+
+function original(dir: string, installedIn: string): Entrant {
+  const root = resolve(installedIn, "node_modules/oh-my-claude-sisyphus");
+  const { name, version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+  return { name: `${name} ${version}`, ...inProject(join(dir, "original"), [join(root, "bridge/mcp-server.cjs")]) };
+}
+
+function inProject(dir: string, args: string[]): Pick<Entrant, "program" | "project"> {
+  const [home, project] = [join(dir, "home"), join(dir, "project")];
+  mkdirSync(home, { recursive: true });
+  const env = { PATH: process.env.PATH ?? "", HOME: home, USERPROFILE: home, MCP_FACADE_HOME: home };
+  execFileSync("git", ["init", "--quiet", project], { env });
+  return { project, program: { command: process.execPath, args, env } };
+}
+
+function timeState({ name, program, project }: Entrant): Promise<Figures> {
+  rmSync(join(project, ".omc"), { recursive: true, force: true });
+  const write = (connection: Connection, iteration: number): Promise<string> =>
+    connection.call({
+      name: "state_write",
+      arguments: { mode: "ralph", session_id: "bench", active: true, iteration },
+    });
+  process.chdir(project);
+  return connected(program, async (connection) => {
+    if (!(await connection.listTools()).includes("state_write")) throw new Error(`${name} lists no state_write`);
+    const listed = connection.msSinceSpawn();
+    await write(connection, 0);
+    const written = connection.msSinceSpawn();
+    const warm: number[] = [];
+    for (let iteration = 1; iteration <= WARM_WRITES; iteration++) {
+      warm.push(await msOf(() => write(connection, iteration)));
+    }
+    const stored = readFileSync(join(project, ".omc/state/sessions/bench/ralph-state.json"), "utf8");
+    if (JSON.parse(stored).iteration !== WARM_WRITES) throw new Error(`${name} stored ${stored}`);
+    return {
+      "Spawn to `tools/list`, ms": listed,
+      "Spawn to first `state_write`, ms": written,
+      "Warm `state_write`, ms": median(warm),
+    };
+  });
+}
+
+function timeSearch({ name, program, project, complete }: Entrant): Promise<Figures> {
+  process.chdir(project);
+  return connected(program, async (connection) => {
+    const figures: Figures = {};
+    for (const [label, pattern] of Object.entries(PATTERNS)) {
+      const args = { pattern, language: "typescript", path: "src", context: 0, maxResults: 100 };
+      const call = { name: "ast_grep_search", arguments: args };
+      const answer = await connection.call(call);
+      const ms = await msOf(() => connection.call(call));
+      const found = new Set(answer.match(/console\.log\(audit\(total\d+\)\)/g)).size;
+      const searched = Number(/(\d+) file(?:s searched|\(s\))/.exec(answer)?.[1]);
+      if (!searched || found === 0 || (complete && (searched !== FILES || found !== FILES / MATCH_EVERY))) {
+        throw new Error(`${name} answered:\n${answer.slice(0, 500)}`);
+      }
+      figures["AST search: files searched"] = searched;
+      figures["AST search: matches found"] = found;
+      figures[`AST search for ${label}, µs a file`] = (ms * 1000) / searched;
+    }
+    return figures;
+  });
+}
+
+function generateSources(project: string): void {
+  for (let index = 0; index < FILES; index++) {
+    const file = join(project, "src", `part${Math.floor(index / FILES_A_FOLDER)}`, `module${index}.ts`);
+    const functions = Array.from(
+      { length: 8 },
+      (_, n) => `export function sum${n}(items: { price: number }[]): number {
+  const kept = items.filter((item) => item.price > ${index + n});
+  return kept.reduce((sum, item) => sum + item.price, 0);
+}`,
+    );
+    const logged = index % MATCH_EVERY === 0 ? `audit(total${index})` : `"total", total${index}`;
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, `${functions.join("\n\n")}\n\nconst total${index} = sum0([]);\nconsole.log(${logged});\n`);
+  }
+}
