@@ -166,8 +166,9 @@ describe("ast_grep_search", () => {
   });
 
   it("takes patterns and paths as text, and a named file whatever its extension", async () => {
-    const box = project({ "--update-all.js": "x = -y;", "-r [a].txt": "x = --y;" });
+    const box = project({ "--update-all.js": "x = -y;", "-r [a].txt": "x = --y;", "-": "f(1)" });
     expect(await box.search("-$A")).toContain("--update-all.js:1");
+    expect(await box.search("f($A)", { path: "-" })).toContain("> 1: f(1)");
     expect(await box.search("--$A", { path: "-r [a].txt" })).toContain("-r [a].txt:1");
   });
 

@@ -90,7 +90,8 @@ export async function astGrepFiles(job: Job, run: Run, files: string[]): Promise
   let batch: string[] = [];
   let characters = 0;
   for (const [index, file] of files.entries()) {
-    batch.push(file);
+    // Even after `--`, a bare dash would mean stdin.
+    batch.push(file === "-" ? "./-" : file);
     characters += file.length + 3;
     if (characters < BATCH_CHARACTERS && index < files.length - 1) continue;
     await astGrep(job, run, batch);
