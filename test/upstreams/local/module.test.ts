@@ -165,14 +165,15 @@ describe("a runaway module costs only its own server", () => {
   });
 });
 
-test("a new start runs the cleanups, and loads the edited file and what it imports", async () => {
-  const { box, text, log } = await serve(
+test("a restart runs the cleanups, and loads the edited file and what it imports", async () => {
+  const { box, text, log, edit } = await serve(
     acting('context.onClose(async () => console.log("closed")); return word;', 'import { word } from "./word.mjs";'),
-    { settings: { idleStopMs: 100 } },
   );
   box.write("facade-home/word.mjs", 'export const word = "old";');
-  expect(await text("act")).toContain("old");
+  expect(await text("act")).toBe("old");
   box.write("facade-home/word.mjs", 'export const word = "new";');
+  edit('import { word } from "./word.mjs"; export default [{ name: "added", description: "", handler: () => word }];');
+  await text("facade__restart", { server: "mine" });
   await expect.poll(log).toContain("closed");
-  expect(await text("act")).toContain("new");
+  expect(await text("added")).toBe("new");
 });
