@@ -1,9 +1,23 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { type Era, LEGACY_VERSION, META, MODERN_VERSION, type ToolDefinition } from "../../src/wire/protocol.ts";
 
 export interface Program {
   command: string;
   args: string[];
   env: Record<string, string>;
+  cwd?: string;
+  /** The era that the host speaks to it. Default: legacy. */
+  era?: Era;
+  /** It outlives its stdin. */
+  needsSignal?: boolean;
+  /** Processes that do part of its work and outlive it. */
+  daemons?: { pids(): number[]; end(): Promise<void> };
+}
+
+export interface ToolResult {
+  content: { text?: string }[];
+  structuredContent?: unknown;
+  isError?: boolean;
 }
 
 interface Reply {
@@ -19,8 +33,10 @@ export interface ToolCall {
 }
 
 const NEWLINE = 10;
-/** A contender that hangs fails the run instead of stalling it. */
-const LIFETIME_MS = 300_000;
+/** A program that owes an answer and is silent for one to two of these is killed. One timer costs the calls nothing. */
+const SILENCE_MS = 30_000;
+const CLIENT_INFO = { name: "bench", version: "1" };
+const MODERN_META = { [META.version]: MODERN_VERSION, [META.capabilities]: {}, [META.clientInfo]: CLIENT_INFO };
 const EXIT_WAIT_MS = 10_000;
 
 /** Starts the program, shakes hands, hands it to `work`, and waits for it to end. */
@@ -44,27 +60,38 @@ export class Connection {
   private lastId = 0;
   private stderr = "";
   private failure: Reply | undefined;
+  private heard = true;
+  /** What the program said at the handshake for the model to read. */
+  instructions = "";
 
-  constructor({ command, args, env }: Program) {
-    this.child = spawn(command, args, { env, timeout: LIFETIME_MS });
+  constructor(private readonly program: Program) {
+    const { command, args, env, cwd } = program;
+    this.child = spawn(command, args, { env, cwd });
     const note = (words: unknown): void => {
-      this.stderr += `${words}`;
+      this.stderr = `${this.stderr}${words}`.slice(-2000);
     };
+    const watchdog = setInterval(() => {
+      if (!this.heard) this.child.kill("SIGKILL");
+      this.heard = this.waiting.size === 0;
+    }, SILENCE_MS);
     this.child.on("error", note);
     this.child.stdin.on("error", note);
     this.child.stderr.on("data", note);
     this.child.stdout.on("data", (chunk: Buffer) => this.read(chunk));
     this.ended = new Promise((resolve) => {
       this.child.on("close", (code, signal) => {
-        this.failure = { error: { message: `${args[0]} ended (${signal ?? code})\n${this.stderr}` } };
+        clearInterval(watchdog);
+        const how = this.heard ? `ended (${signal ?? code})` : "gave no answer in time";
+        this.failure = { error: { message: `${args[0]} ${how}\n${this.stderr}` } };
         for (const settle of this.waiting.values()) settle(this.failure);
         resolve();
       });
     });
   }
 
-  get pid(): number {
-    return this.child.pid ?? Number.NaN;
+  /** The program's process and its daemons. */
+  get pids(): number[] {
+    return [this.child.pid ?? Number.NaN, ...(this.program.daemons?.pids() ?? [])];
   }
 
   msSinceSpawn(): number {
@@ -72,24 +99,34 @@ export class Connection {
   }
 
   async initialize(): Promise<void> {
-    const clientInfo = { name: "bench", version: "1" };
-    await this.request("initialize", { protocolVersion: "2025-11-25", capabilities: {}, clientInfo });
-    this.send({ method: "notifications/initialized" });
+    const modern = this.program.era === "modern";
+    const hello = { protocolVersion: LEGACY_VERSION, capabilities: {}, clientInfo: CLIENT_INFO };
+    const { instructions } = await this.request<{ instructions?: string }>(
+      modern ? "server/discover" : "initialize",
+      modern ? {} : hello,
+    );
+    this.instructions = instructions ?? "";
+    if (!modern) this.send({ method: "notifications/initialized" });
+  }
+
+  async definitions(): Promise<ToolDefinition[]> {
+    return (await this.request<{ tools: ToolDefinition[] }>("tools/list", {})).tools;
   }
 
   async listTools(): Promise<string[]> {
-    const { tools } = await this.request<{ tools: { name: string }[] }>("tools/list", {});
-    return tools.map((tool) => tool.name);
+    return (await this.definitions()).map((tool) => tool.name);
+  }
+
+  async result(call: ToolCall): Promise<ToolResult> {
+    const result = await this.request<ToolResult>("tools/call", call);
+    if (result.isError) throw new Error(`${call.name} failed: ${JSON.stringify(result.content).slice(0, 1000)}`);
+    return result;
   }
 
   /** The text of the result's first block. */
   async call(call: ToolCall): Promise<string> {
-    const { content, isError } = await this.request<{ content: { text?: string }[]; isError?: boolean }>(
-      "tools/call",
-      call,
-    );
-    const text = content[0]?.text;
-    if (isError || text === undefined) throw new Error(`${call.name} failed: ${JSON.stringify(content)}`);
+    const text = (await this.result(call)).content[0]?.text;
+    if (text === undefined) throw new Error(`${call.name} gave no text`);
     return text;
   }
 
@@ -99,14 +136,16 @@ export class Connection {
         error ? reject(new Error(`${method}: ${error.message}`)) : resolve(result as Result);
       if (this.failure) return settle(this.failure);
       this.waiting.set(++this.lastId, settle);
-      this.send({ id: this.lastId, method, params });
+      const sent = this.program.era === "modern" ? { ...params, _meta: MODERN_META } : params;
+      this.send({ id: this.lastId, method, params: sent });
     });
   }
 
   async close(): Promise<void> {
     this.child.stdin.end();
+    if (this.program.needsSignal) this.child.kill();
     const timer = setTimeout(() => this.child.kill("SIGKILL"), EXIT_WAIT_MS);
-    await this.ended;
+    await Promise.all([this.ended, this.program.daemons?.end()]);
     clearTimeout(timer);
   }
 
@@ -115,6 +154,7 @@ export class Connection {
   }
 
   private read(chunk: Buffer): void {
+    this.heard = true;
     let start = 0;
     for (let end = chunk.indexOf(NEWLINE); end !== -1; end = chunk.indexOf(NEWLINE, start)) {
       const last = chunk.subarray(start, end);

@@ -1,6 +1,7 @@
-import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Connection, Program, ToolCall } from "./connection.ts";
-import { ECHO_SERVER, FACADE, type Home } from "./home.ts";
+import { ECHO_SERVER, FACADE, type Home, ROOT } from "./home.ts";
+import { describePeers, peers, versionAt } from "./peers.ts";
 
 /** One way for a host to reach the echo server. */
 export interface Contender {
@@ -12,56 +13,57 @@ export interface Contender {
   listsAtLeast: number;
   /** It claims to list and search without starting an upstream, and is held to that. */
   lazy?: boolean;
+  /** It is other people's code: its failure shows in the table, where ours ends the run. */
+  foreign?: boolean;
   searchCall?(query: string): ToolCall;
+  /** What it needs between the list and the first call. */
+  prepare?(connection: Connection): Promise<void>;
+  /** A checked small call, for one that has no echo server behind it. */
+  smallCall?(connection: Connection): Promise<void>;
 }
+
+export const plainCall: Contender["toolCall"] = (tool, args) => ({ name: tool, arguments: args });
 
 /** The direct connection comes first: ratios are to it. */
 export function contenders(home: Home): Contender[] {
-  const plain: Contender["toolCall"] = (tool, args) => ({ name: tool, arguments: args });
-  const prefixed: Contender["toolCall"] = (tool, args) => plain(`echo__${tool}`, args);
   const echo = home.node(ECHO_SERVER);
   return [
-    { name: "Direct", program: echo, toolCall: plain, listsAtLeast: 1 },
+    direct(home),
     {
       name: "Minimal byte relay",
       program: home.node("bench/programs/byte-relay.cjs", echo.command, ...echo.args),
-      toolCall: plain,
+      toolCall: plainCall,
       listsAtLeast: 1,
       lazy: true,
     },
-    {
-      name: "mcp-facade",
-      program: home.node(FACADE, "--config", home.config),
-      toolCall: prefixed,
-      listsAtLeast: home.usedTools + 3,
-      lazy: true,
-      searchCall: (query) => plain("discover", { query }),
-    },
+    facade(home),
     {
       name: "SDK baseline relay",
       program: home.node("bench/programs/sdk-relay.mjs", home.config),
-      toolCall: prefixed,
+      toolCall: (tool, args) => plainCall(`echo__${tool}`, args),
       listsAtLeast: home.usedTools,
+      foreign: true,
     },
+    ...peers(home),
   ];
 }
 
+export function direct(home: Home): Contender {
+  return { name: "Direct", program: home.node(ECHO_SERVER), toolCall: plainCall, listsAtLeast: 1 };
+}
+
+export function facade(home: Home, config = home.config, server = "echo"): Contender {
+  return {
+    name: "mcp-facade",
+    program: home.node(FACADE, "--config", config),
+    toolCall: (tool, args) => plainCall(`${server}__${tool}`, args),
+    listsAtLeast: home.usedTools + 3,
+    lazy: true,
+    searchCall: (query) => plainCall("discover", { query }),
+  };
+}
+
 export function describeContenders(): string {
-  const manifest = new URL("../../node_modules/@modelcontextprotocol/sdk/package.json", import.meta.url);
-  const { version } = JSON.parse(readFileSync(manifest, "utf8"));
-  return [
-    "Direct is a bare Node echo server, and ratios are to it.",
-    "The minimal byte relay pipes to that server unread: the floor for a gateway on Node.",
-    `The SDK baseline relay is a Server and Clients of @modelcontextprotocol/sdk ${version}, and starts every upstream.`,
-  ].join(" ");
-}
-
-export async function checkedList(contender: Contender, connection: Connection): Promise<void> {
-  const names = await connection.listTools();
-  if (names.length < contender.listsAtLeast) throw new Error(`${contender.name} listed only: ${names.join(", ")}`);
-}
-
-export async function checkedEcho(contender: Contender, connection: Connection, text: string): Promise<void> {
-  const answer = await connection.call(contender.toolCall("echo", { text }));
-  if (answer !== text) throw new Error(`${contender.name} echoed "${text}" as "${answer}"`);
+  const sdk = versionAt(join(ROOT, "node_modules/@modelcontextprotocol/sdk"));
+  return `The SDK baseline relay is on @modelcontextprotocol/sdk ${sdk}. ${describePeers()}`;
 }

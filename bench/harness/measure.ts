@@ -1,6 +1,9 @@
 /** One sample's figures, by row. A row that a contender has no figure for is left out. */
 export type Figures = Record<string, number>;
 
+/** The same, where a string says why there is no figure. */
+export type Cells = Record<string, number | string>;
+
 /** Samples each entrant once a round, in an order that shifts, so that drift hits all alike. Returns their medians. */
 export async function interleave<Entrant>(
   entrants: Entrant[],

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
 
 export interface Footprint {
   ownMb: number;
@@ -7,18 +8,45 @@ export interface Footprint {
   descendants: number;
 }
 
+/** Peak memory and exact CPU time come from /proc. */
+export const HAS_PROC: boolean = process.platform === "linux";
+
 /** Resident memory, from the `ps` options that Linux and macOS have in common. */
-export function footprint(root: number): Footprint {
+export function footprint(roots: number[]): Footprint {
   const processes = execFileSync("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "rss="], { encoding: "utf8" })
     .trim()
     .split("\n")
     .map((line) => {
-      const [pid, parent, kib = 0] = line.trim().split(/\s+/).map(Number);
-      return { pid, parent, mb: (kib * 1024) / 1e6 };
+      const [pid = 0, parent, kib = 0] = line.trim().split(/\s+/).map(Number);
+      return { pid, parent, mb: megabytes(kib) };
     });
-  const own = processes.find(({ pid }) => pid === root);
-  if (!own) throw new Error(`ps does not list process ${root}`);
-  const tree = [own];
-  for (const { pid } of tree) tree.push(...processes.filter(({ parent }) => parent === pid));
-  return { ownMb: own.mb, treeMb: tree.reduce((sum, { mb }) => sum + mb, 0), descendants: tree.length - 1 };
+  const own = processes.filter(({ pid }) => roots.includes(pid));
+  if (own.length < roots.length) throw new Error(`ps does not list all of the processes ${roots.join(", ")}`);
+  const tree = new Set(own);
+  for (const { pid } of tree) for (const other of processes) if (other.parent === pid) tree.add(other);
+  return {
+    ownMb: sum(own.map(({ mb }) => mb)),
+    treeMb: sum([...tree].map(({ mb }) => mb)),
+    descendants: tree.size - 1,
+  };
+}
+
+/** The most that each process ever had resident, added up. */
+export function peakMb(pids: number[]): number {
+  const peaks = pids.map((pid) => /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1]);
+  return megabytes(sum(peaks.map(Number)));
+}
+
+/** The time that the processes' living threads have spent on a CPU. */
+export function cpuMs(pids: number[]): number {
+  const threads = pids.flatMap((pid) => readdirSync(`/proc/${pid}/task`).map((id) => `/proc/${pid}/task/${id}`));
+  return sum(threads.map((thread) => Number.parseInt(readFileSync(`${thread}/schedstat`, "utf8"), 10))) / 1e6;
+}
+
+function megabytes(kib: number): number {
+  return (kib * 1024) / 1e6;
+}
+
+function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
 }

@@ -1,20 +1,17 @@
-import type { Figures } from "./measure.ts";
+import type { Cells } from "./measure.ts";
 
 /**
  * A column for each contender, with each figure's ratio to the first column's.
- * `ratioTo` names another row to compare with, for a row that the first column lacks.
+ * `ratioTo` names another row to compare with, for a row that the first column lacks, or null for no ratio.
  */
 export function comparison(
   contenders: { name: string }[],
-  columns: Figures[],
-  ratioTo: Record<string, string> = {},
+  columns: Cells[],
+  ratioTo: Record<string, string | null> = {},
 ): string {
   const rows = [...new Set(columns.flatMap((figures) => Object.keys(figures)))].map((row) => {
-    const base = columns[0]?.[ratioTo[row] ?? row];
-    const cells = columns.map(({ [row]: value }, column) => {
-      if (value === undefined) return "";
-      return column > 0 && base ? `${rounded(value)} (${rounded(value / base)}×)` : rounded(value);
-    });
+    const base = ratioTo[row] === null ? undefined : columns[0]?.[ratioTo[row] ?? row];
+    const cells = columns.map(({ [row]: value }, column) => cell(value, column > 0 ? base : undefined));
     return [row, ...cells];
   });
   return table(["", ...contenders.map(({ name }) => name)], rows);
@@ -29,6 +26,12 @@ export function table(header: string[], rows: string[][]): string {
   return [header, rule, ...rows].map(line).join("\n");
 }
 
-function rounded(value: number): string {
+/** A figure, with its ratio to `base` if there is one. */
+export function cell(value: number | string | undefined, base?: number | string): string {
+  if (typeof value !== "number") return value ?? "";
+  return typeof base === "number" && base > 0 ? `${rounded(value)} (${rounded(value / base)}×)` : rounded(value);
+}
+
+export function rounded(value: number): string {
   return value.toLocaleString("en", { maximumSignificantDigits: 3 });
 }

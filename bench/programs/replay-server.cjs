@@ -1,4 +1,4 @@
-// Lists the tools of a catalog file, and adds a byte to a journal each time it starts.
+// Lists the tools of a catalog file, answers every call alike, and adds a byte to a journal each time it starts.
 const { appendFileSync, readFileSync } = require("node:fs");
 const { createInterface } = require("node:readline");
 
@@ -13,6 +13,7 @@ const results = {
     instructions: instructions ?? undefined,
   },
   "tools/list": { tools },
+  "tools/call": { content: [{ type: "text", text: "Done." }] },
 };
 
 createInterface({ input: process.stdin }).on("line", (line) => {

@@ -1,56 +1,65 @@
-import { connected } from "../harness/connection.ts";
-import { type Contender, checkedEcho, checkedList, contenders, describeContenders } from "../harness/contenders.ts";
+import { checkedList, checkSearch, QUERY } from "../harness/answers.ts";
+import { type Contender, contenders, describeContenders, facade } from "../harness/contenders.ts";
 import { type Home, warmHome } from "../harness/home.ts";
-import { type Figures, interleave } from "../harness/measure.ts";
+import type { Cells } from "../harness/measure.ts";
+import { FIRST_RESULT, LIST, starting } from "../harness/probes.ts";
+import { measureFresh, type Probe, stacked } from "../harness/rounds.ts";
 import { comparison } from "../harness/table.ts";
+import { headline } from "../report/headlines.ts";
 
 const ROUNDS = 11;
-const QUERY = "create an issue";
-const LIST = "Spawn to `tools/list`, ms";
-const RESULT = "Spawn to first result, ms";
 const SEARCH = "Spawn to first `discover` answer, ms";
+const large = (row: string): string => `250 servers: ${row.replace("Spawn", "spawn")}`;
 
 /** How long a host waits after it starts the program. */
 export async function startup(): Promise<string> {
-  const home = await warmHome();
+  const [home, largeHome] = [await warmHome(), await warmHome(250)];
   const entrants = contenders(home);
-  const medians = await interleave(entrants, ROUNDS, async (contender) => {
-    const startsBefore = home.replayStarts();
-    const figures = { ...(await timeListAndCall(contender)), ...(await timeSearch(contender)) };
-    checkLaziness(contender, home, startsBefore);
-    return figures;
-  });
+  const all = await measureLazily([home, largeHome], [...entrants, facade(largeHome)]);
+  const enlarged = all.pop() ?? {};
+  const largeRows = [LIST, FIRST_RESULT, SEARCH].map((row) => [large(row), enlarged[row]]);
+  const columns = stacked(
+    all,
+    entrants.map(({ searchCall }) => (searchCall ? Object.fromEntries(largeRows) : {})),
+  );
+  headline("Spawn to tools/list", "ms", entrants, columns, LIST);
+  const ratioTo = { [SEARCH]: LIST, [large(LIST)]: LIST, [large(FIRST_RESULT)]: FIRST_RESULT, [large(SEARCH)]: LIST };
+  const largeTools = largeHome.catalogs.flatMap(({ tools }) => tools).length.toLocaleString("en");
   return [
     "## Start-up",
-    `${home.summary} ${describeContenders()}`,
-    comparison(entrants, medians, { [SEARCH]: LIST }),
-    `Medians of ${ROUNDS} starts. Each includes the handshake and \`tools/list\`. The ratio for \`discover\` is to the direct \`tools/list\`.`,
+    `The gateways have ${home.summary}; 250 servers are those ten times over (${largeTools} tools). ${describeContenders()}`,
+    comparison(entrants, columns, ratioTo),
+    `Medians of ${ROUNDS} starts, each with the handshake and \`tools/list\`; the ratio for \`discover\` is to the direct \`tools/list\`.`,
   ].join("\n\n");
 }
 
-function timeListAndCall(contender: Contender): Promise<Figures> {
-  return connected(contender.program, async (connection) => {
-    await checkedList(contender, connection);
-    const listed = connection.msSinceSpawn();
-    await checkedEcho(contender, connection, "hello");
-    return { [LIST]: listed, [RESULT]: connection.msSinceSpawn() };
-  });
+/** Fails if a contender that claims to be lazy starts a server that it doesn't call. */
+function measureLazily(homes: Home[], entrants: Contender[]): Promise<Cells[]> {
+  const starts = (): number => homes.reduce((sum, home) => sum + home.replayStarts(), 0);
+  const probes = [starting(ROUNDS), searching()].map(
+    (probe): Probe => ({
+      ...probe,
+      async sample(contender, connection) {
+        const before = starts();
+        const figures = await probe.sample(contender, connection);
+        if (contender.lazy && starts() > before) throw new Error("it started servers that it didn't need");
+        return figures;
+      },
+    }),
+  );
+  return measureFresh(entrants, probes);
 }
 
-async function timeSearch(contender: Contender): Promise<Figures> {
-  const call = contender.searchCall?.(QUERY);
-  if (!call) return {};
-  return connected(contender.program, async (connection) => {
-    await checkedList(contender, connection);
-    const answer = await connection.call(call);
-    const answered = connection.msSinceSpawn();
-    if (!/^\S*issue/i.test(answer)) throw new Error(`${contender.name} answered "${QUERY}" with:\n${answer}`);
-    return { [SEARCH]: answered };
-  });
-}
-
-function checkLaziness(contender: Contender, home: Home, startsBefore: number): void {
-  const started = home.replayStarts() - startsBefore;
-  if (contender.lazy && started > 0)
-    throw new Error(`${contender.name} started ${started} servers that it didn't need`);
+function searching(): Probe {
+  return {
+    rows: [SEARCH],
+    rounds: ROUNDS,
+    only: (contender) => contender.searchCall !== undefined,
+    async sample(contender, connection) {
+      await checkedList(contender, connection);
+      const call = contender.searchCall?.(QUERY);
+      checkSearch(call ? await connection.call(call) : "");
+      return { [SEARCH]: connection.msSinceSpawn() };
+    },
+  };
 }
