@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { checkSearch, QUERY, WrongAnswer } from "../harness/answers.ts";
-import { onBun, SOURCE } from "../harness/bun.ts";
+import { onBun, sourceOnBun } from "../harness/bun.ts";
 import type { Program } from "../harness/connection.ts";
 import { FACADE, type Home, warmHome } from "../harness/home.ts";
 import { type Figures, interleave } from "../harness/measure.ts";
@@ -9,17 +9,19 @@ import { cell, table } from "../harness/table.ts";
 const ROUNDS = 7;
 const BARE = "`-e 0`";
 const RUNTIMES = [
-  { name: "Node", file: FACADE, on: (program: Program) => program },
-  { name: "The built file on Bun", file: FACADE, on: onBun },
-  { name: "The source on Bun", file: SOURCE, on: onBun },
+  { name: "Node", gateway: (home: Home) => home.node(FACADE) },
+  { name: "The built file on Bun", gateway: (home: Home) => onBun(home.node(FACADE)) },
+  { name: "The source on Bun", gateway: sourceOnBun },
 ];
 
 /** What a user waits for at a shell, from the spawn to the exit. */
 export async function commands(): Promise<string> {
   const [home, largeHome] = [await warmHome(), await warmHome(250)];
-  const medians = await interleave(RUNTIMES, ROUNDS, async ({ file, on }): Promise<Figures> => {
-    const command = (where: Home, ...args: string[]): Program =>
-      on(where.node(file, ...args, "--config", where.config));
+  const medians = await interleave(RUNTIMES, ROUNDS, async ({ gateway }): Promise<Figures> => {
+    const command = (where: Home, ...args: string[]): Program => {
+      const program = gateway(where);
+      return { ...program, args: [...program.args, ...args, "--config", where.config] };
+    };
     return {
       [BARE]: msToExit({ ...command(home), args: ["-e", "0"] }, printed("")),
       "`discover`": msToExit(command(home, "discover", QUERY), checkSearch),

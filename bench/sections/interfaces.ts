@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { WrongAnswer } from "../harness/answers.ts";
-import { BUN_VERSION, onBun, SOURCE } from "../harness/bun.ts";
+import { BUN_VERSION, onBun, sourceOnBun } from "../harness/bun.ts";
 import { type Contender, direct, facade, plainCall } from "../harness/contenders.ts";
 import { ECHO_SERVER, type Entry, type Home, ROOT, stdioEntry, warmHome } from "../harness/home.ts";
 import { payload } from "../harness/payloads.ts";
@@ -90,10 +90,15 @@ function overHttp(home: Home, url: string): Contender[] {
 function withBun(home: Home): Contender[] {
   const echo = onBun(home.node(ECHO_SERVER));
   const gateway = withEntry(home, "bun", stdioEntry(echo, ["echo"]));
+  const source = sourceOnBun(home);
   return [
     { ...direct(home), name: `Direct, Bun ${BUN_VERSION}`, program: echo },
     { ...gateway, name: "The built file on Bun", program: onBun(gateway.program) },
-    { ...gateway, name: "The source on Bun", program: onBun(home.node(SOURCE, ...gateway.program.args.slice(1))) },
+    {
+      ...gateway,
+      name: "The source on Bun",
+      program: { ...source, args: [...source.args, ...gateway.program.args.slice(1)] },
+    },
   ];
 }
 
