@@ -33,6 +33,14 @@ export async function checkedRead(contender: Contender, connection: Connection, 
   // The first comparison is the quick one for many objects; the second allows their keys another order.
   const same =
     (result.structuredContent && JSON.stringify(got) === JSON.stringify(sent)) || isDeepStrictEqual(got, sent);
-  if (!same) throw new WrongAnswer(`it changed ${payload.label} into ${JSON.stringify(got).slice(0, 200)}`);
+  if (!same)
+    throw new WrongAnswer(`it changed ${payload.label}: ${firstDifference(JSON.stringify(sent), JSON.stringify(got))}`);
   return ms;
+}
+
+function firstDifference(sent: string, got: string): string {
+  let at = 0;
+  while (at < sent.length && sent[at] === got[at]) at++;
+  const around = (text: string): string => text.slice(Math.max(0, at - 20), at + 20);
+  return `at character ${at}, …${around(sent)}… became …${around(got)}…`;
 }

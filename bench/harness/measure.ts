@@ -4,7 +4,10 @@ export type Figures = Record<string, number>;
 /** The same, where a string says why there is no figure. */
 export type Cells = Record<string, number | string>;
 
-/** Samples each entrant once a round, in an order that shifts, so that drift hits all alike. Returns their medians. */
+/**
+ * Samples each entrant once a round, so that drift hits all alike, and returns their medians.
+ * The order is random: in a fixed one, the same entrant would always pay for what another leaves behind.
+ */
 export async function interleave<Entrant>(
   entrants: Entrant[],
   rounds: number,
@@ -12,10 +15,8 @@ export async function interleave<Entrant>(
 ): Promise<Figures[]> {
   const records = entrants.map((entrant) => ({ entrant, samples: [] as Figures[] }));
   for (let round = 0; round < rounds; round++) {
-    const shift = round % records.length;
-    for (const { entrant, samples } of [...records.slice(shift), ...records.slice(0, shift)]) {
-      samples.push(await sample(entrant));
-    }
+    const order = records.map((record) => ({ ...record, place: Math.random() })).sort((a, b) => a.place - b.place);
+    for (const { entrant, samples } of order) samples.push(await sample(entrant));
   }
   return records.map(({ samples }) =>
     Object.fromEntries(

@@ -2,7 +2,7 @@ import { rounded } from "../harness/table.ts";
 import type { Headline } from "./headlines.ts";
 
 const MARGIN = 20;
-const PANEL_WIDTH = 430;
+const PANEL_WIDTH = 450;
 const NAME_WIDTH = 128;
 const LONGEST_BAR = 170;
 const ROW = 22;
@@ -22,7 +22,7 @@ const DARK = { card: "#0d1117", edge: "#30363d", text: "#e6edf3", faint: "#9198a
 /** Panels of bars, two abreast. They lie on a card of their own, so a page of either colour can show either theme. */
 export function chart(headlines: Headline[]): string {
   const panelHeight = TITLE_HEIGHT + ROW * Math.max(...headlines.map(({ bars }) => bars.length));
-  const width = 2 * (PANEL_WIDTH + MARGIN);
+  const width = 2 * PANEL_WIDTH + MARGIN;
   const height = Math.ceil(headlines.length / 2) * panelHeight + 2 * MARGIN + 10;
   const panels = headlines.map((headline, index) => {
     const [x, y] = [MARGIN + (index % 2) * PANEL_WIDTH, MARGIN + Math.floor(index / 2) * panelHeight];
