@@ -9,7 +9,9 @@ export function comparison(
   columns: Cells[],
   ratioTo: Record<string, string | null> = {},
 ): string {
-  const rows = [...new Set(columns.flatMap((figures) => Object.keys(figures)))].map((row) => {
+  // The fullest column knows best in which order the rows were measured.
+  const labels = columns.map(Object.keys).sort((a, b) => b.length - a.length);
+  const rows = [...new Set(labels.flat())].map((row) => {
     const base = ratioTo[row] === null ? undefined : columns[0]?.[ratioTo[row] ?? row];
     const cells = columns.map(({ [row]: value }, column) => cell(value, column > 0 ? base : undefined));
     return [row, ...cells];
