@@ -29,7 +29,10 @@ export async function checkedRead(contender: Contender, connection: Connection, 
   const start = performance.now();
   const result = await connection.result(contender.toolCall("read", { file: payload.file }));
   const ms = performance.now() - start;
-  const [got, sent] = [result, payload.result].map((each: ToolResult) => [each.content, each.structuredContent]);
+  // Another gateway may write its own text beside structured content, as long as that is intact.
+  const ownText = contender.foreign && payload.result.structuredContent;
+  const compared = ({ content, structuredContent }: ToolResult): unknown => [ownText ? [] : content, structuredContent];
+  const [got, sent] = [compared(result), compared(payload.result)];
   // The first comparison is the quick one for many objects; the second allows their keys another order.
   const same =
     (result.structuredContent && JSON.stringify(got) === JSON.stringify(sent)) || isDeepStrictEqual(got, sent);

@@ -12,7 +12,9 @@ export const EARLY_CALL = "Small call, first 50, ms";
 export const WARM_CALL = "Small call, warm, ms";
 
 const EARLY_CALLS = 50;
-const WARM_CALLS = 200;
+const WARM_CALLS = 100;
+/** Which cores the processes land on can halve a call's time for a while, so it takes many short rounds. */
+export const WARM_ROUNDS = 41;
 const WARM_UP_CALLS = 4000;
 const THROUGHPUT_MS = 100;
 
@@ -31,7 +33,7 @@ export function starting(rounds: number): Probe {
   };
 }
 
-/** Small calls one at a time after a warm-up, then with each number of them in flight. */
+/** Small calls one at a time after a warm-up, then `rounds` times with each number of them in flight. */
 export function smallCalls(rounds: number, atOnce: number[]): Probe[] {
   const warmUp: Probe["sample"] = async (contender, connection) => {
     await inLanes(contender, connection, 16, (calls) => calls < WARM_UP_CALLS);
@@ -42,7 +44,7 @@ export function smallCalls(rounds: number, atOnce: number[]): Probe[] {
   });
   return [
     { rows: [], rounds: 1, sample: warmUp },
-    { rows: [WARM_CALL], rounds, sample: warm },
+    { rows: [WARM_CALL], rounds: WARM_ROUNDS, sample: warm },
     ...atOnce.map((lanes) => throughput(rounds, lanes)),
   ];
 }

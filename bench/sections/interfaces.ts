@@ -6,7 +6,7 @@ import { BUN_VERSION, onBun, sourceOnBun } from "../harness/bun.ts";
 import { type Contender, direct, facade, plainCall } from "../harness/contenders.ts";
 import { ECHO_SERVER, type Entry, type Home, ROOT, stdioEntry, warmHome } from "../harness/home.ts";
 import { payload } from "../harness/payloads.ts";
-import { reading, smallCalls, starting } from "../harness/probes.ts";
+import { reading, smallCalls, starting, WARM_ROUNDS } from "../harness/probes.ts";
 import { measureFresh, measureRunning, stacked } from "../harness/rounds.ts";
 import { cell, table } from "../harness/table.ts";
 
@@ -36,7 +36,7 @@ export async function interfaces(): Promise<string> {
         ...measures.map((measure) => cell(figures[index]?.[measure], index > 0 ? figures[0]?.[measure] : undefined)),
       ]);
     });
-    const method = `Medians of ${ROUNDS} rounds with 25 servers cached; ratios are to the bold row above, and on Bun the echo server runs on Bun too.`;
+    const method = `Medians of ${ROUNDS} rounds (warm calls: ${WARM_ROUNDS}) with 25 servers cached; ratios are to the bold row above, and on Bun the echo server runs on Bun too.`;
     return ["## Interfaces", table(["", ...measures], rows), method].join("\n\n");
   } finally {
     httpServer.stdin.end();

@@ -1,7 +1,7 @@
 import { contenders } from "../harness/contenders.ts";
 import { type Home, warmHome } from "../harness/home.ts";
 import { PAYLOAD_KINDS, payload } from "../harness/payloads.ts";
-import { reading, smallCalls, WARM_CALL } from "../harness/probes.ts";
+import { reading, smallCalls, WARM_CALL, WARM_ROUNDS } from "../harness/probes.ts";
 import { measureRunning, type Probe } from "../harness/rounds.ts";
 import { comparison } from "../harness/table.ts";
 import { headline } from "../report/headlines.ts";
@@ -21,7 +21,7 @@ export async function relay(): Promise<string> {
   const columns = await measureRunning(entrants, probes(home));
   headline("Small call, warm", "ms", entrants, columns, WARM_CALL);
   headline("8 MB result", "ms", entrants, columns, "8 MB of text, ms");
-  const method = `Medians of ${SMALL_ROUNDS} rounds (results, by size: ${RESULTS.map(({ rounds }) => rounds).join(", ")}), with the host's JSON.parse; text is dense in escapes, base64 is an image block and JSON is structured content.`;
+  const method = `Medians of ${SMALL_ROUNDS} rounds (warm calls: ${WARM_ROUNDS}; results, by size: ${RESULTS.map(({ rounds }) => rounds).join(", ")}), with the host's JSON.parse; text is dense in escapes, base64 is an image block and JSON is structured content.`;
   return ["## Relaying", comparison(entrants, columns), method].join("\n\n");
 }
 
