@@ -1,13 +1,14 @@
 import { isUtf8 } from "node:buffer";
-import { callTool } from "../gateway/call.ts";
 import { resolveTool } from "../gateway/resolve.ts";
 import { isErrorResult } from "../gateway/results.ts";
+import { callForModel } from "../meta/call.ts";
 import { messageOf } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from "../wire/lines.ts";
+import { warn } from "../wire/log.ts";
 import { type Command, UsageError } from "./command.ts";
 import { note, printJson } from "./output.ts";
-import { printResult } from "./result.ts";
+import { printResult, textsOf } from "./result.ts";
 import { SELECTION_OPTIONS, selectionOf } from "./selection.ts";
 import { withGateway } from "./terminal.ts";
 
@@ -16,21 +17,43 @@ export const command: Command = {
   about:
     "Runs a tool and prints the text of its result. The arguments are one JSON object, or - to read it from stdin:\n\n" +
     `  mcp-facade call files__read_text_file '{"path": "notes.md"}' | wc -l\n\n` +
-    "With --json, prints the whole result. Exits 1 if the tool reports an error.",
-  options: SELECTION_OPTIONS,
+    "With --json, prints the whole result. Exits 1 if the tool reports an error, or --select picks nothing.",
+  options: {
+    select: { type: "string", value: "EXPR", help: "Print only what this JMESPath expression picks" },
+    ...SELECTION_OPTIONS,
+  },
   arity: [1, 2],
   async run(input) {
     const [name = "", given = "{}"] = input.args;
     const selection = selectionOf(input);
+    const select = input.options.select as string | undefined;
+    if (select !== undefined) await checkSelect(select);
     const args = parseArguments(given === "-" ? await readStdin() : given);
     return withGateway(selection, async (gateway, caller) => {
-      const result = await callTool(gateway, await resolveTool(gateway, name), args, caller);
+      const result = await callForModel(gateway, await resolveTool(gateway, name), args, caller, select);
+      const miss = select === undefined ? undefined : missOf(result);
       if (input.json) printJson(result);
+      else if (miss) warn(miss);
       else printResult(result);
-      return isErrorResult(result) ? 1 : 0;
+      return miss || isErrorResult(result) ? 1 : 0;
     });
   },
 };
+
+async function checkSelect(expression: string): Promise<void> {
+  const { checkExpression } = await import("../meta/results/select.ts");
+  try {
+    checkExpression(expression);
+  } catch (error) {
+    throw new UsageError(messageOf(error), { cause: error });
+  }
+}
+
+/** What is picked is JSON. Any other text says why nothing was, and must not go down a pipe. */
+function missOf(selected: Json): string | undefined {
+  const [text = ""] = textsOf(selected);
+  return isErrorResult(selected) || Json.fromText(text) ? undefined : text;
+}
 
 function parseArguments(text: string): Json {
   let args: Json;

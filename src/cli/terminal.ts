@@ -34,7 +34,7 @@ export async function withGateway<Result>(
   for (const signal of SIGNALS) process.on(signal, leave);
   try {
     // The upstreams tell a call's questions from others by this being another object than the host.
-    return await work(gateway, { ...host, wantsWholeResults: true });
+    return await work(gateway, { ...host, wantsWholeResults: true, isUser: true });
   } finally {
     await (leaving ?? gateway.close());
     // A signal may have come meanwhile, and then the command must not go on.

@@ -27,7 +27,7 @@ export async function confirm(tool: string, args: Json, caller: Caller): Promise
     .catch((error) => Promise.reject(refusal(`${unasked}: ${messageOf(error)}`)));
   const ticked = answer.get("content")?.get("confirm")?.text ?? "true";
   if (answer.get("action")?.string !== "accept" || ticked !== "true")
-    throw refusal("the user declined. Don't try it another way.");
+    throw refusal(caller.isUser ? "you declined." : "the user declined. Don't try it another way.");
 }
 
 function shown(value: Json): string {

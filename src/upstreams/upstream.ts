@@ -39,6 +39,8 @@ export interface Caller {
   readonly background?: boolean;
   /** Set for scripts and the command line, whose results enter no model's context. */
   readonly wantsWholeResults?: boolean;
+  /** The user reads its errors, and not a model. */
+  readonly isUser?: boolean;
   /** Set while a modern host has taken a question away, and may never come back. */
   readonly away?: boolean;
   /** Progress, log messages and the like. */

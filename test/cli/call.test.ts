@@ -2,6 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text as readText } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
+import { confirm } from "../../src/gateway/confirm.ts";
+import { Json } from "../../src/wire/json.ts";
 import { run } from "../support/host.ts";
 import { FACADE, isRunning, sandbox } from "../support/sandbox.ts";
 
@@ -86,4 +88,27 @@ test.skipIf(process.platform === "win32")("a signal stops even a stubborn server
   child.kill("SIGINT");
   expect(await once(child, "exit")).toEqual([130, null]);
   await vi.waitUntil(() => !mock.pids().some(isRunning));
+});
+
+test("--select prints what it picks, fails if that is nothing, and runs nothing if it is malformed", async () => {
+  const { mock, answering } = setUp();
+  const result = { content: [text('{"items":[{"id":1,"name":"x"}]}')] };
+  for (const malformed of ["items[", ""]) expect((await answering(result, "--select", malformed)).status).toBe(2);
+  expect(mock.pids()).toEqual([]);
+  expect(await answering(result, "--select", "items[0].name")).toEqual({ status: 0, stdout: '"x"', stderr: "" });
+  expect(await answering(result, "--select", "itmes")).toEqual({
+    status: 1,
+    stdout: "",
+    stderr: expect.stringContaining("matched nothing"),
+  });
+  const failure = { content: [text("no such thing")], isError: true };
+  expect(await answering(failure, "--select", "items")).toEqual({ status: 1, stdout: "no such thing", stderr: "" });
+});
+
+test.each([
+  [true, /not run: you declined\.$/],
+  [false, /the user declined\. Don't/],
+])("a declined confirmation is worded for its reader (the user: %s)", async (isUser, words) => {
+  const caller = { isUser, capabilities: { elicitation: {} }, ask: async () => Json.of({ action: "decline" }) };
+  await expect(confirm("a__echo", Json.of({}), caller)).rejects.toThrow(words);
 });
