@@ -16,6 +16,8 @@ export async function tryServers(
   gateway: Gateway,
   attempt: (server: Server) => Promise<void>,
 ): Promise<ServerStatus[]> {
+  // They are part of each status.
+  for (const server of gateway.upstreams) server.reportsMistakes = false;
   const limit = pLimit(AT_ONCE);
   const waiting = new Set(gateway.upstreams.map((server) => server.name));
   const report = (): void =>

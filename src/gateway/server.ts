@@ -45,6 +45,8 @@ export class Server implements CatalogOwner {
   readonly secrets = new Set<string>();
   /** Resource URIs that the host subscribes to, which each new connection is told again. */
   readonly subscriptions = new Set<string>();
+  /** False where `mistakes()` is shown some other way. */
+  reportsMistakes = true;
   private readonly reported = new Set<string>();
   private key: string | undefined;
   private toolset: Toolset | undefined;
@@ -86,7 +88,7 @@ export class Server implements CatalogOwner {
     this.toolset =
       definitions &&
       new Toolset(this.config, this.naming, definitions, policyOf(this.name, this.config, this.own?.indispensable));
-    for (const mistake of this.mistakes()) this.report(mistake);
+    if (this.reportsMistakes) for (const mistake of this.mistakes()) this.report(mistake);
     return this.toolset;
   }
 

@@ -13,8 +13,9 @@ test("status shows every entry and each real cause, with secrets masked, as does
     wrong: { upstream: good.upstream, denny: [] },
     off: { upstream: good.upstream, disabled: true },
   });
-  const { status, stdout } = await run(box, ["status"]);
+  const { status, stdout, stderr } = await run(box, ["status"]);
   expect(status).toBe(1);
+  expect(stderr).not.toContain("wirte");
   for (const line of [
     /^good +ready +2 +1 +~\d+ +just now$/m,
     /^dying +failed$/m,
