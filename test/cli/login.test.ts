@@ -1,12 +1,14 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, statSync } from "node:fs";
+import { createServer } from "node:https";
 import { connect } from "node:net";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { run, startHost } from "../support/host.ts";
 import { listen, mockHttp } from "../support/mock-http.ts";
-import { FACADE } from "../support/sandbox.ts";
+import { BROWSER, sendJson } from "../support/mock-oauth.ts";
+import { FACADE, sandbox } from "../support/sandbox.ts";
 import { echo, loggedIn, withOAuth } from "../upstreams/auth/oauth-setup.ts";
 
 /** A login that waits for its user. `back` is where the browser is sent once they approve. */
@@ -166,3 +168,43 @@ test("a wrong server is named, and a logout without a login is no failure", asyn
   const { status, stdout } = await run(box, ["logout", "remote", "--json"]);
   expect([status, JSON.parse(stdout)]).toEqual([0, { server: "remote", wasLoggedIn: false }]);
 });
+
+test
+  .skipIf(spawnSync("openssl", ["version"]).error)
+  .each(["issuer", "registration_endpoint", "authorization_endpoint", "token_endpoint"])(
+  "an https: server's login sends nothing to an http: %s",
+  async (weak) => {
+    const box = sandbox();
+    const { key, cert } = selfSigned(box);
+    const reached = [];
+    const plain = await listen((request, response) => response.end(`${reached.push(request.url)}`));
+    const at = (name) => `${name === weak ? plain.origin : origin}${name === "issuer" ? "" : `/${name}`}`;
+    const server = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (request, response) => {
+      const { pathname, searchParams: query } = new URL(request.url, origin);
+      if (pathname.includes("oauth-protected-resource"))
+        return sendJson(response, 200, { resource: origin, authorization_servers: [at("issuer")] });
+      if (pathname.includes("oauth-authorization-server")) {
+        const names = ["issuer", "registration_endpoint", "authorization_endpoint", "token_endpoint"];
+        const addresses = Object.fromEntries(names.map((name) => [name, at(name)]));
+        return sendJson(response, 200, { ...addresses, response_types_supported: ["code"] });
+      }
+      if (pathname === "/registration_endpoint") return sendJson(response, 201, { client_id: "c", redirect_uris: [] });
+      if (pathname !== "/authorization_endpoint") return response.writeHead(401).end();
+      response.writeHead(302, { location: `${query.get("redirect_uri")}?code=c&state=${query.get("state")}` }).end();
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void server.close());
+    const origin = `https://127.0.0.1:${server.address().port}`;
+    box.configure({ remote: { upstream: { url: `${origin}/mcp` } } });
+    const { status, stderr } = await run(box, ["login", "remote"], { env: { BROWSER, NODE_EXTRA_CA_CERTS: cert } });
+    expect({ status, reached }).toEqual({ status: 1, reached: [] });
+    expect(stderr).toContain("only https: will do");
+  },
+);
+
+function selfSigned({ dir }) {
+  const [key, cert] = [join(dir, "key.pem"), join(dir, "cert.pem")];
+  const options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=mock -addext subjectAltName=IP:127.0.0.1".split(" ");
+  execFileSync("openssl", [...options, "-keyout", key, "-out", cert], { stdio: "ignore" });
+  return { key, cert };
+}
