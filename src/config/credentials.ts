@@ -9,12 +9,14 @@ const CREDENTIAL_NAME =
   /passw(or)?d|passphrase|secret|credential|(api|access|private)key|token(?!s|iz)|(^|_)(key|pass|pwd|pat|auth|authorization|bearer|cookie|jwt|sig|signature|session)(_|$)/;
 /** So plainly a credential that even a word is one. */
 const CERTAIN_NAME = /(passw(or)?d|passphrase|secret|token|api_?key|(^|_)(pass|pwd))$/;
+const KEY_NAME = /(secret|access|private)_?key$/;
 /** Says something about a credential: TOKEN_FILE, AUTH_MODE. */
 const DESCRIBING_NAME =
   /_(file|path|dir|sock|url|uri|endpoint|host|domain|mode|type|method|name|header|scopes?|ttl|timeout)$/;
 
 const EVERYDAY_WORD =
   /^(production|development|staging|default|enabled|disabled|required|optional|bearer|oauth2|password|secret|postgres(ql)?|example|undefined)$/i;
+const SWITCH = /^(true|false|yes|no|on|off|none|null)$/i;
 const TOKEN_PREFIX = /^(sk[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w.-]{12,}$/;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
@@ -58,6 +60,33 @@ export function secretsInText(text: string): string[] {
     // Some services put the key in the path, or in place of the user.
     for (const part of [user, ...rest.split(/[/?&=#]/)]) if (isOpaque(part)) found.push(part);
   }
+  for (const { name, value } of credentialPairs(text)) if (isCredential(name, value)) found.push(value);
+  // A server that prints a part of its URL prints it decoded.
+  return found.flatMap((secret) => (secret.includes("%") ? [secret, percentDecoded(secret)] : [secret]));
+}
+
+/** Whether the name alone makes the value a credential, however short or common. Such a one is stored, if not masked. */
+export function isPassword(name: string, value: string): boolean {
+  const words = wordsOf(name);
+  return (
+    (CERTAIN_NAME.test(words) || KEY_NAME.test(words)) && value.trim() !== "" && !SWITCH.test(value) && !isPath(value)
+  );
+}
+
+/** Where the first such credential stands in a URL, a connection string, a header line or JSON. */
+export function findPassword(text: string): { at: number; value: string } | undefined {
+  const inUrl = /(:\/\/[^\s/?#":]*:)([^\s/?#"]+)@/.exec(text);
+  if (inUrl) return { at: inUrl.index + (inUrl[1] ?? "").length, value: inUrl[2] ?? "" };
+  return credentialPairs(text).find(({ name, value }) => isPassword(name, value));
+}
+
+export function isWorthMasking(secret: string): boolean {
+  return secret.length >= MIN_LENGTH && !EVERYDAY_WORD.test(secret);
+}
+
+/** Each `name=value` or `name: value` whose name suggests a credential. `at` is where the value starts. */
+function credentialPairs(text: string): { name: string; value: string; at: number }[] {
+  const pairs = [];
   const names = /(?<![\w-])([\w-]+)["']? ?[=:] ?/g;
   const valueAhead = /"([^"]*)"|'([^']*)'|[^\s&;,#"']*/y;
   for (let pair = names.exec(text); pair; pair = names.exec(text)) {
@@ -66,17 +95,16 @@ export function secretsInText(text: string): string[] {
     valueAhead.lastIndex = names.lastIndex;
     const [bare = "", doubleQuoted, singleQuoted] = valueAhead.exec(text) ?? [];
     const value = doubleQuoted ?? singleQuoted ?? bare;
-    if (isCredential(name, value)) found.push(value);
+    pairs.push({ name, value, at: names.lastIndex + (value === bare ? 0 : 1) });
     names.lastIndex = valueAhead.lastIndex;
   }
-  // A server that prints a part of its URL prints it decoded.
-  return found.flatMap((secret) => (secret.includes("%") ? [secret, percentDecoded(secret)] : [secret]));
+  return pairs;
 }
 
 function isCredential(name: string, value: string): boolean {
-  if (value.length < MIN_LENGTH) return false;
+  if (!isWorthMasking(value)) return false;
   const words = wordsOf(name);
-  if (!CREDENTIAL_NAME.test(words) || DESCRIBING_NAME.test(words) || EVERYDAY_WORD.test(value)) return false;
+  if (!CREDENTIAL_NAME.test(words) || DESCRIBING_NAME.test(words)) return false;
   // One base64 key in 64 starts with a slash.
   if (isPath(value)) return /^[A-Za-z\d+/=]{32,}$/.test(value) && isRandom(value);
   return CERTAIN_NAME.test(words) || !/^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$/.test(value);

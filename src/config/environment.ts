@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { secretsInMap, secretsInText } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
+import { forwarded } from "./forwarded.ts";
 import { Mistake, member, readJsonc } from "./jsonc.ts";
 import { nearest } from "./nearest.ts";
 import type { StdioConfig } from "./types.ts";
@@ -19,7 +20,7 @@ const SAFE_NAMES = [
   "PATHEXT COMSPEC SYSTEMROOT SYSTEMDRIVE WINDIR OS COMPUTERNAME NUMBER_OF_PROCESSORS PROCESSOR_ARCHITECTURE",
   "USERNAME USERDOMAIN USERPROFILE HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA PROGRAMDATA ALLUSERSPROFILE PUBLIC",
   "PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432 COMMONPROGRAMFILES COMMONPROGRAMFILES(X86) PSMODULEPATH",
-].join(" ");
+].flatMap((line) => line.split(" "));
 
 /** Not all of `LC_*`: ssh forwards those names, so people carry other things in them. */
 const SAFE_FAMILY =
@@ -29,15 +30,15 @@ const SAFE_FAMILY =
 export function childEnvironment(upstream: StdioConfig): { env: Record<string, string>; secrets: string[] } {
   const { inheritEnv = false, envFrom, env = {} } = upstream;
   const keyOf = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
-  const safeNames = new Set(SAFE_NAMES.split(" "));
   const listed = new Set(Array.isArray(inheritEnv) ? inheritEnv.map(keyOf) : []);
   const base: [string, string][] = [];
   const added: [string, string][] = [];
   for (const [name, value] of Object.entries(process.env)) {
     if (value === undefined) continue;
-    if (safeNames.has(name.toUpperCase()) || SAFE_FAMILY.test(name)) base.push([name, value]);
+    if (isInSafeBase(name)) base.push([name, value]);
     else if (inheritEnv === true || listed.has(keyOf(name))) added.push([name, value]);
   }
+  added.push(...[...forwarded].filter(([name]) => listed.has(keyOf(name))));
   const layers = [added, envFrom ? claudeEnv(envFrom.slice("claude:".length)) : [], Object.entries(env)];
 
   // On Windows "Path" and "PATH" are one variable, and the later must replace the earlier.
@@ -48,6 +49,10 @@ export function childEnvironment(upstream: StdioConfig): { env: Record<string, s
     ...layers.flatMap((layer) => secretsInMap(Object.fromEntries(layer))),
   ];
   return { env: Object.fromEntries(merged.values()), secrets: [...new Set(secrets)] };
+}
+
+export function isInSafeBase(name: string): boolean {
+  return SAFE_NAMES.includes(name.toUpperCase()) || SAFE_FAMILY.test(name);
 }
 
 function claudeEnv(server: string): [string, string][] {

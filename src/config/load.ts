@@ -12,6 +12,9 @@ import type { Config, ServerConfig, ServerSettings } from "./types.ts";
 
 const MAX_NAME = 128;
 
+/** Of an entry that sets nothing, in a config with no `$defaults`. */
+export const DEFAULT_SETTINGS: Readonly<ServerSettings> = withDefaults({}, {});
+
 /** Finds, reads and validates the config. A bad entry lands in `broken`; a bad file throws a ConfigError. */
 export function loadConfig(explicit?: string): Config {
   const file = findConfig(explicit);
@@ -116,7 +119,7 @@ function facadeSettings(own: Settings, defaults: Settings): ServerSettings {
   return withDefaults(own, { ...defaults, used: undefined, description: undefined });
 }
 
-function withDefaults(own: Settings, defaults: Settings): ServerSettings {
+export function withDefaults(own: Settings, defaults: Settings): ServerSettings {
   const merged = { ...defaults, ...own };
   const settings: ServerSettings = {
     used: merged.used ?? [],

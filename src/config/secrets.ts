@@ -5,6 +5,9 @@ import { facadeHome } from "./paths.ts";
 
 const FORMAT = "1";
 
+/** Ends the name of a secret such as "postgres", which would take the sense out of any text that it was masked in. */
+export const UNMASKED = ".unmasked";
+
 /** The values of `${secret:NAME}`, read afresh so that a running gateway sees a new secret. */
 export function readSecrets(): Map<string, string> {
   const file = secretsFile();

@@ -2,8 +2,9 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
 import { secretsInArgs, secretsInMap, secretsInText, secretsInValue } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
+import { forwarded } from "./forwarded.ts";
 import { expandTilde } from "./paths.ts";
-import { readSecrets, secretsFile } from "./secrets.ts";
+import { readSecrets, secretsFile, UNMASKED } from "./secrets.ts";
 import type { HttpConfig, ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
 
 /** `$${`, or `${` with its body if that is closed. A default may hold one more level of braces. */
@@ -72,12 +73,12 @@ function valueFor(body: string, path: string, scope: Scope): string {
 function secretValue(name: string, scope: Scope): string | undefined {
   scope.store ??= readSecrets();
   const value = scope.store.get(name);
-  if (value) scope.secrets.push(value);
+  if (value && !name.endsWith(UNMASKED)) scope.secrets.push(value);
   return value;
 }
 
 function variableValue(name: string, { baseDir, secrets }: Scope): string | undefined {
-  const value = process.env[name];
+  const value = process.env[name] ?? forwarded.get(name);
   // Not a string for inherited names such as "constructor".
   if (typeof value === "string") {
     for (const secret of secretsInValue(name, value)) secrets.push(secret);

@@ -1,6 +1,9 @@
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import which from "which";
+import { isInSafeBase } from "../../config/environment.ts";
+import { FORWARDED, FORWARDED_PREFIX } from "../../config/forwarded.ts";
 import type { JsonNode } from "../../config/jsonc.ts";
+import { DEFAULT_SETTINGS } from "../../config/load.ts";
 import { facadeHome, packageRoot } from "../../config/paths.ts";
 import { isThisGateway } from "../../config/self-entry.ts";
 import type { ServerConfig, StdioConfig } from "../../config/types.ts";
@@ -12,8 +15,6 @@ import { isSameFile } from "./sources.ts";
 import { Immovable } from "./template.ts";
 import { commonForm, type Translation } from "./translate.ts";
 
-const DEFAULT_CALL_MS = 600_000;
-const DEFAULT_START_MS = 60_000;
 /** Folders that npm and fnm put on the PATH of one command or shell. */
 const PASSING = /node_modules[\\/]\.bin|node-gyp-bin|fnm_multishells/;
 
@@ -37,21 +38,20 @@ export function newGatewayEntry(host: Host, configFile: string): Values {
 
 /** The entry with the variables and the time that these servers need. */
 export function withNeeds(entry: Values, host: Host, servers: Translation[]): Values {
-  const needs: Values = {};
-  const { reference, timeout } = host;
+  const { timeout } = host;
   const variables = servers.flatMap((server) => server.variables).filter((name) => name !== "PATH");
-  if (variables.length > 0 && reference === "env_vars") {
-    needs.env_vars = [...new Set([...((entry.env_vars as unknown[]) ?? []), ...variables])];
-  } else if (variables.length > 0 && typeof reference === "function") {
-    const key = Array.isArray(entry.command) ? "environment" : "env";
-    needs[key] = { ...Object.fromEntries(variables.map((name) => [name, reference(name)])), ...table(entry[key]) };
-  }
+  const needs = variables.length > 0 ? forwarding(entry, host, [...new Set(variables)]) : {};
   const timed = servers.map((server) => server.entry).filter((each) => each.callTimeoutMs ?? each.startTimeoutMs);
   if (timeout && timed.length > 0) {
     // The first call to a server also waits for it to start.
-    const waits = timed.map((each) => (each.callTimeoutMs ?? 0) + (each.startTimeoutMs ?? DEFAULT_START_MS));
+    const waits = timed.map(
+      (each) => (each.callTimeoutMs ?? 0) + (each.startTimeoutMs ?? DEFAULT_SETTINGS.startTimeoutMs),
+    );
     const [key, unitMs] = timeout;
-    needs[key] = Math.max(Math.ceil(Math.max(DEFAULT_CALL_MS, ...waits) / unitMs), Number(entry[key] ?? 0));
+    needs[key] = Math.max(
+      Math.ceil(Math.max(DEFAULT_SETTINGS.callTimeoutMs, ...waits) / unitMs),
+      Number(entry[key] ?? 0),
+    );
   }
   return { ...entry, ...needs };
 }
@@ -85,6 +85,21 @@ export function gatewayKind(node: JsonNode, host: Host, config: OwnConfig): "our
   if (config.exists) return runsOn(config.file, []) ? "ours" : "other";
   const namesConfig = words.some((word) => word.startsWith("--config")) || table(env).MCP_FACADE_CONFIG;
   return !namesConfig && isInHome(config.file) ? "ours" : "other";
+}
+
+/** The members of the entry that have the host pass these variables on, for the servers that name them. */
+function forwarding(entry: Values, { reference, withholdsSecrets }: Host, variables: string[]): Values {
+  if (reference === "env_vars") {
+    const passed = (entry.env_vars as unknown[]) ?? [];
+    const added = variables.filter((name) => !passed.includes(name));
+    const marked = [table(entry.env)[FORWARDED] ?? [], added.filter((name) => !isInSafeBase(name))].flat().join(",");
+    return { env_vars: [...passed, ...added], env: { ...table(entry.env), [FORWARDED]: marked || undefined } };
+  }
+  if (!reference) return {};
+  const key = Array.isArray(entry.command) ? "environment" : "env";
+  const prefix = withholdsSecrets ? FORWARDED_PREFIX : "";
+  const references = variables.map((name) => [prefix + name, reference(name)]);
+  return { [key]: { ...Object.fromEntries(references), ...table(entry[key]) } };
 }
 
 function isInHome(file: string): boolean {

@@ -25,6 +25,8 @@ export interface Host {
   variables: RegExp;
   /** How an entry names a variable that the host is to pass on. Codex has a list for that. */
   reference?: ((name: string) => string) | "env_vars";
+  /** It withholds the variables that look like secrets, unless an entry names them. */
+  withholdsSecrets?: boolean;
   /** Whether a server gets the host's environment, and not just a few variables. */
   passesEnvironment: boolean;
   /** It is mostly started from a shell, whose PATH may differ from project to project. */
@@ -124,8 +126,8 @@ export const HOSTS: Host[] = [
     sections: MCP_SERVERS,
     projectFiles: [".gemini/settings.json"],
     variables: SYNTAX.gemini,
-    // It withholds the variables that look like secrets, unless an entry names them.
     reference: (name) => `\${${name}}`,
+    withholdsSecrets: true,
     passesEnvironment: true,
     keepsPath: true,
     timeout: ["timeout", 1],

@@ -5,12 +5,14 @@ import { type JsonNode, member, readJsonc } from "../../config/jsonc.ts";
 import { readLayout } from "../../config/layout.ts";
 import { loadConfig } from "../../config/load.ts";
 import { facadeHome, findConfig } from "../../config/paths.ts";
+import type { Settings } from "../../config/schema.ts";
 import { readSecrets } from "../../config/secrets.ts";
 
 /** The gateway's config, as far as an import needs it. */
 export interface OwnConfig {
   file: string;
   exists: boolean;
+  defaults: Settings;
   /** Every entry, also those that are broken or disabled. */
   entries: JsonNode[];
   /** Those of them that work, and are in our own form. */
@@ -41,6 +43,7 @@ export function readOwnConfig(explicit: string | undefined): OwnConfig {
   return {
     file,
     exists,
+    defaults,
     entries,
     usable: entries.filter(
       (node) => root?.children.includes(node) && member(node, "upstream") && !broken.includes(node.key),

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { plainValue, remarkAt } from "../../config/jsonc.ts";
 import { FACADE } from "../../config/layout.ts";
+import { DEFAULT_SETTINGS } from "../../config/load.ts";
 import { readOwnConfig, TOOLBOX } from "./own-config.ts";
 import { inlineSecrets } from "./secrets.ts";
 import { type Choice, findProjects, findSources } from "./sources.ts";
@@ -99,26 +100,31 @@ export function plannedEntries({ hosts, existing }: Plan): Map<string, Entry> {
   return entries;
 }
 
-/** Servers are the same if they start alike and have the same rules. */
+/** Servers are the same if they start alike, are given the same variables by name, and have the same rules. */
 function identityOf({ upstream, allow, deny = [], confirm = [], disabled = false, readOnly = false }: Entry): unknown {
   const start = Object.entries(upstream).filter(
     ([key, value]) => key !== "inheritEnv" && Object.keys(value).length > 0,
   );
-  return [Object.fromEntries(start), allow && new Set(allow), new Set(deny), new Set(confirm), disabled, readOnly];
+  const named = "command" in upstream && Array.isArray(upstream.inheritEnv) ? upstream.inheritEnv : [];
+  return [
+    Object.fromEntries(start),
+    new Set(named),
+    allow && new Set(allow),
+    new Set(deny),
+    new Set(confirm),
+    disabled,
+    readOnly,
+  ];
 }
 
 function widened(first: Entry, second: Entry): Entry {
   const entry = { ...first };
-  for (const [key, usual] of [
-    ["startTimeoutMs", 60_000],
-    ["callTimeoutMs", 600_000],
-  ] as const) {
+  for (const key of ["startTimeoutMs", "callTimeoutMs"] as const) {
+    const usual = DEFAULT_SETTINGS[key];
     if ((second[key] ?? usual) > (first[key] ?? usual)) entry[key] = second[key] ?? usual;
   }
-  if ("command" in first.upstream && "command" in second.upstream && second.upstream.inheritEnv) {
-    const both = [first.upstream.inheritEnv || [], second.upstream.inheritEnv].flat();
-    const inheritEnv = both.includes(true) || [...new Set(both.filter((name) => typeof name === "string"))];
-    entry.upstream = { ...first.upstream, inheritEnv };
+  if ("command" in first.upstream && "command" in second.upstream && second.upstream.inheritEnv === true) {
+    entry.upstream = { ...first.upstream, inheritEnv: true };
   }
   return entry;
 }

@@ -139,18 +139,15 @@ function carried({ as, entry, variables }: Move, plan: Plan): string[] {
 function notesOn(plan: HostPlan, whole: Plan): string[] {
   const { host, moves, gateway, stays } = plan;
   const approved = moves.filter(({ wasApproved }) => wasApproved).map(({ node }) => node.key);
-  const passed = [...new Set(moves.flatMap(({ variables }) => variables))];
-  const isGuarded = host.id === "gemini" || !host.passesEnvironment;
   return [
     needsPinning(plan, whole) && `Its entry "${gateway?.name}" gets --only, so that it gains no other host's servers.`,
     gateway &&
       moves.length > 0 &&
       `Whatever ${host.title} allows "${gateway.name}" to do will hold for these servers too.`,
     approved.length > 0 && `Approvals are not carried over, so expect questions about: ${approved.join(", ")}.`,
-    isGuarded &&
-      passed.length > 0 &&
-      moves.length > 1 &&
-      `Servers with "inheritEnv": true will see ${passed.join(", ")} too.`,
+    host.withholdsSecrets &&
+      moves.some(({ entry }) => "command" in entry.upstream) &&
+      `Started from this shell, as they are now and by "status", its servers see the secrets that ${host.title} withholds.`,
     host.hasHiddenSwitches &&
       moves.length > 0 &&
       `What you switched off in ${host.title}'s own window cannot be read: add it to "deny".`,

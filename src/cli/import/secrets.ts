@@ -1,4 +1,13 @@
-import { secretsInArgs, secretsInMap, secretsInText, secretsInValue } from "../../config/credentials.ts";
+import {
+  findPassword,
+  isPassword,
+  isWorthMasking,
+  secretsInArgs,
+  secretsInMap,
+  secretsInText,
+  secretsInValue,
+} from "../../config/credentials.ts";
+import { UNMASKED } from "../../config/secrets.ts";
 import type { HttpConfig, StdioConfig } from "../../config/types.ts";
 import { mapParts, mapStrings, type Part, partsOf, SYNTAX } from "./template.ts";
 
@@ -10,15 +19,26 @@ const PREFIX = "secret:";
 export function liftSecrets(server: string, upstream: Upstream, store: Map<string, string>): Upstream {
   // Longest first, since one may hold another.
   const secrets = secretsOf(upstream).sort((a, b) => b.length - a.length);
-  return mapStrings(upstream, (text, path) => {
-    const stem = `${server}.${path.at(-1)}`.replace(/[^\w.-]/g, "_");
+  return mapStrings(upstream, (text, path, before = "") => {
+    if (path[0] === "inheritEnv") return text;
+    const key = path.at(-1) ?? "";
+    const reference = (secret: string): Part => ({
+      name: PREFIX + keep(secret, `${server}.${key}`.replace(/[^\w.-]/g, "_"), store),
+    });
+    const name = /^--?[\w-]+$/.test(before) && !text.startsWith("-") ? before : key;
+    const parts = partsOf(text, SYNTAX.facade);
+    const password = parts.length === 1 && isPassword(name, plainText(parts)) ? plainText(parts) : undefined;
     const lift = (part: Part): Part[] => {
-      const secret = typeof part === "string" && secrets.find((candidate) => part.includes(candidate));
-      if (!secret) return [part];
-      const reference = { name: PREFIX + keep(secret, stem, store) };
-      return part.split(secret).flatMap((piece, index) => [...(index > 0 ? [reference] : []), ...lift(piece)]);
+      if (typeof part !== "string") return [part];
+      if (part === password) return [reference(part)];
+      // A secret goes wherever it occurs. A password such as "postgres" goes only where it stands as one.
+      const secret = secrets.find((candidate) => part.includes(candidate));
+      const found = secret ? { at: part.indexOf(secret), value: secret } : findPassword(part);
+      if (!found) return [part];
+      const { at, value } = found;
+      return [...lift(part.slice(0, at)), reference(value), ...lift(part.slice(at + value.length))];
     };
-    return path[0] === "inheritEnv" ? text : mapParts(text, lift);
+    return mapParts(text, lift);
   });
 }
 
@@ -42,7 +62,8 @@ function secretsOf(written: Upstream): string[] {
           ...secretsInMap(upstream.headers ?? {}),
           ...secretsInValue("clientSecret", upstream.oauth?.clientSecret ?? ""),
         ];
-  return found.filter(Boolean);
+  // A short password in a URL comes with its `:` and `@`, and is left to `findPassword`.
+  return found.filter((secret) => secret && !/^:.*@$/.test(secret));
 }
 
 /** What a string says when no variable is set. */
@@ -51,8 +72,9 @@ function plainText(parts: Part[]): string {
 }
 
 function keep(secret: string, stem: string, store: Map<string, string>): string {
-  let name = stem;
-  for (let count = 2; store.has(name) && store.get(name) !== secret; count++) name = `${stem}.${count}`;
+  const end = isWorthMasking(secret) ? "" : UNMASKED;
+  let name = stem + end;
+  for (let count = 2; store.has(name) && store.get(name) !== secret; count++) name = `${stem}.${count}${end}`;
   store.set(name, secret);
   return name;
 }

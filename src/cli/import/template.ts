@@ -51,14 +51,15 @@ export function mapParts(text: string, change: (part: Part) => Part[]): string {
   return render(changeAll(partsOf(text, SYNTAX.facade)));
 }
 
-/** A deep copy with every string replaced. `path` holds the keys that lead to it. */
+/** A deep copy with every string replaced. `path` holds the keys that lead to it, `before` the one before it in a list. */
 export function mapStrings<Value>(
   value: Value,
-  change: (text: string, path: string[]) => string,
+  change: (text: string, path: string[], before?: string) => string,
   path: string[] = [],
+  before?: string,
 ): Value {
-  if (typeof value === "string") return change(value, path) as Value;
-  if (Array.isArray(value)) return value.map((item) => mapStrings(item, change, path)) as Value;
+  if (typeof value === "string") return change(value, path, before) as Value;
+  if (Array.isArray(value)) return value.map((item, at) => mapStrings(item, change, path, value[at - 1])) as Value;
   if (typeof value !== "object" || value === null) return value;
   const members = Object.entries(value).map(([key, item]) => [key, mapStrings(item, change, [...path, key])]);
   return Object.fromEntries(members);

@@ -1,8 +1,9 @@
 import { dirname } from "node:path";
 import pLimit from "p-limit";
 import { globMatcher } from "../../config/glob.ts";
+import { DEFAULT_SETTINGS, withDefaults } from "../../config/load.ts";
 import { mask } from "../../config/mask.ts";
-import type { Config, ServerConfig, ServerSettings } from "../../config/types.ts";
+import type { Config, ServerConfig } from "../../config/types.ts";
 import type { Server } from "../../gateway/server.ts";
 import { toolTokens } from "../../meta/tokens.ts";
 import { LoginRequiredError } from "../../upstreams/upstream.ts";
@@ -22,22 +23,18 @@ export interface Answer {
 type Outcome = Answer | { failure: string; needsLogin: boolean };
 
 const AT_ONCE = 6;
-const SETTINGS: ServerSettings = {
-  used: [],
-  compress: true,
-  startTimeoutMs: 60_000,
-  callTimeoutMs: 600_000,
-  deny: [],
-  confirm: [],
-  readOnly: false,
-  readTools: [],
-};
 
 /** Fetches each server's catalog through the gateway, and takes those that don't answer out of the plan. */
 export async function tryServers(plan: Plan): Promise<Map<string, Answer>> {
+  const { file, defaults } = plan.config;
   const servers = [...plannedEntries(plan)]
     .filter(([, entry]) => !entry.disabled)
-    .map(([name, entry]) => ({ ...SETTINGS, ...entry, name, baseDir: dirname(plan.config.file) }) as ServerConfig);
+    .map(([name, entry]) => ({
+      ...withDefaults(entry, defaults),
+      name,
+      upstream: entry.upstream,
+      baseDir: dirname(file),
+    }));
   const outcomes = await fetchCatalogs(servers);
   for (const server of servers) {
     const outcome = outcomes.get(server.name);
@@ -56,7 +53,7 @@ export async function tryServers(plan: Plan): Promise<Map<string, Answer>> {
 }
 
 function fetchCatalogs(servers: ServerConfig[]): Promise<Map<string, Outcome>> {
-  const config: Config = { servers, broken: [], disabled: [], warnings: [], facade: SETTINGS };
+  const config: Config = { servers, broken: [], disabled: [], warnings: [], facade: DEFAULT_SETTINGS };
   return withGateway(config, async (gateway) => {
     const outcomes = new Map<string, Outcome>();
     const wanted = gateway.servers.filter((server) => servers.some(({ name }) => name === server.name));

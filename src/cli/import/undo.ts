@@ -3,8 +3,11 @@ import { isDeepStrictEqual } from "node:util";
 import { fingerprint } from "../../cache/fingerprint.ts";
 import { editJsoncFile } from "../../config/edit.ts";
 import { member, plainValue, readJsonc } from "../../config/jsonc.ts";
+import { loadConfig } from "../../config/load.ts";
 import { findConfig } from "../../config/paths.ts";
 import { readSecrets, writeSecrets } from "../../config/secrets.ts";
+import { accountOf } from "../../upstreams/auth/oauth/account.ts";
+import { forgetLogin } from "../../upstreams/auth/oauth/forget.ts";
 import {
   type Change,
   changed,
@@ -92,7 +95,7 @@ function gatewayChange(
   return [left.length > 0 ? { name, value: withOnly(is, left) } : { name }];
 }
 
-/** An entry goes, with its secrets, once no host uses it, unless the user has edited it. */
+/** An entry goes, with its secrets and login, once no host uses it, unless the user has edited it. */
 async function removeAdditions(journal: Journal, notes: Set<string>): Promise<void> {
   const inUse = usage(journal);
   const secrets = readSecrets();
@@ -103,7 +106,10 @@ async function removeAdditions(journal: Journal, notes: Set<string>): Promise<vo
     const entry = member(readJsonc(config), name);
     if (entry && valueFingerprint(plainValue(entry)) !== written)
       notes.add(`"${name}" has been edited, and so stays in ${config}.`);
-    else editJsoncFile(config, [{ path: [name], value: undefined }]);
+    else {
+      await logOut(config, name, notes);
+      editJsoncFile(config, [{ path: [name], value: undefined }]);
+    }
     released.push(...names);
   }
   // Several configs may share the one store.
@@ -119,6 +125,16 @@ async function removeAdditions(journal: Journal, notes: Set<string>): Promise<vo
   if (secrets.size < secretsBefore) await writeSecrets(secrets);
   const additions = journal.additions.filter(({ config, name }) => inUse(config, name));
   await writeJournal({ ...journal, additions, created: journal.created.filter(existsSync) });
+}
+
+/** Once the entry is gone, `logout` could no longer find its tokens. */
+async function logOut(config: string, name: string, notes: Set<string>): Promise<void> {
+  try {
+    const server = loadConfig(config).servers.find((each) => each.name === name);
+    if (server && "url" in server.upstream) await forgetLogin(accountOf(server));
+  } catch (error) {
+    notes.add(`If the gateway has a login to "${name}", it is kept: ${fileProblem(error)}`);
+  }
 }
 
 /** Tells whether a host still has an entry of a config: by an import, or by an `--only` that the user wrote. */

@@ -218,3 +218,10 @@ test("undo leaves a secret that another config still needs", async () => {
   expect(box.has("first.json")).toBe(false);
   expect(box.read("facade-home/secrets.json")).toContain(TOKEN);
 });
+
+test("a server is tried under the $defaults that it will run under", async () => {
+  const box = machine();
+  box.configure({ $defaults: { startTimeoutMs: 1 } });
+  box.write(CLAUDE, { mcpServers: { a: box.server() } });
+  expect(reasons((await box.import()).report).a).toContain("does not answer");
+});
