@@ -8,7 +8,7 @@ import { openBrowser } from "../upstreams/auth/oauth/browser.ts";
 import { messageOf } from "../wire/errors.ts";
 import { warn } from "../wire/log.ts";
 import type { Command } from "./command.ts";
-import { note, print, printJson, styled } from "./output.ts";
+import { counted, note, print, printJson, styled } from "./output.ts";
 import { withGateway } from "./terminal.ts";
 
 export const command: Command = {
@@ -29,7 +29,7 @@ export const command: Command = {
     const outcome = await fetchCatalog(config);
     if (json) printJson({ server: server.name, loggedIn: true, ...outcome });
     else if ("error" in outcome) warn(outcome.error);
-    else print(`It has ${outcome.tools} ${outcome.tools === 1 ? "tool" : "tools"}.`);
+    else print(`It has ${counted(outcome.tools, "tool")}.`);
     return "error" in outcome ? 1 : 0;
   },
 };

@@ -16,6 +16,8 @@ import { fileProblem } from "./sources.ts";
 import { type Survey, surveySource } from "./survey.ts";
 import type { Entry } from "./translate.ts";
 
+const WIDENED = ["startTimeoutMs", "callTimeoutMs", "deny", "confirm"] as const;
+
 /** Secrets, then the config, then the hosts: wherever this is cut short, each server is still in one of them. */
 export async function applyPlan(plan: Plan): Promise<void> {
   if (plannedEntries(plan).size === 0) return;
@@ -88,8 +90,7 @@ function writtenIn(entries: JsonNode[], name: string): string {
 /** Only the keys in which hosts that share an entry may differ, so that the rest stays as the user wrote it. */
 function widening(name: string, before: Entry, after: Entry): Edit[] {
   const keys = (entry: Entry): Edit[] => [
-    { path: [name, "startTimeoutMs"], value: entry.startTimeoutMs },
-    { path: [name, "callTimeoutMs"], value: entry.callTimeoutMs },
+    ...WIDENED.map((key) => ({ path: [name, key], value: entry[key] })),
     {
       path: [name, "upstream", "inheritEnv"],
       value: "command" in entry.upstream ? entry.upstream.inheritEnv : undefined,

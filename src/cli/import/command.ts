@@ -9,7 +9,7 @@ import { type Rewrite, readJournal } from "./journal.ts";
 import { makePlan } from "./plan.ts";
 import { addCosts, printOutcome, printPlan, reportOf, short } from "./report.ts";
 import { type Choice, isSameFile } from "./sources.ts";
-import { tryServers } from "./trial.ts";
+import { tryMoves } from "./trial.ts";
 import { undo } from "./undo.ts";
 
 const HOST_IDS = HOSTS.map(({ id }) => id).join(", ");
@@ -44,7 +44,7 @@ async function runImport(choice: Choice, input: CommandInput): Promise<number> {
   const applied = hasMoves && (await isAgreed(input));
   let report = planned;
   if (applied) {
-    const answers = await tryServers(plan);
+    const answers = await tryMoves(plan);
     await applyPlan(plan);
     report = reportOf(plan);
     await addCosts(report, plan, answers);

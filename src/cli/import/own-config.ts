@@ -4,7 +4,7 @@ import { ConfigError } from "../../config/error.ts";
 import { type JsonNode, member, readJsonc } from "../../config/jsonc.ts";
 import { readLayout } from "../../config/layout.ts";
 import { loadConfig } from "../../config/load.ts";
-import { facadeHome, findConfig } from "../../config/paths.ts";
+import { CONFIG_NAME, facadeHome, findConfig } from "../../config/paths.ts";
 import type { Settings } from "../../config/schema.ts";
 import { readSecrets } from "../../config/secrets.ts";
 
@@ -30,7 +30,7 @@ export const NEW_CONFIG = { $defaults: { maxResultChars: 40_000 }, facade: { use
 export const TOOLBOX = { name: "t", entry: { upstream: { builtin: "toolbox" } } };
 
 export function readOwnConfig(explicit: string | undefined): OwnConfig {
-  const file = findConfig(explicit) ?? join(facadeHome(), "facade.servers.json");
+  const file = findConfig(explicit) ?? join(facadeHome(), CONFIG_NAME);
   const exists = existsSync(file);
   const root = exists ? readJsonc(file) : undefined;
   const { entries = [], defaults = {} } = root ? readLayout(root) : {};

@@ -123,6 +123,11 @@ function widened(first: Entry, second: Entry): Entry {
     const usual = DEFAULT_SETTINGS[key];
     if ((second[key] ?? usual) > (first[key] ?? usual)) entry[key] = second[key] ?? usual;
   }
+  // The trial may have added the real names of tools.
+  for (const key of ["deny", "confirm"] as const) {
+    const added = second[key]?.filter((glob) => !first[key]?.includes(glob)) ?? [];
+    if (added.length > 0) entry[key] = [...(first[key] ?? []), ...added];
+  }
   if ("command" in first.upstream && "command" in second.upstream && second.upstream.inheritEnv === true) {
     entry.upstream = { ...first.upstream, inheritEnv: true };
   }

@@ -4,7 +4,7 @@ import { packageRoot } from "../../config/paths.ts";
 import { selectConfig } from "../../config/select.ts";
 import { toolListing } from "../../meta/listing.ts";
 import { approximately, toolTokens } from "../../meta/tokens.ts";
-import { print, printTable, styled } from "../output.ts";
+import { counted, print, printTable, styled } from "../output.ts";
 import { withGateway } from "../terminal.ts";
 import { needsPinning } from "./apply.ts";
 import type { HostPlan, Move, Plan } from "./plan.ts";
@@ -131,7 +131,7 @@ function carried({ as, entry, variables }: Move, plan: Plan): string[] {
   return [
     plan.existing.has(as) ? "in the config already" : "",
     entry.disabled ? "disabled" : "",
-    secrets.size > 0 ? `${secrets.size} ${secrets.size === 1 ? "secret" : "secrets"}` : "",
+    secrets.size > 0 ? counted(secrets.size, "secret") : "",
     ...Object.entries(lists).map(([key, list]) => (list ? `${key}: ${list.join(", ") || "none"}` : "")),
   ].filter(Boolean);
 }
@@ -147,7 +147,7 @@ function notesOn(plan: HostPlan, whole: Plan): string[] {
     approved.length > 0 && `Approvals are not carried over, so expect questions about: ${approved.join(", ")}.`,
     host.withholdsSecrets &&
       moves.some(({ entry }) => "command" in entry.upstream) &&
-      `Started from this shell, as they are now and by "status", its servers see the secrets that ${host.title} withholds.`,
+      `"import" and "status" give its servers all of this shell's variables, also the secrets that ${host.title} withholds.`,
     host.hasHiddenSwitches &&
       moves.length > 0 &&
       `What you switched off in ${host.title}'s own window cannot be read: add it to "deny".`,

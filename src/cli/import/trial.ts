@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import pLimit from "p-limit";
 import { globMatcher } from "../../config/glob.ts";
 import { DEFAULT_SETTINGS, withDefaults } from "../../config/load.ts";
 import { mask } from "../../config/mask.ts";
@@ -8,8 +7,9 @@ import type { Server } from "../../gateway/server.ts";
 import { toolTokens } from "../../meta/tokens.ts";
 import { LoginRequiredError } from "../../upstreams/upstream.ts";
 import { messageOf } from "../../wire/errors.ts";
-import { askYesNo, canAsk, note, styled } from "../output.ts";
+import { askYesNo, canAsk, counted, note, showProgress, styled } from "../output.ts";
 import { withGateway } from "../terminal.ts";
+import { tryServers } from "../try-servers.ts";
 import { holdBack, type Plan, plannedEntries } from "./plan.ts";
 import { hostSpelling } from "./rules/rule.ts";
 import type { Entry } from "./translate.ts";
@@ -22,10 +22,8 @@ export interface Answer {
 
 type Outcome = Answer | { failure: string; needsLogin: boolean };
 
-const AT_ONCE = 6;
-
 /** Fetches each server's catalog through the gateway, and takes those that don't answer out of the plan. */
-export async function tryServers(plan: Plan): Promise<Map<string, Answer>> {
+export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
   const { file, defaults } = plan.config;
   const servers = [...plannedEntries(plan)]
     .filter(([, entry]) => !entry.disabled)
@@ -56,15 +54,15 @@ function fetchCatalogs(servers: ServerConfig[]): Promise<Map<string, Outcome>> {
   const config: Config = { servers, broken: [], disabled: [], warnings: [], facade: DEFAULT_SETTINGS };
   return withGateway(config, async (gateway) => {
     const outcomes = new Map<string, Outcome>();
-    const wanted = gateway.servers.filter((server) => servers.some(({ name }) => name === server.name));
-    if (wanted.length > 0) note(styled("dim", `Trying ${wanted.map(({ name }) => name).join(", ")}…`));
-    await pLimit(AT_ONCE).map(wanted, async (server) => {
+    await tryServers(gateway, async (server) => {
       const outcome = await fetchCatalog(server);
       outcomes.set(server.name, outcome);
-      const count = styled("dim", `[${outcomes.size}/${wanted.length}] `);
-      if ("failure" in outcome)
-        note(count, `${server.name}: `, styled("red", outcome.needsLogin ? "needs a login" : "failed"));
-      else note(count, `${server.name}: `, styled("green", `${outcome.tools.length} tools`));
+      const said =
+        "failure" in outcome
+          ? styled("red", outcome.needsLogin ? "needs a login" : "failed")
+          : styled("green", counted(outcome.tools.length, "tool"));
+      showProgress("");
+      note(styled("dim", `[${outcomes.size}/${servers.length}] `), `${server.name}: `, said);
     });
     return outcomes;
   });
@@ -79,8 +77,6 @@ async function fetchCatalog(server: Server): Promise<Outcome> {
   } catch (error) {
     const failure = `it does not answer through the gateway: ${mask(messageOf(error), server.secrets)}`;
     return { failure, needsLogin: needsLogin(error) };
-  } finally {
-    await server.link.close();
   }
 }
 

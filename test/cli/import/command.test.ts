@@ -225,3 +225,29 @@ test("a server is tried under the $defaults that it will run under", async () =>
   box.write(CLAUDE, { mcpServers: { a: box.server() } });
   expect(reasons((await box.import()).report).a).toContain("does not answer");
 });
+
+test("a denied tool stays denied where its server joins an entry that has only the host's spelling", async () => {
+  const box = machine();
+  const a = box.server({ tools: [tool("db.drop"), tool("db.wipe")] });
+  box.configure({ a: { upstream: a, deny: ["db_drop"], confirm: ["db_wipe"] } });
+  box.write(CLAUDE, { mcpServers: { a } });
+  box.write(".claude/settings.json", { permissions: { deny: ["mcp__a__db_drop"], ask: ["mcp__a__db_wipe"] } });
+  expect(moved((await box.import()).report)).toEqual(["a"]);
+  expect((await run(box, ["call", "a__db.drop"])).stderr).toContain("not allowed");
+  expect((await run(box, ["call", "a__db.wipe"])).stderr).toContain("could not be asked");
+});
+
+test("a tool that Gemini CLI excludes as server__tool stays denied when its server is renamed", async () => {
+  const box = machine();
+  box.write(CLAUDE, { mcpServers: { db: box.server() } });
+  box.write(FILES.gemini, { mcpServers: { db: box.server() }, tools: { exclude: ["db__echo"] } });
+  expect(moved((await box.import()).report)).toEqual(["db", "db-gemini"]);
+  expect((await run(box, ["call", "db-gemini__echo"])).stderr).toContain("not allowed");
+});
+
+test("a folder in place of a host's file is named", async () => {
+  const box = machine();
+  box.write(`${FILES.cursor}/inside`, "");
+  const { status, stderr } = await box.plan();
+  expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining("mcp.json: not a regular file") });
+});

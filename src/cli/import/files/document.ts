@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { ConfigError } from "../../../config/error.ts";
 import { type JsonNode, Mistake, member, plainValue } from "../../../config/jsonc.ts";
 import type { Format } from "./format.ts";
 import { JSONC } from "./jsonc.ts";
@@ -19,6 +20,7 @@ export interface Document {
 export type Change = { name: string; value?: Values; from?: Document };
 
 export function readDocument(file: string): Document {
+  if (!statSync(file).isFile()) throw new ConfigError(`${file}: not a regular file`);
   const bytes = readFileSync(file);
   if (!isUtf8(bytes))
     throw new Mistake({ file, line: 1, column: 1 }, "the file is not UTF-8; save it with that encoding");

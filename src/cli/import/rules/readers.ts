@@ -79,8 +79,13 @@ export function geminiRules(root: JsonNode, projects: string[]): Rule[] {
         ({ text }) => /^[\w.-]+$/.test(text) && !/^(mcp_|run_shell_command$|web_fetch$|google_web_search$)/.test(text),
       )
       .map(
-        (tool): Rule =>
-          () => ({ effect: "deny", tools: tool.text, where: tool.file }),
+        ({ text, file }): Rule =>
+          // Without its prefix, since the server may get another name.
+          ({ key }) => ({
+            effect: "deny",
+            tools: text.startsWith(`${key}__`) ? text.slice(key.length + 2) : text,
+            where: file,
+          }),
       ),
     ...["tools", "hooks", "agents"].flatMap((key) => mentionsUnder(member(settings, key), mention)),
   ];
