@@ -1,8 +1,8 @@
 import MiniSearch from "minisearch";
-import { type SearchSource, search } from "../../src/meta/search/search.ts";
+import { type Catalog, searcherOf } from "./searcher.ts";
 
 /** Indexes some servers, and returns a function from a query to the best five `server__tool` names. */
-export type Ranker = (sources: SearchSource[]) => (query: string) => string[];
+export type Ranker = (sources: Catalog[]) => (query: string) => string[];
 
 interface Document {
   id: string;
@@ -11,14 +11,9 @@ interface Document {
 
 const TOP = 5;
 
-export const facadeRanker: Ranker = (given) => {
-  // New arrays are indexed anew, and the first search is what does it.
-  const sources = given.map((source) => ({ ...source, tools: [...source.tools] }));
-  search(sources, "list");
-  return (query) =>
-    search(sources, query)
-      .slice(0, TOP)
-      .map(({ server, tool }) => `${server}__${tool.name}`);
+export const facadeRanker: Ranker = (sources) => {
+  const find = searcherOf(sources);
+  return (query) => find(query, TOP).map(({ server, tool }) => `${server}__${tool.name}`);
 };
 
 const substring: Ranker = (sources) => {
@@ -67,7 +62,7 @@ export const RANKERS: Record<string, Ranker> = {
   "mcp-facade": facadeRanker,
 };
 
-function documentsOf(sources: SearchSource[]): Document[] {
+function documentsOf(sources: Catalog[]): Document[] {
   return sources.flatMap(({ server, tools }) =>
     tools.map((tool) => ({ id: `${server}__${tool.name}`, description: tool.description ?? "" })),
   );

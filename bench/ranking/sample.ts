@@ -1,4 +1,4 @@
-import type { SearchSource } from "../../src/meta/search/search.ts";
+import type { Catalog } from "./searcher.ts";
 
 // Made-up servers and model-labelled queries, written for this project.
 
@@ -151,7 +151,7 @@ const QUERIES = `
   add two numbers: get_sum
   say this in French: translate_text`;
 
-export const sampleSources: SearchSource[] = Object.entries(SERVERS).map(([heading, tools]) => {
+export const sampleSources: Catalog[] = Object.entries(SERVERS).map(([heading, tools]) => {
   const [server = "", description] = heading.split(": ");
   return {
     server,

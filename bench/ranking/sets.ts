@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { SearchSource } from "../../src/meta/search/search.ts";
 import type { ToolDefinition } from "../../src/wire/protocol.ts";
 import { catalogsFolder, hasCatalogs, loadCatalogs } from "../../test/corpus/catalogs.ts";
 import { sampleQueries, sampleSources } from "./sample.ts";
+import type { Catalog } from "./searcher.ts";
 
 export interface LabelledQuery {
   query: string;
@@ -15,7 +15,7 @@ export interface LabelledQuery {
 
 export interface RankingSet {
   name: string;
-  sources: SearchSource[];
+  sources: Catalog[];
   queries: LabelledQuery[];
 }
 
@@ -42,7 +42,7 @@ function queriesOf(name: string): LabelledQuery[] {
   return lines.split("\n").map((line) => JSON.parse(line));
 }
 
-function sourcesOf(name: string): SearchSource[] {
+function sourcesOf(name: string): Catalog[] {
   const tools: (ToolDefinition & { server: string })[] = JSON.parse(
     readFileSync(join(folder, name, "tools.json"), "utf8"),
   );

@@ -73,6 +73,9 @@ export class Session {
   async close(): Promise<void> {
     await this.gateway.close();
     await storeListings(this.gateway);
+    // Connecting to a server rewrites its catalog, which would cost the next start its digest.
+    if (this.gateway.upstreams.some((server) => server.catalog.isInMemory))
+      await (await import("../meta/search/digest.ts")).storeDigests(this.gateway);
   }
 
   private async serve(request: IncomingRequest): Promise<Json> {

@@ -11,9 +11,8 @@ import { printable } from "../wire/log.ts";
 import { clipped, oneLine } from "../wire/text.ts";
 import { openingInstructions, wholeInstructions } from "./briefing.ts";
 import { DISCOVER_PARAMETERS } from "./definitions.ts";
-import { READ_TOOL } from "./facade/definitions.ts";
-import { hitLine } from "./hit-line.ts";
 import { readInput } from "./input.ts";
+import { type Digest, digestsOf, needsCatalog } from "./search/digest.ts";
 import { search } from "./search/search.ts";
 
 export interface Hit {
@@ -25,6 +24,12 @@ export interface Discovery {
   /** Every match, best first; with no query, every tool. */
   hits: Hit[];
   absences: Absence[];
+}
+
+/** A tool, by its place among those that its server permits. */
+interface Place {
+  digest: Digest;
+  position: number;
 }
 
 const WAIT_MS = 10_000;
@@ -53,50 +58,50 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
     : gateway.single
       ? gateway.servers[0]
       : undefined;
-  const { hits, absences } = await findTools(gateway, query, only);
+  const servers = only ? [only] : gateway.servers;
+  const unread = servers.filter((server) => needsCatalog(gateway, server));
+  const absences = await gateway.gatherer.gather(unread, "tools", WAIT_MS);
+  const digests = digestsOf(gateway, servers);
   const { offset = 0 } = input;
-  const canRead = !gateway.single && gateway.builtIn.tools?.used.some((tool) => tool.name === READ_TOOL);
   const lines: string[] = [];
   if (!query && !only) {
-    lines.push(...page(gateway.upstreams, offset, input.limit ?? SERVERS_A_PAGE, serverLine));
+    const counts = new Map(digests.map(({ server, index }) => [server, index.size]));
+    const line = (server: Server): string => serverLine(server, counts.get(server));
+    lines.push(...page(gateway.upstreams, offset, input.limit ?? SERVERS_A_PAGE, line));
     lines.push('# Pass "query" to search, or "server" to see the tools of one.');
   } else {
     if (!query && only && offset === 0) lines.push(...commented(wholeInstructions(only, true)));
-    lines.push(
-      ...page(hits, offset, input.limit ?? DEFAULT_LIMIT, ({ server, tool }) =>
-        hitLine(tool.name, tool.item, canRead && server.tools?.policy.isReadOnly(tool) ? ["read"] : []),
-      ),
-    );
+    const hits = placesOf(digests, query);
+    lines.push(...page(hits, offset, input.limit ?? DEFAULT_LIMIT, ({ digest, position }) => digest.line(position)));
     if (hits.length === 0) lines.push(nothingFound(gateway, query, only));
-    const best = hits[offset]?.server;
-    const opening = best && openingInstructions(best);
-    if (opening) lines.push(`# ${best.name} says: ${opening}`);
+    const best = hits[offset]?.digest;
+    const opening = best?.hasInstructions && openingInstructions(best.server);
+    if (opening) lines.push(`# ${best.server.name} says: ${opening}`);
   }
   lines.push(...absenceLines(absences, only ? [] : gateway.config.broken));
   return textResult(lines.join("\n"));
 }
 
-/** Searches one server or all of them, fetching the catalogs that are missing. */
-export async function findTools(gateway: Gateway, query: string, only?: Server): Promise<Discovery> {
-  const servers = only ? [only] : gateway.servers;
-  const absences = await gateway.gatherer.gather(servers, "tools", WAIT_MS);
-  const known = servers.flatMap((server) => {
-    const { tools } = server;
-    return tools ? [{ server, tools }] : [];
-  });
-  if (!query)
-    return { absences, hits: known.flatMap(({ server, tools }) => tools.permitted.map((tool) => ({ server, tool }))) };
-  const sources = known.map(({ server, tools }) => ({
+/** The tools of all servers that fit, with their whole definitions. Unlike `discover`, it reads every catalog. */
+export async function findTools(gateway: Gateway, query: string): Promise<Discovery> {
+  const absences = await gateway.gatherer.gather(gateway.servers, "tools", WAIT_MS);
+  const hits = placesOf(digestsOf(gateway, gateway.servers), query).map(({ digest: { server }, position }) => ({
+    server,
+    tool: server.tools?.permitted[position] as Tool,
+  }));
+  return { absences, hits };
+}
+
+/** Every match, best first; with no query, every tool. */
+function placesOf(digests: Digest[], query: string): Place[] {
+  if (!query) return digests.flatMap((digest) => digest.index.names.map((_, position) => ({ digest, position })));
+  const sources = digests.map(({ server, index }) => ({
     server: server.name,
     description: server.config.description,
-    tools: tools.permittedDefinitions,
+    builtIn: server.builtIn,
+    index,
   }));
-  const byName = new Map(known.map((entry) => [entry.server.name, entry]));
-  const hits = search(sources, query).flatMap((match) => {
-    const entry = byName.get(match.server);
-    return entry ? [{ server: entry.server, tool: entry.tools.named(match.tool) }] : [];
-  });
-  return { absences, hits };
+  return search(sources, query).map(({ source, position }) => ({ digest: digests[source] as Digest, position }));
 }
 
 function page<Item>(items: readonly Item[], offset: number, limit: number, line: (item: Item) => string): string[] {
@@ -107,8 +112,7 @@ function page<Item>(items: readonly Item[], offset: number, limit: number, line:
   return lines;
 }
 
-function serverLine({ name, tools, config }: Server): string {
-  const count = tools?.permitted.length;
+function serverLine({ name, config }: Server, count: number | undefined): string {
   const size = count === undefined ? "" : `: ${count} ${count === 1 ? "tool" : "tools"}`;
   return `# ${name}${size}${config.description ? ` — ${oneLine(config.description)}` : ""}`;
 }

@@ -1,4 +1,3 @@
-import type { ToolDefinition } from "../../wire/protocol.ts";
 import { ACTIONS, OPENINGS, QUESTION_WORDS, VERBS_OR_NOUNS } from "./vocabulary.ts";
 import { listed } from "./words.ts";
 
@@ -39,9 +38,8 @@ export function actionOfQuery(all: string[]): Action | undefined {
   return undefined;
 }
 
-/** What a tool does, by its annotations and the first verb of its name or else of its summary. */
-export function actionOfTool(tool: ToolDefinition, name: string[], summary: string[]): Action | undefined {
-  if (tool.annotations?.readOnlyHint === true) return "read";
+/** What a tool does, by the first verb of its name or else of its summary. */
+export function actionOfTool(name: string[], summary: string[]): Action | undefined {
   const opener = summary[0] ?? "";
   const verb = [...name, opener, opener.replace(/s$/, "")].find((word) => verbs.has(word));
   if (verb) return verbs.get(verb);

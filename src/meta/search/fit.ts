@@ -1,9 +1,8 @@
-import type { ToolDefinition } from "../../wire/protocol.ts";
 import { type Action, actionOfQuery, actionOfTool, actionOfVerb } from "./action.ts";
 import { type Query, stopWords } from "./query.ts";
 import type { Shelf } from "./score.ts";
 import { type Alternatives, offer } from "./thesaurus.ts";
-import { summaryOf } from "./tool-index.ts";
+import type { ToolIndex } from "./tool-index.ts";
 import { OPPOSITES } from "./vocabulary.ts";
 import { FIT } from "./weights.ts";
 import { splitCamelCase, stemOf, wordsOf } from "./words.ts";
@@ -32,13 +31,13 @@ interface Profile {
 
 const PLURAL = /[^su]s$/;
 const opposites = OPPOSITES.split(",").map((pair) => pair.trim().split(" "));
-const profiles = new WeakMap<ToolDefinition, Profile>();
+const profiles = new WeakMap<ToolIndex, Map<number, Profile>>();
 
 /** Judges a tool as a whole, which counting words cannot. The result multiplies its score. */
-export function fitTo(query: Query): (tool: ToolDefinition, shelf: Shelf) => number {
+export function fitTo(query: Query): (shelf: Shelf, position: number) => number {
   const request = requestOf(query);
-  return (tool, shelf) => {
-    const profile = profileOf(tool);
+  return (shelf, position) => {
+    const profile = profileOf(shelf.index, position);
     const inOrder = request.pairs.filter((pair) => profile.wording.includes(pair)).length;
     const order = 1 + (FIT.wordOrder * inOrder) / Math.sqrt(request.pairs.length || 1);
     const age = profile.deprecated ? 1 - FIT.deprecated : 1;
@@ -77,7 +76,8 @@ function actionFit({ action: wanted, contrary, wantsMany }: Request, { action, n
 /** Leaves out the server's name, versions, and a prefix such as `browser_` that all its tools have. */
 function tellingWords(name: string[], { index, words }: Shelf): string[] {
   if (name.length < 2) return name;
-  const isEverywhere = (word: string): boolean => index.size > 5 && index.names.every((other) => other.includes(word));
+  const isEverywhere = (word: string): boolean =>
+    index.size > 5 && index.names.every((other) => other.toLowerCase().includes(word));
   return name.filter(
     (word) => actionOfVerb(word) || !(words.get(stemOf(word)) === 1 || /^v\d$/.test(word) || isEverywhere(word)),
   );
@@ -108,19 +108,20 @@ function contrariesOf(word: string): string[] {
   return [`un${word}`, `de${word}`, `dis${word}`, word.replace(/^(?:un|dis)/, ""), ...listed];
 }
 
-function profileOf(tool: ToolDefinition): Profile {
-  let profile = profiles.get(tool);
+function profileOf(index: ToolIndex, position: number): Profile {
+  const known = profiles.get(index) ?? new Map<number, Profile>();
+  let profile = known.get(position);
   if (!profile) {
-    const name = wordsOf(splitCamelCase(tool.name)).filter((word) => !stopWords.has(word));
-    const summary = wordsOf(summaryOf(tool)).filter((word) => !stopWords.has(word));
+    const name = wordsOf(splitCamelCase(index.names[position] as string)).filter((word) => !stopWords.has(word));
+    const summary = wordsOf(index.summaries[position] as string).filter((word) => !stopWords.has(word));
     profile = {
       name,
       wording: ` ${name.map(stemOf).join(" ")} . ${summary.map(stemOf).join(" ")} `,
-      action: actionOfTool(tool, name, summary),
+      action: index.readOnly[position] ? "read" : actionOfTool(name, summary),
       givesMany: name.some((word) => word === "list" || word === "search" || PLURAL.test(word)),
       deprecated: summary.includes("deprecated"),
     };
-    profiles.set(tool, profile);
+    profiles.set(index, known.set(position, profile));
   }
   return profile;
 }

@@ -30,6 +30,9 @@ interface Token {
 const MAX_LENGTH = 4000;
 const MAX_TERMS = 100;
 const PROSE_WORDS = 13;
+/** How many words may stand between a verb and its particle. */
+const MAX_GAP = 3;
+const PARTICLE = /^(?:along|away|back|down|off|on|out|over|up)$/;
 const MAX_VALUE_LENGTH = 200;
 
 export const stopWords = listed(STOP_WORDS);
@@ -56,9 +59,12 @@ export function parseQuery(text: string, isKnown: (stem: string) => boolean): Qu
       // The "me" of "show me" does not ask who the user is.
       return { word, weight, certainty: 0, alternatives: scaled(alternativesOf(stem), word === "me" ? 0 : WORD.stop) };
     }
-    const certainty = weakWords.has(word) ? WORD.weak : 1;
-    const alternatives = scaled(alternativesOf(stem), isProse ? WORD.alternativeInProse : 1);
-    return { word, stem, weight, certainty, alternatives };
+    const isWeak = weakWords.has(word);
+    const alternatives = scaled(
+      alternativesOf(stem),
+      (isProse ? WORD.alternativeInProse : 1) * (isWeak ? WORD.ofWeak : 1),
+    );
+    return { word, stem, weight, certainty: isWeak ? WORD.weak : 1, alternatives };
   });
   addPhrases(terms);
   addCompounds(terms, isKnown);
@@ -91,6 +97,7 @@ function addPhrases(terms: Term[]): void {
   const phrases = stems.flatMap((_, start) =>
     phrasesAt(stems, start).map((phrase) => ({ phrase, parts: terms.slice(start, start + phrase.split(" ").length) })),
   );
+  phrases.push(...splitPhrases(terms, stems));
   for (const term of new Set(phrases.flatMap(({ parts }) => parts))) {
     term.alternatives = scaled(term.alternatives, WORD.inPhrase);
   }
@@ -101,6 +108,19 @@ function addPhrases(terms: Term[]): void {
       for (const term of bearers) if (other !== term.stem) offer(term.alternatives, other, certainty);
     }
   }
+}
+
+/** A verb and its particle with the object between them: "turn the alerts off". */
+function splitPhrases(terms: Term[], stems: string[]): { phrase: string; parts: Term[] }[] {
+  return terms.flatMap((particle, at) => {
+    // Before an object of its own it is a preposition: "put a comment on the issue".
+    const isPreposition = particle.word === "on" && at < terms.length - 1;
+    if (!PARTICLE.test(particle.word) || isPreposition) return [];
+    return terms
+      .slice(Math.max(0, at - 1 - MAX_GAP), Math.max(0, at - 1))
+      .map((verb) => ({ phrase: `${stemOf(verb.word)} ${stems[at]}`, parts: [verb, particle] }))
+      .filter(({ phrase }) => alternativesOf(phrase).size > 0);
+  });
 }
 
 /** Neighbours may be one word in a catalog: "web app" finds `webapp`. */

@@ -1,29 +1,25 @@
-import type { ToolDefinition } from "../../wire/protocol.ts";
 import { fitTo } from "./fit.ts";
 import { addNearWords } from "./near-words.ts";
 import { parseQuery } from "./query.ts";
 import { remember } from "./remember.ts";
 import { type Shelf, scoreTools } from "./score.ts";
-import { indexOf, toolsContaining } from "./tool-index.ts";
-import { SCORE } from "./weights.ts";
+import { type ToolIndex, toolsContaining } from "./tool-index.ts";
+import { FIT, SCORE } from "./weights.ts";
 import { fold, splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
 export interface SearchSource {
   server: string;
   /** The user's few words on the server. */
   description?: string;
-  /** Indexed once for each array, so pass a new array when the catalog changes. */
-  tools: readonly ToolDefinition[];
+  builtIn?: boolean;
+  index: ToolIndex;
 }
 
-export interface SearchHit {
-  server: string;
-  tool: ToolDefinition;
-}
-
-interface Match {
-  hit: SearchHit;
-  shelf: Shelf;
+export interface Match {
+  /** The place of its server among the sources. */
+  source: number;
+  /** The place of the tool in that server's index. */
+  position: number;
   score: number;
 }
 
@@ -35,7 +31,7 @@ const CONTAINS_QUERY = 0.01;
 const stemsIn = remember((text) => wordsOf(`${text} ${splitCamelCase(text)}`).map(stemOf));
 
 /** Every tool that matches the query, best first. Ties keep the order of the sources; a blank query matches nothing. */
-export function search(sources: readonly SearchSource[], text: string): SearchHit[] {
+export function search(sources: readonly SearchSource[], text: string): Match[] {
   const whole = text.trim();
   if (!whole) return [];
   const shelves = shelve(sources);
@@ -48,22 +44,22 @@ export function search(sources: readonly SearchSource[], text: string): SearchHi
 
   const shortlist = others.sort(bestFirst).splice(0, SHORTLIST);
   const fit = fitTo(query);
-  for (const match of shortlist) match.score *= fit(match.hit.tool, match.shelf);
-  return exact
-    .sort(bestFirst)
-    .concat(shortlist.sort(bestFirst), others)
-    .map((match) => match.hit);
+  for (const match of shortlist) {
+    match.score *= fit(shelves[match.source] as Shelf, match.position);
+    if (sources[match.source]?.builtIn) match.score *= 1 - FIT.builtIn;
+  }
+  return exact.sort(bestFirst).concat(shortlist.sort(bestFirst), others);
 }
 
 function shelve(sources: readonly SearchSource[]): Shelf[] {
   let next = 0;
-  return sources.map(({ server, description = "", tools }) => {
+  return sources.map(({ server, description = "", index }) => {
     const words = new Map<string, number>();
     for (const stem of stemsIn(description)) words.set(stem, SCORE.serverDescription);
     for (const stem of stemsIn(server)) words.set(stem, 1);
     const first = next;
-    next += tools.length;
-    return { index: indexOf(tools), first, words };
+    next += index.size;
+    return { index, first, words };
   });
 }
 
@@ -78,21 +74,20 @@ function matchesOf(
   const lowered = query.toLowerCase();
   const exact: Match[] = [];
   const others: Match[] = [];
-  sources.forEach(({ server, tools }, at) => {
-    const shelf = shelves[at] as Shelf;
-    const { first, index } = shelf;
-    for (const position of toolsContaining(index, folded)) (scores[first + position] as number) += CONTAINS_QUERY;
+  sources.forEach(({ server, index }, source) => {
+    const { first } = shelves[source] as Shelf;
     const prefix = `${server}__`.toLowerCase();
     const unprefixed = lowered.startsWith(prefix) ? lowered.slice(prefix.length) : undefined;
-    for (let position = 0; position < tools.length; position++) {
-      const tool = tools[position] as ToolDefinition;
+    for (const position of toolsContaining(index, folded)) (scores[first + position] as number) += CONTAINS_QUERY;
+    for (let position = 0; position < index.size; position++) {
       const score = scores[first + position] as number;
-      const name = index.names[position];
+      const spelt = index.names[position] as string;
+      const name = spelt.length <= lowered.length && spelt.toLowerCase();
       if (name === lowered || name === unprefixed) {
         // `server__tool` beats a tool that is itself so named, and the same case beats another.
-        const exactness = (name === unprefixed ? 2 : 0) + (query.endsWith(tool.name) ? 1 : 0);
-        exact.push({ hit: { server, tool }, shelf, score: exactness });
-      } else if (score > 0) others.push({ hit: { server, tool }, shelf, score });
+        const exactness = (name === unprefixed ? 2 : 0) + (query.endsWith(spelt) ? 1 : 0);
+        exact.push({ source, position, score: exactness });
+      } else if (score > 0) others.push({ source, position, score });
     }
   });
   return { exact, others };

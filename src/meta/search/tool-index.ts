@@ -19,6 +19,8 @@ interface JoinedText {
 export interface ToolIndex {
   size: number;
   names: string[];
+  summaries: string[];
+  readOnly: boolean[];
   /** The tools whose names hold words without a break between them, such as `sequentialthinking`. */
   runTogether: number[];
   heads: Map<string, Postings>;
@@ -28,6 +30,9 @@ export interface ToolIndex {
   found: Map<string, Postings>;
 }
 
+/** An index as JSON can hold it. */
+export type PackedIndex = Omit<ToolIndex, "heads" | "found"> & { heads: [string, Postings][] };
+
 const TYPICAL = { nameWords: 3, summaryWords: 10, descriptionLength: 300 };
 const MIN_SUMMARY_LENGTH = 20;
 const MAX_SUMMARY_LENGTH = 200;
@@ -36,16 +41,44 @@ const MAX_REMEMBERED_WORDS = 2000;
 const ACTION_PARAMETER = /^(?:action|method|operation|op|command|mode)$/;
 const NONE: Postings = [];
 
-const indexes = new WeakMap<readonly ToolDefinition[], ToolIndex>();
-
-/** The index of a catalog, built once for as long as that array lives. */
-export function indexOf(tools: readonly ToolDefinition[]): ToolIndex {
-  let index = indexes.get(tools);
-  if (!index) {
-    index = build(tools);
-    indexes.set(tools, index);
+export function buildIndex(tools: readonly ToolDefinition[]): ToolIndex {
+  const heads = new Map<string, Postings>();
+  const descriptions: string[] = [];
+  const inputs: string[] = [];
+  const runTogether: number[] = [];
+  const summaries = tools.map(summaryOf);
+  for (let position = 0; position < tools.length; position++) {
+    const tool = tools[position] as ToolDefinition;
+    const name = wordsOf(splitCamelCase(tool.name));
+    post(heads, name, position, FIELD.name * brevity(name.length / TYPICAL.nameWords, DILUTION.name));
+    if (/[a-z]{14}|^[a-z]{8,}$/.test(tool.name)) runTogether.push(position);
+    const title = textOf(tool.title ?? tool.annotations?.title);
+    const summary = wordsOf(`${title === tool.name ? "" : title} ${summaries[position]}`);
+    post(heads, summary, position, FIELD.summary * brevity(summary.length / TYPICAL.summaryWords, DILUTION.summary));
+    const { parameters, actions } = inputsOf(tool);
+    if (actions) post(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, FIELD.action);
+    descriptions.push(fold(`${tool.name}\n${textOf(tool.description)}`));
+    inputs.push(fold(splitCamelCase(parameters)));
   }
-  return index;
+  return {
+    size: tools.length,
+    names: tools.map((tool) => tool.name),
+    summaries,
+    readOnly: tools.map((tool) => tool.annotations?.readOnlyHint === true),
+    runTogether,
+    heads,
+    descriptions: join(descriptions),
+    inputs: join(inputs),
+    found: new Map(),
+  };
+}
+
+export function pack({ heads, found: _, ...rest }: ToolIndex): PackedIndex {
+  return { ...rest, heads: [...heads] };
+}
+
+export function unpack(packed: PackedIndex): ToolIndex {
+  return { ...packed, heads: new Map(packed.heads), found: new Map() };
 }
 
 /** The tools with all these stems in their name, title or summary. */
@@ -73,7 +106,8 @@ export function postingsAnywhere(index: ToolIndex, stem: string): Postings {
   for (const tool of new Set(owners(index.inputs.starts, findStem(index.inputs.text, stem)))) count(tool, FIELD.input);
   const root = rootOf(stem);
   if (root.length >= MIN_PART_LENGTH) {
-    for (const tool of index.runTogether) if (index.names[tool]?.includes(root)) count(tool, FIELD.partOfName);
+    for (const tool of index.runTogether)
+      if (index.names[tool]?.toLowerCase().includes(root)) count(tool, FIELD.partOfName);
   }
   postings = [];
   for (const [tool, weight] of counts) postings.push(tool, weight);
@@ -94,7 +128,7 @@ export function toolsContaining({ descriptions: { text, starts } }: ToolIndex, p
 }
 
 /** A short description whole; of a long one, the first sentence that is long enough to say something. */
-export function summaryOf(tool: ToolDefinition): string {
+function summaryOf(tool: ToolDefinition): string {
   const text = textOf(tool.description).trimStart();
   if (text.length <= MAX_SUMMARY_LENGTH) return text;
   const start = text.slice(0, MAX_SUMMARY_LENGTH);
@@ -102,37 +136,8 @@ export function summaryOf(tool: ToolDefinition): string {
   return end < 0 ? start : start.slice(0, end + MIN_SUMMARY_LENGTH);
 }
 
-function build(tools: readonly ToolDefinition[]): ToolIndex {
-  const heads = new Map<string, Postings>();
-  const descriptions: string[] = [];
-  const inputs: string[] = [];
-  const runTogether: number[] = [];
-  for (let position = 0; position < tools.length; position++) {
-    const tool = tools[position] as ToolDefinition;
-    const name = wordsOf(splitCamelCase(tool.name));
-    post(heads, name, position, FIELD.name * brevity(name.length / TYPICAL.nameWords, DILUTION.name));
-    if (/[a-z]{14}|^[a-z]{8,}$/.test(tool.name)) runTogether.push(position);
-    const title = textOf(tool.title ?? tool.annotations?.title);
-    const summary = wordsOf(title === tool.name ? summaryOf(tool) : `${title} ${summaryOf(tool)}`);
-    post(heads, summary, position, FIELD.summary * brevity(summary.length / TYPICAL.summaryWords, DILUTION.summary));
-    const { parameters, actions } = inputsOf(tool);
-    if (actions) post(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, FIELD.action);
-    descriptions.push(fold(`${tool.name}\n${textOf(tool.description)}`));
-    inputs.push(fold(splitCamelCase(parameters)));
-  }
-  const names = tools.map((tool) => tool.name.toLowerCase());
-  return {
-    size: tools.length,
-    names,
-    runTogether,
-    heads,
-    descriptions: join(descriptions),
-    inputs: join(inputs),
-    found: new Map(),
-  };
-}
-
-function post(heads: Map<string, Postings>, words: string[], tool: number, weight: number): void {
+function post(heads: Map<string, Postings>, words: string[], tool: number, exactWeight: number): void {
+  const weight = Math.max(1, Math.round(exactWeight));
   for (let at = 0; at < words.length; at++) {
     const stem = stemOf(words[at] as string);
     const postings = heads.get(stem);

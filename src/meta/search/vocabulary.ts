@@ -45,7 +45,7 @@ yaml, yml
 jpeg, jpg
 postgres, postgresql, pg, psql
 mongodb, mongo
-elasticsearch, elastic search
+elasticsearch, elastic search, elastic
 github, gh
 azure devops, ado, azdo, vsts
 microsoft, ms, msft
@@ -248,6 +248,7 @@ monitor, watch, alert, subscribe < tell me when, let me know when, notify me, al
 duplicate < dupe, already reported, same issue
 preview, dry run < without applying, what would happen, simulate
 remaining, quota, usage, credit < is left, are left, have left, used up, consumed
+get, list, describe < find out, figure out
 
 # Making and changing
 create, add, new, make < set up, start, open, file, raise, register, generate, build, provision, spin up, establish, begin, initialize, put together, insert, log, write, draft, compose, submit, jot, another, fresh
@@ -473,14 +474,14 @@ translate, translation < language, localization, spanish, french, german, chines
 proofread, grammar, spelling < typo, spell check, polish
 rewrite, paraphrase, rephrase < reword, tone, humanize
 dictionary, definition, define < meaning, word, synonym, vocabulary, pronunciation, thesaurus
-memory, knowledge graph, remember < recall, memorize, fact, know about, keep in mind, forget, learned, note that, long term, for later, stored
+memory, knowledge graph, remember < recall, memorize, fact, know about, keep in mind, forget, learned, note that, long term, for later
 entity, node < concept, thing, vertex, person
 observation, fact < detail, remember, note
 think, reason, thought, thinking < step by step, brainstorm, reflect, ponder, deliberate, figure out, work through, work out, break down, plan, chain of thought, hypothesis, puzzle
 paper, publication, article, research < arxiv, pubmed, scholar, study, journal, literature, academic, preprint, scientific, thesis, doi
 citation, reference, bibliography < cite, bibtex, source
 blog, post, article < cms, wordpress, story, entry
-embedding, vector, semantic < similarity, similar, nearest neighbor, rag
+embedding, vector, semantic < by meaning, same meaning, similarity, similar, nearest neighbor, rag
 database, data source, table, base < tracker, grid
 documentation, library < api reference, code example, framework, sdk, syntax, how to use
 
@@ -511,6 +512,8 @@ column, field < attribute, key
 schema, structure, definition < shape, columns, fields, data model, ddl, layout, data type, look like
 query, sql, select, find < statement, where clause, filter, rows, cypher, kql, graphql, jql
 aggregate, aggregation, group by < rollup, pivot, sum, average, total, per, grouped, pipeline
+shard, partition, replica < distributed, allocation, rebalance
+lock, deadlock < blocking, contention
 index < indexing, speed up, faster lookup, unique constraint
 explain, query plan, execution plan < slow query, query performance, uses an index, optimizer
 migration, migrate < alter table, schema change, ddl
@@ -622,7 +625,7 @@ payout, transfer, withdrawal < wire, send money, remit, deposit, disburse
 dispute, chargeback < fraud, contested
 customer, client, buyer < shopper, consumer, payer, patron, account, subscriber
 vendor, supplier, merchant, seller < provider, payee, retailer
-product, item, sku, catalog < goods, merchandise, listing, variant
+product, item, sku, catalog < sell, goods, merchandise, listing, variant
 order, purchase, buy < checkout, bought, acquire, procure, register
 shop, store, shopping, ecommerce < buy, purchase, retail, amazon, marketplace, gift, product, cart, brand
 cart, basket < bag, checkout
@@ -633,7 +636,7 @@ revenue, income, earnings, sales < profit, turnover, mrr, arr
 tax, vat < gst, duty, irs, deduction
 payroll, salary, compensation < wage, payslip, paycheck, pay
 stock, share, equity, ticker < nasdaq, nyse, dividend, etf, quote, market cap, securities
-finance, financial, market, investment < invest, investor, portfolio, trading, stock, bond, fund, economy, asset, wealth, retirement
+finance, financial, market, investment < inflation, commodity, gold, futures, earnings, valuation, volatility, invest, investor, portfolio, trading, stock, bond, fund, economy, asset, wealth, retirement
 currency, exchange rate, forex < dollar, euro, usd, eur, gbp, yen, pound, money
 cryptocurrency, coin, token, blockchain < bitcoin, ethereum, nft, defi, wallet, solana, web3, on chain, smart contract
 loan, mortgage, credit < borrow, interest rate, debt, lender, repayment
@@ -643,6 +646,7 @@ price, quote < trading at, going for, valued
 insider, holder, shareholder < executive, ownership, institutional
 
 # Sales, support and hiring
+crm, hubspot, salesforce, pipedrive < deal, lead, opportunity, prospect, sales pipeline
 lead, prospect, contact < potential customer, signup, inbound
 deal, opportunity < pipeline, sale, closed won, negotiation, forecast
 company, account, business, organization < firm, employer, corporation, startup, brand
@@ -650,7 +654,7 @@ activity, engagement, interaction < touchpoint, logged call, follow up
 support, helpdesk, service desk < ticket, case, customer request, complaint, help desk
 review, rating, feedback < testimonial, opinion, stars, nps, satisfaction, rated
 advertisement, ad, ads, advertising, campaign < ppc, adwords, promote, marketing, sponsored, impression
-job, career, vacancy, position < hiring, opening, employment, recruit, role, work, interview
+job, career, vacancy, position < internship, freelance, full time, part time, hiring, opening, employment, recruit, role, work, interview
 candidate, applicant < recruit, hire, talent
 resume, cv < cover letter, work experience
 employee, staff, worker < hr, headcount, personnel, workforce, new hire
@@ -674,6 +678,7 @@ color, fill, palette < background, hex, rgb, hue, shade, theme
 font, typography < typeface, text style
 image, picture, photo < photograph, png, jpeg, illustration, artwork, drawing, graphic, wallpaper, thumbnail, gif, art, svg, portrait
 icon, logo < favicon, glyph, badge, emblem
+edit image, photo editing, image editing < retouch, blur, sharpen, brightness, watermark, remove background
 resize, crop, scale < thumbnail, trim, dimensions, enlarge, shrink, upscale
 ocr, extract text < scanned, handwriting, text from image, recognize text
 video, clip, movie < youtube, footage, mp4, film, vlog, reel, watch
@@ -681,7 +686,7 @@ movie, film, tv, show, series < cinema, netflix, episode, actor, streaming, watc
 audio, sound, voice, speech < mp3, wav, recording, podcast, listen
 transcribe, transcript, speech to text, subtitle, caption < dictation, spoken, what was said
 text to speech, speak, voice < read aloud, out loud, narrate, voiceover, say
-music, song, track < album, artist, spotify, playlist, tune, lyrics, band, singer, chord, melody, genre
+music, song, track < jazz, guitar, piano, hip hop, album, artist, spotify, playlist, tune, lyrics, band, singer, chord, melody, genre
 play, playback < listen, put on, resume, now playing
 skip, next < fast forward
 volume < louder, quieter, mute, turn up, turn down
@@ -703,7 +708,7 @@ distance, duration, travel time < how far, how long, miles, kilometers, km, eta
 elevation, altitude < how high, sea level, height, terrain
 weather, forecast < rain, snow, temperature, sunny, umbrella, wind, humidity, storm, cold, hot, warm, climate, precipitation, cloudy, degrees, hurricane, uv
 air quality, pollution, aqi < smog, pollen, smoke
-travel, trip, tour, itinerary < vacation, holiday, journey, destination, sightseeing, visit, tourist, getaway, attraction, abroad
+travel, trip, tour, itinerary < honeymoon, beach, cruise, backpacking, vacation, holiday, journey, destination, sightseeing, visit, tourist, getaway, attraction, abroad
 flight, airline < fly, plane, airfare, airport, layover, aviation
 hotel, accommodation, lodging < stay, room, airbnb, hostel, resort, motel, rental
 train, rail, transit < subway, metro, bus, station, public transport, tram, timetable
@@ -734,6 +739,26 @@ chemistry, molecule, compound < chemical, element, reaction, drug
 biology, gene, protein < dna, genome, sequence, species
 
 # Everyday life
+product, shopping < laptop, headphones, smartphone, camera, furniture, gadget, electronics, appliance, sneakers, toy
+rent, rental, lease < tenant, for rent, sublet
+car, vehicle < sedan, hatchback, mileage, motorcycle, used car
+art, artwork, museum < painting, sculpture, gallery, exhibition
+history, historical < ancient, century, medieval, civilization, empire
+earthquake, seismic < quake, tremor, magnitude
+fuel, petrol, gas < gasoline, diesel, gas station
+habit, routine < streak, daily goal
+mental health, wellness, meditation < stress, anxiety, mindfulness, mood
+religion, scripture < bible, quran, verse, prayer
+social media < instagram, tiktok, facebook, linkedin, hashtag, influencer
+podcast, episode < listen, host
+child, kid, children < toddler, preschool, kindergarten, baby, son, daughter
+ticket, event < concert, festival, theater, gig, seat
+programming, code, developer, software < coding, python, java, javascript, programmer
+writing, writer, copywriting < essay, ghostwriter, blog post, wording
+grant, funding, fund < scholarship, subsidy, sponsorship
+language, tutor < pronounce, fluent, grammar, spanish, french, german, japanese, chinese, italian
+pet, animal < dog, cat, puppy, vet
+plant, garden < flower, soil, seed, watering
 news, headline, article < current events, breaking, happening, press, story, newspaper, journalism
 recipe, cooking, meal < cook, dish, ingredient, bake, dinner, food, kitchen, grocery
 nutrition, diet, calorie < protein, macros, weight loss, healthy eating, vegan
@@ -742,7 +767,7 @@ health, medical, medicine < doctor, symptom, disease, drug, patient, clinical, t
 sport, game, match, score < football, soccer, basketball, baseball, nba, nfl, league, tennis, cricket, hockey, player, tournament, standings
 game, play, puzzle < chess, trivia, quiz, sudoku, rpg, crossword, adventure, gaming, riddle
 book, novel, ebook < author, reading, literature, isbn, fiction, chapter
-course, lesson, learn, education < class, study, teach, tutor, student, school, university, curriculum, training, homework, exam, lecture
+course, lesson, learn, education < beginner, certification, skill, class, study, teach, tutor, student, school, university, curriculum, training, homework, exam, lecture
 flashcard, card, deck < anki, spaced repetition, memorize, revise
 law, legal, regulation, legislation < lawyer, court, statute, attorney, lawsuit, compliance, act, contract, rights
 politics, government < election, congress, parliament, senator, vote, policy, lobbying
@@ -758,6 +783,7 @@ device, entity, sensor < smart home, iot, appliance, switch, plug
 simulator, emulator, device < iphone, android, ios, phone, mobile
 
 # Products, by the names that their servers go by
+local, filesystem, desktop < my computer, my machine, my laptop, on disk
 ms365, microsoft < outlook, onedrive, sharepoint, onenote, office, excel, planner, microsoft teams, exchange, entra
 google, google workspace, gsuite < gmail, gdrive, gcal, gsheet, google docs, g suite
 atlassian < jira, confluence, bitbucket
@@ -774,8 +800,8 @@ export const ACTIONS = {
   update: `update edit modify change set patch rename move alter adjust amend revise tweak fix correct replace mark
     assign reassign reschedule postpone transition close resolve reopen configure bump increase decrease`,
   delete: `delete remove destroy drop erase purge wipe discard clear uninstall revoke forget tear prune unlink detach
-    unassign del rm cancel`,
-  change: `execute stop kill terminate restart reboot retry rerun enable disable approve reject accept decline install
+    unassign del rm cancel kill terminate`,
+  change: `execute stop restart reboot retry rerun enable disable approve reject accept decline install
     upgrade deploy restore revert undo protect prevent grant apply pause resume dismiss notify respond put kick`,
 };
 
@@ -797,14 +823,20 @@ i want to, i need to, i d like to, i would like to, we need to, need to, let s, 
 
 /** Everyday words that are rare in catalogs, and so would otherwise count for too much. */
 export const WEAK_WORDS = `
-able accident actually already always around assist away back bad best better big bit certain check comprehensive come currently different done
-down easy else end enough even ever everything few first full give go going good great help instead interested keep
-kind know left less little long look looking lot make many more most never no not now often ok old other particular
-per possible pretty provide put quick quickly rather ready real right same say several since someone soon sort
-specific still stuff sure take tell think three today together try trying two under until use used using way well
-whole without work
-appreciate curious detailed effective effectively efficient efficiently extensive greatly highly include including
-regarding relevant specifically thorough thoroughly variety various wondering
+ability able accident accurate accurately actually additional advanced along already always amazing among anyone
+anywhere appreciate appropriate around aspect aspects assist assistance available away back bad based beautiful best
+better big bit certain certainly check come comprehensive consider considering cover covering covers curious currently
+depth desired detailed different discover done down easily easy effective effectively efficient efficiently else end
+enough especially even ever everything exactly excellent exciting experience explore exploring extensive factor
+factors feature features few find first focus focused focusing full fun further general give given go going good great
+greatly help helpful highly however ideal ideally important include includes including instead interested keep kind
+know left less level little long look looking lot make many more most necessary needed needs never nice no not now
+numerous offer offering offers often ok old option options other overall particular per perfect personalized possible
+possibly potential prefer preferably pretty provide provided provides providing put quick quickly rather ready real
+regard regarding related relevant reliable right same say seeking several simple simply since someone soon sort
+special specific specifically starting still stuff successfully suitable sure tailor tailored take tell terms think
+thorough thoroughly three today together tool tools try trying two type types under unique until use used useful using
+usually valuable variety various way ways well whole wide without wondering work world
 `;
 
 /** Pairs of verbs that undo each other. Those made with un-, de- or dis- need no entry. */

@@ -1,10 +1,10 @@
 // The tuned numbers of the ranking. docs/search.md says what they were tuned on.
 
-/** What one occurrence of a word counts, by where it is in the tool. */
-export const FIELD = { name: 1.8, summary: 1.9, partOfName: 1, action: 1, input: 0.5, description: 0.4 };
+/** What one occurrence of a word counts, by where it is in the tool. In hundredths, which are short to store. */
+export const FIELD = { name: 180, summary: 190, partOfName: 100, action: 100, input: 80, description: 40 };
 
 /** BM25's `b` for each field: how much a long text dilutes its words. */
-export const DILUTION = { name: 0.3, summary: 0.4, description: 0.7 };
+export const DILUTION = { name: 0.3, summary: 0.5, description: 0.7 };
 
 /** How surely another word means what was typed. */
 export const CERTAINTY = {
@@ -20,14 +20,16 @@ export const CERTAINTY = {
 
 /** Factors on a word of the query. */
 export const WORD = {
-  weak: 0.5,
+  weak: 0.4,
   stop: 0.5,
+  /** The alternatives of a weak word. */
+  ofWeak: 0.7,
   /** The kind of a value, such as "url" for a URL. */
-  value: 0.6,
+  value: 0.8,
   /** Said more than once. */
-  stressed: 1.15,
+  stressed: 1.3,
   /** In a long text, chance matches on synonyms add up. */
-  alternativeInProse: 0.8,
+  alternativeInProse: 0.7,
   /** A word's own alternatives, when it is part of a phrase. */
   inPhrase: 0.5,
   /** A phrase's alternatives, which each of its words carries. */
@@ -35,12 +37,12 @@ export const WORD = {
 };
 
 export const SCORE = {
-  /** BM25's `k1`. */
-  saturation: 1.4,
+  /** BM25's `k1`, in hundredths as `FIELD` is. */
+  saturation: 140,
   /** The share that a word's second-best reading adds. */
   secondReading: 0.15,
   /** How far a rare alternative is pulled down to the rarity of the word typed. */
-  rarityPull: 0.5,
+  rarityPull: 0.8,
   /** A factor on a synonym that the query has already brought up. */
   repeated: 0.35,
   /** The lift for all tools of a server that the query names. */
@@ -65,4 +67,6 @@ export const FIT = {
   unaskedDelete: 0.15,
   opposite: 0.2,
   deprecated: 0.2,
+  /** The gateway's own tools have everyday names, such as `run` and `restart`, but are seldom what is meant. */
+  builtIn: 0.15,
 };

@@ -3,9 +3,10 @@ import { describe, expect, test } from "vitest";
 import { measure } from "../../../bench/ranking/measure.ts";
 import { facadeRanker } from "../../../bench/ranking/rankers.ts";
 import { sampleSources } from "../../../bench/ranking/sample.ts";
+import { searcherOf } from "../../../bench/ranking/searcher.ts";
 import { sampleSet } from "../../../bench/ranking/sets.ts";
-import { search } from "../../../src/meta/search/search.ts";
 
+const search = (sources, query) => searcherOf(sources)(query);
 const tool = (name, description?, rest = {}) => ({ name, description, inputSchema: { type: "object" }, ...rest });
 const names = (sources, query) => search(sources, query).map((hit) => `${hit.server}__${hit.tool.name}`);
 const first = (query) => search(sampleSources, query)[0]?.tool.name;
@@ -160,23 +161,34 @@ describe("order", () => {
     expect(among(tools, "notes")).toEqual(["b", "a"]);
   });
 
+  test("the gateway's own tool comes after its equal, unless it is named", () => {
+    const tools = [tool("restart", "Restart a server.")];
+    const sources = [
+      { server: "own", builtIn: true, tools },
+      { server: "cloud", tools },
+    ];
+    expect(names(sources, "restart the server")).toEqual(["cloud__restart", "own__restart"]);
+    expect(names(sources, "own__restart")[0]).toBe("own__restart");
+  });
+
+  test("a verb and its particle count as a phrase with the object between them", () => {
+    const tools = [tool("enable_alert"), tool("disable_alert")];
+    expect(among(tools, "turn the alert off")[0]).toBe("disable_alert");
+    expect(among(tools.toReversed(), "turn the alert on")[0]).toBe("enable_alert");
+  });
+
   test("does not depend on earlier searches, and lists no tool twice", () => {
     const words = sampleSet.queries.flatMap(({ query }) => query.split(" "));
     const queries = fc.array(fc.constantFrom(...words), { maxLength: 6 }).map((picked) => picked.join(" "));
+    const find = searcherOf(sampleSources);
     fc.assert(
-      fc.property(queries, fc.subarray(sampleSources), (query, sources) => {
-        const found = names(sources, query);
-        expect(names(structuredClone(sources), query)).toEqual(found);
+      fc.property(queries, (query) => {
+        const found = find(query).map((hit) => hit.tool);
+        expect(search(sampleSources, query).map((hit) => hit.tool)).toEqual(found);
         expect(new Set(found).size).toBe(found.length);
       }),
     );
   });
-});
-
-test("a new array of tools is indexed anew", () => {
-  const tools = [tool("feed_walrus")];
-  expect(among(tools, "penguin")).toEqual([]);
-  expect(among([...tools, tool("feed_penguin")], "penguin")).toEqual(["feed_penguin"]);
 });
 
 test("junk in a definition or a query does not hide a tool", () => {
