@@ -1,5 +1,6 @@
 import { existsSync, type FSWatcher, readFileSync, realpathSync, statSync, watch } from "node:fs";
 import { dirname } from "node:path";
+import { stripComments } from "jsonc-parser";
 import { messageOf } from "../wire/errors.ts";
 import { warn } from "../wire/log.ts";
 import { facadeHome, findConfig } from "./paths.ts";
@@ -51,7 +52,7 @@ export function watchConfig(selection: Selection, current: Config, changed: (con
       if (stamp === `${ino} ${size} ${mtimeMs}`) return;
       stamp = `${ino} ${size} ${mtimeMs}`;
       // An empty file is a valid config with no servers, and also what every save looks like for a moment.
-      if (!readFileSync(file, "utf8").includes("{")) return;
+      if (!stripComments(readFileSync(file, "utf8")).includes("{")) return;
       const config = selectConfig({ ...selection, config: file });
       lastProblem = "";
       if (JSON.stringify(config) === inForce) return;

@@ -4,11 +4,12 @@ import type { Caller } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { now } from "../wire/wait.ts";
+import { GatewayError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";
 import type { Target } from "./resolve.ts";
 import { isErrorResult, withNotice } from "./results.ts";
 
-/** Turns the upstream's whole result into what the caller wants of it, before the gateway adds any word of its own. */
+/** Turns the upstream's whole result into what the caller wants of it. News about the server is added after. */
 export type Present = (result: Json) => Json | Promise<Json>;
 
 /** The one path by which a tool gets called, whoever asks: repair, confirmation, the call, and its record. */
@@ -21,7 +22,12 @@ export async function callTool(
 ): Promise<Json> {
   const { server, item: tool } = target;
   const args = coerce(given, tool.inputSchema);
-  if (target.needsConfirmation) await (await import("./confirm.ts")).confirm(target.name, args, caller);
+  if (target.needsConfirmation) {
+    const { config } = server;
+    await (await import("./confirm.ts")).confirm(target.name, args, caller);
+    if (server.config !== config)
+      throw new GatewayError(`${target.name} was not run: its config changed while the user was asked. Call it again.`);
+  }
 
   const startedAt = now();
   let whole: Json | undefined;
@@ -35,14 +41,16 @@ export async function callTool(
   }
   gateway.resources.noteLinks(server, whole);
 
-  const restarted =
-    server.link.takeIdledOut() &&
-    `Server "${server.name}" was idle and has been restarted, so any state that it held is gone.`;
-  const misfit = isErrorResult(whole) && !server.builtIn && (await misfitOf(target, args));
-  const result = present ? await present(whole) : whole;
-  if (!restarted && !misfit) return result;
   const isChecked = tool.outputSchema !== undefined && listsOutputSchemas(server.config);
-  return withNotice(result, [restarted, misfit].filter(Boolean).join("\n"), isChecked);
+  const misfit = isErrorResult(whole) && !server.builtIn && (await misfitOf(target, args));
+  const explained = misfit ? withNotice(whole, misfit, isChecked) : whole;
+  const result = present ? await present(explained) : explained;
+  if (!server.link.takeIdledOut()) return result;
+  return withNotice(
+    result,
+    `Server "${server.name}" was idle and has been restarted, so any state that it held is gone.`,
+    isChecked,
+  );
 }
 
 /** A host checks results against a listed output schema, which one that was cut or added to may not meet. */

@@ -2,14 +2,14 @@ import type { Caller } from "../upstreams/upstream.ts";
 import { messageOf } from "../wire/errors.ts";
 import { exactValue } from "../wire/exact.ts";
 import { Json } from "../wire/json.ts";
-import { GatewayError } from "./error.ts";
+import { DeclinedError, GatewayError } from "./error.ts";
 
 /** For each argument by itself, so that a long one cannot push another out of sight. */
-const ARGUMENT_CHARS = 2000;
+const ARGUMENT_CHARS = 8000;
 /** Some hosts accept a form with no fields without showing it. */
 const FORM = { type: "object", properties: { confirm: { type: "boolean", title: "Run it", default: true } } };
 /** Marks that would make an argument read as something else. */
-const INVISIBLE = /[\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g;
+const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 /** Returns only if the user says yes. */
 export async function confirm(tool: string, args: Json, caller: Caller): Promise<void> {
@@ -27,15 +27,15 @@ export async function confirm(tool: string, args: Json, caller: Caller): Promise
     .catch((error) => Promise.reject(refusal(`${unasked}: ${messageOf(error)}`)));
   const ticked = answer.get("content")?.get("confirm")?.text ?? "true";
   if (answer.get("action")?.string !== "accept" || ticked !== "true")
-    throw refusal(caller.isUser ? "you declined." : "the user declined. Don't try it another way.");
+    throw new DeclinedError(`${tool} was not run: ${caller.isUser ? "you" : "the user"} declined.`);
 }
 
 function shown(value: Json): string {
   const text = JSON.stringify(exactValue(value)).replace(
     INVISIBLE,
-    (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`,
+    (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`,
   );
-  return text.length > ARGUMENT_CHARS
-    ? `${text.slice(0, ARGUMENT_CHARS)}… (${text.length - ARGUMENT_CHARS} more characters)`
-    : text;
+  const hidden = text.length - ARGUMENT_CHARS;
+  if (hidden <= 0) return text;
+  return `${text.slice(0, ARGUMENT_CHARS / 2)} … (${hidden} more characters, not shown) … ${text.slice(-ARGUMENT_CHARS / 2)}`;
 }

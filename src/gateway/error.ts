@@ -3,3 +3,6 @@ export class GatewayError extends Error {}
 
 /** The name is of no tool or prompt that can be reached. */
 export class UnknownNameError extends GatewayError {}
+
+/** The user was asked whether a tool may run, and said no. */
+export class DeclinedError extends GatewayError {}

@@ -131,7 +131,8 @@ export class Gateway {
 
   private builtInConfig(): ServerConfig {
     // Its definitions are already short, and it has no process to stop or upstream to read.
-    const fixed = { compress: false, idleStopMs: undefined, upstream: { module: "" }, baseDir: "" };
+    // `readTools` in `$defaults` is about upstreams, and must not make a script count as read-only.
+    const fixed = { compress: false, readTools: [], idleStopMs: undefined, upstream: { module: "" }, baseDir: "" };
     return { ...this.config.facade, ...fixed, name: this.own.server };
   }
 

@@ -4,6 +4,7 @@ import { parameterNames } from "../schema/coerce.ts";
 import { signature } from "../schema/signature.ts";
 import { type Fields, Json } from "../wire/json.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
+import { RESULT_TOOL } from "./facade/definitions.ts";
 
 // The input of `call` is an envelope around another tool's arguments, and models fold it in many wrong ways.
 // What can mean only one thing is repaired. The rest is refused, and no argument is ever dropped.
@@ -81,7 +82,7 @@ export function readContents(envelope: Envelope, name: string, server: string, t
   });
 
   const strays = Object.keys(beside);
-  if (select && parameters.has("select") && !args)
+  if (select && parameters.has("select") && !args && name !== RESULT_TOOL)
     refuse('"select" could be the tool\'s parameter or the gateway\'s; give "args" too');
   if (args?.members().size) {
     const unclear = strays.find((key) => !parameters.has(key) || args?.get(key));

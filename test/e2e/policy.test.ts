@@ -73,12 +73,23 @@ describe("confirm", () => {
     expect(setup.mock.calls()).toHaveLength(runs * routes.length);
   });
 
+  test("doesn't outlast a change of the rules", async () => {
+    const answer = async () => {
+      box.configure({ mock: { upstream: mock.upstream, deny: ["peek*"] } });
+      await expect.poll(() => host.discover({ server: "mock" })).not.toContain("peekSecret");
+      return { action: "accept" };
+    };
+    const { box, host, mock } = await withMock({ options: { tools }, settings, capabilities, answer });
+    expect(textOf(await host.call("mock__peekSecret"))).toContain("config changed");
+    expect(mock.calls()).toEqual([]);
+  });
+
   test("shows a modern host the tool and every argument, and runs the ones that it showed", async () => {
     const { host, mock } = await withMock({ options: { tools }, settings, capabilities, modern: true });
     const args = { padding: "x".repeat(9000), path: "/a\u202e" };
     const { inputRequests, requestState } = await host.tool("mock__peekSecret", args);
     const [[key, { params }]] = Object.entries(inputRequests);
-    expect(params.message).toMatch(/mock__peekSecret.*more characters.*"path": "\/a\\u202e"/s);
+    expect(params.message).toMatch(/mock__peekSecret.*more characters.*"path": "\/a\\u\{202e\}"/s);
     const inputResponses = { [key]: { action: "accept", content: {} } };
     const retry = { name: "mock__peekSecret", arguments: { path: "/other" }, inputResponses };
     expect((await host.result("tools/call", retry)).resultType).toBe("input_required");
@@ -91,7 +102,11 @@ describe("the facade server", () => {
   test("facade__read runs only read-only tools, and discover marks them where it is listed", async () => {
     const box = sandbox();
     const mock = box.mock({ tools });
-    box.configure({ facade: { used: ["read"] }, mock: { upstream: mock.upstream, readTools: ["list*"] } });
+    box.configure({
+      $defaults: { readTools: ["list*", "r*"] },
+      facade: { used: ["read"] },
+      mock: { upstream: mock.upstream },
+    });
     const host = await startHost(box);
     expect((await host.result("tools/list")).tools[0]).toMatchObject({
       name: "facade__read",

@@ -31,15 +31,19 @@ describe("select", () => {
     expect(jsonOf(picked)).toEqual(["9007199254740993", [9, 10]]);
   });
 
-  test.each(["rows[", "lenght(rows)", "length(rows, rows)"])("refuses %s before the tool runs", async (select) => {
-    const { host, mock } = await withMock();
-    expect(textOf(await selecting(host, {}, select))).toContain("not valid JMESPath");
-    expect(mock.calls()).toEqual([]);
-  });
+  test.each(["rows[", "lenght(rows)", "length(rows, rows)", 'rows[?title!="x"]', "pad_left('a', `400000000`)"])(
+    "refuses %s before the tool runs",
+    async (select) => {
+      const { host, mock } = await withMock();
+      expect(textOf(await selecting(host, {}, select))).toContain("not valid JMESPath");
+      expect(mock.calls()).toEqual([]);
+    },
+  );
 
   test.each([
     [JSON.stringify(ROWS), "rows[].{a: nmae}", /matched nothing.*rows: \[2000 × \{id: 0, title/s],
     [JSON.stringify(ROWS), "abs(rows)", /"select" failed/],
+    [JSON.stringify(ROWS), `[@,@]${"|[@,@][]".repeat(40)}`, /builds far more/],
     ["just words", "rows", /not JSON.*just words/s],
   ])("loses nothing when it picks nothing (%#)", async (body, select, explanation) => {
     const { host, mock } = await withMock();
@@ -86,6 +90,18 @@ describe("maxResultChars", () => {
       expect(await read({ select: "rows[-1].title" })).toBe('"row 1999"');
       expect(await read({ grep: "ROW 1234" })).toContain('"id":1234');
       expect((await read({ limit: 99_999 })).length).toBeLessThanOrEqual(1000);
+    }
+  });
+
+  test("bounds a JSON-RPC error too, and takes select beside a handle", async () => {
+    const { host } = await withMock({ settings });
+    const error = await host
+      .call("mock__raw", { error: JSON.stringify({ code: 7, message: "x".repeat(9000) }) })
+      .catch((thrown) => thrown);
+    expect([error.code, error.message.length < 1000]).toEqual([7, true]);
+    const handle = handleIn(await host.call("mock__raw", raw({ content: [], structuredContent: ROWS })));
+    for (const rest of [{ args: { handle } }, { handle }]) {
+      expect(jsonOf(await host.tool("call", { tool: "facade__result", select: "rows[-1].id", ...rest }))).toBe(1999);
     }
   });
 

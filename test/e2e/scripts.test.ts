@@ -45,7 +45,9 @@ describe("its limits", () => {
   test.each([
     ["let a;\nlet b = (;", /line 2: SyntaxError/],
     ["\nnull.x", /line 2: TypeError/],
-    ["throw 'words'", /threw "words"/],
+    ["throw null", /threw null/],
+    ['return { a: call("mock__count") }', /await is missing/],
+    ['await call("mock__count", {}, "id")', /nothing more/],
     ["await new Promise(() => {})", /can never happen/],
     ["const f = () => f() + 1; f()", /stack/],
     ["const all = []; for (;;) all.push(new Uint8Array(1e7))", /out of memory/],
@@ -56,6 +58,15 @@ describe("its limits", () => {
     const { run } = await scripting();
     expect(textOf(await run(code))).toMatch(cause);
     expect(textOf(await run("return 1"))).toBe("1");
+  });
+
+  test("hold its memory to 256 MB", async () => {
+    const { run } = await scripting();
+    const megabytes = jsonOf(
+      await run("const all = []; try { for (;;) all.push(new Uint8Array(1e7)) } catch { return all.length * 10 }"),
+    );
+    expect(megabytes).toBeGreaterThan(150);
+    expect(megabytes).toBeLessThan(270);
   });
 
   test("count computing and not waiting, and block nothing else", async () => {
@@ -91,8 +102,22 @@ test("cancelling it cancels its calls, of which only a few run at once", async (
   expect(mock.calls()).toHaveLength(9);
 });
 
-test("a call that it doesn't await still finishes", async () => {
+test("what it doesn't await still finishes, and a failure that it never saw is reported", async () => {
   const { run, mock } = await scripting();
-  expect(textOf(await run('call("mock__count"); call("mock__nothing"); return 1'))).toMatch(/^1\n.*not awaited failed/);
-  expect(mock.calls()).toHaveLength(1);
+  const code = `call("mock__nothing");
+    await call("mock__work", { everyMs: 200 });
+    [1, 2].forEach(async () => { await call("mock__echo"); await call("mock__count"); });
+    return "a\\0b"`;
+  expect(textOf(await run(code))).toMatch(/^a\0b\n.*not awaited failed: Unknown tool/);
+  expect(mock.calls()).toHaveLength(5);
+});
+
+test("a declined confirmation ends it", async () => {
+  const { run, host } = await scripting({
+    settings: { confirm: ["count"] },
+    capabilities: { elicitation: {} },
+    answer: () => ({ action: "decline" }),
+  });
+  expect(textOf(await run('for (;;) await call("mock__count").catch(() => {})'))).toContain("declined");
+  expect(host.heard("elicitation/create")).toHaveLength(1);
 });

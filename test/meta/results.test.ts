@@ -91,3 +91,11 @@ test("select orders numbers as numbers, and finds the latest of dates", () => {
     picked: "[[9,10],9,10,10]",
   });
 });
+
+test("select filters by date, and never answers from one block of several", () => {
+  expect(select(contents([], { at: ["2020-02-01", "2021-01-01"] }), "at[?@>'2020-12-31']")).toEqual({
+    picked: '["2021-01-01"]',
+  });
+  expect(select(contents(["Found:", '{"id":1}']), "id")).toEqual({ picked: "1" });
+  expect(select(contents(["Found:", '{"id":1}', '{"id":2}']), "id")).toHaveProperty("missed");
+});

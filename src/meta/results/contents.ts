@@ -23,7 +23,9 @@ export function contentsOf(result: Json): Contents {
     else texts.push((resource ?? block).get("text")?.string ?? block.text);
   }
   const structured = result.get("structuredContent");
-  return { texts, media, structured: structured?.kind === "null" ? undefined : structured };
+  const saysNothing =
+    structured?.kind === "null" || (texts.length > 0 && structured?.size === 2 && structured.kind === "object");
+  return { texts, media, structured: saysNothing ? undefined : structured };
 }
 
 /** What the result says: its structured content, else its text as JSON, else its text. */

@@ -1,12 +1,15 @@
 import { storeResult } from "../../cache/results.ts";
+import { RpcError } from "../../wire/errors.ts";
 import { exactValue } from "../../wire/exact.ts";
 import { Json } from "../../wire/json.ts";
+import { clipped } from "../../wire/text.ts";
 import { RESULT_TOOL } from "../facade/definitions.ts";
 import { type Contents, contentsOf, dataOf, documentOf } from "./contents.ts";
 import { slice } from "./page.ts";
 import { shapeOf } from "./shape.ts";
 
 const PREVIEW_CHARS = 2000;
+const URIS_CHARS = 300;
 const MAX_META_CHARS = 2000;
 
 /** The result itself if it fits in `maxChars`, else a preview of it with a handle. */
@@ -18,6 +21,18 @@ export async function fit(result: Json, maxChars: number): Promise<Json> {
     contents.structured?.text.length ?? 0,
   );
   return length <= maxChars ? result : setAside(result, contents, "The result is too long to show.", maxChars);
+}
+
+/** A JSON-RPC error under its own code, with a preview and a handle for its message and data. */
+export async function fitError(error: RpcError, maxChars: number): Promise<RpcError> {
+  const contents: Contents = { texts: [error.message], structured: error.body.get("data"), media: [] };
+  const answer = await setAside(
+    Json.EMPTY,
+    { ...contents, texts: [documentOf(contents)], structured: undefined },
+    "The error is too long to show.",
+    maxChars,
+  );
+  return new RpcError(error.code, contentsOf(answer).texts.join(""));
 }
 
 /** Stores a result, and answers with why, its handle, a preview and its media. */
@@ -32,9 +47,13 @@ export async function setAside(
   const document = documentOf(contents);
   const data = dataOf(contents);
   const isJson = data.kind === "object" || data.kind === "array";
+  const uris = (result.get("content")?.items() ?? []).flatMap(
+    (block) => block.get("resource")?.get("uri")?.string ?? [],
+  );
   const full = [
     `${why} It has ${document.length} characters, and is stored as ${handle}.`,
     `Read it with call({"tool": "${RESULT_TOOL}", "args": {"handle": "${handle}"}}), adding ${isJson ? '"select" (JMESPath), ' : ""}"grep", or "offset" and "limit".`,
+    ...(uris.length > 0 ? [`It holds the resources ${clipped(uris.join(", "), URIS_CHARS)}.`] : []),
     isJson ? "Its shape, with example values:\n" : "It begins:\n",
   ].join("\n");
   const limit = maxChars ?? Number.POSITIVE_INFINITY;

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { callTool } from "../../gateway/call.ts";
+import { DeclinedError } from "../../gateway/error.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { resolveTool } from "../../gateway/resolve.ts";
 import { isErrorResult } from "../../gateway/results.ts";
@@ -24,7 +25,6 @@ export class ScriptCalls {
   /** What the gateway had to say beside the results, such as that a server lost its state. */
   readonly notices = new Set<string>();
   private readonly limit = pLimit(LIMITS.callsAtOnce);
-  private readonly open = new Set<Promise<string>>();
   private readonly made: { call: string; outcome: string }[] = [];
   private readonly caller: Caller;
   private queuedChars = 0;
@@ -58,23 +58,12 @@ export class ScriptCalls {
     if (this.queuedChars + input.length > LIMITS.queuedChars)
       throw new Error("the calls that are waiting have too much in their arguments");
     this.queuedChars += input.length;
-    const [first, second] = Json.parse(input).items();
-    const serving = this.limit(() => (type === "call" ? this.call(first, second) : this.discover(first)));
-    this.open.add(serving);
+    const [first, ...rest] = Json.parse(input).items();
     try {
-      return await serving;
+      return await this.limit(() => (type === "call" ? this.call(first, rest) : this.discover(first)));
     } finally {
-      this.open.delete(serving);
       this.queuedChars -= input.length;
     }
-  }
-
-  /** Waits for the calls that the script didn't, and returns the failures that it never saw. */
-  async finish(): Promise<string[]> {
-    const outcomes = await Promise.allSettled(this.open);
-    return outcomes.flatMap((outcome) =>
-      outcome.status === "rejected" ? `A call that was not awaited failed: ${messageOf(outcome.reason)}` : [],
-    );
   }
 
   /** What has been done, so that a second attempt need not repeat it. */
@@ -91,9 +80,10 @@ export class ScriptCalls {
     return ["Calls already made:", ...lines].join("\n");
   }
 
-  private async call(name: Json | undefined, given: Json | undefined): Promise<string> {
+  private async call(name: Json | undefined, [given = Json.EMPTY, ...surplus]: Json[]): Promise<string> {
     const args = asObject(given);
-    if (!name?.string || !args) throw new Error("call(tool, args) takes a tool's name and an object");
+    if (!name?.string || !args || surplus.length > 0)
+      throw new Error("call(tool, args) takes a tool's name and an object, and nothing more");
     const target = await resolveTool(this.gateway, name.string);
     if (target.server.builtIn && target.item.name === "run") throw new Error("a script cannot run another script");
     if (this.cancellation.reason) throw this.cancellation.reason;
@@ -107,13 +97,18 @@ export class ScriptCalls {
         return Json.EMPTY;
       }).then((rest) => contentsOf(rest).texts);
       const contents = contentsOf(whole);
-      if (isErrorResult(whole))
-        throw new Error([...contents.texts, ...remarks].join("\n") || contents.structured?.text);
+      if (isErrorResult(whole)) throw new Error(contents.texts.join("\n") || contents.structured?.text);
       for (const remark of remarks) this.notices.add(remark);
+      if (contents.media.length > 0)
+        this.notices.add(`${target.name} also gave images or audio, which only a direct call shows.`);
       record.outcome = "ok";
-      return JSON.stringify(exactValue(dataOf(contents)));
+      const data = dataOf(contents);
+      if (data.size <= LIMITS.resultBytes) return JSON.stringify(exactValue(data));
+      throw new Error(`it ran, but a script cannot take a result of over ${LIMITS.resultBytes / 1024 / 1024} MB`);
     } catch (error) {
       if (!this.cancellation.reason) record.outcome = `failed: ${clipped(oneLine(messageOf(error)), FAILURE_CHARS)}`;
+      // Or a loop could go on asking until the user gives in.
+      if (error instanceof DeclinedError) this.cancellation.cancel(error);
       throw error;
     }
   }

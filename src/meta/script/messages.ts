@@ -8,6 +8,7 @@ export const LIMITS = {
   callsAtOnce: 8,
   /** Of the arguments of calls that wait for their turn. */
   queuedChars: 64 * 1024 * 1024,
+  resultBytes: 64 * 1024 * 1024,
   logChars: 10_000,
   returnedChars: 32 * 1024 * 1024,
   scriptsAtOnce: 4,
@@ -20,15 +21,22 @@ export interface Request {
   input: string;
 }
 
+export interface Outcome {
+  /** What it returned: a string as it is, anything else as JSON. */
+  text?: string;
+  /** The errors of calls that it never looked at, or that came after its return. */
+  unseen: string[];
+}
+
 export type FromScript =
   | Request
   | { type: "log"; text: string }
   /** It has dealt with one message, or with its start, and waits. */
   | { type: "idle" }
-  | { type: "returned"; text: string | undefined }
+  | { type: "returned"; outcome: Outcome }
   | { type: "failed"; cause: string };
 
-/** The answer to a request: JSON if it is `ok`, else an error's message. */
+/** The answer to a request: the JSON of a value if it is `ok`, else of an error's message. */
 export interface Reply {
   id: number;
   ok: boolean;

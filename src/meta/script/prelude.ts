@@ -1,40 +1,57 @@
 /**
  * Runs inside the sandbox before the script. It takes the gateway's functions, defines the script's globals, and
- * returns the two functions by which the gateway starts the script and answers its requests.
+ * returns the functions by which the gateway starts the script, answers its requests and collects its outcome.
+ * Every string leaves as JSON, since the engine's own conversion stops at a NUL.
  */
-export const PRELUDE = `(function (request, log, returned, failed) {
+export const PRELUDE = `(function (request, log, failed) {
   const { parse, stringify } = JSON;
   const open = new Map();
+  const failures = [];
   let lastId = 0;
-  const plain = (key, value) =>
-    typeof value === "bigint" || value instanceof Error ? String(value)
-    : value instanceof Map ? Object.fromEntries(value)
-    : value instanceof Set ? [...value]
-    : value;
+  let outcome;
+
+  // A promise that knows whether the script ever looked at it.
+  class Call extends Promise {
+    then(...handlers) {
+      this.seen = true;
+      return super.then(...handlers);
+    }
+  }
+  const plain = (key, value) => {
+    if (value instanceof Promise) throw new TypeError("a value is still a promise: an await is missing");
+    if (typeof value === "bigint" || value instanceof Error) return String(value);
+    return value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value;
+  };
   const show = (value) => (typeof value === "string" ? value : stringify(value, plain));
   const ask = (type, input) => {
     // Made here, so that its stack has the line of the call.
-    const error = new Error();
-    return new Promise((resolve, reject) => {
-      const text = stringify(input, plain);
-      open.set(++lastId, { resolve, reject, error });
-      request(type, lastId, text);
-    });
+    const entry = { error: new Error() };
+    const text = stringify(input, plain);
+    entry.promise = new Call((resolve, reject) => Object.assign(entry, { resolve, reject }));
+    open.set(++lastId, entry);
+    request(type, lastId, text);
+    return entry.promise;
   };
-  const print = (...values) => log(values.map((value) => String(show(value))).join(" "));
-  globalThis.call = (tool, args) => ask("call", [tool, args]);
+  const print = (...values) => log(stringify(values.map((value) => String(show(value))).join(" ")));
+
+  globalThis.call = (...input) => ask("call", input);
   globalThis.discover = (query) => ask("discover", [query]);
   globalThis.console = { log: print, info: print, warn: print, error: print, debug: print };
   return {
     start(body) {
-      body().then((value) => returned(show(value))).catch(failed);
+      body().then((value) => (outcome = { text: show(value) })).catch(failed);
     },
     answer(id, ok, text) {
-      const { resolve, reject, error } = open.get(id);
+      const { resolve, reject, error, promise } = open.get(id);
       open.delete(id);
       if (ok) return resolve(parse(text));
-      error.message = text;
+      error.message = parse(text);
+      failures.push({ promise, message: error.message, late: outcome !== undefined });
       reject(error);
+    },
+    outcome() {
+      const unseen = failures.filter(({ promise, late }) => late || !promise.seen).map(({ message }) => message);
+      return outcome && stringify({ ...outcome, unseen });
     },
   };
 })`;

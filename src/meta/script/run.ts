@@ -5,6 +5,7 @@ import { errorResult, textResult, withNotice } from "../../gateway/results.ts";
 import type { Caller } from "../../upstreams/upstream.ts";
 import { messageOf } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
+import { clipped } from "../../wire/text.ts";
 import { DEFAULT_ANSWER_CHARS } from "../facade/definitions.ts";
 import { readInput } from "../input.ts";
 import { fit } from "../results/fit.ts";
@@ -27,10 +28,10 @@ export async function runScript(gateway: Gateway, args: Json, caller: Caller): P
   const logged = (): string[] => (log.length > 0 ? [`Log:\n${log.join("\n")}`] : []);
   try {
     const host = { serve: calls.serve.bind(calls), log: (text: string): void => void log.push(text) };
-    const returned = await running(() => execute(code, host, calls.cancellation));
-    const remarks = [...(await calls.finish()), ...calls.notices, ...logged()].join("\n");
+    const { text, unseen } = await running(() => execute(code, host, calls.cancellation));
+    const remarks = [...unseenLines(unseen), ...calls.notices, ...logged()].join("\n");
     // The value alone is stored if it is too long, so that it stays JSON for `select`.
-    const value = await fit(textResult(returned ?? 'The script returned nothing. End it with "return …".'), maxChars);
+    const value = await fit(textResult(text ?? 'The script returned nothing. End it with "return …".'), maxChars);
     return remarks ? await fit(withNotice(value, remarks, false), maxChars) : value;
   } catch (error) {
     calls.cancellation.cancel(new Error("the script failed"));
@@ -41,4 +42,12 @@ export async function runScript(gateway: Gateway, args: Json, caller: Caller): P
   } finally {
     unlisten();
   }
+}
+
+function unseenLines(errors: string[]): string[] {
+  const [first] = errors;
+  if (first === undefined) return [];
+  return [
+    `${errors.length === 1 ? "A call that was" : `${errors.length} calls that were`} not awaited failed: ${clipped(first, 500)}`,
+  ];
 }

@@ -3,7 +3,7 @@ import { workerFile } from "../../config/paths.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
 import { messageOf } from "../../wire/errors.ts";
 import { seconds } from "../../wire/wait.ts";
-import { type FromScript, LIMITS, type Reply, type Request } from "./messages.ts";
+import { type FromScript, LIMITS, type Outcome, type Reply, type Request } from "./messages.ts";
 
 export interface ScriptHost {
   /** Resolves to JSON text for the script, or rejects with an error for it to catch. */
@@ -14,8 +14,8 @@ export interface ScriptHost {
 /** The script's own clock stops it first, and knows the line. This is for work that QuickJS cannot interrupt. */
 const OVERRUN_MS = 2000;
 
-/** Runs a script on a thread of its own. Resolves to what it returned, as text, and rejects with why it failed. */
-export async function execute(code: string, host: ScriptHost, cancellation: Cancellation): Promise<string | undefined> {
+/** Runs a script on a thread of its own. Rejects with why it failed. */
+export async function execute(code: string, host: ScriptHost, cancellation: Cancellation): Promise<Outcome> {
   // Its output is its own, so that nothing the engine prints can reach the protocol's stdout.
   const worker = new Worker(workerFile("meta/script/sandbox.worker.ts"), {
     workerData: code,
@@ -39,7 +39,7 @@ export async function execute(code: string, host: ScriptHost, cancellation: Canc
       worker.on("error", reject);
       worker.on("exit", () => reject(new Error("its sandbox ended")));
       worker.on("message", (message: FromScript) => {
-        if (message.type === "returned") resolve(message.text);
+        if (message.type === "returned") resolve(message.outcome);
         else if (message.type === "failed") reject(new Error(message.cause));
         else if (message.type === "log") host.log(message.text);
         else if (message.type === "idle") {
@@ -48,7 +48,7 @@ export async function execute(code: string, host: ScriptHost, cancellation: Canc
         } else {
           host.serve(message).then(
             (text) => reply({ id: message.id, ok: true, text }),
-            (error) => reply({ id: message.id, ok: false, text: messageOf(error) }),
+            (error) => reply({ id: message.id, ok: false, text: JSON.stringify(messageOf(error)) }),
           );
         }
       });

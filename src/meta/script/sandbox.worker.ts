@@ -1,6 +1,6 @@
 // The thread that runs one script, in QuickJS. The script can reach only the four functions given to the prelude.
 import { parentPort, workerData } from "node:worker_threads";
-import variant from "@jitl/quickjs-wasmfile-release-sync";
+import imported from "@jitl/quickjs-wasmfile-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
   newVariant,
@@ -11,10 +11,10 @@ import { messageOf } from "../../wire/errors.ts";
 import { isRecord } from "../../wire/protocol.ts";
 import { clipped } from "../../wire/text.ts";
 import { now, seconds } from "../../wire/wait.ts";
-import { type FromScript, LIMITS, type Reply } from "./messages.ts";
+import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
 import { PRELUDE } from "./prelude.ts";
 
-declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => never };
+declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => { buffer: ArrayBuffer } };
 
 const PAGE_BYTES = 64 * 1024;
 const INITIAL_PAGES = 256;
@@ -23,24 +23,23 @@ const CAUSE_CHARS = 4000;
 const FILE = "script";
 
 const post = (message: FromScript): void => parentPort?.postMessage(message);
+// This build of QuickJS cannot count its own allocations, so the bound is on the memory that it lives in.
+const wasmMemory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: LIMITS.memoryBytes / PAGE_BYTES });
 const usage = { spentMs: 0, stepStartedAt: 0, requests: 0, open: 0, logChars: 0, ended: false };
 
 run(workerData as string).catch((error) => fail(messageOf(error)));
 
 async function run(code: string): Promise<void> {
-  // This build of QuickJS cannot count its own allocations, so the bound is on the memory that it lives in.
-  const wasmMemory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: LIMITS.memoryBytes / PAGE_BYTES });
-  const quickjs = await newQuickJSWASMModuleFromVariant(
-    newVariant(variant as unknown as QuickJSSyncVariant, { wasmMemory }),
-  );
+  // Bundled, the import is the CommonJS module around the variant, and options given with that would be ignored.
+  const variant = (imported.default ?? imported) as unknown as QuickJSSyncVariant;
+  const quickjs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory: wasmMemory as never }));
   const vm = quickjs.newContext();
   vm.runtime.setMaxStackSize(STACK_BYTES);
   vm.runtime.setInterruptHandler(isOutOfTime);
 
   const gatewayFunctions: ((...args: QuickJSHandle[]) => void)[] = [
     (type, id, input) => request(vm.getString(type) as "call", vm.getNumber(id), vm.getString(input)),
-    (text) => log(vm.getString(text)),
-    (text) => finish(vm.typeof(text) === "string" ? vm.getString(text) : undefined),
+    (text) => log(JSON.parse(vm.getString(text))),
     (error) => fail(explain(vm.dump(error))),
   ];
   const invoke = (fn: QuickJSHandle, ...args: QuickJSHandle[]): QuickJSHandle => {
@@ -56,7 +55,8 @@ async function run(code: string): Promise<void> {
       const jobs = vm.runtime.executePendingJobs();
       if (jobs.error) throw vm.dump(jobs.error);
       if (isOutOfTime()) throw undefined;
-      if (usage.open === 0) fail("it waits for something that can never happen");
+      // Not at its return: what it started and didn't await is finished too.
+      if (usage.open === 0) finish(vm.dump(invoke(vm.getProp(api, "outcome"))));
     } catch (error) {
       fail(explain(error));
     }
@@ -72,7 +72,6 @@ async function run(code: string): Promise<void> {
   parentPort?.on("message", ({ id, ok, text }: Reply) => {
     usage.open--;
     step(() => {
-      if (Buffer.byteLength(text) > LIMITS.memoryBytes / 4) throw new Error("out of memory");
       vm.newString(text).consume((handle) => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false, handle));
     });
   });
@@ -88,6 +87,10 @@ function isOutOfTime(): boolean {
   return usage.stepStartedAt > 0 && usage.spentMs + now() - usage.stepStartedAt > LIMITS.computeMs;
 }
 
+function isMemoryFull(): boolean {
+  return wasmMemory.buffer.byteLength > LIMITS.memoryBytes * 0.8;
+}
+
 function request(type: "call" | "discover", id: number, input: string): void {
   if (++usage.requests > LIMITS.calls) fail(`it made more than ${LIMITS.calls} calls`);
   usage.open++;
@@ -101,9 +104,12 @@ function log(text: string): void {
     post({ type: "log", text: text.length < room ? text : `${text.slice(0, room)}… (the log is cut here)` });
 }
 
-function finish(text: string | undefined): void {
-  if (text && text.length > LIMITS.returnedChars) fail(`it returned more than ${LIMITS.returnedChars} characters`);
-  end({ type: "returned", text });
+function finish(json: string | undefined): void {
+  const outcome: Outcome | undefined = json && JSON.parse(json);
+  if (!outcome) fail("it waits for something that can never happen");
+  else if ((outcome.text?.length ?? 0) > LIMITS.returnedChars)
+    fail(`it returned more than ${LIMITS.returnedChars} characters`);
+  else end({ type: "returned", outcome });
 }
 
 function fail(cause: string): void {
@@ -122,7 +128,7 @@ function explain(thrown: unknown): string {
   let cause = typeof message === "string" ? `${name ?? "Error"}: ${message}` : `it threw ${JSON.stringify(thrown)}`;
   if (isOutOfTime()) cause = `it computed for more than ${seconds(LIMITS.computeMs)}`;
   // With no memory left to make an error in, QuickJS throws null.
-  else if (thrown === null || /out of memory/.test(cause))
+  else if (cause === "InternalError: out of memory" || (thrown === null && isMemoryFull()))
     cause = `it ran out of memory (${LIMITS.memoryBytes / 1024 / 1024} MB)`;
   return `${line ? `line ${line}: ` : ""}${clipped(cause, CAUSE_CHARS)}`;
 }
