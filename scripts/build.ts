@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
+import { licences } from "./licences.ts";
 import { type BuildOptions, build, transform } from "esbuild";
 import { writeDeclarations } from "./build-declarations.ts";
 import { lruCacheWithoutClock, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";

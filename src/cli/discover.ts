@@ -1,5 +1,6 @@
 import type { Gateway } from "../gateway/gateway.ts";
 import { DEFAULT_LIMIT, discover, findTools } from "../meta/discover.ts";
+import { needsCatalog } from "../meta/search/digest.ts";
 import { summary } from "../meta/summary.ts";
 import { signature } from "../schema/signature.ts";
 import { Json } from "../wire/json.ts";
@@ -33,7 +34,7 @@ export const command: Command = {
       if (input.json) printJson(await found(gateway, search));
       else printLines(textsOf(await discover(gateway, Json.of(search))).join("\n"));
       const { upstreams } = gateway;
-      const absent = upstreams.filter((server) => !server.tools);
+      const absent = upstreams.filter((server) => needsCatalog(gateway, server) && !server.tools);
       // They stop with this command, so asking again would only start them over.
       if (absent.some((server) => !server.failure)) note('"mcp-facade refresh" waits for the servers that are slow.');
       return absent.length === upstreams.length && absent.length + gateway.config.broken.length > 0 ? 1 : 0;

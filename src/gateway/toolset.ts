@@ -12,7 +12,6 @@ const GLOB_SETTINGS = ["used", "allow", "deny", "confirm", "readTools"] as const
 export class Toolset {
   private names: NameTable<ToolDefinition> | undefined;
   private permittedTools: Tool[] | undefined;
-  private byDefinition: Map<ToolDefinition, Tool> | undefined;
   private permittedItems: ToolDefinition[] | undefined;
 
   constructor(
@@ -37,11 +36,6 @@ export class Toolset {
   get permittedDefinitions(): ToolDefinition[] {
     this.permittedItems ??= this.permitted.map((tool) => tool.item);
     return this.permittedItems;
-  }
-
-  named(definition: ToolDefinition): Tool {
-    this.byDefinition ??= new Map(this.table.entries.map((tool) => [tool.item, tool]));
-    return this.byDefinition.get(definition) as Tool;
   }
 
   /** The tools to list, in the order of `used`. */
