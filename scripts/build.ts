@@ -4,10 +4,10 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
-import { licences } from "./licences.ts";
-import { type BuildOptions, build, transform } from "esbuild";
+import { type BuildOptions, build, type OutputFile, transform } from "esbuild";
 import { writeDeclarations } from "./build-declarations.ts";
 import { lruCacheWithoutClock, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
+import { licences } from "./licences.ts";
 
 const DIST: string = join(ROOT, "dist");
 const DEFINE_URL = 'const __url=require("node:url").pathToFileURL(__filename).href;';
@@ -20,16 +20,18 @@ const COMMON = {
   mainFields: ["module", "main"],
 } satisfies BuildOptions;
 
+const bundled: string[] = [];
+
 rmSync(DIST, { recursive: true, force: true });
 mkdirSync(DIST);
 await buildChunks();
 await buildLauncher();
 await Promise.all([buildWorkers(), buildLibrary()]);
 writeDeclarations("index.ts", join(DIST, "types"));
+writeFileSync(join(DIST, "THIRD-PARTY-LICENCES.txt"), licences(ROOT, bundled));
 
 async function buildChunks(): Promise<void> {
-  const { outputFiles } = await build({
-    ...COMMON,
+  const outputFiles = await bundle({
     entryPoints: { main: "src/facade.ts" },
     outdir: DIST,
     splitting: true,
@@ -45,8 +47,7 @@ async function buildChunks(): Promise<void> {
 }
 
 async function buildLauncher(): Promise<void> {
-  const { outputFiles } = await build({
-    ...COMMON,
+  const outputFiles = await bundle({
     entryPoints: ["scripts/launcher.ts"],
     format: "cjs",
     define: { ENTRY_CHUNK: '"./main.js"', BYTECODE_V8: JSON.stringify(`${process.versions.v8} ${process.arch}`) },
@@ -60,8 +61,7 @@ async function buildWorkers(): Promise<void> {
   const workers = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" }).filter((name) =>
     name.endsWith(".worker.ts"),
   );
-  await build({
-    ...COMMON,
+  await bundle({
     entryPoints: workers.map((name) => join("src", name)),
     outdir: DIST,
     entryNames: "[name]",
@@ -77,8 +77,7 @@ async function buildWorkers(): Promise<void> {
 
 /** What `import "mcp-facade"` gives. The SDK and zod stay outside, so that its users and it share their classes. */
 async function buildLibrary(): Promise<void> {
-  await build({
-    ...COMMON,
+  await bundle({
     entryPoints: ["src/index.ts"],
     outdir: DIST,
     chunkNames: "library-[hash]",
@@ -91,6 +90,12 @@ async function buildLibrary(): Promise<void> {
       js: 'import { createRequire as __requireFrom } from "node:module";\nconst require = __requireFrom(import.meta.url);',
     },
   });
+}
+
+async function bundle(options: BuildOptions): Promise<OutputFile[]> {
+  const { outputFiles = [], metafile } = await build({ ...COMMON, ...options, metafile: true });
+  bundled.push(...Object.keys(metafile.inputs));
+  return outputFiles;
 }
 
 /** A chunk as the launcher takes it: CommonJS, wrapped in a function, all in ASCII. */

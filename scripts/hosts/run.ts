@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { now, sleep } from "../../src/wire/wait.ts";
+import { now, sleep } from "../../src/time/wait.ts";
 import type { Host, ToolCall, Turn } from "./host.ts";
 import { startModel } from "./model.ts";
 import { descendantsOf, type RunningProcess, stillRunning } from "./processes.ts";

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { LRUCache } from "lru-cache";
+import { warn } from "../text/terminal.ts";
 import { messageOf } from "../wire/errors.ts";
-import { warn } from "../wire/log.ts";
 import { type Catalog, parseCatalog } from "./catalog.ts";
 import { serverFile, writePrivate } from "./files.ts";
 

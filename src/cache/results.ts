@@ -3,9 +3,9 @@ import { readdir, readFile, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { facadeHome } from "../config/paths.ts";
+import { warn } from "../text/terminal.ts";
 import { messageOf } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
-import { warn } from "../wire/log.ts";
 import { writePrivate } from "./files.ts";
 
 export const KEPT_HOURS = 24;

@@ -1,5 +1,5 @@
 import { mask } from "../config/mask.ts";
-import { printable } from "../wire/log.ts";
+import { printable } from "../text/terminal.ts";
 import { serverFile, writePrivate } from "./files.ts";
 
 const SAVED_CHARS = 32_000;

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { facadeHome } from "../config/paths.ts";
+import { warn } from "../text/terminal.ts";
 import { messageOf } from "../wire/errors.ts";
-import { warn } from "../wire/log.ts";
 import { writePrivate } from "./files.ts";
 
 // Each batch is a file of its own, so a gateway saves without waiting for others. Only folding them takes a lock.

@@ -1,5 +1,5 @@
+import { warn } from "../text/terminal.ts";
 import { messageOf } from "../wire/errors.ts";
-import { warn } from "../wire/log.ts";
 import type { ToolUsage } from "./usage-files.ts";
 
 const FLUSH_MS = 30_000;

@@ -1,7 +1,7 @@
 import { ConfigError } from "../config/error.ts";
 import type { Selection } from "../config/select.ts";
 import { serve } from "../host/serve.ts";
-import { warn } from "../wire/log.ts";
+import { warn } from "../text/terminal.ts";
 
 const SERVING_OPTION = /^--(config|server|only)(?:=(.*))?$/s;
 

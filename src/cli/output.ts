@@ -1,8 +1,8 @@
 import picocolors from "picocolors";
+import { clipped } from "../text/line.ts";
+import { printable, warn } from "../text/terminal.ts";
 import type { Cancellation } from "../wire/cancellation.ts";
 import { Json } from "../wire/json.ts";
-import { printable, warn } from "../wire/log.ts";
-import { clipped } from "../wire/text.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 /** Plain text, or text in a style. Colour is added after cleaning, so no text can bring its own. */

@@ -1,5 +1,5 @@
+import { printable } from "../text/terminal.ts";
 import type { Json } from "../wire/json.ts";
-import { printable } from "../wire/log.ts";
 import { note, printJson, styled, write } from "./output.ts";
 
 /** Runs of text between the control characters that data is laid out with: NUL, VT, FF, CR and the separators. */

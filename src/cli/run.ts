@@ -1,7 +1,7 @@
 import { parseArgs } from "node:util";
-import { nearest } from "../config/nearest.ts";
+import { nearest } from "../text/nearest.ts";
+import { printable, warn } from "../text/terminal.ts";
 import { messageOf } from "../wire/errors.ts";
-import { printable, warn } from "../wire/log.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 import { type Command, type Option, UsageError } from "./command.ts";
 import { COMMANDS } from "./commands.ts";

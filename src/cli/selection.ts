@@ -2,7 +2,7 @@ import { loadConfig } from "../config/load.ts";
 import { narrowConfig } from "../config/narrow.ts";
 import { type Selection, selectConfig } from "../config/select.ts";
 import type { Config } from "../config/types.ts";
-import { warn } from "../wire/log.ts";
+import { warn } from "../text/terminal.ts";
 import { type CommandInput, type Option, UsageError } from "./command.ts";
 
 export const SELECTION_OPTIONS: Record<string, Option> = {

@@ -2,7 +2,7 @@ import { readUsage, type ToolUsage } from "../cache/usage-files.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { ago } from "../meta/status.ts";
 import { approximately } from "../meta/tokens.ts";
-import { seconds } from "../wire/wait.ts";
+import { seconds } from "../time/wait.ts";
 import type { Command } from "./command.ts";
 import { counted, print, printJson, printTable, styled } from "./output.ts";
 import { namedServersConfig, SELECTION_OPTIONS } from "./selection.ts";

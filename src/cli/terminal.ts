@@ -4,9 +4,9 @@ import type { Config } from "../config/types.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { requireCapability } from "../host/host.ts";
 import { OWN_TOOLS } from "../meta/facade/own.ts";
+import { warn } from "../text/terminal.ts";
 import type { Caller, Host } from "../upstreams/upstream.ts";
 import { Cancellation } from "../wire/cancellation.ts";
-import { warn } from "../wire/log.ts";
 import { canAsk } from "./output.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -34,7 +34,7 @@ export async function withGateway<Result>(
   for (const signal of SIGNALS) process.on(signal, leave);
   try {
     // The upstreams tell a call's questions from others by this being another object than the host.
-    return await work(gateway, { ...host, wantsWholeResults: true, isUser: true });
+    return await work(gateway, { ...host, reader: "user" });
   } finally {
     await (leaving ?? gateway.close());
     // A signal may have come meanwhile, and then the command must not go on.

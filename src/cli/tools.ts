@@ -3,7 +3,7 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { catalogsToList, toolListing } from "../meta/listing.ts";
 import { summary } from "../meta/summary.ts";
 import { approximately, toolTokens } from "../meta/tokens.ts";
-import { warn } from "../wire/log.ts";
+import { warn } from "../text/terminal.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import type { Command } from "./command.ts";
 import { aside, counted, printJson, printTable, styled } from "./output.ts";

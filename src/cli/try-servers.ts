@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
 import { type ServerStatus, serverStatuses, statusOf } from "../meta/status.ts";
-import { settlesWithin } from "../wire/wait.ts";
+import { settlesWithin } from "../time/wait.ts";
 import { showProgress } from "./output.ts";
 
 const AT_ONCE = 6;

@@ -1,10 +1,10 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { nearest } from "../text/nearest.ts";
 import { secretsInMap, secretsInText } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
 import { forwarded } from "./forwarded.ts";
 import { Mistake, member, readJsonc } from "./jsonc.ts";
-import { nearest } from "./nearest.ts";
 import type { StdioConfig } from "./types.ts";
 
 /** What a program needs to run, and to reach the target that the user picked. None is a credential. */

@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
+import { nearest } from "../text/nearest.ts";
 import { type JsonNode, Mistake, plainValue } from "./jsonc.ts";
-import { nearest } from "./nearest.ts";
 import { type Fields, scalar, settingFields, upstreamFields, type Values } from "./schema.ts";
 
 /** Validates members against a table of schema.ts. `otherKeys` are the ones that the caller reads itself. */

@@ -1,7 +1,7 @@
+import { isSlipOf } from "../text/nearest.ts";
 import { type Entry, readUpstream, UPSTREAM_KINDS } from "./entry.ts";
 import { membersOf, readFields, readValue, unknownKey } from "./fields.ts";
 import { type JsonNode, Mistake, member, remarkAt } from "./jsonc.ts";
-import { isSlipOf } from "./nearest.ts";
 import { httpFields, oauthFields, type Settings, settingFields, stdioFields, upstreamFields } from "./schema.ts";
 
 const URL_KEYS = ["url", "httpUrl", "serverUrl"];

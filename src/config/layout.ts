@@ -1,7 +1,7 @@
+import { isSlipOf, nearest } from "../text/nearest.ts";
 import { duplicateKey, membersOf, readFields, unknownKey } from "./fields.ts";
 import { isUnwrapped } from "./host-entry.ts";
 import { type JsonNode, Mistake, member, remarkAt } from "./jsonc.ts";
-import { isSlipOf, nearest } from "./nearest.ts";
 import { type Settings, settingFields } from "./schema.ts";
 
 /** The name of the built-in server, in any letter case. */

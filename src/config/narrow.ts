@@ -1,5 +1,5 @@
+import { nearest } from "../text/nearest.ts";
 import { ConfigError } from "./error.ts";
-import { nearest } from "./nearest.ts";
 import type { Config } from "./types.ts";
 
 /** The config with only the named entries, in the file's order. It throws unless one of them can be served. */

@@ -1,8 +1,8 @@
 import { existsSync, type FSWatcher, readFileSync, realpathSync, statSync, watch } from "node:fs";
 import { dirname } from "node:path";
 import { stripComments } from "jsonc-parser";
+import { warn } from "../text/terminal.ts";
 import { messageOf } from "../wire/errors.ts";
-import { warn } from "../wire/log.ts";
 import { facadeHome, findConfig } from "./paths.ts";
 import { type Selection, selectConfig } from "./select.ts";
 import type { Config } from "./types.ts";

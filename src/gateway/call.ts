@@ -1,9 +1,9 @@
 import type { ServerSettings } from "../config/types.ts";
 import { coerce } from "../schema/coerce.ts";
+import { now } from "../time/wait.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
-import { now } from "../wire/wait.ts";
 import { GatewayError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";
 import type { Target } from "./resolve.ts";

@@ -27,7 +27,7 @@ export async function confirm(tool: string, args: Json, caller: Caller): Promise
     .catch((error) => Promise.reject(refusal(`${unasked}: ${messageOf(error)}`)));
   const ticked = answer.get("content")?.get("confirm")?.text ?? "true";
   if (answer.get("action")?.string !== "accept" || ticked !== "true")
-    throw new DeclinedError(`${tool} was not run: ${caller.isUser ? "you" : "the user"} declined.`);
+    throw new DeclinedError(`${tool} was not run: ${caller.reader === "user" ? "you" : "the user"} declined.`);
 }
 
 function shown(value: Json): string {

@@ -1,10 +1,10 @@
 import { CatalogStore } from "../cache/catalog-store.ts";
 import { UsageRecord } from "../cache/usage.ts";
 import type { Config, ServerConfig } from "../config/types.ts";
+import { settlesWithin } from "../time/wait.ts";
 import type { Host, Upstream } from "../upstreams/upstream.ts";
 import type { Json } from "../wire/json.ts";
 import type { ListKind, ToolDefinition } from "../wire/protocol.ts";
-import { settlesWithin } from "../wire/wait.ts";
 import { Gatherer } from "./catalog/gather.ts";
 import { type Naming, namingsOf, prefixesOf, SEPARATOR } from "./names.ts";
 import { Resources } from "./resources.ts";

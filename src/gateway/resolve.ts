@@ -1,5 +1,5 @@
 import type { Prompt } from "../cache/catalog.ts";
-import { nearest } from "../config/nearest.ts";
+import { nearest } from "../text/nearest.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { GatewayError, UnknownNameError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";

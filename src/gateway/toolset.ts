@@ -1,5 +1,5 @@
-import { nearest } from "../config/nearest.ts";
 import type { ServerConfig } from "../config/types.ts";
+import { nearest } from "../text/nearest.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { type Named, NameTable, type Naming } from "./names.ts";
 import { type Policy, toolMatcher } from "./policy.ts";
@@ -12,7 +12,6 @@ const GLOB_SETTINGS = ["used", "allow", "deny", "confirm", "readTools"] as const
 export class Toolset {
   private names: NameTable<ToolDefinition> | undefined;
   private permittedTools: Tool[] | undefined;
-  private permittedItems: ToolDefinition[] | undefined;
 
   constructor(
     private readonly config: ServerConfig,
@@ -32,10 +31,8 @@ export class Toolset {
     return this.permittedTools;
   }
 
-  /** The same array each time, which is what the search index is kept by. */
   get permittedDefinitions(): ToolDefinition[] {
-    this.permittedItems ??= this.permitted.map((tool) => tool.item);
-    return this.permittedItems;
+    return this.permitted.map((tool) => tool.item);
   }
 
   /** The tools to list, in the order of `used`. */

@@ -1,6 +1,6 @@
+import { now, sleep } from "../time/wait.ts";
 import type { Json } from "../wire/json.ts";
 import type { Peer } from "../wire/peer.ts";
-import { now, sleep } from "../wire/wait.ts";
 
 /** Clients on the 1.x SDK lose a progress report that they read together with the result. */
 const GAP_MS = 10;

@@ -1,9 +1,9 @@
 import { problemsOf, type Selection, selectConfig } from "../config/select.ts";
 import { watchConfig } from "../config/watch.ts";
+import { warn } from "../text/terminal.ts";
+import { now, settlesWithin, sleep } from "../time/wait.ts";
 import { setCongested } from "../wire/backpressure.ts";
 import { LineWriter, type MessageSink, readLines } from "../wire/lines.ts";
-import { warn } from "../wire/log.ts";
-import { now, settlesWithin, sleep } from "../wire/wait.ts";
 import { Session } from "./session.ts";
 
 /** Unread output past which everything that feeds it is made to wait. */

@@ -1,5 +1,5 @@
 import type { Server } from "../gateway/server.ts";
-import { clipped, oneLine } from "../wire/text.ts";
+import { clipped, oneLine } from "../text/line.ts";
 
 const OPENING_CHARS = 300;
 const shown = new WeakMap<Server, "opening" | "whole">();

@@ -34,7 +34,7 @@ export async function callForModel(
   if (select && target.name === RESULT_TOOL && !args.get("select"))
     return callTool(gateway, target, args.with({ select }), caller);
   // The built-in tools size their own answers.
-  const maxChars = target.server.builtIn || caller.wantsWholeResults ? undefined : target.server.config.maxResultChars;
+  const maxChars = target.server.builtIn || caller.reader ? undefined : target.server.config.maxResultChars;
   if (!select && !maxChars) return callTool(gateway, target, args, caller);
   // Before the call, so that a malformed expression costs no run.
   const pick = select ? (await import("./results/select.ts")).selector(select, maxChars) : undefined;

@@ -1,6 +1,6 @@
 import type { Gateway } from "../gateway/gateway.ts";
+import { clipped, oneLine } from "../text/line.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
-import { clipped, oneLine } from "../wire/text.ts";
 
 // Every word here is paid for in every request to the model.
 

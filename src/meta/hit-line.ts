@@ -1,6 +1,6 @@
 import { signature } from "../schema/signature.ts";
+import { oneLine } from "../text/line.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
-import { oneLine } from "../wire/text.ts";
 import { summary } from "./summary.ts";
 
 /** One search result: `files__delete(path) [destructive] — Delete a file.` */

@@ -1,4 +1,4 @@
-import { clipped, oneLine } from "../wire/text.ts";
+import { clipped, oneLine } from "../text/line.ts";
 
 const MAX_LENGTH = 140;
 

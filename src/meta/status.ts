@@ -1,6 +1,6 @@
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
-import { printable } from "../wire/log.ts";
+import { printable } from "../text/terminal.ts";
 import { usedTools } from "./listing.ts";
 import { approximately, toolTokens } from "./tokens.ts";
 

@@ -1,5 +1,5 @@
+import { clipped, oneLine } from "../text/line.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
-import { clipped, oneLine } from "../wire/text.ts";
 import { openingSentence, WINDOW } from "./sentence.ts";
 
 const MAX_LENGTH = 120;

@@ -1,9 +1,9 @@
 import { type OutputUnit, Validator } from "@cfworker/json-schema";
-import { nearest } from "../config/nearest.ts";
+import { clipped, oneLine } from "../text/line.ts";
+import { nearest } from "../text/nearest.ts";
+import { withinTime } from "../time/time-box.ts";
 import type { Json } from "../wire/json.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
-import { clipped, oneLine } from "../wire/text.ts";
-import { withinTime } from "../wire/time-box.ts";
 import { parameterNames } from "./coerce.ts";
 import { repaired } from "./repair.ts";
 import { signature } from "./signature.ts";

@@ -1,5 +1,5 @@
+import { oneLine } from "../text/line.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
-import { oneLine } from "../wire/text.ts";
 import { type Detail, nameNotation, typeNotation } from "./notation.ts";
 import { parametersOf } from "./parameters.ts";
 import { resolverFor } from "./refs.ts";

@@ -1,7 +1,7 @@
 import { ConfigError } from "../config/error.ts";
+import { now, seconds } from "../time/wait.ts";
 import { Cancellation } from "../wire/cancellation.ts";
 import { messageOf } from "../wire/errors.ts";
-import { now, seconds } from "../wire/wait.ts";
 import { type Caller, CredentialError, NotRunError, SessionLostError, type Upstream } from "./upstream.ts";
 
 export interface Lifecycle {

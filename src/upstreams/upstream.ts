@@ -37,10 +37,8 @@ export interface Caller {
   readonly meta?: Json | undefined;
   /** Set for the gateway's own requests, such as catalog fetches, which nobody can be asked about. */
   readonly background?: boolean;
-  /** Set for scripts and the command line, whose results enter no model's context. */
-  readonly wantsWholeResults?: boolean;
-  /** The user reads its errors, and not a model. */
-  readonly isUser?: boolean;
+  /** Who gets the result, where that is not a model, whose context would have to hold it. */
+  readonly reader?: "script" | "user";
   /** Set while a modern host has taken a question away, and may never come back. */
   readonly away?: boolean;
   /** Progress, log messages and the like. */

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { expandTilde } from "../../config/paths.ts";
-import { warn } from "../../wire/log.ts";
+import { warn } from "../../text/terminal.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { askYesNo, canAsk, print, printJson, printTable } from "../output.ts";
 import { applyPlan } from "./apply.ts";

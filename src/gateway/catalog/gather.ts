@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import type { ListName } from "../../cache/catalog.ts";
-import { now, settlesWithin } from "../../wire/wait.ts";
+import { now, settlesWithin } from "../../time/wait.ts";
 import type { Server } from "../server.ts";
 
 /** A server whose list could not be had in time. With no `failure` it is still loading. */

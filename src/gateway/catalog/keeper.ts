@@ -1,13 +1,13 @@
 import type { Catalog, ListName, Lists } from "../../cache/catalog.ts";
 import type { CatalogStore } from "../../cache/catalog-store.ts";
 import { mask } from "../../config/mask.ts";
+import { seconds } from "../../time/wait.ts";
 import type { LazyUpstream } from "../../upstreams/lazy.ts";
 import type { Caller, Host, Upstream } from "../../upstreams/upstream.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, messageOf, RpcError } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
 import type { ListKind, ToolDefinition } from "../../wire/protocol.ts";
-import { seconds } from "../../wire/wait.ts";
 import { admit, storable } from "./admit.ts";
 import { fetchList, LIST_NAMES, LISTS } from "./fetch.ts";
 

@@ -1,8 +1,8 @@
 import { storeResult } from "../../cache/results.ts";
+import { clipped } from "../../text/line.ts";
 import { RpcError } from "../../wire/errors.ts";
 import { exactValue } from "../../wire/exact.ts";
 import { Json } from "../../wire/json.ts";
-import { clipped } from "../../wire/text.ts";
 import { RESULT_TOOL } from "../facade/definitions.ts";
 import { type Contents, contentsOf, dataOf, documentOf } from "./contents.ts";
 import { slice } from "./page.ts";

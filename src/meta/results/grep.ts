@@ -1,6 +1,6 @@
 import { GatewayError } from "../../gateway/error.ts";
+import { withinTime } from "../../time/time-box.ts";
 import { messageOf } from "../../wire/errors.ts";
-import { withinTime } from "../../wire/time-box.ts";
 import { slice } from "./page.ts";
 
 /** A longer line, such as JSON that is all on one, is shown only around its matches. */

@@ -1,11 +1,11 @@
 import type { Present } from "../../gateway/call.ts";
 import { GatewayError } from "../../gateway/error.ts";
 import { isErrorResult, textResult } from "../../gateway/results.ts";
+import { withinTime } from "../../time/time-box.ts";
 import { messageOf } from "../../wire/errors.ts";
 import { exactValue } from "../../wire/exact.ts";
 import { Json } from "../../wire/json.ts";
 import { MAX_MESSAGE_BYTES } from "../../wire/lines.ts";
-import { withinTime } from "../../wire/time-box.ts";
 import { type Contents, contentsOf, dataOf } from "./contents.ts";
 import { setAside } from "./fit.ts";
 import { check, evaluate } from "./jmespath.ts";

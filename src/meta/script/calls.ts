@@ -4,12 +4,12 @@ import { DeclinedError } from "../../gateway/error.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { resolveTool } from "../../gateway/resolve.ts";
 import { isErrorResult } from "../../gateway/results.ts";
+import { clipped, oneLine } from "../../text/line.ts";
 import type { Caller } from "../../upstreams/upstream.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { messageOf } from "../../wire/errors.ts";
 import { exactValue } from "../../wire/exact.ts";
 import { Json } from "../../wire/json.ts";
-import { clipped, oneLine } from "../../wire/text.ts";
 import { discover } from "../discover.ts";
 import { asObject } from "../envelope.ts";
 import { contentsOf, dataOf } from "../results/contents.ts";
@@ -40,7 +40,7 @@ export class ScriptCalls {
       logLevel: outer.logLevel,
       defaultLogLevel: outer.defaultLogLevel,
       meta: outer.meta,
-      wantsWholeResults: true,
+      reader: "script",
       get away(): boolean | undefined {
         return outer.away;
       },

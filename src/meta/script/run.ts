@@ -2,10 +2,10 @@ import pLimit from "p-limit";
 import * as z from "zod/mini";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { errorResult, textResult, withNotice } from "../../gateway/results.ts";
+import { clipped } from "../../text/line.ts";
 import type { Caller } from "../../upstreams/upstream.ts";
 import { messageOf } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
-import { clipped } from "../../wire/text.ts";
 import { DEFAULT_ANSWER_CHARS } from "../facade/definitions.ts";
 import { readInput } from "../input.ts";
 import { fit } from "../results/fit.ts";
@@ -19,7 +19,7 @@ const running = pLimit(LIMITS.scriptsAtOnce);
 /** The `facade__run` tool: runs a script, and answers with what it returned and logged. */
 export async function runScript(gateway: Gateway, args: Json, caller: Caller): Promise<Json> {
   const { code } = readInput(inputSchema, args, "facade__run({code}), where code is the body of an async function");
-  const maxChars = caller.wantsWholeResults
+  const maxChars = caller.reader
     ? Number.POSITIVE_INFINITY
     : (gateway.config.facade.maxResultChars ?? DEFAULT_ANSWER_CHARS);
   const calls = new ScriptCalls(gateway, caller);

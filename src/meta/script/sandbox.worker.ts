@@ -7,10 +7,10 @@ import {
   type QuickJSHandle,
   type QuickJSSyncVariant,
 } from "quickjs-emscripten-core";
+import { clipped } from "../../text/line.ts";
+import { now, seconds } from "../../time/wait.ts";
 import { messageOf } from "../../wire/errors.ts";
 import { isRecord } from "../../wire/protocol.ts";
-import { clipped } from "../../wire/text.ts";
-import { now, seconds } from "../../wire/wait.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
 import { PRELUDE } from "./prelude.ts";
 

@@ -1,7 +1,7 @@
 // The tasks and messages that the two agents leave for each other in `.omc/state/interop`, one file each.
 import { createHash, randomBytes } from "node:crypto";
 import * as z from "zod";
-import { clipped, oneLine } from "../../wire/text.ts";
+import { clipped, oneLine } from "../../text/line.ts";
 import { pathIn } from "../omc/confine.ts";
 import { writeText } from "../omc/files.ts";
 import { type JsonObject, jsonText, writeJson } from "../omc/json.ts";

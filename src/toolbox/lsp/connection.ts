@@ -7,10 +7,10 @@ import {
   StreamMessageReader,
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
+import { printable } from "../../text/terminal.ts";
+import { now, seconds, settlesWithin, sleep } from "../../time/wait.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import type { ProcessTree } from "../../upstreams/stdio/process.ts";
-import { printable } from "../../wire/log.ts";
-import { now, seconds, settlesWithin, sleep } from "../../wire/wait.ts";
 import { waitFor } from "./waiting.ts";
 
 /** A cold server loads the whole project before its first answer. */

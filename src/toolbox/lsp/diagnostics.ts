@@ -1,6 +1,6 @@
 import type { Diagnostic, FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
+import { seconds } from "../../time/wait.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
-import { seconds } from "../../wire/wait.ts";
 import { askAbout, type Question, request } from "./ask.ts";
 import { countOf, diagnosticLines, listOf, type Severity, severityOf } from "./format.ts";
 import { TSSERVER } from "./languages.ts";

@@ -3,10 +3,10 @@ import { tmpdir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Diagnostic } from "vscode-languageserver-protocol";
+import { printable } from "../../text/terminal.ts";
+import { seconds } from "../../time/wait.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { startProcess } from "../../upstreams/stdio/process.ts";
-import { printable } from "../../wire/log.ts";
-import { seconds } from "../../wire/wait.ts";
 import { linesOf } from "./source.ts";
 import { waitFor } from "./waiting.ts";
 

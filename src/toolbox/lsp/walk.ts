@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync } from "node:fs";
 import { join, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { now } from "../../wire/wait.ts";
+import { now } from "../../time/wait.ts";
 
 export const MAX_ENTRIES = 500_000;
 const SLICE_MS = 4;

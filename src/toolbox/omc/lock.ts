@@ -1,7 +1,7 @@
 // The protocol is oh-my-claudecode's, so that the two can share a folder: `<file>.lock`, made exclusively, names its holder.
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { now, seconds, sleep } from "../../wire/wait.ts";
+import { now, seconds, sleep } from "../../time/wait.ts";
 import { codeOf } from "./files.ts";
 import { inspectJson } from "./json.ts";
 

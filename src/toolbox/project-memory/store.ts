@@ -1,4 +1,4 @@
-import { sleep } from "../../wire/wait.ts";
+import { sleep } from "../../time/wait.ts";
 import { pathIn } from "../omc/confine.ts";
 import { DamagedFile, setAside } from "../omc/files.ts";
 import { droppedNote, inspectJson, isObject, type JsonObject, jsonText, readJson, writeJson } from "../omc/json.ts";

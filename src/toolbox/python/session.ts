@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { settlesWithin } from "../../wire/wait.ts";
+import { settlesWithin } from "../../time/wait.ts";
 import { type Execution, Interpreter } from "./interpreter.ts";
 
 export interface Request {

@@ -1,5 +1,5 @@
-import { clipped, oneLine } from "../../wire/text.ts";
-import { seconds } from "../../wire/wait.ts";
+import { clipped, oneLine } from "../../text/line.ts";
+import { seconds } from "../../time/wait.ts";
 import type { JsonObject } from "../omc/json.ts";
 
 const MAX_FIELD_CHARS = 200;

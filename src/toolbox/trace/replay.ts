@@ -1,5 +1,5 @@
 import { existsSync, statSync } from "node:fs";
-import { seconds } from "../../wire/wait.ts";
+import { seconds } from "../../time/wait.ts";
 import { pathIn } from "../omc/confine.ts";
 import { namesIn } from "../omc/files.ts";
 import type { JsonObject } from "../omc/json.ts";

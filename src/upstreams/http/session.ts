@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { settlesWithin } from "../../wire/wait.ts";
+import { settlesWithin } from "../../time/wait.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import type { HttpRequest } from "./client.ts";
 import { amend, isRedirect, tappedFetch } from "./tap.ts";

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { setTimeout as setTimeoutAsync } from "node:timers/promises";
+import { now } from "../../time/wait.ts";
 import type { MessageSink } from "../../wire/lines.ts";
-import { now } from "../../wire/wait.ts";
 import { deliverBody, isEventStream, readEvents, TooLargeError } from "./body.ts";
 import type { Session } from "./session.ts";
 

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { settlesWithin } from "../../time/wait.ts";
 import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { type IncomingRequest, Peer } from "../../wire/peer.ts";
 import { IDENTITY, LEGACY_VERSION } from "../../wire/protocol.ts";
-import { settlesWithin } from "../../wire/wait.ts";
 import { definitionOf, runTool } from "./run.ts";
 import type { ToolContext, ToolDeclaration } from "./tool.ts";
 

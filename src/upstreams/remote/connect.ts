@@ -1,7 +1,7 @@
+import { seconds, settlesWithin } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
 import type { Era } from "../../wire/protocol.ts";
-import { seconds, settlesWithin } from "../../wire/wait.ts";
 import type { ConnectContext, Upstream } from "../upstream.ts";
 import type { Channel, OpenChannel } from "./channel.ts";
 import { Connection } from "./connection.ts";

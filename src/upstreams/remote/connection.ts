@@ -1,10 +1,10 @@
+import { now, seconds } from "../../time/wait.ts";
 import { isCongested } from "../../wire/backpressure.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { type IncomingRequest, Peer } from "../../wire/peer.ts";
 import { QUESTIONS, type ToolDefinition } from "../../wire/protocol.ts";
-import { now, seconds } from "../../wire/wait.ts";
 import type { Caller, ConnectContext } from "../upstream.ts";
 import type { Channel, OpenCall, OpenChannel } from "./channel.ts";
 

@@ -1,6 +1,6 @@
+import { settlesWithin, sleep } from "../../time/wait.ts";
 import { Json } from "../../wire/json.ts";
 import { IDENTITY, LEGACY_VERSION } from "../../wire/protocol.ts";
-import { settlesWithin, sleep } from "../../wire/wait.ts";
 import type { Caller, Profile, Upstream } from "../upstream.ts";
 import type { Channel } from "./channel.ts";
 import type { Connection } from "./connection.ts";

@@ -1,8 +1,8 @@
+import { now, settlesWithin, sleep } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
 import { type Fields, Json } from "../../wire/json.ts";
 import { IDENTITY, LIST_KINDS, META, MODERN_VERSION, type ToolDefinition } from "../../wire/protocol.ts";
-import { now, settlesWithin, sleep } from "../../wire/wait.ts";
 import type { Caller, Profile, Upstream } from "../upstream.ts";
 import type { Channel } from "./channel.ts";
 import type { Connection } from "./connection.ts";

@@ -1,7 +1,7 @@
 import { childEnvironment } from "../../config/environment.ts";
 import type { StdioConfig } from "../../config/types.ts";
+import { settlesWithin } from "../../time/wait.ts";
 import { LineWriter, readLines } from "../../wire/lines.ts";
-import { settlesWithin } from "../../wire/wait.ts";
 import type { Channel, ChannelSink } from "../remote/channel.ts";
 import { connectRemote } from "../remote/connect.ts";
 import type { ConnectContext, Upstream } from "../upstream.ts";

@@ -1,8 +1,8 @@
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Readable, Writable } from "node:stream";
+import { settlesWithin, sleep } from "../../time/wait.ts";
 import { isCongested } from "../../wire/backpressure.ts";
-import { settlesWithin, sleep } from "../../wire/wait.ts";
 import { guardGroup } from "./watchdog.ts";
 
 /** A child and all that it starts. None of them outlives the gateway, however that ends. */

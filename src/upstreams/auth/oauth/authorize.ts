@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { exchangeAuthorization, registerClient, startAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import { mask } from "../../../config/mask.ts";
+import { settlesWithin } from "../../../time/wait.ts";
 import { IDENTITY } from "../../../wire/protocol.ts";
-import { settlesWithin } from "../../../wire/wait.ts";
 import { type Account, otherAuthorization } from "./account.ts";
 import { CALLBACK_PATH, CallbackServer, type Page } from "./callback.ts";
 import { discover } from "./discover.ts";

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { settlesWithin } from "../../../wire/wait.ts";
+import { settlesWithin } from "../../../time/wait.ts";
 import type { CredentialError } from "../../upstream.ts";
 import type { Credential } from "../credential.ts";
 import type { Account } from "./account.ts";

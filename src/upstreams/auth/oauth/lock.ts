@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import lockfile from "proper-lockfile";
-import { warn } from "../../../wire/log.ts";
+import { warn } from "../../../text/terminal.ts";
 import type { Account } from "./account.ts";
 import { tokenFile } from "./token-file.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { nearest } from "../../src/config/nearest.ts";
+import { nearest } from "../../src/text/nearest.ts";
 
 const KNOWN = ["deny", "used", "readOnly", "get_issues", "get_issue", "a"];
 
