@@ -27,7 +27,9 @@ export async function confirm(tool: string, args: Json, caller: Caller): Promise
     .catch((error) => Promise.reject(refusal(`${unasked}: ${messageOf(error)}`)));
   const ticked = answer.get("content")?.get("confirm")?.text ?? "true";
   if (answer.get("action")?.string !== "accept" || ticked !== "true")
-    throw new DeclinedError(`${tool} was not run: ${caller.reader === "user" ? "you" : "the user"} declined.`);
+    throw new DeclinedError(
+      `${tool} was not run: ${caller.reader === "user" ? "you declined." : "the user declined. Don't try it another way."}`,
+    );
 }
 
 function shown(value: Json): string {

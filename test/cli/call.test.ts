@@ -109,6 +109,10 @@ test.each([
   [true, /not run: you declined\.$/],
   [false, /the user declined\. Don't/],
 ])("a declined confirmation is worded for its reader (the user: %s)", async (isUser, words) => {
-  const caller = { isUser, capabilities: { elicitation: {} }, ask: async () => Json.of({ action: "decline" }) };
+  const caller = {
+    reader: isUser ? "user" : undefined,
+    capabilities: { elicitation: {} },
+    ask: async () => Json.of({ action: "decline" }),
+  };
   await expect(confirm("a__echo", Json.of({}), caller)).rejects.toThrow(words);
 });
