@@ -3,9 +3,8 @@ import { dirname, join, relative, sep } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "./support/sandbox.ts";
 
-const LAYERS = "facade.ts index.ts cli host meta gateway toolbox upstreams cache config schema wire text time".split(
-  " ",
-);
+const LAYERS =
+  "facade.ts index.ts cli host meta gateway toolbox upstreams cache config schema wire disk text time".split(" ");
 const SOURCE = join(ROOT, "src");
 const layerOf = (file) => LAYERS.indexOf(relative(SOURCE, file).split(sep)[0]);
 

@@ -1,6 +1,6 @@
-import { mkdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { facadeHome } from "../config/paths.ts";
+import { replaceFile } from "../disk/replace.ts";
 import { shortFingerprint } from "./fingerprint.ts";
 
 /** A server's file in a folder of the home. A name that isn't safe as a file name is made so. */
@@ -11,7 +11,5 @@ export function serverFile(folder: string, server: string, extension: string): s
 
 /** Replaces a file in one step, so that other gateways never see half of it. Only its owner can read it. */
 export async function writePrivate(file: string, text: string, options: { durable?: boolean } = {}): Promise<void> {
-  const { default: writeFileAtomic } = await import("write-file-atomic");
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(file, text, { mode: 0o600, fsync: options.durable ?? false });
+  replaceFile(file, text, { mode: 0o600, durable: options.durable ?? false });
 }

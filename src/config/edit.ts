@@ -1,6 +1,5 @@
-import { accessSync, constants, existsSync, mkdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { accessSync, constants, existsSync, readFileSync } from "node:fs";
+import { replaceFile } from "../disk/replace.ts";
 import { ConfigError } from "./error.ts";
 import { parseJsonc, readJsonc } from "./jsonc.ts";
 import { type JsonPath, spliceJsonc } from "./splice.ts";
@@ -25,8 +24,7 @@ export function editJsoncFile(file: string, edits: Edit[]): boolean {
   try {
     // A rename would replace even a file that the user has made read-only.
     if (exists) accessSync(file, constants.W_OK);
-    else mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileAtomic.sync(file, after, exists ? {} : { mode: 0o600 });
+    replaceFile(file, after);
   } catch (error) {
     throw new ConfigError(`${file}: cannot be written (${(error as Error).message})`, { cause: error });
   }

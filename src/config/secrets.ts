@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "../disk/replace.ts";
 import { Mistake, member, readJsonc } from "./jsonc.ts";
 import { facadeHome } from "./paths.ts";
 
@@ -33,10 +34,8 @@ export function readSecrets(): Map<string, string> {
 
 /** Replaces the store, durably: the import that calls this goes on to remove the only other copy. */
 export async function writeSecrets(secrets: Map<string, string>): Promise<void> {
-  const { default: writeFileAtomic } = await import("write-file-atomic");
   const text = JSON.stringify({ format: Number(FORMAT), secrets: Object.fromEntries(secrets) }, null, 2);
-  mkdirSync(facadeHome(), { recursive: true, mode: 0o700 });
-  writeFileAtomic.sync(secretsFile(), `${text}\n`, { mode: 0o600, fsync: true });
+  replaceFile(secretsFile(), `${text}\n`, { mode: 0o600 });
 }
 
 export function secretsFile(): string {

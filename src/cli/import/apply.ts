@@ -6,7 +6,7 @@ import { type JsonNode, plainValue } from "../../config/jsonc.ts";
 import { FACADE } from "../../config/layout.ts";
 import { writeSecrets } from "../../config/secrets.ts";
 import { changed, type Document } from "./files/document.ts";
-import { replaceFile } from "./files/replace.ts";
+import { rewriteFile } from "./files/rewrite.ts";
 import { newGatewayEntry, onlyOf, withNeeds, withOnly } from "./gateway-entry.ts";
 import { backUp, exclusively, type Journal, readJournal, valueFingerprint, writeJournal } from "./journal.ts";
 import { NEW_CONFIG, type OwnConfig, readOwnConfig, TOOLBOX } from "./own-config.ts";
@@ -27,7 +27,7 @@ export async function applyPlan(plan: Plan): Promise<void> {
     for (const host of plan.hosts.filter((each) => each.moves.length > 0 || needsPinning(each, plan))) {
       try {
         const earlier = [...journal.rewrites];
-        await replaceFile(host.document.file, async (document) => {
+        await rewriteFile(host.document.file, async (document) => {
           journal.rewrites = [...earlier];
           if (document.text !== host.document.text) resurvey(host, document, plan);
           return rewriteHost(host, plan.config, journal);

@@ -17,7 +17,7 @@ import {
   type Values,
   valueAt,
 } from "./files/document.ts";
-import { replaceFile } from "./files/replace.ts";
+import { rewriteFile } from "./files/rewrite.ts";
 import { onlyOf, withOnly } from "./gateway-entry.ts";
 import {
   backUp,
@@ -46,7 +46,7 @@ export function undo(isChosen: (rewrite: Rewrite) => boolean): Promise<Undone> {
     for (const rewrite of journal.rewrites.filter(isChosen).reverse()) {
       try {
         const before = documentOf(rewrite.file, readDocument(rewrite.backup).text);
-        await replaceFile(rewrite.file, async (now) => {
+        await rewriteFile(rewrite.file, async (now) => {
           if (fingerprint(now.text) === rewrite.written) return before.text;
           await backUp(rewrite.host, now);
           return changed(now, rewrite.section, [

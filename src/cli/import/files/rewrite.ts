@@ -1,7 +1,6 @@
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
-import writeFileAtomic from "write-file-atomic";
+import { existsSync, readFileSync } from "node:fs";
 import { ConfigError } from "../../../config/error.ts";
+import { replaceFile } from "../../../disk/replace.ts";
 import { type Document, documentOf, readDocument } from "./document.ts";
 
 const ATTEMPTS = 5;
@@ -10,15 +9,14 @@ const ATTEMPTS = 5;
  * Replaces a host's file with what `rewrite` makes of it. A running host may save the file at any moment, and then
  * the work is done again on what it saved. Links, permissions and the owner stay as they are.
  */
-export async function replaceFile(file: string, rewrite: (document: Document) => Promise<string>): Promise<void> {
+export async function rewriteFile(file: string, rewrite: (document: Document) => Promise<string>): Promise<void> {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const exists = existsSync(file);
     const document = exists ? readDocument(file) : documentOf(file, "");
     const text = await rewrite(document);
     if (text === document.text) return;
     if (exists && readFileSync(file, "utf8") !== document.text) continue;
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileAtomic.sync(file, text, exists ? {} : { mode: 0o600 });
+    replaceFile(file, text);
     return;
   }
   throw new ConfigError(`${file} keeps changing; quit its host and try again`);

@@ -1,0 +1,56 @@
+import {
+  closeSync,
+  existsSync,
+  fchmodSync,
+  fchownSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+
+export interface ReplaceOptions {
+  /** For a file that is ours: these permissions, whatever it had. Otherwise it keeps its own, and its owner. */
+  mode?: number;
+  /** False for what can be made again, which is not worth waiting for the disk. */
+  durable?: boolean;
+}
+
+const OWNER_ONLY = 0o600;
+
+/**
+ * Replaces a file in one step, so that a reader, a crash or a full disk finds the old one or the new. A link stays
+ * one. A new file, and any folder made for it, is its owner's alone.
+ * (write-file-atomic takes a short write on a full disk for a whole one.)
+ */
+export function replaceFile(
+  path: string,
+  data: string | Uint8Array,
+  { mode, durable = true }: ReplaceOptions = {},
+): void {
+  const file = existsSync(path) ? realpathSync(path) : path;
+  const before = mode === undefined ? statSync(file, { throwIfNoEntry: false }) : undefined;
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const draft = join(dirname(file), `.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+  const descriptor = openSync(draft, "wx", mode ?? OWNER_ONLY);
+  try {
+    try {
+      writeFileSync(descriptor, data);
+      // Only root may give a file away, and only root would otherwise take one from its owner unasked.
+      if (before && process.getuid?.() === 0) fchownSync(descriptor, before.uid, before.gid);
+      if (before) fchmodSync(descriptor, before.mode);
+      if (durable) fsyncSync(descriptor);
+    } finally {
+      closeSync(descriptor);
+    }
+    renameSync(draft, file);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}

@@ -1,0 +1,34 @@
+import { spawnSync } from "node:child_process";
+import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { replaceFile } from "../../src/disk/replace.ts";
+import { ROOT, sandbox } from "../support/sandbox.ts";
+
+test("a link stays one, a file keeps its permissions, and a new one is private", () => {
+  const box = sandbox();
+  const [file, link, fresh] = [box.write("real/file", "old"), join(box.dir, "link"), join(box.dir, "new/file")];
+  chmodSync(file, 0o754);
+  symlinkSync(file, link);
+  replaceFile(link, "new");
+  replaceFile(fresh, "new");
+  expect([lstatSync(link).isSymbolicLink(), readFileSync(file, "utf8")]).toEqual([true, "new"]);
+  expect([file, fresh].map((each) => statSync(each).mode & 0o777)).toEqual([0o754, 0o600]);
+});
+
+test("a write that the disk cuts short leaves the old file, and nothing beside it", () => {
+  const box = sandbox();
+  const file = box.write("data/file", "old");
+  const source = JSON.stringify(join(ROOT, "src/disk/replace.ts"));
+  const program = box.write(
+    "write.mjs",
+    `import { replaceFile } from ${source}; replaceFile(process.argv[2], "x".repeat(1e7));`,
+  );
+  const command = `trap '' XFSZ; ulimit -f 2000; exec "$@"`;
+  const { stderr } = spawnSync("sh", ["-c", command, "sh", process.execPath, "--import", "tsx", program, file], {
+    cwd: ROOT,
+    encoding: "utf8",
+  });
+  expect(stderr).toContain("EFBIG");
+  expect([readFileSync(file, "utf8"), readdirSync(join(box.dir, "data"))]).toEqual(["old", ["file"]]);
+});
