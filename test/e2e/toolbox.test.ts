@@ -146,6 +146,17 @@ describe("the library's server", () => {
     expect(() => createToolboxServer({ tools: [{ name: "half", description: "" }] })).toThrow('tool "half": handler');
   });
 
+  test("each server has Python sessions of its own", async () => {
+    const servers = [1, 2].map(() => createToolboxServer({ project: scratchProject().root }));
+    const [first, second] = await Promise.all(servers.map((server) => connect(server)));
+    const run = async (client, code) =>
+      textOf(await client.call("python_repl", { action: "execute", researchSessionID: "same", code }));
+    await run(first, "x = 41");
+    expect(await run(second, "x")).toContain("NameError");
+    await servers[1].close();
+    expect(await run(first, "x + 1")).toContain("value:\n42");
+  });
+
   test.each(["server", "client"])("stops Python when the %s closes", async (side) => {
     const server = createToolboxServer({ project: scratchProject().root });
     const client = await connect(server);

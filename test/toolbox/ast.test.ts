@@ -13,7 +13,7 @@ const WINDOWS = process.platform === "win32";
 function project(files, signal = new AbortController().signal) {
   const box = sandbox();
   for (const [name, content] of Object.entries(files)) box.write(name, content);
-  const context = { signal, project: async () => box.dir, progress() {}, onClose() {} };
+  const context = { signal, scope: box, project: async () => box.dir, progress() {}, onClose() {} };
   const call = async (tool, args) => {
     const result = await runTool(tool, { language: "javascript", ...args }, context);
     return `${result.isError ? "FAILED " : ""}${textOf(result).replaceAll("\\", "/")}`;

@@ -7,6 +7,7 @@ import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { type ProcessTree, startProcess } from "../../upstreams/stdio/process.ts";
 import type { Json } from "../../wire/json.ts";
 import { readLines } from "../../wire/lines.ts";
+import { perServer } from "../per-server.ts";
 import { astGrepBinary } from "./binary.ts";
 import type { LanguageName } from "./languages.ts";
 
@@ -36,10 +37,12 @@ const PROGRESS_MS = 1000;
 /** With the longest pattern, this still fits in a command. */
 const BATCH_CHARACTERS: number = process.platform === "win32" ? 10_000 : 100_000;
 
-const running = new Set<ProcessTree>();
+const runningOf = perServer(
+  () => new Set<ProcessTree>(),
+  (running) => Promise.all([...running].map((child) => child.stop())),
+);
 
 export async function withJob<T>(context: ToolContext, work: (job: Job) => Promise<T>): Promise<T> {
-  context.onClose(stopAll);
   const scratch = await mkdtemp(join(tmpdir(), "mcp-facade-ast-"));
   const heartbeat = setInterval(() => context.progress(), PROGRESS_MS);
   try {
@@ -57,6 +60,7 @@ export async function astGrep({ context, scratch }: Job, run: Run, paths: string
   const language = run.command === "run" ? [`--lang=${run.language}`] : [];
   const args = [run.command, `--config=${config}`, "--json=stream", ...language, ...run.options, "--", ...paths];
   context.signal.throwIfAborted();
+  const running = runningOf(context);
   const child = await startProcess(astGrepBinary(), args, {
     cwd: run.cwd ?? scratch,
     env: { ...process.env, NO_COLOR: "1" },
@@ -111,8 +115,4 @@ export function spanOf(match: Json): Span {
 function causeIn(stderr: string): string | undefined {
   const [, error, cause] = /^Error: (.*)[\s\S]*╰▻ (.*)/m.exec(stderr) ?? [];
   return cause && `${error} ${cause}`;
-}
-
-async function stopAll(): Promise<void> {
-  await Promise.all([...running].map((child) => child.stop()));
 }

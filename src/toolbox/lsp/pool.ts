@@ -1,4 +1,5 @@
 import type { ToolContext } from "../../upstreams/local/tool.ts";
+import { perServer } from "../per-server.ts";
 import type { Launch } from "./launch.ts";
 import { Session } from "./session.ts";
 import { takeSnapshot } from "./snapshot.ts";
@@ -24,7 +25,10 @@ export interface Leased<Result> {
 }
 
 /** By command and workspace, least recently used first. */
-const slots = new Map<string, Slot>();
+const slotsOf = perServer(
+  () => new Map<string, Slot>(),
+  (slots) => Promise.all([...slots.values()].map(stop)),
+);
 
 /** Runs `work`, a question on `path` if it has one, with a server that knows the disk as it is now. */
 export async function lease<Result>(
@@ -33,7 +37,7 @@ export async function lease<Result>(
   context: ToolContext,
   work: (session: Session) => Promise<Result>,
 ): Promise<Leased<Result>> {
-  context.onClose(stopServers);
+  const slots = slotsOf(context);
   const key = `${launch.command}\0${launch.root}`;
   const slot = slots.get(key) ?? { queue: Promise.resolve(), leases: 0 };
   slots.delete(key);
@@ -55,8 +59,10 @@ export async function lease<Result>(
   }
 }
 
-export function runningServers(): Launch[] {
-  return [...slots.values()].flatMap(({ session }) => (session && !session.connection.failure ? session.launch : []));
+export function runningServers(context: ToolContext): Launch[] {
+  return [...slotsOf(context).values()].flatMap(({ session }) =>
+    session && !session.connection.failure ? session.launch : [],
+  );
 }
 
 async function run<Result>(
@@ -92,10 +98,6 @@ async function run<Result>(
       throw error;
     }
   }
-}
-
-async function stopServers(): Promise<void> {
-  await Promise.all([...slots.values()].map(stop));
 }
 
 function stop(slot: Slot): Promise<unknown> {

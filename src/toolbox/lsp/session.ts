@@ -36,6 +36,8 @@ export class Session {
 
   static async start(launch: Launch, snapshot: Snapshot): Promise<Session> {
     const child = await startProcess(launch.command, launch.server.args, { cwd: launch.root, env: process.env });
+    // A call that waits for it holds a timer.
+    child.unref();
     return new Session(launch, snapshot, child);
   }
 

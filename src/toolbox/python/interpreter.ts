@@ -50,10 +50,10 @@ export class Interpreter {
       (await findProgram("python3", folder)) ??
       (await findProgram("python", folder));
     if (!program) throw new Error(`Python was not found in a .venv of ${folder} or on PATH. Install Python 3.`);
-    return new Interpreter(
-      program,
-      await startProcess(program, ["-u", "-c", BRIDGE], { cwd: folder, env: process.env }),
-    );
+    const child = await startProcess(program, ["-u", "-c", BRIDGE], { cwd: folder, env: process.env });
+    // A call that waits for it holds a timer.
+    child.unref();
+    return new Interpreter(program, child);
   }
 
   private constructor(

@@ -1,22 +1,28 @@
 import { resolve } from "node:path";
 import { expandTilde } from "../../config/paths.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
+import { perServer } from "../per-server.ts";
 import { describeFate, describeOutcome, describeState } from "./report.ts";
 import { Session } from "./session.ts";
 import type { ReplArguments } from "./tools.ts";
 
+type Sessions = Map<string, Session>;
+
 const MAX_SESSIONS = 16;
 const PROGRESS_MS = 1000;
 
-const sessions = new Map<string, Session>();
+const sessionsOf = perServer(
+  (): Sessions => new Map(),
+  (sessions) => Promise.all([...sessions.values()].map((session) => session.close())),
+);
 
 /** Only `execute` waits for its turn or starts a process. */
 export async function repl(args: ReplArguments, context: ToolContext): Promise<string> {
-  context.onClose(closeAll);
+  const sessions = sessionsOf(context);
   const { action, researchSessionID: id } = args;
   // Also awaited where it is not needed, so that an interrupt cannot overtake the code that was sent before it.
   const project = await context.project();
-  if (action === "execute") return execute(args, project, context);
+  if (action === "execute") return execute(args, sessions, project, context);
   const session = sessions.get(id);
   if (!session) return `There is no session "${id}".`;
   if (action === "get_state") return describeState(session);
@@ -29,11 +35,16 @@ export async function repl(args: ReplArguments, context: ToolContext): Promise<s
   return `Session "${id}" was reset: its process and variables are gone.`;
 }
 
-async function execute(args: ReplArguments, project: string, context: ToolContext): Promise<string> {
+async function execute(
+  args: ReplArguments,
+  sessions: Sessions,
+  project: string,
+  context: ToolContext,
+): Promise<string> {
   const { code, projectDir, researchSessionID: id } = args;
   if (code === undefined) throw new Error('The action "execute" needs code.');
   const folder = resolve(project, expandTilde(projectDir ?? "."));
-  const session = sessions.get(id) ?? open(id, folder);
+  const session = sessions.get(id) ?? open(sessions, id, folder);
   if (projectDir !== undefined && folder !== session.folder) {
     throw new Error(`Session "${id}" runs in ${session.folder}. Reset it, or use another name for ${folder}.`);
   }
@@ -50,7 +61,7 @@ async function execute(args: ReplArguments, project: string, context: ToolContex
 }
 
 /** A session holds someone's work, so none is dropped to make room. */
-function open(id: string, folder: string): Session {
+function open(sessions: Sessions, id: string, folder: string): Session {
   if (sessions.size >= MAX_SESSIONS) {
     throw new Error(
       `${MAX_SESSIONS} sessions are open, which is the limit. Reset one: ${[...sessions.keys()].join(", ")}`,
@@ -59,10 +70,4 @@ function open(id: string, folder: string): Session {
   const session = new Session(folder);
   sessions.set(id, session);
   return session;
-}
-
-async function closeAll(): Promise<void> {
-  const closing = [...sessions.values()].map((session) => session.close());
-  sessions.clear();
-  await Promise.all(closing);
 }

@@ -55,6 +55,7 @@ export class SdkServer extends McpServer {
     let progress = 0;
     return {
       signal,
+      scope: this,
       project: async () => this.project || projectFrom(await this.rootUris()),
       progress(message) {
         if (progressToken === undefined) return;

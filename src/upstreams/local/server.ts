@@ -61,6 +61,7 @@ export class LocalServer {
       get signal(): AbortSignal {
         return cancellation.signal;
       },
+      scope: this,
       project: async () => this.root ?? (await this.askRoot()),
       progress: (message) =>
         void this.peer.notify("notifications/progress", Json.object({ progressToken, progress: ++progress, message })),

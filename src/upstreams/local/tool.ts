@@ -19,6 +19,8 @@ export type ToolOutput = string | CallToolResult | object | number | boolean | n
 export interface ToolContext {
   /** Aborted when the call is cancelled or times out. */
   readonly signal: AbortSignal;
+  /** The same object in all calls to one server: a key for what they share. */
+  readonly scope: object;
   /** The host's first root, else `$CLAUDE_PROJECT_DIR`, else the working directory. */
   project(): Promise<string>;
   /** Shows that the call is alive, which restarts its time-out. */

@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, execFile, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { settlesWithin, sleep } from "../../time/wait.ts";
 import { isCongested } from "../../wire/backpressure.ts";
@@ -15,6 +16,8 @@ export interface ProcessTree {
   readonly ended: Promise<string>;
   /** Ends stdin, then sends SIGTERM, then SIGKILL. */
   stop(): Promise<void>;
+  /** Lets this process end while the tree runs: once nothing else is left to do, the tree is stopped. */
+  unref(): void;
 }
 
 export interface ProcessOptions {
@@ -28,6 +31,9 @@ const TERM_GRACE_MS = 1000;
 /** A grandchild can hold the pipes open for ever, so they get only this long after the exit. */
 const DRAIN_MS = 100;
 const POLL_MS = 20;
+
+/** The `stop` of each running tree that doesn't keep this process alive. */
+const unreferenced = new Set<() => Promise<void>>();
 
 /** Starts a program without a shell. Rejects with a plain cause if it cannot be started. */
 export async function startProcess(command: string, args: string[], options: ProcessOptions): Promise<ProcessTree> {
@@ -49,7 +55,10 @@ export async function startProcess(command: string, args: string[], options: Pro
   });
   const drained = new Promise((resolve) => child.on("close", resolve));
   let stopping: Promise<void> | undefined;
+  // Bun's pipes are plain streams.
+  const handles = [child, stdin, stdout, stderr] as Partial<Pick<Socket, "ref" | "unref">>[];
   const stop = (): Promise<void> => {
+    if (unreferenced.delete(stop)) for (const handle of handles) handle.ref?.();
     stopping ??= (WINDOWS ? stopWindowsTree(child, exited) : stopGroup(child, pid, exited)).then(release);
     return stopping;
   };
@@ -62,7 +71,18 @@ export async function startProcess(command: string, args: string[], options: Pro
     });
     return how;
   });
-  return { pid, stdin, stdout, stderr, ended, stop };
+  const unref = (): void => {
+    if (stopping) return;
+    for (const handle of handles) handle.unref?.();
+    unreferenced.add(stop);
+    process.off("beforeExit", stopUnreferenced).on("beforeExit", stopUnreferenced);
+  };
+  return { pid, stdin, stdout, stderr, ended, stop, unref };
+}
+
+/** The watchdog would end them too, but with no time to flush their files. */
+function stopUnreferenced(): void {
+  for (const stop of unreferenced) void stop();
 }
 
 async function stopGroup(child: ChildProcessWithoutNullStreams, pid: number, exited: Promise<string>): Promise<void> {

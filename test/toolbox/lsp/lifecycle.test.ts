@@ -25,6 +25,7 @@ function mocked(files) {
       args,
       {
         signal,
+        scope: folder,
         project: async () => folder.dir,
         progress: (message) => progress.push(message),
         onClose: (cleanup) => cleanups.add(cleanup),
