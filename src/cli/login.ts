@@ -2,13 +2,14 @@ import { createInterface, type Interface } from "node:readline";
 import { selectConfig } from "../config/select.ts";
 import type { Config, ServerConfig } from "../config/types.ts";
 import type { Server } from "../gateway/server.ts";
+import { counted } from "../text/count.ts";
 import { warn } from "../text/terminal.ts";
 import { accountOf } from "../upstreams/auth/oauth/account.ts";
 import { authorize } from "../upstreams/auth/oauth/authorize.ts";
 import { openBrowser } from "../upstreams/auth/oauth/browser.ts";
 import { messageOf } from "../wire/errors.ts";
 import type { Command } from "./command.ts";
-import { counted, note, print, printJson, styled } from "./output.ts";
+import { note, print, printJson, styled } from "./output.ts";
 import { withGateway } from "./terminal.ts";
 
 export const command: Command = {

@@ -34,10 +34,6 @@ export function showProgress(text: string): void {
   process.stderr.write(`\r\x1b[K${clipped(line, PROGRESS_CHARS)}\r`);
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function styled(style: Style, text: string): Piece {
   return { text, style };
 }

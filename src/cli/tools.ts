@@ -3,10 +3,11 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { catalogsToList, toolListing } from "../meta/listing.ts";
 import { summary } from "../meta/summary.ts";
 import { approximately, toolTokens } from "../meta/tokens.ts";
+import { counted } from "../text/count.ts";
 import { warn } from "../text/terminal.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import type { Command } from "./command.ts";
-import { aside, counted, printJson, printTable, styled } from "./output.ts";
+import { aside, printJson, printTable, styled } from "./output.ts";
 import { SELECTION_OPTIONS, selectionOf } from "./selection.ts";
 import { withGateway } from "./terminal.ts";
 

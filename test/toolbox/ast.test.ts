@@ -208,6 +208,16 @@ describe("ast_grep_replace", () => {
     ["an empty list at the end", "f();", "f($$$A)", "g(0, $$$A)", "g(0);"],
     ["wildcards", "f(1, 2, 3, 4);", "f($_, $_, $$$)", "g()", "g();"],
     ["a string of several lines", "  f(`a\n  b`)", "f($A)", "g(\n  $A)", "  g(\n    `a\n  b`)"],
+    ["a comment at the end of a list", "f(a // why\n); b();", "f($$$A)", "v = $$$A", "v = a // why\n; b();"],
+    ["such a comment and CRLF", "f(a // why\r\n);", "f($$$A)", "g($$$A)", "g(a // why\r\n);"],
+    [
+      "a comment at the end of a block",
+      "  if (a) {\n    b; // why\n  }",
+      "if (a) { $$$B }",
+      "while (a) { $$$B }",
+      "  while (a) { b; // why\n  }",
+    ],
+    ["a comment before a new line", "f(a // why\n);", "f($$$A)", "g(\n  $$$A\n)", "g(\n  a // why\n);"],
     ["a deletion", "a;f(1);b;", "f($A);", "", "a;b;"],
     ["a file that was already broken", "f(1);\nlet = = ;", "f($A)", "g($A)", "g(1);\nlet = = ;"],
   ])("is right with %s", async (_, source, pattern, replacement, expected) => {
@@ -252,6 +262,18 @@ describe("ast_grep_replace", () => {
     const text = await box.replace("function $F() {}", "function $F(x) {}");
     expect(text).toContain('a.js:1: it would lose "async"');
     expect(box.read("a.js")).toBe("async function a() {}\nfunction b(x) {}");
+  });
+
+  it("leaves a match that would lose a comment", async () => {
+    const box = project({ "a.js": "f(1, /* why */ 2)" });
+    expect(await box.replace("f($A, $B)", "f($B, $A)")).toContain("a.js:1: it would lose a comment");
+  });
+
+  it("keeps a comment at the end of a Python list or block to its line", async () => {
+    const box = project({ "a.py": "x = f(a  # why\n) + 1\nif a:\n    b()  # why\nc()\n" });
+    await box.replace("f($$$A)", "g($$$A)", { language: "python" });
+    await box.replace("if $A:\n    $$$B", "while $A:\n    $$$B", { language: "python" });
+    expect(box.read("a.py")).toBe("x = g(a  # why\n) + 1\nwhile a:\n    b()  # why\nc()\n");
   });
 
   it("leaves a match that would lose its else, also where the pattern has a wildcard", async () => {

@@ -60,8 +60,13 @@ describe.skipIf(process.platform === "win32")("python_repl", () => {
   it("keeps both ends of a flood, and says how much is missing", async () => {
     const { run } = await python();
     const text = await run("print('first' + 'x' * 20_000_000 + 'last')\n'y' * 1_000_000");
-    expect(text).toMatch(/stdout:\nfirstx+\n\[19934474 bytes left out\]\nx+last\n.*characters left out/s);
-    expect(text.length).toBeLessThan(100_000);
+    expect(text).toMatch(/stdout:\nfirstx+\n\[18951434 bytes left out\]\nx+last\n.*characters left out/s);
+    expect(text.length).toBeLessThan(1_100_000);
+  });
+
+  it("keeps an output of up to 1 MiB whole", async () => {
+    const { run } = await python();
+    expect(await run("print('x' * (2 ** 20 - 1))")).toContain(`stdout:\n${"x".repeat(2 ** 20 - 1)}`);
   });
 
   it.each([

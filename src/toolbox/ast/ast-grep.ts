@@ -37,6 +37,9 @@ const PROGRESS_MS = 1000;
 /** With the longest pattern, this still fits in a command. */
 const BATCH_CHARACTERS: number = process.platform === "win32" ? 10_000 : 100_000;
 
+/** A parser frees thousands of small nodes after each file. With glibc, keeping them for reuse saves a tenth. */
+const ALLOCATOR = { GLIBC_TUNABLES: "glibc.malloc.tcache_count=4096" };
+
 const runningOf = perServer(
   () => new Set<ProcessTree>(),
   (running) => Promise.all([...running].map((child) => child.stop())),
@@ -63,7 +66,7 @@ export async function astGrep({ context, scratch }: Job, run: Run, paths: string
   const running = runningOf(context);
   const child = await startProcess(astGrepBinary(), args, {
     cwd: run.cwd ?? scratch,
-    env: { ...process.env, NO_COLOR: "1" },
+    env: { ...ALLOCATOR, ...process.env, NO_COLOR: "1" },
   });
   const stop = (): void => void child.stop();
   running.add(child);

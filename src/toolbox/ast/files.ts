@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import { readFileSync, statSync } from "node:fs";
-import { readFile, stat } from "node:fs/promises";
+import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import { stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
 import { expandTilde } from "../../config/paths.ts";
-import { now } from "../../time/wait.ts";
+import { firstFew, listed } from "../../text/count.ts";
+import { inSlices } from "../../time/slices.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { messageOf } from "../../wire/errors.ts";
 import { LANGUAGES } from "./languages.ts";
@@ -24,9 +24,7 @@ export interface FileSet {
   shown(file: string): string;
 }
 
-/** Blocking calls are several times faster than the thread pool, so small files are read in slices this long. */
-const SLICE_MS = 4;
-const SMALL_FILE_BYTES = 256 * 1024;
+const SMALL_FILE: Buffer = Buffer.allocUnsafe(256 * 1024);
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 /** ast-grep passes over a file that is past both of these. */
 const LARGE = { bytes: 3_000_000, lines: 200_000 };
@@ -56,23 +54,18 @@ export async function listFiles({ pattern, path, language }: Query, context: Too
   const rootLength = join(root, sep).length;
   const [files, skipped, excluded]: [string[], string[], string[]] = [[], [], []];
   let searched = 0;
-  let sliceEnd = now() + SLICE_MS;
-  for (const entry of entries) {
-    if (now() > sliceEnd) {
-      await nextTurn(undefined, { signal: context.signal });
-      sliceEnd = now() + SLICE_MS;
-    }
+  await inSlices(entries, context.signal, (entry) => {
     if (entry.kind === "excluded") excluded.push(shown(entry.path));
     if (entry.kind === "failed") skipped.push(`${shown(entry.path)}: ${entry.cause}`);
-    if (entry.kind !== "file") continue;
+    if (entry.kind !== "file") return;
     try {
-      const source = await readSource(entry.path);
+      const source = readSource(entry.path);
       searched++;
       if (words.every((word) => word.test(source))) files.push(entry.path.slice(rootLength));
     } catch (error) {
       skipped.push(`${shown(entry.path)}: ${messageOf(error)}`);
     }
-  }
+  });
 
   const scope = isFolder ? [`Covers ${endings.join(" ")} files.${exclusions(excluded)}`] : [];
   const coverage = [...scope, ...listed("Not searched", skipped.sort())];
@@ -80,22 +73,10 @@ export async function listFiles({ pattern, path, language }: Query, context: Too
   return { root, searched, files: files.sort(), coverage, shown };
 }
 
-/** A heading with the true count, and the first items. Nothing for no items. */
-export function listed(heading: string, items: string[], limit = 20): string[] {
-  if (items.length === 0) return [];
-  const count = items.length > limit ? `first ${limit} of ${items.length}` : items.length;
-  return [`${heading} (${count}):`, ...items.slice(0, limit).map((item) => `- ${item}`)];
-}
-
-export function counted(count: number, noun: "file" | "match"): string {
-  return `${count} ${noun}${count === 1 ? "" : noun === "match" ? "es" : "s"}`;
-}
-
 function exclusions(paths: string[]): string {
   if (paths.length === 0) return "";
-  const first = paths.sort((a, b) => a.length - b.length).slice(0, MAX_EXCLUDED);
-  const more = paths.length > first.length ? ` and ${paths.length - first.length} more` : "";
-  return ` Left out as links, packages, build output or ignored by Git: ${first.join(", ")}${more}.`;
+  const shortest = paths.sort((a, b) => a.length - b.length);
+  return ` Left out as links, packages, build output or ignored by Git: ${firstFew(shortest, MAX_EXCLUDED)}.`;
 }
 
 /** A file that lacks one of the pattern's plain words cannot match, and reading is far cheaper than parsing. */
@@ -108,16 +89,31 @@ function wordsOf(pattern: string): RegExp[] {
 }
 
 /** One character for each byte. Throws for a file that ast-grep would pass over or choke on. */
-async function readSource(file: string): Promise<string> {
-  const { size } = statSync(file);
-  if (size > MAX_FILE_BYTES) throw new Error("too large");
-  const bytes = size < SMALL_FILE_BYTES ? readFileSync(file) : await readFile(file);
+function readSource(file: string): string {
+  const bytes = readBytes(file);
+  const size = bytes.length;
   if (!isUtf8(bytes)) throw new Error("not UTF-8");
   const source = bytes.toString("latin1");
   const lines = size < LONG_LINE_BYTES ? [] : source.split("\n");
   if (size > LARGE.bytes && lines.length > LARGE.lines) throw new Error("too large");
   if (lines.some(isMinified)) throw new Error("minified; format it first");
   return source;
+}
+
+/** Valid until the next call. Most files fit in one buffer, which spares asking for their size. */
+function readBytes(file: string): Buffer {
+  const handle = openSync(file, "r");
+  try {
+    for (let size = 0; size < SMALL_FILE.length; ) {
+      const read = readSync(handle, SMALL_FILE, size, SMALL_FILE.length - size, size);
+      if (read === 0) return SMALL_FILE.subarray(0, size);
+      size += read;
+    }
+    if (fstatSync(handle).size > MAX_FILE_BYTES) throw new Error("too large");
+    return readFileSync(handle);
+  } finally {
+    closeSync(handle);
+  }
 }
 
 /** Punctuation stands for the number of possible matches, so that one long string does not count. */

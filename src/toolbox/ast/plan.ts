@@ -70,7 +70,9 @@ function matchOf({ range, metaVariables }: Reported): Match {
   for (const [name, captured] of Object.entries({ ...metaVariables?.single, ...metaVariables?.multi })) {
     const nodes = [captured].flat();
     const [first, last] = [nodes[0], nodes.at(-1)];
-    if (first && last) captures[name] = { start: first.range.byteOffset.start, end: last.range.byteOffset.end };
+    if (!first || !last) continue;
+    const { start, end } = last.range.byteOffset;
+    captures[name] = { start: first.range.byteOffset.start, last: start, end };
   }
   return { ...range.byteOffset, line: range.start.line + 1, captures };
 }

@@ -1,7 +1,8 @@
+import { counted, listed } from "../../text/count.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { applyPlans } from "./apply.ts";
 import { withJob } from "./ast-grep.ts";
-import { counted, listed, listFiles } from "./files.ts";
+import { listFiles } from "./files.ts";
 import { LANGUAGES } from "./languages.ts";
 import { matcherFor, type Query } from "./pattern.ts";
 import { type Plan, planRewrites } from "./plan.ts";

@@ -3,7 +3,12 @@ import { type Piece, variablesIn } from "./template.ts";
 
 export interface Match extends Span {
   line: number;
-  captures: Record<string, Span>;
+  captures: Record<string, Capture>;
+}
+
+export interface Capture extends Span {
+  /** Where its last node starts. */
+  last: number;
 }
 
 export interface Rule {
@@ -40,8 +45,8 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
   const left: Rewrite["left"] = [];
   const matches = found
     .filter((match) => {
-      const lost = tokenOutside(match, source, asBytes(rule.pattern));
-      if (lost) left.push({ line: match.line, reason: `it would lose "${asText(lost)}", which the pattern lacks` });
+      const lost = lossIn(match, source, asBytes(rule.pattern));
+      if (lost) left.push({ line: match.line, reason: `it would lose ${lost}, which the pattern lacks` });
       return !lost;
     })
     .sort((a, b) => a.start - b.start || b.end - a.end);
@@ -69,7 +74,8 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
   const expand = (match: Match, index: number): string => {
     const margin = indentationAt(source, match.start);
     let text = "";
-    for (const piece of withoutIdleCommas(template, match, source)) {
+    const pieces = withoutIdleCommas(template, match, source);
+    for (const [place, piece] of pieces.entries()) {
       if (typeof piece === "string") {
         text += piece.replace(/\n(?!\r?\n)/g, `\n${margin}`);
         continue;
@@ -79,6 +85,12 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
       const value = render(capture, index + 1);
       const wanted = indentationAt(margin + text, margin.length + text.length);
       text += rule.reindent ? value.replaceAll(`\n${indentationAt(source, capture.start)}`, `\n${wanted}`) : value;
+      const next = pieces[place + 1] as string;
+      const endsLine = /^[ \t]*\r?\n/.test(next) || (place === pieces.length - 2 && !next && capture.end === match.end);
+      if (endsLine || !endsInLineComment(capture, source)) continue;
+      // Some grammars count the CR of a line end as part of the comment.
+      text = text.replace(/\r$/, "") + newline + margin;
+      pieces[place + 1] = next.trimStart();
     }
     return text;
   };
@@ -88,6 +100,11 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
     if (!replaced.has(match)) left.push({ line: match.line, reason: "it is inside another match that was replaced" });
   }
   return { result: toBuffer(result), count: replaced.size, changes, left };
+}
+
+/** Whatever followed such a capture on its line would become part of the comment. */
+function endsInLineComment({ last, end }: Capture, source: string): boolean {
+  return /^(\/\/|#)[^\n]*$/.test(source.slice(last, end)) && /[\r\n]/.test(source[end] ?? "");
 }
 
 /** `f($$$X, 0)` needs no comma if `$$$X` is nothing or ends in one, nor does `f(0, $$$X)` if it is nothing. */
@@ -105,14 +122,15 @@ function withoutIdleCommas(template: Piece[], { captures }: Match, source: strin
 }
 
 /** ast-grep passes over an `async`, an `else` or a comment that the pattern lacks. Those must not vanish. */
-function tokenOutside(match: Match, source: string, pattern: string): string | undefined {
+function lossIn(match: Match, source: string, pattern: string): string | undefined {
   const captures = variablesIn(pattern).flatMap((name) => match.captures[name] ?? []);
   const accounted = [pattern, ...captures.map(({ start, end }) => source.slice(start, end))].join(" ");
   const counts = new Map<string, number>();
   for (const token of accounted.match(TOKEN) ?? []) counts.set(token, (counts.get(token) ?? 0) + 1);
-  for (const token of source.slice(match.start, match.end).match(TOKEN) ?? []) {
+  const matched = source.slice(match.start, match.end);
+  for (const { 0: token, index } of matched.matchAll(TOKEN)) {
     const count = counts.get(token);
-    if (!count) return token;
+    if (!count) return /^(\/[/*]|#|<!--)/.test(matched.slice(index)) ? "a comment" : `"${asText(token)}"`;
     counts.set(token, count - 1);
   }
   return undefined;

@@ -1,9 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import type { Json } from "../../wire/json.ts";
 import { astGrepFiles, fileOf, withJob } from "./ast-grep.ts";
-import { counted, listFiles } from "./files.ts";
+import { listFiles } from "./files.ts";
 import { matcherFor, type Query } from "./pattern.ts";
 
 interface Search extends Query {

@@ -6,7 +6,12 @@ import { LANGUAGES, type LanguageName } from "./languages.ts";
 const MAX_PATTERN = 10_000;
 
 const query = {
-  pattern: z.string().trim().min(1).max(MAX_PATTERN).describe("Code in which $X is one node and $$$X several"),
+  pattern: z
+    .string()
+    .trim()
+    .min(1)
+    .max(MAX_PATTERN)
+    .describe("Whole code, bodies and types too; $X is one node, $$$X several"),
   language: z.enum(Object.keys(LANGUAGES) as LanguageName[]),
   path: z.string().default(".").describe("File or folder"),
 };

@@ -1,9 +1,10 @@
 import type { CodeAction, Command, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
+import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { askAbout, type Question, request } from "./ask.ts";
 import { Refusal } from "./connection.ts";
 import { diagnose } from "./diagnostics.ts";
-import { compare, countOf, editText, listOf } from "./format.ts";
+import { compare, editText, listOf } from "./format.ts";
 import { TSSERVER } from "./languages.ts";
 import { positionIn, type Source } from "./source.ts";
 import { quickFixes, REFACTOR_COMMAND, refactorEdit } from "./tsserver.ts";
@@ -22,7 +23,7 @@ export function listActions(selection: Selection, context: ToolContext): Promise
   return withActions(selection, context, async (actions) => {
     if (actions.length === 0) return "No code actions for this range.";
     const lines = actions.map((action, index) => `${index + 1}. ${labelOf(action)}`);
-    return `${countOf(actions.length, "code action")}:\n${listOf(lines)}`;
+    return `${counted(actions.length, "code action")}:\n${listOf(lines)}`;
   });
 }
 
@@ -30,7 +31,7 @@ export function resolveAction(args: Selection & { actionIndex: number }, context
   return withActions(args, context, async (actions, question) => {
     let action = actions[args.actionIndex - 1];
     if (!action) {
-      throw new Error(`There is no action ${args.actionIndex}: this range has ${countOf(actions.length, "action")}`);
+      throw new Error(`There is no action ${args.actionIndex}: this range has ${counted(actions.length, "action")}`);
     }
     const provider = question.session.capabilities?.codeActionProvider;
     if (!action.edit && action.data !== undefined && typeof provider === "object" && provider.resolveProvider) {

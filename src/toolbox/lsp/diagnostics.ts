@@ -1,8 +1,9 @@
 import type { Diagnostic, FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
+import { counted } from "../../text/count.ts";
 import { seconds } from "../../time/wait.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { askAbout, type Question, request } from "./ask.ts";
-import { countOf, diagnosticLines, listOf, type Severity, severityOf } from "./format.ts";
+import { diagnosticLines, listOf, type Severity, severityOf } from "./format.ts";
 import { TSSERVER } from "./languages.ts";
 import { checkFile } from "./tsserver.ts";
 import { waitFor } from "./waiting.ts";
@@ -19,7 +20,7 @@ export function fileDiagnostics(args: { file: string; severity?: Severity }, con
     const level = args.severity ? `${args.severity} ` : "";
     const others = all.length > shown.length ? ` (${all.length - shown.length} of other levels)` : "";
     if (shown.length === 0) return `No ${level}diagnostics ${where}${others}.`;
-    return `${countOf(shown.length, `${level}diagnostic`)} ${where}${others}:\n${listOf(diagnosticLines(shown))}`;
+    return `${counted(shown.length, `${level}diagnostic`)} ${where}${others}:\n${listOf(diagnosticLines(shown))}`;
   });
 }
 

@@ -1,24 +1,25 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Diagnostic } from "vscode-languageserver-protocol";
+import { counted, firstFew } from "../../text/count.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { messageOf } from "../../wire/errors.ts";
 import { findProgram } from "../programs.ts";
 import { realProject } from "./ask.ts";
 import { Refusal } from "./connection.ts";
 import { diagnose } from "./diagnostics.ts";
-import { countOf, diagnosticLines, listOf, type Severity, severityOf } from "./format.ts";
+import { diagnosticLines, listOf, type Severity, severityOf } from "./format.ts";
 import { type Language, languageOf, TYPESCRIPT } from "./languages.ts";
 import { launchFor } from "./launch.ts";
 import { lease } from "./pool.ts";
 import type { Session } from "./session.ts";
 import { locate, readSource } from "./source.ts";
 import { compile } from "./tsc.ts";
-import { MAX_ENTRIES, walk } from "./walk.ts";
+import { isBuildOutput, MAX_ENTRIES, walk } from "./walk.ts";
 import { workspaceOf } from "./workspace.ts";
 
-const OUTPUT_FOLDERS: ReadonlySet<string> = new Set(["dist", "build", "target"]);
 const MAX_LSP_FILES = 5000;
+const MAX_NAMED = 10;
 /** Other calls get their turn with the server between batches. */
 const BATCH = 25;
 
@@ -54,16 +55,21 @@ export async function directoryDiagnostics(
 
 async function sourcesIn(folder: string, report: Report, context: ToolContext): Promise<string[]> {
   const files: string[] = [];
+  const output: string[] = [];
   const complete = await walk(
     folder,
     {
       file: (path) => void (languageOf(path) && !languageOf(path)?.data && files.push(path)),
-      enter: (name) => !OUTPUT_FOLDERS.has(name),
+      enter: (path, name) => {
+        if (isBuildOutput(name)) output.push(path);
+        return !isBuildOutput(name);
+      },
       unreadable: (_path, error) => void report.gaps.push(messageOf(error)),
     },
     context.signal,
   );
   if (!complete) report.gaps.push(`whatever lies past the first ${MAX_ENTRIES} files`);
+  if (output.length > 0) report.notes.add(`Left out as build output: ${firstFew(output, MAX_NAMED)}.`);
   return files.sort();
 }
 
@@ -145,19 +151,19 @@ async function checkWithServer({ language, root, files }: Group, report: Report,
 
 function skip(report: Report, files: string[], reason: string): void {
   if (files.length === 0) return;
-  report.gaps.push(`${files[0]}${files.length > 1 ? ` and ${files.length - 1} more` : ""}: ${reason}`);
+  report.gaps.push(`${firstFew(files, 1)}: ${reason}`);
 }
 
 function reportText({ checkers, checked, findings, gaps, notes }: Report): string {
   const only = (diagnostics: Diagnostic[], ...levels: Severity[]): Diagnostic[] =>
     diagnostics.filter((each) => levels.includes(severityOf(each)));
-  const total = (level: Severity): string => countOf(only([...findings.values()].flat(), level).length, level);
+  const total = (level: Severity): string => counted(only([...findings.values()].flat(), level).length, level);
   const lines = [...findings]
     .map(([path, all]) => ({ path, shown: only(all, "error", "warning"), fails: only(all, "error").length > 0 }))
     .filter(({ shown }) => shown.length > 0)
     .sort((a, b) => +b.fails - +a.fails)
     .flatMap(({ path, shown }) => [path, ...diagnosticLines(shown)]);
-  const summary = `${total("error")} and ${total("warning")} in ${countOf(checked.size, "checked file")}`;
+  const summary = `${total("error")} and ${total("warning")} in ${counted(checked.size, "checked file")}`;
   return [
     `${gaps.length > 0 ? "Partial check: " : ""}${summary}. Strategy: ${[...checkers].join(", ")}.`,
     listOf(lines),

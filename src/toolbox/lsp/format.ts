@@ -1,4 +1,5 @@
 import type { Diagnostic, Location, Position, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
+import { counted } from "../../text/count.ts";
 import { pathOf } from "./source.ts";
 
 export const SEVERITIES = ["error", "warning", "info", "hint"] as const;
@@ -17,10 +18,6 @@ const MAX_EDIT_LINES = 5000;
 export function listOf(lines: string[], limit: number = MAX_LINES): string {
   if (lines.length <= limit) return lines.join("\n");
   return [...lines.slice(0, limit), `(List cut: ${limit} of ${lines.length} lines shown.)`].join("\n");
-}
-
-export function countOf(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 /** Lines and characters both count from 1, as in compilers' messages. */
@@ -76,7 +73,7 @@ export function editText(edit: WorkspaceEdit | null | undefined): string | undef
     }
   }
   if (lines.length === 0) return undefined;
-  return `${countOf(count, "edit")} in ${countOf(files.size, "file")}, not applied:\n${listOf(lines, MAX_EDIT_LINES)}`;
+  return `${counted(count, "edit")} in ${counted(files.size, "file")}, not applied:\n${listOf(lines, MAX_EDIT_LINES)}`;
 }
 
 /** The protocol has two forms of an edit. This gives either as the newer. */

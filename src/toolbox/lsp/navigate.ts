@@ -1,7 +1,9 @@
 import type { Hover, Location, LocationLink } from "vscode-languageserver-protocol";
+import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { askAt, request } from "./ask.ts";
-import { compare, countOf, listOf, locationText, rangeText } from "./format.ts";
+import { usesBeyond } from "./beyond.ts";
+import { compare, listOf, locationText, rangeText } from "./format.ts";
 import { requestLocations } from "./locations.ts";
 import type { Place } from "./source.ts";
 
@@ -28,7 +30,8 @@ export function references(args: Place & { includeDeclaration: boolean }, contex
     const found = targetsOf(await requestLocations(question, "textDocument/references", params, targetsOf));
     found.sort((a, b) => (a.uri === b.uri ? compare(a.range.start, b.range.start) : a.uri < b.uri ? -1 : 1));
     const lines = [...new Set(found.map(locationText))];
-    return lines.length > 0 ? `${countOf(lines.length, "reference")}:\n${listOf(lines)}` : "No references found.";
+    const text = lines.length > 0 ? `${counted(lines.length, "reference")}:\n${listOf(lines)}` : "No references found.";
+    return text + (await usesBeyond(question, at.position, found));
   });
 }
 

@@ -1,6 +1,7 @@
 import type { Location, PrepareRenameResult, WorkspaceEdit } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { askAt, request } from "./ask.ts";
+import { usesBeyond } from "./beyond.ts";
 import { Refusal } from "./connection.ts";
 import { changesOf, editText, rangeText } from "./format.ts";
 import { requestLocations } from "./locations.ts";
@@ -32,7 +33,8 @@ export function prepareRename(place: Place, context: ToolContext): Promise<strin
 export function rename(args: Place & { newName: string }, context: ToolContext): Promise<string> {
   return askAt(args, context, async (question, at) => {
     const edit = await requestLocations(question, "textDocument/rename", { ...at, newName: args.newName }, placesOf);
-    return editText(edit) ?? NOTHING;
+    const text = editText(edit);
+    return text ? text + (await usesBeyond(question, at.position, placesOf(edit))) : NOTHING;
   });
 }
 

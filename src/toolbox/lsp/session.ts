@@ -31,7 +31,8 @@ export class Session {
   readonly current = new Set<string>();
   /** Whether it was still loading the project when the last wait for that ran out. */
   overdue = false;
-  private snapshot: Snapshot;
+  /** The disk as it was last told of it. */
+  snapshot: Snapshot;
   private loaded = false;
 
   static async start(launch: Launch, snapshot: Snapshot): Promise<Session> {

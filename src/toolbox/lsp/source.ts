@@ -2,8 +2,9 @@ import { readFile, realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Position } from "vscode-languageserver-protocol";
+import { expandTilde } from "../../config/paths.ts";
 
-const MAX_BYTES: number = 16 * 1024 * 1024;
+export const MAX_BYTES: number = 16 * 1024 * 1024;
 
 /** A file as it is on disk now. */
 export interface Source {
@@ -21,7 +22,7 @@ export interface Place {
 
 /** The real path of a file or directory that a user named. */
 export async function locate(name: string, project: string, kind: "file" | "directory"): Promise<string> {
-  const path = resolve(project, name);
+  const path = resolve(project, expandTilde(name));
   const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "ENOENT" ? new Error(`The ${kind} ${path} does not exist`) : error;
   });

@@ -1,7 +1,8 @@
 import type { DocumentSymbol, Range, SymbolInformation, WorkspaceSymbol } from "vscode-languageserver-protocol";
+import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../upstreams/local/tool.ts";
 import { askAbout, request } from "./ask.ts";
-import { compare, countOf, listOf, locationText, rangeText, SYMBOL_KINDS } from "./format.ts";
+import { compare, listOf, locationText, rangeText, SYMBOL_KINDS } from "./format.ts";
 import { requestLocations } from "./locations.ts";
 
 type Outlined = DocumentSymbol | SymbolInformation;
@@ -24,7 +25,7 @@ export function workspaceSymbols(args: { query: string; file: string }, context:
     );
     if (!symbols?.length) return `No symbols match ${JSON.stringify(args.query)}.`;
     const lines = symbols.map((symbol) => `${labelOf(symbol)} ${locationText(symbol.location)}`);
-    return `${countOf(lines.length, "symbol")}:\n${listOf(lines)}`;
+    return `${counted(lines.length, "symbol")}:\n${listOf(lines)}`;
   });
 }
 

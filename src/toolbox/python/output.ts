@@ -1,11 +1,12 @@
 /** How much of each end of an output is kept. */
-const EDGE_BYTES = 32 * 1024;
+const EDGE_BYTES = 512 * 1024;
 const NOTHING: Buffer = Buffer.alloc(0);
 
 /** Collects one of Python's streams in bounded memory, and takes out the marks that the bridge puts in it. */
 export class Output {
-  private head: Buffer = NOTHING;
-  private tail: Buffer = NOTHING;
+  /** The head, then the tail, which moves up when there is no more room. */
+  private readonly kept = Buffer.allocUnsafe(3 * EDGE_BYTES);
+  private length = 0;
   private size = 0;
   /** The last bytes, which may be the start of a mark. */
   private held: Buffer = NOTHING;
@@ -34,17 +35,21 @@ export class Output {
       this.keep(this.held);
       this.held = NOTHING;
     }
-    const { head, tail } = this;
-    const missing = this.size - head.length - tail.length;
-    this.head = this.tail = NOTHING;
-    this.size = 0;
-    return missing > 0 ? `${head}\n[${missing} bytes left out]\n${tail}` : `${Buffer.concat([head, tail])}`;
+    const { kept, length, size } = this;
+    this.length = this.size = 0;
+    if (size <= 2 * EDGE_BYTES) return `${kept.subarray(0, length)}`;
+    const [head, tail] = [kept.subarray(0, EDGE_BYTES), kept.subarray(length - EDGE_BYTES, length)];
+    return `${head}\n[${size - 2 * EDGE_BYTES} bytes left out]\n${tail}`;
   }
 
   private keep(bytes: Buffer): void {
-    const room = EDGE_BYTES - this.head.length;
+    const { kept } = this;
     this.size += bytes.length;
-    if (room > 0) this.head = Buffer.concat([this.head, bytes.subarray(0, room)]);
-    this.tail = Buffer.concat([this.tail, bytes.subarray(room)]).subarray(-EDGE_BYTES);
+    for (let at = 0; at < bytes.length; ) {
+      if (this.length === kept.length) this.length = EDGE_BYTES + kept.copy(kept, EDGE_BYTES, 2 * EDGE_BYTES);
+      const copied = bytes.copy(kept, this.length, at);
+      this.length += copied;
+      at += copied;
+    }
   }
 }

@@ -1,3 +1,4 @@
+import { firstFew } from "../../text/count.ts";
 import type { Outcome, Session } from "./session.ts";
 
 const MAX_NAMES = 200;
@@ -7,7 +8,7 @@ const MARKER = /^[ \t]*\[([A-Z][A-Z0-9_-]*(?::[^\]\n]{1,80})?)\]/gm;
 export function describeOutcome(outcome: Outcome, label: string | undefined): string {
   const { stdout, stderr, reply, earlierEnd, ms } = outcome;
   const markers = [...new Set([...stdout.matchAll(MARKER)].map(([, tag = ""]) => tag))];
-  const sections = { stdout, stderr, value: reply?.value, error: reply?.error, markers: names(markers) };
+  const sections = { stdout, stderr, value: reply?.value, error: reply?.error, markers: firstFew(markers, MAX_NAMES) };
   const costs = [`${Math.round(ms)} ms`, ...memory(reply?.peakBytes)].join(", ");
   return [
     ...(earlierEnd ? [`${loss(earlierEnd)} This code ran in a new process.`] : []),
@@ -30,7 +31,7 @@ export function describeState({ interpreter, folder, calls }: Session): string {
   const activity = calls > 0 ? `Running execution ${executions}; this is from before it` : "Idle";
   return [
     `${activity}. ${[`${program} in ${folder}`, ...memory(state?.peakBytes)].join(", ")}.`,
-    `Variables: ${names(state?.variables ?? []) || "none"}`,
+    `Variables: ${firstFew(state?.variables ?? [], MAX_NAMES) || "none"}`,
   ].join("\n");
 }
 
@@ -40,9 +41,4 @@ function loss(end: string): string {
 
 function memory(bytes: number | null | undefined): string[] {
   return bytes ? [`peak memory ${Math.round(bytes / 2 ** 20)} MB`] : [];
-}
-
-function names(all: string[]): string {
-  const more = all.length - MAX_NAMES;
-  return all.slice(0, MAX_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
