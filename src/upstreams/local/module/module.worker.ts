@@ -1,19 +1,23 @@
 // The thread in which a user's module runs.
-import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { syncBuiltinESMExports } from "node:module";
+import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import { messageOf } from "../../../wire/errors.ts";
 import { Json } from "../../../wire/json.ts";
 import { LocalServer } from "../server.ts";
 import { loadTools } from "./load.ts";
-import type { FromModule, ModuleData, ToModule } from "./messages.ts";
+import type { Command, FromModule, ModuleData, Outcome, ToModule } from "./messages.ts";
 import { shieldStdio } from "./shield.ts";
+import { keepChildren } from "./spawning.ts";
 
 const MAX_UNREAD_PRINTS = 64;
 
-const { file, unread } = workerData as ModuleData;
+const { file, unread, outcomes, finished } = workerData as ModuleData;
 const port = parentPort as MessagePort;
 const post = (message: FromModule): undefined => void port.postMessage(message);
 
 shieldStdio(print);
+keepChildren({ print, adopt: (group) => post({ group }) }, run);
+syncBuiltinESMExports();
 const starting = start();
 port.on("message", async (message: ToModule) => {
   const server = await starting;
@@ -33,6 +37,15 @@ async function start(): Promise<LocalServer | undefined> {
   } catch (error) {
     return post({ failed: `${file}: ${messageOf(error)}` });
   }
+}
+
+/** Blocks, in a way that stopping the thread interrupts. */
+function run(command: Command): Outcome {
+  Atomics.store(finished, 0, 0);
+  post({ run: command });
+  // A wake-up can be the last command's, arriving late.
+  while (Atomics.load(finished, 0) === 0) Atomics.wait(finished, 0, 0);
+  return receiveMessageOnPort(outcomes)?.message;
 }
 
 /** Waits for the gateway when far ahead of it, or a loop that prints would fill the memory. */

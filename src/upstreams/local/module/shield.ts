@@ -1,7 +1,5 @@
-import childProcess from "node:child_process";
 import { Console } from "node:console";
 import fs from "node:fs";
-import { syncBuiltinESMExports } from "node:module";
 import { devNull } from "node:os";
 import { Writable } from "node:stream";
 
@@ -10,7 +8,6 @@ type Call = (...args: unknown[]) => unknown;
 const STDERR = 2;
 const WRITERS = ["write", "writev", "writeFile", "appendFile"];
 const STDOUT_NAMES: readonly unknown[] = ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"];
-const SPAWNERS = ["spawn", "spawnSync", "execSync", "execFileSync"];
 
 /**
  * Keeps this thread off the process's stdin and stdout, which carry the protocol. Its streams and console go to `print`.
@@ -33,9 +30,6 @@ export function shieldStdio(print: (chunk: string | Uint8Array) => void): void {
   for (const name of ["open", "openSync"]) rewrite(fs, name, offStdout);
   for (const name of ["open", "writeFile", "appendFile"]) rewrite(fs.promises, name, offStdout);
   for (const name of ["readFile", "readFileSync"]) rewrite(fs, name, offStdin);
-  for (const name of SPAWNERS) rewrite(childProcess, name, (args) => args.map(withSafeStdio));
-  rewrite(childProcess, "fork", withSafeFork);
-  syncBuiltinESMExports();
 }
 
 function rewrite(owner: object, name: string, change: (args: unknown[]) => unknown[]): void {
@@ -50,24 +44,4 @@ function offStdout([target, ...rest]: unknown[]): unknown[] {
 
 function offStdin([source, ...rest]: unknown[]): unknown[] {
   return [source === 0 || source === "/dev/stdin" ? devNull : source, ...rest];
-}
-
-function withSafeStdio(argument: unknown): unknown {
-  const given = (argument as childProcess.SpawnOptions | undefined)?.stdio;
-  const stdio = given === "inherit" ? [given, given, given] : given;
-  if (!Array.isArray(stdio)) return argument;
-  const safe = stdio.map((entry: unknown, place) => {
-    const meant = entry === "inherit" ? place : entry;
-    if (meant === 0 || meant === process.stdin) return "ignore";
-    return meant === 1 || meant === process.stdout ? STDERR : entry;
-  });
-  return { ...(argument as object), stdio: safe };
-}
-
-/** `fork` inherits unless told otherwise, and adds its channel only to a `stdio` that is one word. */
-function withSafeFork([script, ...rest]: unknown[]): unknown[] {
-  const options: childProcess.ForkOptions = rest.find((each) => each && !Array.isArray(each)) ?? {};
-  const { stdio: given = options.silent ? "pipe" : "inherit" } = options;
-  const stdio = typeof given === "string" ? [given, given, given, "ipc"] : given;
-  return [script, rest.find(Array.isArray) ?? [], withSafeStdio({ ...options, stdio })];
 }
