@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
-import { rmSync, utimesSync } from "node:fs";
+import fs, { rmSync, utimesSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { writeText } from "../../src/toolbox/omc/files.ts";
 import { jsonText, readJson } from "../../src/toolbox/omc/json.ts";
 import { withLock } from "../../src/toolbox/omc/lock.ts";
 import { startHost } from "../support/host.ts";
@@ -15,6 +17,38 @@ test("JSON is written back with its numbers as they came", () => {
       expect(jsonText(readJson(project.write("a.json", text)))).toBe(text);
     }),
   );
+});
+
+test("a file with a long number beside millions of escapes can be read", () => {
+  const text = `{"text":"${"\\n".repeat(4e6)}","id":9007199254740993}`;
+  expect(jsonText(readJson(scratchProject().write("a.json", text))) === text).toBe(true);
+});
+
+test.for([
+  ["shared_memory_write", '"namespace":"n","key":"k","value":', "state/shared-memory/n/k.json"],
+  ["state_write", '"mode":"ralph","iteration":0.10000000000000001,"state":', "state/ralph-state.json"],
+  ["project_memory_write", '"merge":true,"memory":', "project-memory.json"],
+])("%s stores numbers as they came", async ([tool, head, file]) => {
+  const project = scratchProject();
+  const host = await startHost(project.box, { cwd: project.root });
+  const params = `{"name":"t__${tool}","arguments":{${head}{"ids":[9007199254740993,1e400]}}}`;
+  host.write(`{"jsonrpc":"2.0","id":"big","method":"tools/call","params":${params}}`);
+  await host.replyTo("big");
+  expect(project.read(file).replace(/\s/g, "")).toContain('"ids":[9007199254740993,1e400]');
+});
+
+test("a new text is flushed before it takes the old one's place", () => {
+  const project = scratchProject();
+  const file = project.write("a", "old");
+  const atFlush = [];
+  const flush = vi.spyOn(fs, "fsyncSync").mockImplementation((descriptor) => {
+    atFlush.push(project.read("a"), fs.fstatSync(descriptor).size);
+  });
+  syncBuiltinESMExports();
+  writeText(file, "newer");
+  flush.mockRestore();
+  syncBuiltinESMExports();
+  expect([...atFlush, project.read("a")]).toEqual(["old", 5, "newer"]);
 });
 
 test("a lock names its holder, and is gone after the work, even if that fails", async () => {

@@ -1,7 +1,10 @@
 import {
+  closeSync,
   type Dirent,
   existsSync,
+  fsyncSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -45,11 +48,22 @@ export function writeText(file: string, text: string): void {
   const mode = statSync(file, { throwIfNoEntry: false })?.mode ?? 0o600;
   const draft = join(dirname(file), `.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
   try {
-    writeFileSync(draft, text, { flag: "wx", mode });
+    writeFlushed(draft, text, mode);
     renameSync(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
+  }
+}
+
+/** Unflushed, the new name can reach the disk before the text, and a power cut would leave an empty file. */
+function writeFlushed(file: string, text: string, mode: number): void {
+  const descriptor = openSync(file, "wx", mode);
+  try {
+    writeFileSync(descriptor, text);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
   }
 }
 

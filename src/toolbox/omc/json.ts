@@ -1,3 +1,4 @@
+import { mayBeInexact, parseMarked, unmarked } from "../../upstreams/local/numbers.ts";
 import { messageOf } from "../../wire/errors.ts";
 import { DamagedFile, readText, writeText } from "./files.ts";
 
@@ -8,12 +9,6 @@ export interface Inspected {
   value?: JsonObject;
   damage?: DamagedFile;
 }
-
-// A number that a double cannot hold is carried as a string with this mark, and written back as it came.
-const MARK = `number-${Math.random().toString(36).slice(2)}:`;
-const MARKED = new RegExp(`"${MARK}([^"]+)"`, "g");
-const MAY_BE_INEXACT = /[\d.]{16}|\d[eE][+-]?\d{3}/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 /** The object in a file, or nothing if it is missing or empty. Throws `DamagedFile` for anything else. */
 export function readJson(file: string): JsonObject | undefined {
@@ -26,7 +21,7 @@ export function readJson(file: string): JsonObject | undefined {
     throw new DamagedFile(file, messageOf(error));
   }
   if (!isObject(value)) throw new DamagedFile(file, "it must hold a JSON object");
-  return MAY_BE_INEXACT.test(text) ? JSON.parse(text.replace(STRING_OR_NUMBER, markIfInexact)) : value;
+  return mayBeInexact(text) ? (parseMarked(text) as JsonObject) : value;
 }
 
 /** The same for a caller that goes on after damage. */
@@ -43,9 +38,9 @@ export function writeJson(file: string, value: unknown): void {
   writeText(file, jsonText(value, 2));
 }
 
-/** Use it in place of `JSON.stringify` for whatever `readJson` gave. */
+/** Use it in place of `JSON.stringify` for whatever `readJson` or a caller gave. */
 export function jsonText(value: unknown, indent = 0): string {
-  return (JSON.stringify(value, null, indent) ?? "null").replace(MARKED, "$1");
+  return unmarked(JSON.stringify(value, null, indent) ?? "null");
 }
 
 /** A line for a result that names what a replacement left out. Empty if it left out nothing. */
@@ -58,9 +53,4 @@ export function droppedNote(before: JsonObject | undefined, after: JsonObject): 
 
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
-}
-
-function markIfInexact(token: string): string {
-  const isInexact = token[0] !== '"' && MAY_BE_INEXACT.test(token) && String(Number(token)) !== token;
-  return isInexact ? `"${MARK}${token}"` : token;
 }

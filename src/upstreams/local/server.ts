@@ -2,9 +2,11 @@ import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { settlesWithin } from "../../time/wait.ts";
 import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
+import { exactValue } from "../../wire/exact.ts";
 import { Json } from "../../wire/json.ts";
 import { type IncomingRequest, Peer } from "../../wire/peer.ts";
 import { IDENTITY, LEGACY_VERSION } from "../../wire/protocol.ts";
+import { argumentsOf, type ExactParser } from "./arguments.ts";
 import { definitionOf, runTool } from "./run.ts";
 import type { ToolContext, ToolDeclaration } from "./tool.ts";
 
@@ -18,7 +20,11 @@ export class LocalServer {
   private hostHasRoots = false;
   private root: string | undefined;
 
-  constructor(tools: readonly ToolDeclaration[], send: (message: Json) => undefined) {
+  constructor(
+    tools: readonly ToolDeclaration[],
+    send: (message: Json) => undefined,
+    private readonly parseExact: ExactParser = exactValue,
+  ) {
     this.tools = new Map(tools.map((tool) => [tool.name, tool]));
     this.peer = new Peer(send, {
       request: (request) => this.serve(request),
@@ -47,7 +53,8 @@ export class LocalServer {
       case "tools/call": {
         const tool = this.tools.get(params.get("name")?.string ?? "");
         if (!tool) throw new RpcError(INVALID_PARAMS, `Unknown tool ${params.get("name")?.text}`);
-        return Json.of(await runTool(tool, params.get("arguments")?.value ?? {}, this.contextOf(request)));
+        const args = argumentsOf(tool, params.get("arguments"), this.parseExact);
+        return Json.of(await runTool(tool, args, this.contextOf(request)));
       }
       default:
         throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);

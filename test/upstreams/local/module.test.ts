@@ -1,9 +1,10 @@
+import * as childProcess from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { jsonOf, startHost, textOf } from "../../support/host.ts";
-import { ROOT, sandbox } from "../../support/sandbox.ts";
+import { isRunning, ROOT, sandbox } from "../../support/sandbox.ts";
 
 const pathOf = (name) => JSON.stringify(createRequire(import.meta.url).resolve(name));
 const PING = '{ name: "ping", description: "", handler: () => "pong" }';
@@ -115,8 +116,8 @@ describe("stdout stays the protocol's", () => {
     expect(host.stderr).toBe("");
   });
 
-  test("descriptor 1 and children that inherit get stderr, and no child reads the host's requests", async () => {
-    const { box, host, text } = await serve(
+  test("descriptor 1 gets stderr, children that inherit get the log, and no child reads the host's requests", async () => {
+    const { box, host, text, log } = await serve(
       acting(
         `const child = (word) => ["-e", "require('fs').readFileSync(0); console.log('" + word + "')"];
         writeSync(1, "<sync>");
@@ -133,8 +134,77 @@ describe("stdout stays the protocol's", () => {
     );
     box.write("forked.cjs", 'console.log("<fork>"); process.send(1);');
     expect(await text("act")).toBe("piped\n");
-    await expect.poll(() => host.stderr.replace(/\s/g, "")).toBe("<sync><file><stream><spawn><streams><exec><fork>");
+    await expect.poll(() => host.stderr.replace(/\s/g, "")).toBe("<sync><file><stream>");
+    await expect.poll(() => log().match(/<\w+>/g)?.sort()).toEqual(["<exec>", "<fork>", "<spawn>", "<streams>"]);
   });
+});
+
+describe.skipIf(process.platform === "win32")("a module's children", () => {
+  const HEAD = 'import * as childProcess from "node:child_process";';
+  const STUBBORN = JSON.stringify("trap '' TERM; sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait");
+
+  test.for([
+    ["exec", "the host leaves"],
+    ["execSync", "the host leaves"],
+    ["execSync", "it is restarted"],
+    ["execSync", "the gateway is killed"],
+  ])("those from %s, and theirs, end when %s", async ([how, end]) => {
+    const { box, host, text } = await serve(acting(`childProcess.${how}(${STUBBORN});`, HEAD));
+    host.send({ id: "act", method: "tools/call", params: { name: "mine__act" } });
+    await expect.poll(() => existsSync(join(box.dir, "pid"))).toBe(true);
+    const pid = Number(readFileSync(join(box.dir, "pid"), "utf8"));
+    expect(await text("other__ping")).toBe("pong");
+    expect(isRunning(pid)).toBe(true);
+    if (end === "it is restarted") await text("facade__restart", { server: "mine" });
+    else if (end === "the host leaves") await host.close();
+    else host.child.kill("SIGKILL");
+    await expect.poll(() => isRunning(pid)).toBe(false);
+  });
+
+  test("the blocking functions give what Node's own do", async () => {
+    const calls = [
+      ["execSync", "echo $0 | wc -l; echo é", { encoding: "utf8" }],
+      ["execSync", "echo out; echo err >&2; exit 3", { stdio: "pipe" }],
+      ["execSync", "exec sleep 600", { timeout: 50 }],
+      ["execSync", "echo $A; pwd", { env: { A: "b" }, cwd: "/" }],
+      ["execSync", "sleep 2 & exit 0", { stdio: "inherit", timeout: 1500 }],
+      ["execFileSync", "cat", { input: "fed" }],
+      ["execFileSync", "no-such-program", ["a"]],
+      ["spawnSync", "no-such-program"],
+      ["spawnSync", "echo", [1, "a b"], { stdio: ["ignore", "pipe", "ignore"] }],
+      ["spawnSync", "cat"],
+      ["spawnSync", "kill -9 $$", { shell: true }],
+      ["spawnSync", "sh", ["-c", "echo long; exec sleep 600"], { maxBuffer: 2 }],
+    ];
+    const attempt = (functions, [name, ...args]) => {
+      const facts = ({ status, signal, stdout, stderr, code, error }) => ({
+        status,
+        signal,
+        stdout: stdout ?? null,
+        stderr: stderr ?? null,
+        code: code ?? error?.code,
+      });
+      try {
+        const result = functions[name](...args);
+        return name === "spawnSync" ? facts(result) : result;
+      } catch (error) {
+        return { thrown: error.code ?? error.message, ...facts(error) };
+      }
+    };
+    const body = `return ${JSON.stringify(calls)}.map((call) => (${attempt})(childProcess, call));`;
+    const { text } = await serve(acting(body, HEAD));
+    const expected = JSON.stringify(calls.map((call) => attempt(childProcess, call)));
+    expect(JSON.parse(await text("act"))).toEqual(JSON.parse(expected));
+  });
+});
+
+test("an integer past 2^53 keeps its digits, unless the argument is declared a number", async () => {
+  const { host } = await serve(
+    'export default ({ z }) => [{ name: "echo", description: "", schema: { n: z.number(), data: z.any() }, handler: (args) => args }];',
+  );
+  const args = '{"n":100000000000000000000,"data":[9007199254740993]}';
+  host.write(`{"jsonrpc":"2.0","id":"big","method":"tools/call","params":{"name":"mine__echo","arguments":${args}}}`);
+  expect(jsonOf((await host.replyTo("big")).result)).toEqual({ n: 1e20, data: ["9007199254740993"] });
 });
 
 describe("a runaway module costs only its own server", () => {
