@@ -120,3 +120,12 @@ test("of two merges of one key, the later wins", async () => {
   await Promise.all([1, 2].map((build) => call("project_memory_write", { memory: { build }, merge: true })));
   expect(json(FILE).build).toBe(2);
 });
+
+test("a merge that is still looking again doesn't undo a later value", async () => {
+  const project = scratchProject();
+  const merging = project.call("project_memory_write", { memory: { build: "earlier" }, merge: true });
+  while (!project.has(FILE)) await setImmediate();
+  project.write(FILE, { build: "later" });
+  await merging;
+  expect(project.json(FILE).build).toBe("later");
+});

@@ -141,3 +141,9 @@ test.for([
   await expect(call("state_write", { mode: "ralph", [name]: value })).rejects.toThrow(`at ${name}`);
   expect(has("")).toBe(false);
 });
+
+test("the status that oh-my-claudecode's self-improve skill passes is stored", async () => {
+  const { call, json } = scratchProject();
+  await call("state_write", { mode: "self-improve", active: true, status: "running" });
+  expect(json("state/self-improve-state.json").status).toBe("running");
+});

@@ -22,7 +22,6 @@ type Change = (memory: JsonObject | undefined, file: string) => JsonObject | und
 
 const FILE = "project-memory.json";
 const SETTLE_MS = 25;
-/** Ends the contest between two merges that set one key to different values. */
 const MAX_WRITES = 20;
 /** oh-my-claudecode's hooks fail on a recent file with no tech stack, but fill in an old one. To them, 0 is no file. */
 const UNSCANNED: JsonObject = { lastScanned: 1 };
@@ -50,9 +49,13 @@ export function replaceMemory(project: Project, incoming: JsonObject, signal: Ab
 }
 
 export async function mergeIntoMemory(project: Project, incoming: JsonObject, signal: AbortSignal): Promise<string> {
-  const { file } = await ensure(project, signal, (memory) => {
-    const merged = mergeMemory(memory ?? {}, incoming);
-    return jsonText(merged) === jsonText(memory) ? undefined : merged;
+  let isRepeat = false;
+  const { file } = await ensure(project, signal, (stored) => {
+    const memory = stored ?? {};
+    // A repeat puts back only what is missing: another value may be a later merge's.
+    const merged = mergeMemory(memory, isRepeat ? mergeMemory(incoming, memory) : incoming);
+    isRepeat = true;
+    return jsonText(merged) === jsonText(stored) ? undefined : merged;
   });
   return `Merged into ${file}.`;
 }

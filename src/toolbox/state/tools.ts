@@ -36,6 +36,8 @@ export const stateTools: readonly ToolDeclaration[] = [
       iteration: z.number().optional(),
       max_iterations: z.number().optional(),
       current_phase: text(200),
+      // oh-my-claudecode's self-improve skill passes it.
+      status: text(200),
       task_description: text(2000),
       plan_path: text(500),
       started_at: text(100),
