@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -78,6 +78,28 @@ describe.runIf(wanted)("installed outside the checkout, mcp-facade relays a call
     await expectRelay(join(project, "node_modules/.bin/mcp-facade"));
   });
 
+  test("in at most 110 MB, on disk and with each hard link counted", async () => {
+    const modules = join(await installInProject(tarball), "node_modules");
+    const entries = readdirSync(modules, { recursive: true }).map((name) => lstatSync(join(modules, name)));
+    expect(entries.reduce((sum, { size, blocks }) => sum + Math.max(size, blocks * 512), 0)).toBeLessThanOrEqual(110e6);
+  });
+
+  test.for([
+    ["--ignore-scripts", /a\.js:1/],
+    ["--omit=optional", /need the optional package @ast-grep/],
+  ])("with %s", async ([flag, astAnswer]) => {
+    const command = join(await installInProject(tarball, flag), "node_modules/.bin/mcp-facade");
+    await expectRelay(command);
+
+    const box = sandbox();
+    box.write("app/a.js", "f(1);");
+    const client = new Client({ name: "test", version: "1" });
+    await client.connect(new StdioClientTransport({ command, env: box.env, cwd: join(box.dir, "app") }));
+    onTestFinished(() => client.close());
+    const search = { name: "t__ast_grep_search", arguments: { pattern: "f($A)", language: "javascript" } };
+    expect(textOf(await client.callTool(search))).toMatch(astAnswer);
+  });
+
   test("as a library, with types, and with the example module", async () => {
     const project = await installInProject(tarball);
     writeFileSync(join(project, "use.mts"), LIBRARY_USER);
@@ -111,11 +133,11 @@ describe.runIf(wanted)("installed outside the checkout, mcp-facade relays a call
   });
 });
 
-async function installInProject(spec) {
+async function installInProject(spec, ...flags) {
   const project = join(scratch(), "my project");
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), "{}");
-  await npm(project, "install", spec);
+  await npm(project, "install", spec, ...flags);
   return project;
 }
 

@@ -1,24 +1,21 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { familySync, MUSL } from "detect-libc";
 import { packageRoot } from "../../config/paths.ts";
 
-interface Installer {
-  resolveBinaryPath(): string | null;
-}
-
-let found: string | null = null;
-
-/** The native program in the platform's own package, which is there whether or not install scripts ran. */
+/** The native program in the platform's own package. `@ast-grep/cli` would only add a second copy, by an install script. */
 export function astGrepBinary(): string {
+  const { platform, arch } = process;
+  const abi = platform === "linux" ? (familySync() === MUSL ? "-musl" : "-gnu") : platform === "win32" ? "-msvc" : "";
+  const name = `@ast-grep/cli-${platform}-${arch}${abi}`;
+  const program = platform === "win32" ? "ast-grep.exe" : "ast-grep";
   try {
-    const installer: Installer = createRequire(join(packageRoot(), "package.json"))("@ast-grep/cli/postinstall.js");
-    found ??= installer.resolveBinaryPath();
+    return createRequire(join(packageRoot(), "package.json")).resolve(`${name}/${program}`);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
+    throw new Error(
+      `The AST tools need the optional package ${name}, which is not installed. Install mcp-facade again with --include=optional.`,
+      { cause: error },
+    );
   }
-  if (found) return found;
-  throw new Error(
-    `The AST tools need the optional package @ast-grep/cli, which is not installed for ${process.platform} ${process.arch}. ` +
-      "Install mcp-facade again with --include=optional.",
-  );
 }
