@@ -218,6 +218,10 @@ describe("ast_grep_replace", () => {
       "  while (a) { b; // why\n  }",
     ],
     ["a comment before a new line", "f(a // why\n);", "f($$$A)", "g(\n  $$$A\n)", "g(\n  a // why\n);"],
+    ["a deletion that leaves a body", "if (a) f(1);\nb();", "f($A)", "", "if (a) ;\nb();"],
+    ["a deletion after a call", "a() // if (a)\nf(1)\nb()", "f($A)", "", "a() // if (a)\n\nb()"],
+    ["a comment that hides nothing", "f(1) // old\nb()", "f($A)", "g($A) // new", "g(1) // new // old\nb()"],
+    ["slashes in a string", "f(1); b();", "f($A)", "g('http://a')", "g('http://a'); b();"],
     ["a deletion", "a;f(1);b;", "f($A);", "", "a;b;"],
     ["a file that was already broken", "f(1);\nlet = = ;", "f($A)", "g($A)", "g(1);\nlet = = ;"],
   ])("is right with %s", async (_, source, pattern, replacement, expected) => {
@@ -262,6 +266,17 @@ describe("ast_grep_replace", () => {
     const text = await box.replace("function $F() {}", "function $F(x) {}");
     expect(text).toContain('a.js:1: it would lose "async"');
     expect(box.read("a.js")).toBe("async function a() {}\nfunction b(x) {}");
+  });
+
+  it.each([
+    ["if (a(')')) f(1);\nb();", "f($A);", "", 'body of its "if"'],
+    ["for (;;) // why\n  f(1)\nb()", "f($A)", "", 'body of its "for"'],
+    ["if (a) b(); else f(1);\nb();", "f($A);", "", 'body of its "else"'],
+    ["f(1); b();", "f($A)", "g($A) // why", "hide the rest of the line"],
+  ])("leaves %j, where %s to %j would change the code after it", async (source, pattern, replacement, reason) => {
+    const box = project({ "a.js": source });
+    expect(await box.replace(pattern, replacement)).toContain(reason);
+    expect(box.read("a.js")).toBe(source);
   });
 
   it("leaves a match that would lose a comment", async () => {

@@ -13,6 +13,10 @@ export interface Language {
   mayBeEmpty?: string;
   /** Kinds of list in which the grammar accepts a comma with nothing before it, though the language does not. */
   laxLists?: readonly string[];
+  /** What starts a comment that runs to the end of the line, if not `//`. Empty where there is none. */
+  lineComment?: string;
+  /** A body cannot be one bare statement, as in `if (a) b;`. */
+  closesBodies?: true;
   /** Indentation has meaning, so captured lines must move with their place. Names the kind of node that must not. */
   indented?: { except?: string };
 }
@@ -32,13 +36,15 @@ const SCRIPT = {
 };
 // At the top of a file, C reads `f(x)` as a declaration, and Go reads `a.f(x)` as a conversion.
 const C = { root: "translation_unit", frames: [asValue("int frame = ", ";")] };
+const HASHED = { lineComment: "#", closesBodies: true } as const;
+const MARKUP = { lineComment: "", closesBodies: true } as const;
 
 const TABLE = {
   javascript: { extensions: ["js", "mjs", "cjs", "jsx"], ...SCRIPT },
   typescript: { extensions: ["ts", "mts", "cts"], ...SCRIPT },
   tsx: { extensions: ["tsx"], ...SCRIPT },
-  python: { extensions: ["py", "pyi", "pyw"], root: "module", indented: { except: "string" } },
-  ruby: { extensions: ["rb"], root: "program" },
+  python: { extensions: ["py", "pyi", "pyw"], root: "module", ...HASHED, indented: { except: "string" } },
+  ruby: { extensions: ["rb"], root: "program", ...HASHED },
   go: { extensions: ["go"], root: "source_file", frames: [asValue("var frame = ", "\n")] },
   rust: { extensions: ["rs"], root: "source_file", mayBeEmpty: "string_content" },
   java: { extensions: ["java"], root: "program", frames: [ALONE, asValue("class Frame { int frame = ", "; }")] },
@@ -47,8 +53,13 @@ const TABLE = {
   c: { extensions: ["c", "h"], ...C },
   cpp: { extensions: ["cpp", "cc", "cxx", "hpp", "hh", "hxx", "h"], ...C, mayBeEmpty: "raw_string_content" },
   csharp: { extensions: ["cs"], root: "compilation_unit", frames: [inClass(MEMBER), asValue("var frame = ", ";")] },
-  html: { extensions: ["html", "htm"], root: "document", mayBeEmpty: "raw_text" },
-  css: { extensions: ["css"], root: "stylesheet", frames: [ALONE, ["frame {", "}"], ["frame { frame: ", "}"]] },
+  html: { extensions: ["html", "htm"], root: "document", ...MARKUP, mayBeEmpty: "raw_text" },
+  css: {
+    extensions: ["css"],
+    root: "stylesheet",
+    ...MARKUP,
+    frames: [ALONE, ["frame {", "}"], ["frame { frame: ", "}"]],
+  },
   json: {
     extensions: ["json"],
     root: "document",
@@ -58,7 +69,7 @@ const TABLE = {
       ["frame = {", "}"],
     ],
   },
-  yaml: { extensions: ["yaml", "yml"], root: "stream", indented: {} },
+  yaml: { extensions: ["yaml", "yml"], root: "stream", ...HASHED, indented: {} },
 } satisfies Record<string, Language>;
 
 export type LanguageName = keyof typeof TABLE;

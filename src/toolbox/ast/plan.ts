@@ -5,7 +5,8 @@ import type { Json } from "../../wire/json.ts";
 import { astGrepFiles, fileOf, type Job, type Run, type Span } from "./ast-grep.ts";
 import type { FileSet } from "./files.ts";
 import type { LanguageName } from "./languages.ts";
-import { type Match, type Rewrite, type Rule, rewrite } from "./rewrite.ts";
+import { type Rewrite, rewrite } from "./rewrite.ts";
+import type { Match, Rule } from "./rule.ts";
 import { parseAll, stage } from "./syntax.ts";
 
 /** What would become of one file. */

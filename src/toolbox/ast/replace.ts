@@ -22,7 +22,7 @@ export function replace(query: Replace, context: ToolContext): Promise<string> {
   const { language, dryRun } = query;
   const template = parseTemplate(query.replacement, query.pattern);
   const pattern = nameWildcards(query.pattern);
-  const rule = { pattern, template, reindent: LANGUAGES[language].indented !== undefined };
+  const rule = { pattern, template, language: LANGUAGES[language] };
   return withJob(context, async (job) => {
     const { run, warning } = await matcherFor(job, { ...query, pattern });
     const set = await listFiles(query, context);

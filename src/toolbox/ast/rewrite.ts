@@ -1,22 +1,8 @@
 import type { Span } from "./ast-grep.ts";
-import { type Piece, variablesIn } from "./template.ts";
-
-export interface Match extends Span {
-  line: number;
-  captures: Record<string, Capture>;
-}
-
-export interface Capture extends Span {
-  /** Where its last node starts. */
-  last: number;
-}
-
-export interface Rule {
-  pattern: string;
-  template: Piece[];
-  /** Whether captured lines move with the indentation of their new place. */
-  reindent: boolean;
-}
+import { asBytes, asText, FIXED_BREAK, toBuffer } from "./bytes.ts";
+import { hazardOf } from "./hazards.ts";
+import type { Capture, Match, Rule } from "./rule.ts";
+import type { Piece } from "./template.ts";
 
 export interface Rewrite {
   result: Buffer;
@@ -28,14 +14,7 @@ export interface Rewrite {
   left: { line: number; reason: string }[];
 }
 
-/** Stands for a line break inside a string while indentation is changed. No byte decodes to it. */
-const FIXED_BREAK = "\u0100";
-const TOKEN = /[\w\x80-\xff]+|[^\s,;\u0100]/g;
-
-/**
- * Replaces the matches in a file. One that lies in a captured part of another is replaced there too.
- * Works on one character for each byte, so that offsets are ast-grep's and untouched bytes stay as they are.
- */
+/** Replaces the matches in a file. One that lies in a captured part of another is replaced there too. */
 export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span[] = []): Rewrite {
   const source = withFixedBreaks(bytes.toString("latin1"), strings);
   const newline = source[source.indexOf("\n") - 1] === "\r" ? "\r\n" : "\n";
@@ -45,9 +24,9 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
   const left: Rewrite["left"] = [];
   const matches = found
     .filter((match) => {
-      const lost = lossIn(match, source, asBytes(rule.pattern));
-      if (lost) left.push({ line: match.line, reason: `it would lose ${lost}, which the pattern lacks` });
-      return !lost;
+      const reason = hazardOf(match, source, rule);
+      if (reason) left.push({ line: match.line, reason });
+      return !reason;
     })
     .sort((a, b) => a.start - b.start || b.end - a.end);
   const replaced = new Set<Match>();
@@ -84,7 +63,9 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
       if (!capture) continue;
       const value = render(capture, index + 1);
       const wanted = indentationAt(margin + text, margin.length + text.length);
-      text += rule.reindent ? value.replaceAll(`\n${indentationAt(source, capture.start)}`, `\n${wanted}`) : value;
+      text += rule.language.indented
+        ? value.replaceAll(`\n${indentationAt(source, capture.start)}`, `\n${wanted}`)
+        : value;
       const next = pieces[place + 1] as string;
       const endsLine = /^[ \t]*\r?\n/.test(next) || (place === pieces.length - 2 && !next && capture.end === match.end);
       if (endsLine || !endsInLineComment(capture, source)) continue;
@@ -121,21 +102,6 @@ function withoutIdleCommas(template: Piece[], { captures }: Match, source: strin
   return pieces;
 }
 
-/** ast-grep passes over an `async`, an `else` or a comment that the pattern lacks. Those must not vanish. */
-function lossIn(match: Match, source: string, pattern: string): string | undefined {
-  const captures = variablesIn(pattern).flatMap((name) => match.captures[name] ?? []);
-  const accounted = [pattern, ...captures.map(({ start, end }) => source.slice(start, end))].join(" ");
-  const counts = new Map<string, number>();
-  for (const token of accounted.match(TOKEN) ?? []) counts.set(token, (counts.get(token) ?? 0) + 1);
-  const matched = source.slice(match.start, match.end);
-  for (const { 0: token, index } of matched.matchAll(TOKEN)) {
-    const count = counts.get(token);
-    if (!count) return /^(\/[/*]|#|<!--)/.test(matched.slice(index)) ? "a comment" : `"${asText(token)}"`;
-    counts.set(token, count - 1);
-  }
-  return undefined;
-}
-
 /** A match can take in a semicolon that the pattern never mentioned. */
 function withTerminator(text: string, { end, captures }: Match, source: string, pattern: string): string {
   const isCaptured = Object.values(captures).some((capture) => capture.end >= end);
@@ -158,16 +124,4 @@ function withFixedBreaks(source: string, strings: Span[]): string {
     at = end;
   }
   return text + source.slice(at);
-}
-
-function asBytes(text: string): string {
-  return Buffer.from(text).toString("latin1");
-}
-
-function toBuffer(bytes: string): Buffer {
-  return Buffer.from(bytes.replaceAll(FIXED_BREAK, "\n"), "latin1");
-}
-
-function asText(bytes: string): string {
-  return toBuffer(bytes).toString();
 }

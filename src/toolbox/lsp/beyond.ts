@@ -1,5 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
-import { sep } from "node:path";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join, sep } from "node:path";
 import type { Location, Position } from "vscode-languageserver-protocol";
 import { counted, firstFew } from "../../text/count.ts";
 import { inSlices } from "../../time/slices.ts";
@@ -37,10 +37,13 @@ export async function usesBeyond(question: Question, position: Position, found: 
 async function filesBeyond({ session, source, context }: Question): Promise<string[]> {
   const { root, server, language } = session.launch;
   const project = server === TSSERVER && (await projectFiles(session.connection, source.path, context));
+  const isIndexed = server.indexedBy?.some((name) => existsSync(join(root, name))) ?? true;
+  const isSearched = (path: string): boolean =>
+    project ? project.has(path) : isIndexed && path.startsWith(root + sep);
   const repository = repositoryOf(root);
   return [...session.snapshot.stamps.keys()].filter(
     (path) =>
-      (project ? !project.has(path) : !path.startsWith(root + sep)) &&
+      !isSearched(path) &&
       path !== source.path &&
       languageOf(path) === language &&
       !path.slice(repository.length).split(sep).some(isBuildOutput),

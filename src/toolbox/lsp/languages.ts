@@ -29,6 +29,8 @@ export interface Server {
   fatalLog?: RegExp;
   /** Commands that do nothing but ask the client to apply an edit. */
   editCommands?: readonly string[];
+  /** Without one of these files in the workspace, it knows only the files that were opened. */
+  indexedBy?: readonly string[];
 }
 
 export const TSSERVER: Server = {
@@ -89,7 +91,13 @@ export const LANGUAGES: readonly Language[] = [
   {
     name: "C and C++",
     ids: { ...ids("c", "c h"), ...ids("cpp", "cpp cc cxx hpp hxx") },
-    servers: [{ ...server("clangd --log=error"), editCommands: ["clangd.applyTweak", "clangd.applyFix"] }],
+    servers: [
+      {
+        ...server("clangd --log=error"),
+        editCommands: ["clangd.applyTweak", "clangd.applyFix"],
+        indexedBy: ["compile_commands.json", "build/compile_commands.json"],
+      },
+    ],
     install: "your system's clangd or LLVM package",
     roots: ["compile_commands.json", "compile_flags.txt", ".clangd"],
   },

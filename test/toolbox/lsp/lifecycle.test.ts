@@ -47,6 +47,13 @@ afterEach(() => {
 });
 
 describe.skipIf(process.platform === "win32")("a language server", () => {
+  test("is not believed to know every use without the file that it indexes by", async () => {
+    const { ask, write } = mocked({ "a.c": "one", "b.c": "one" });
+    expect(await ask("find_references", AT)).toMatch(/"one" also occurs in 1 file outside .*: b.c/);
+    write("compile_commands.json", "[]");
+    expect(await ask("find_references", AT)).toMatch(/lines shown.\)$/);
+  });
+
   test("starts once for racing calls, with progress, though the first is cancelled", async () => {
     const { ask, pids, progress, write } = mocked({ "a.c": "one", "slow-start": "" });
     const controller = new AbortController();

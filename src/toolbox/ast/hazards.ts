@@ -1,0 +1,57 @@
+import { asBytes, asText } from "./bytes.ts";
+import type { Match, Rule } from "./rule.ts";
+import { variablesIn } from "./template.ts";
+
+const TOKEN = /[\w\x80-\xff]+|[^\s,;\u0100]/g;
+const STRING = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`/g;
+const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//g;
+/** How far from a match its neighbours are looked for. */
+const REACH = 1000;
+
+/** Why a match must be left: replacing it would do harm that no syntax check can see. */
+export function hazardOf(match: Match, source: string, rule: Rule): string | undefined {
+  const lost = lossIn(match, source, asBytes(rule.pattern));
+  if (lost) return `it would lose ${lost}, which the pattern lacks`;
+  const after = source.slice(match.end, match.end + REACH);
+  if (hidesCode(after, rule)) return "the replacement's comment would hide the rest of the line";
+  const isDeletion = rule.template.every((piece) => typeof piece === "string" && piece.trim() === "");
+  if (!isDeletion || rule.language.closesBodies || /^\s*;/.test(after)) return undefined;
+  const keyword = headAtEnd(source.slice(Math.max(0, match.start - REACH), match.start));
+  return keyword && `the next statement would become the body of its "${keyword}"`;
+}
+
+/** ast-grep passes over an `async`, an `else` or a comment that the pattern lacks. Those must not vanish. */
+function lossIn(match: Match, source: string, pattern: string): string | undefined {
+  const captures = variablesIn(pattern).flatMap((name) => match.captures[name] ?? []);
+  const accounted = [pattern, ...captures.map(({ start, end }) => source.slice(start, end))].join(" ");
+  const counts = new Map<string, number>();
+  for (const token of accounted.match(TOKEN) ?? []) counts.set(token, (counts.get(token) ?? 0) + 1);
+  const matched = source.slice(match.start, match.end);
+  for (const { 0: token, index } of matched.matchAll(TOKEN)) {
+    const count = counts.get(token);
+    if (!count) return /^(\/[/*]|#|<!--)/.test(matched.slice(index)) ? "a comment" : `"${asText(token)}"`;
+    counts.set(token, count - 1);
+  }
+  return undefined;
+}
+
+/** Whether the replacement ends in a line comment, and code follows the match on its line. */
+function hidesCode(after: string, { template, language: { lineComment = "//" } }: Rule): boolean {
+  if (!lineComment) return false;
+  const code = template.map((piece) => (typeof piece === "string" ? piece : "x")).join("");
+  const lastLine = code.replace(STRING, "").split("\n").at(-1) ?? "";
+  if (!lastLine.includes(lineComment)) return false;
+  const rest = (after.split("\n", 1)[0] ?? "").replace(/^[\s;]+/, "");
+  return rest !== "" && !rest.startsWith(lineComment);
+}
+
+/** The keyword, if the code ends in `else` or the like of `if (…)`, and so awaits a body. */
+function headAtEnd(before: string): string | undefined {
+  const code = before.replace(STRING, '""').replace(COMMENT, "").trimEnd();
+  if (!code.endsWith(")")) return /(?<![#\w])else$/.exec(code)?.[0];
+  for (let at = code.length - 1, depth = 0; at >= 0; at--) {
+    if (code[at] === ")") depth++;
+    if (code[at] === "(" && --depth === 0) return /(?<![#.\w])(if|for|foreach|while)\s*$/.exec(code.slice(0, at))?.[1];
+  }
+  return undefined;
+}
