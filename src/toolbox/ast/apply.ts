@@ -1,5 +1,5 @@
 import { access, constants, readFile, stat } from "node:fs/promises";
-import writeFileAtomic from "write-file-atomic";
+import { replaceFile } from "../../disk/replace.ts";
 import { listed } from "../../text/count.ts";
 import { messageOf } from "../../wire/errors.ts";
 import type { Plan } from "./plan.ts";
@@ -18,7 +18,7 @@ export async function applyPlans(plans: Write[], signal: AbortSignal): Promise<v
   for (const [index, plan] of plans.entries()) {
     try {
       await check(plan);
-      await writeFileAtomic(plan.path, plan.result);
+      replaceFile(plan.path, plan.result);
     } catch (error) {
       const written = plans.slice(0, index).map(({ shown }) => shown);
       const stopped = `Stopped at ${plan.shown}, with ${index} of ${plans.length} files written: ${messageOf(error)}`;

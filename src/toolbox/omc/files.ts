@@ -1,18 +1,5 @@
-import {
-  closeSync,
-  type Dirent,
-  existsSync,
-  fsyncSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, join } from "node:path";
+import { type Dirent, existsSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { replaceFile } from "../../disk/replace.ts";
 
 const MAX_FILE_MB = 64;
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
@@ -38,33 +25,10 @@ export function readText(file: string): string | undefined {
   }
 }
 
-/**
- * Replaces a file, whose path comes from `pathIn`, in one step.
- * write-file-atomic won't do here: it follows links, and takes a short write on a full disk for a whole one.
- */
+/** Replaces a file, whose path comes from `pathIn`, in one step. */
 export function writeText(file: string, text: string): void {
   if (Buffer.byteLength(text) > MAX_FILE_MB * 2 ** 20) throw new Error(`${file} would pass ${MAX_FILE_MB} MB.`);
-  mkdirSync(dirname(file), { recursive: true });
-  const mode = statSync(file, { throwIfNoEntry: false })?.mode ?? 0o600;
-  const draft = join(dirname(file), `.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
-  try {
-    writeFlushed(draft, text, mode);
-    renameSync(draft, file);
-  } catch (error) {
-    rmSync(draft, { force: true });
-    throw error;
-  }
-}
-
-/** Unflushed, the new name can reach the disk before the text, and a power cut would leave an empty file. */
-function writeFlushed(file: string, text: string, mode: number): void {
-  const descriptor = openSync(file, "wx", mode);
-  try {
-    writeFileSync(descriptor, text);
-    fsyncSync(descriptor);
-  } finally {
-    closeSync(descriptor);
-  }
+  replaceFile(file, text);
 }
 
 /** Moves a damaged file out of the way, and gives a line for the result that says so. */
