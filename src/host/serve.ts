@@ -3,6 +3,7 @@ import { watchConfig } from "../config/watch.ts";
 import { warn } from "../text/terminal.ts";
 import { now, settlesWithin, sleep } from "../time/wait.ts";
 import { setCongested } from "../wire/backpressure.ts";
+import { messageOf } from "../wire/errors.ts";
 import { LineWriter, type MessageSink, readLines } from "../wire/lines.ts";
 import { Session } from "./session.ts";
 
@@ -10,8 +11,9 @@ import { Session } from "./session.ts";
 const BACKLOG_BYTES = 16 * 1024 * 1024;
 /** The host is heard a little longer than that, since it may be cancelling or leaving. */
 const GRACE_LINES = 1000;
-/** After the end of stdin, as in `echo … | mcp-facade`. Stopping takes up to 2.6 s more, and all must be gone in 5. */
+/** After the end of stdin, as in `echo … | mcp-facade`. With the next two, it stays within the 5 s that a stop may take. */
 const LAST_ANSWERS_MS = 2000;
+const CLOSE_MS = 2600;
 const FLUSH_MS = 300;
 const POLL_MS = 10;
 
@@ -41,7 +43,8 @@ export function serve(selection: Selection): void {
   stdout.on("drain", () => setCongested(false));
 
   const stop = async (): Promise<void> => {
-    await session.close();
+    const closing = session.close().catch((error) => warn(`stopping was cut short: ${messageOf(error)}`));
+    await settlesWithin(closing, CLOSE_MS);
     writer.flush();
     await settlesWithin(new Promise((flushed) => stdout.write("", flushed)), FLUSH_MS);
     process.exit(0);

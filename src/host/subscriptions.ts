@@ -7,7 +7,7 @@ import type { HostState } from "./host.ts";
 
 /** An open `subscriptions/listen` request. */
 interface Stream {
-  meta: Json;
+  id: Json;
   kinds: ListKind[];
   uris: Set<string>;
 }
@@ -15,6 +15,8 @@ interface Stream {
 /** Tells the host of changes: a legacy host always, a modern one on the streams that it has opened. */
 export class Subscriptions {
   private readonly streams = new Set<Stream>();
+  /** The URIs of each request, from before it is acknowledged: a host may close one stream while it opens the next. */
+  private readonly claims = new Set<string[]>();
 
   constructor(
     private readonly host: HostState,
@@ -41,24 +43,25 @@ export class Subscriptions {
     const wanted = params.get("notifications") ?? Json.EMPTY;
     const kinds = LIST_KINDS.filter((kind) => wanted.get(`${kind}ListChanged`)?.text === "true");
     const asked = (wanted.get("resourceSubscriptions")?.items() ?? []).flatMap((uri) => uri.string ?? []);
+    this.claims.add(asked);
     // The acknowledgement names only what could be subscribed to, which is how this era reports a refusal.
     const outcomes = await Promise.allSettled(asked.map((uri) => resources.subscribe(uri, this.host)));
     const uris = new Set(asked.filter((_, index) => outcomes[index]?.status === "fulfilled"));
-    const stream: Stream = { meta: Json.object({ [META.subscriptionId]: id }), kinds, uris };
+    const stream: Stream = { id, kinds, uris };
+    const _meta = Json.object({ [META.subscriptionId]: id });
     const notifications = {
       ...Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true])),
       ...(uris.size > 0 && { resourceSubscriptions: [...uris] }),
     };
-    this.host.peer.notify(
-      "notifications/subscriptions/acknowledged",
-      Json.object({ notifications, _meta: stream.meta }),
-    );
+    this.host.peer.notify("notifications/subscriptions/acknowledged", Json.object({ notifications, _meta }));
     this.streams.add(stream);
     await new Promise((resolve) => cancellation.listen(resolve));
     this.streams.delete(stream);
-    const unwanted = [...uris].filter((uri) => ![...this.streams].some((other) => other.uris.has(uri)));
+    this.claims.delete(asked);
+    const claimed = new Set([...this.claims].flat());
+    const unwanted = asked.filter((uri) => !claimed.has(uri));
     await Promise.allSettled(unwanted.map((uri) => resources.unsubscribe(uri, this.host)));
-    return Json.object({ _meta: stream.meta });
+    return Json.object({ _meta });
   }
 
   private publish(method: string, params: Json, wants: (stream: Stream) => boolean): void {
@@ -67,10 +70,9 @@ export class Subscriptions {
       this.host.peer.notify(method, params.with({ _meta: meta?.members().size ? meta : undefined }));
     }
     for (const stream of this.streams) {
-      const meta = (params.get("_meta") ?? Json.EMPTY).with({
-        [META.subscriptionId]: stream.meta.get(META.subscriptionId),
-      });
-      if (wants(stream)) this.host.peer.notify(method, params.with({ _meta: meta }));
+      if (!wants(stream)) continue;
+      const meta = (params.get("_meta") ?? Json.EMPTY).with({ [META.subscriptionId]: stream.id });
+      this.host.peer.notify(method, params.with({ _meta: meta }));
     }
   }
 }

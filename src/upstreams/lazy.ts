@@ -2,12 +2,13 @@ import { ConfigError } from "../config/error.ts";
 import { now, seconds } from "../time/wait.ts";
 import { Cancellation } from "../wire/cancellation.ts";
 import { messageOf } from "../wire/errors.ts";
+import { BackOff } from "./back-off.ts";
 import { type Caller, CredentialError, NotRunError, SessionLostError, type Upstream } from "./upstream.ts";
 
 export interface Lifecycle {
   open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream>;
   /** A new connection is up, and the requests that waited for it are about to be sent. */
-  opened(upstream: Upstream): void;
+  opened(): void;
   /** A connection has ended by itself. */
   lost(): void;
   /** How long a connection that has served the host may sit idle; undefined is for ever. */
@@ -29,11 +30,6 @@ interface Connection {
 
 /** Long enough for the call that follows a search, short enough that a search leaves no crowd of processes. */
 const CATALOG_LINGER_MS = 12_000;
-/** Failures in a row before back-off begins. A crash gets more, since it may be one tool's fault. */
-const FREE_FAILED_STARTS = 3;
-const FREE_CRASHES = 5;
-const FIRST_BACK_OFF_MS = 1000;
-const MAX_BACK_OFF_MS = 30_000;
 
 /** One server's place in the pool: connects when first needed, once however many race, and again after a loss. */
 export class LazyUpstream {
@@ -43,10 +39,9 @@ export class LazyUpstream {
   /** Includes replaced connections that still finish their calls, or are being stopped. */
   private readonly live = new Set<Connection>();
   private idleTimer: NodeJS.Timeout | undefined;
-  private failures = 0;
+  private readonly backOff = new BackOff();
   private lastServedAt = Number.NEGATIVE_INFINITY;
   private serving = 0;
-  private retryAt = 0;
   private idledOut = false;
   private closed = false;
 
@@ -83,7 +78,7 @@ export class LazyUpstream {
     clearTimeout(this.idleTimer);
     try {
       const result = await work(connection.upstream ?? (await connection.ready));
-      if (forHost) this.failures = 0;
+      if (forHost) this.backOff.reset();
       return result;
     } catch (error) {
       if (!(error instanceof SessionLostError && mayRenew)) throw error;
@@ -113,9 +108,11 @@ export class LazyUpstream {
     const { current } = this;
     this.current = undefined;
     this.failure = undefined;
-    this.failures = this.retryAt = 0;
-    if (current) current.replaced = true;
-    if (current?.users === 0) void this.stop(current);
+    this.backOff.reset();
+    if (!current) return;
+    current.replaced = true;
+    // A catalog fetch is not waited for: it may hang, and the new connection's would queue behind it.
+    if (current.users === 0 || !current.served) void this.stop(current);
   }
 
   /** Stops everything now, calls in flight included. The next use connects anew. */
@@ -138,12 +135,15 @@ export class LazyUpstream {
 
   private start(): Connection {
     if (this.closed) throw new NotRunError("it is no longer being served");
-    const waitMs = this.retryAt - now();
+    const { waitMs } = this.backOff;
     if (waitMs > 0) {
       throw new NotRunError(`${this.failure}\nIt keeps failing, and is not tried again for ${seconds(waitMs + 50)}.`);
     }
     const cancellation = new Cancellation();
-    const open = (): Promise<Upstream> => this.lifecycle.open(cancellation, (cause) => this.lost(connection, cause));
+    const open = async (): Promise<Upstream> => {
+      if (cancellation.reason) throw cancellation.reason;
+      return this.lifecycle.open(cancellation, (cause) => this.lost(connection, cause));
+    };
     // A process that is still being stopped may hold the port or lock that the new one needs.
     const stopping = [...this.live].flatMap(({ stopped }) => stopped ?? []);
     const ready = (stopping.length > 0 ? Promise.all(stopping).then(open) : open()).then(
@@ -158,31 +158,31 @@ export class LazyUpstream {
 
   private started(connection: Connection, upstream: Upstream): Upstream {
     connection.upstream = upstream;
-    this.failure = undefined;
-    if (this.current === connection) this.lifecycle.opened(upstream);
+    if (this.current === connection) {
+      this.failure = undefined;
+      this.lifecycle.opened();
+    }
     return upstream;
   }
 
   private failed(connection: Connection, error: unknown): never {
-    this.forget(connection);
     const failure = `could not start: ${messageOf(error)}`;
-    const userMayMend = error instanceof CredentialError || error instanceof ConfigError;
-    if (!connection.cancellation.reason) this.noteFailure(failure, userMayMend ? undefined : FREE_FAILED_STARTS);
+    // One that was stopped or replaced says nothing about the server as it is now.
+    if (this.current === connection) {
+      this.current = undefined;
+      this.failure = failure;
+      const userMayMend = error instanceof CredentialError || error instanceof ConfigError;
+      if (!userMayMend) this.backOff.failed("start");
+    }
     throw new NotRunError(failure, { cause: error });
   }
 
   private lost(connection: Connection, cause: Error): void {
     if (this.current !== connection) return;
-    this.forget(connection);
-    this.noteFailure(cause.message, FREE_CRASHES);
+    this.failure = cause.message;
+    this.backOff.failed("crash");
     void this.stop(connection);
     this.lifecycle.lost();
-  }
-
-  private noteFailure(failure: string, freeFailures: number | undefined): void {
-    this.failure = failure;
-    if (freeFailures === undefined || ++this.failures < freeFailures) return;
-    this.retryAt = now() + Math.min(FIRST_BACK_OFF_MS * 2 ** (this.failures - freeFailures), MAX_BACK_OFF_MS);
   }
 
   private forget(connection: Connection): void {

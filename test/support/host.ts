@@ -32,6 +32,7 @@ export async function startHost(
     env = {},
     cwd = box.dir,
     nodeArgs = [],
+    program = FACADE,
     capabilities = {},
     modern = false,
     version = "2025-11-25",
@@ -39,7 +40,7 @@ export async function startHost(
     answer,
   } = {},
 ) {
-  const child = spawn(process.execPath, [...nodeArgs, FACADE, ...args], { env: { ...box.env, ...env }, cwd });
+  const child = spawn(process.execPath, [...nodeArgs, program, ...args], { env: { ...box.env, ...env }, cwd });
   const exited = once(child, "exit");
   const waiting = new Map();
   const junk = [];

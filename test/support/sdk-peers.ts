@@ -35,7 +35,9 @@ export async function sdkServer(box, kind) {
   const handler = createMcpHandler(() => modernServer((event) => appendFileSync(journal, `${event}\n`), changed), {
     legacy: kind === "dual HTTP" ? "stateless" : "reject",
   });
+  const streams = [];
   const { origin } = await listen(async (request, response) => {
+    if (request.headers["mcp-method"] === "subscriptions/listen") streams.push(response);
     const gone = new AbortController();
     response.on("close", () => gone.abort());
     const body = request.method === "POST" ? await buffer(request) : undefined;
@@ -54,7 +56,10 @@ export async function sdkServer(box, kind) {
         .pipe(response);
     else response.end();
   });
-  return { events, upstream: { url: `${origin}/mcp` } };
+  const dropStreams = () => {
+    for (const stream of streams) stream.destroy();
+  };
+  return { events, dropStreams, upstream: { url: `${origin}/mcp` } };
 }
 
 /** The official client of an era, which answers every question, behind one face. */

@@ -24,8 +24,9 @@ export async function connectRemote(openChannel: OpenChannel, context: ConnectCo
 
 async function attempt(first: Era, openChannel: OpenChannel, context: ConnectContext): Promise<Upstream> {
   let connected = false;
-  const connection = new Connection({ ...context, lost: (cause) => connected && context.lost(cause) });
   const abandoned = new Cancellation();
+  const lost = (cause: Error): void => (connected ? context.lost(cause) : abandoned.cancel(cause));
+  const connection = new Connection({ ...context, lost });
   const { startTimeoutMs } = context.server;
   const timer = setTimeout(() => {
     const limit = seconds(startTimeoutMs);

@@ -1,4 +1,4 @@
-import { now, seconds } from "../../time/wait.ts";
+import { seconds } from "../../time/wait.ts";
 import { isCongested } from "../../wire/backpressure.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
@@ -7,6 +7,7 @@ import { type IncomingRequest, Peer } from "../../wire/peer.ts";
 import { QUESTIONS, type ToolDefinition } from "../../wire/protocol.ts";
 import type { Caller, ConnectContext } from "../upstream.ts";
 import type { Channel, OpenCall, OpenChannel } from "./channel.ts";
+import { Throttle } from "./throttle.ts";
 
 /** A request of the server's that the host has yet to answer. */
 interface Question {
@@ -16,7 +17,6 @@ interface Question {
 }
 
 const MAX_OPEN_QUESTIONS = 1000;
-const MAX_LOGS_A_SECOND = 1000;
 
 /** The calls open on one channel: their time-outs, and which of them the server's messages belong to. */
 export class Connection {
@@ -28,7 +28,7 @@ export class Connection {
   private readonly calls = new Map<number, OpenCall>();
   private lastToken = 0;
   private readonly questions = new Set<Question>();
-  private logs = { count: 0, since: 0 };
+  private readonly throttles = { logs: new Throttle(), progress: new Throttle(), updates: new Throttle() };
   private junk = "";
   private closing: Promise<void> | undefined;
 
@@ -145,11 +145,13 @@ export class Connection {
 
   private notified(method: string, params: Json, call?: OpenCall): void {
     if (method === "notifications/progress") {
-      const open = this.calls.get(Number(params.get("progressToken")?.text.replaceAll('"', "")));
-      open?.timer?.refresh();
-      open?.caller.notify(method, params);
+      const token = Number(params.get("progressToken")?.text.replaceAll('"', ""));
+      this.calls.get(token)?.timer?.refresh();
+      this.throttles.progress.pass(token, () => this.calls.get(token)?.caller.notify(method, params));
     } else if (method === "notifications/message" || method === "notifications/elicitation/complete") {
-      if (this.admitsLog()) this.callerFor(call).notify(method, params);
+      if (this.throttles.logs.admits()) this.callerFor(call).notify(method, params);
+    } else if (method === "notifications/resources/updated") {
+      this.throttles.updates.pass(params.get("uri")?.text, () => this.context.notification(method, params));
     } else {
       this.context.notification(method, params);
     }
@@ -165,10 +167,5 @@ export class Connection {
   private callerFor(call?: OpenCall): Caller {
     const parents = this.parentsOf(call);
     return (parents.find(({ caller }) => !caller.away) ?? parents[0])?.caller ?? this.context.host;
-  }
-
-  private admitsLog(): boolean {
-    if (now() - this.logs.since >= 1000) this.logs = { count: 0, since: now() };
-    return ++this.logs.count <= MAX_LOGS_A_SECOND;
   }
 }

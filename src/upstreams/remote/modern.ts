@@ -1,6 +1,6 @@
 import { now, settlesWithin, sleep } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
-import { RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
+import { messageOf, RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
 import { type Fields, Json } from "../../wire/json.ts";
 import { IDENTITY, LIST_KINDS, META, MODERN_VERSION, type ToolDefinition } from "../../wire/protocol.ts";
 import type { Caller, Profile, Upstream } from "../upstream.ts";
@@ -38,7 +38,10 @@ export class ModernUpstream implements Upstream {
     const upstream = new ModernUpstream(connection, readProfile("modern", result));
     const changing = LIST_KINDS.filter((kind) => upstream.profile.capabilities[kind]?.listChanged);
     if (changing.length > 0) {
-      void upstream.listen("", Object.fromEntries(changing.map((kind) => [`${kind}ListChanged`, true])));
+      void upstream.listen("", Object.fromEntries(changing.map((kind) => [`${kind}ListChanged`, true])), () => {
+        // What changed while no stream was open was announced to nobody.
+        for (const kind of changing) connection.context.notification(`notifications/${kind}/list_changed`, Json.EMPTY);
+      });
     }
     return upstream;
   }
@@ -77,7 +80,7 @@ export class ModernUpstream implements Upstream {
   }
 
   /** Keeps a stream of notifications open, until it is cancelled or the server refuses it. */
-  private async listen(key: string, notifications: Fields): Promise<void> {
+  private async listen(key: string, notifications: Fields, reopening?: () => void): Promise<void> {
     const stream = new Cancellation();
     const cancelled = new Promise((resolve) => stream.listen(resolve));
     this.streams.set(key, stream);
@@ -87,7 +90,7 @@ export class ModernUpstream implements Upstream {
       const ending = await this.connection.request("subscriptions/listen", params, stream).catch((error) => error);
       if (ending instanceof RpcError) return;
       if (now() - openedAt > pauseMs) pauseMs = RELISTEN_MS;
-      await settlesWithin(cancelled, pauseMs);
+      if (!(await settlesWithin(cancelled, pauseMs))) reopening?.();
     }
   }
 }
@@ -112,7 +115,12 @@ async function gatherInput(requests: Json, caller: Caller): Promise<Json | undef
   }
   const answers = questions.map(async ([key, request]): Promise<[string, Json]> => {
     const method = request.get("method")?.string ?? "";
-    return [key, await caller.ask(method, request.get("params") ?? Json.EMPTY, caller.cancellation)];
+    try {
+      return [key, await caller.ask(method, request.get("params") ?? Json.EMPTY, caller.cancellation)];
+    } catch (error) {
+      // This era cannot tell a server of a refusal, and the host's own error must not pass for the server's.
+      throw new Error(`it cannot go on without an answer to ${method}: ${messageOf(error)}`, { cause: error });
+    }
   });
   return Json.object(Object.fromEntries(await Promise.all(answers)));
 }
