@@ -34,6 +34,8 @@ export interface Lists {
 }
 export type ListName = keyof Lists;
 
+const FRESH_MS = 7 * 24 * 60 * 60 * 1000;
+
 let schema: z.ZodMiniType<Catalog> | undefined;
 
 /** Returns undefined for a damaged file, or one of another format. */
@@ -44,6 +46,11 @@ export function parseCatalog(text: string): Catalog | undefined {
   } catch {
     return undefined;
   }
+}
+
+export function isRecent(fetchedAt: number): boolean {
+  // A date far ahead would otherwise never expire.
+  return Math.abs(Date.now() - fetchedAt) < FRESH_MS;
 }
 
 /** Checks a list in place: a schema for each item would copy thousands of them at start-up. */

@@ -25,8 +25,9 @@ export async function callTool(
   if (target.needsConfirmation) {
     const { config } = server;
     await (await import("./confirm.ts")).confirm(target.name, args, caller);
-    if (server.config !== config)
+    if (server.config !== config) {
       throw new GatewayError(`${target.name} was not run: its config changed while the user was asked. Call it again.`);
+    }
   }
 
   const startedAt = now();

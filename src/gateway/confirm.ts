@@ -15,8 +15,9 @@ const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 export async function confirm(tool: string, args: Json, caller: Caller): Promise<void> {
   const refusal = (why: string): GatewayError => new GatewayError(`${tool} was not run: ${why}`);
   const unasked = 'the config has it under "confirm", and the user could not be asked';
-  if (!caller.capabilities.elicitation)
+  if (!caller.capabilities.elicitation) {
     throw refusal(`${unasked}. That takes a host that supports elicitation, or a terminal.`);
+  }
   const lines = [...args.members()].map(([key, value]) => `${shown(Json.of(key))}: ${shown(value)}`);
   const message = [
     lines.length > 0 ? `Run ${tool} with these arguments?` : `Run ${tool}, with no arguments?`,
@@ -26,10 +27,11 @@ export async function confirm(tool: string, args: Json, caller: Caller): Promise
     .ask("elicitation/create", Json.of({ message, requestedSchema: FORM }), caller.cancellation)
     .catch((error) => Promise.reject(refusal(`${unasked}: ${messageOf(error)}`)));
   const ticked = answer.get("content")?.get("confirm")?.text ?? "true";
-  if (answer.get("action")?.string !== "accept" || ticked !== "true")
+  if (answer.get("action")?.string !== "accept" || ticked !== "true") {
     throw new DeclinedError(
       `${tool} was not run: ${caller.reader === "user" ? "you declined." : "the user declined. Don't try it another way."}`,
     );
+  }
 }
 
 function shown(value: Json): string {

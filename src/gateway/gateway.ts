@@ -92,7 +92,7 @@ export class Gateway {
       return server ?? new Server(entry, naming, this.surroundings);
     });
     for (const server of before.values()) {
-      server.link.retire();
+      server.retire();
       this.removed.push(server);
     }
     this.builtIn.configure(this.builtInConfig(), this.builtIn.naming);

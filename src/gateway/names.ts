@@ -1,7 +1,7 @@
 import { shortFingerprint } from "../cache/fingerprint.ts";
 
 /** Hosts add a prefix of their own, and model APIs stop at 64. */
-export const MAX_LISTED_LENGTH = 46;
+const MAX_LISTED_LENGTH = 46;
 export const SEPARATOR = "__";
 const SHORT_PREFIX_LENGTH = 20;
 

@@ -1,9 +1,7 @@
 import { globMatcher } from "../config/glob.ts";
 import type { ServerSettings } from "../config/types.ts";
-import type { ToolDefinition } from "../wire/protocol.ts";
-import { type Named, SEPARATOR } from "./names.ts";
-
-type Tool = Named<ToolDefinition>;
+import { SEPARATOR } from "./names.ts";
+import type { Tool } from "./toolset.ts";
 
 /** What a server's settings say about each of its tools. */
 export interface Policy {

@@ -136,8 +136,9 @@ function load(server: Server, loading: Promise<void>): Promise<void> {
 
 function unusable({ config }: Gateway, matches: (lowerCaseName: string) => boolean): GatewayError | undefined {
   const broken = config.broken.find((entry) => matches(entry.name.toLowerCase()));
-  if (broken)
+  if (broken) {
     return new GatewayError(`Server "${broken.name}" is off until its config is corrected: ${broken.problem}`);
+  }
   const disabled = config.disabled.find((name) => matches(name.toLowerCase()));
   return disabled === undefined ? undefined : new UnknownNameError(`Server "${disabled}" is disabled in the config.`);
 }

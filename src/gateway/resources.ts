@@ -71,7 +71,7 @@ export class Resources {
   async subscribe(uri: string, caller: Caller): Promise<Json> {
     const { answer, address } = await this.askOwner("resources/subscribe", uri, caller);
     this.subscribed.set(uri, address);
-    address.server.subscriptions.add(address.uri);
+    address.server.subscribed.uris.add(address.uri);
     address.server.link.reconsiderIdle();
     return answer;
   }
@@ -79,7 +79,7 @@ export class Resources {
   async unsubscribe(uri: string, caller: Caller): Promise<Json> {
     const address = this.subscribed.get(uri);
     this.subscribed.delete(uri);
-    address?.server.subscriptions.delete(address.uri);
+    address?.server.subscribed.uris.delete(address.uri);
     if (!address?.server.link.running) return Json.EMPTY;
     return address.server.request("resources/unsubscribe", Json.of({ uri: address.uri }), caller);
   }
@@ -103,8 +103,9 @@ export class Resources {
     const linked = servers.length === 1 ? servers[0] : this.links?.get(uri);
     if (linked && servers.includes(linked)) return [{ server: linked, uri }];
     const lists = ["resources", "resourceTemplates"] as const;
-    if (!listerOf(servers, uri))
+    if (!listerOf(servers, uri)) {
       await Promise.all(lists.map((list) => this.gatherer.gather(servers, list, LISTS_WAIT_MS)));
+    }
     const lister = listerOf(servers, uri);
     if (lister) return [{ server: lister, uri }];
     const fits = servers.map((server) => ({ server, fit: fitOf(server, uri) })).filter(({ fit }) => fit > 0);

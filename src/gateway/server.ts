@@ -10,12 +10,14 @@ import { LazyUpstream } from "../upstreams/lazy.ts";
 import { type Caller, type Host, NotRunError, type Upstream } from "../upstreams/upstream.ts";
 import type { Cancellation } from "../wire/cancellation.ts";
 import { messageOf, RpcError } from "../wire/errors.ts";
-import { Json } from "../wire/json.ts";
+import type { Json } from "../wire/json.ts";
 import { LIST_KINDS, type ListKind, type ToolDefinition } from "../wire/protocol.ts";
-import { CatalogKeeper, type CatalogOwner } from "./catalog/keeper.ts";
+import { CatalogKeeper } from "./catalog/keeper.ts";
 import { GatewayError } from "./error.ts";
+import { maskError } from "./mask-error.ts";
 import { NameTable, type Naming } from "./names.ts";
 import { policyOf } from "./policy.ts";
+import { Subscribed } from "./subscribed.ts";
 import { Toolset } from "./toolset.ts";
 
 /** What all servers of a gateway share. */
@@ -35,16 +37,13 @@ export interface BuiltIn {
 }
 
 const MAX_REPORTS = 100;
-const RECONNECT_MS = 2000;
-const MAX_RECONNECT_MS = 60_000;
 
 /** One entry of the config, alive: its connection, its catalog, and its tools under their names and rules. */
-export class Server implements CatalogOwner {
+export class Server {
   readonly link: LazyUpstream;
   readonly catalog: CatalogKeeper;
   readonly secrets = new Set<string>();
-  /** Resource URIs that the host subscribes to, which each new connection is told again. */
-  readonly subscriptions = new Set<string>();
+  readonly subscribed: Subscribed;
   /** False where `mistakes()` is shown some other way. */
   reportsMistakes = true;
   private readonly reported = new Set<string>();
@@ -59,12 +58,13 @@ export class Server implements CatalogOwner {
     private readonly own?: BuiltIn,
   ) {
     this.catalog = new CatalogKeeper(this, surroundings.store, surroundings.host, own?.tools);
+    this.subscribed = new Subscribed(this, surroundings.host);
     this.link = new LazyUpstream({
       open: (cancellation, lost) => own?.connect() ?? this.open(cancellation, lost),
       opened: () => this.opened(),
-      lost: () => this.reconnectForSubscribers(RECONNECT_MS),
+      lost: () => this.subscribed.reconnect(),
       // A subscriber is waiting to hear from it.
-      idleStopMs: () => (this.subscriptions.size > 0 ? undefined : this.config.idleStopMs),
+      idleStopMs: () => (this.subscribed.uris.size > 0 ? undefined : this.config.idleStopMs),
     });
   }
 
@@ -94,8 +94,9 @@ export class Server implements CatalogOwner {
 
   get prompts(): NameTable<Prompt> | undefined {
     const prompts = this.catalog.list("prompts");
-    if (prompts !== this.promptTable?.prompts)
+    if (prompts !== this.promptTable?.prompts) {
       this.promptTable = prompts && { prompts, table: new NameTable(this.naming, prompts) };
+    }
     return this.promptTable?.table;
   }
 
@@ -126,7 +127,13 @@ export class Server implements CatalogOwner {
     }
     this.key = this.catalog.failure = undefined;
     this.link.replace();
-    this.reconnectForSubscribers(0);
+    this.subscribed.reconnect(0);
+  }
+
+  /** It has left the config. Calls in flight finish. */
+  retire(): void {
+    this.subscribed.uris.clear();
+    this.link.retire();
   }
 
   /** Stops it, open calls included, and starts it again. */
@@ -145,7 +152,7 @@ export class Server implements CatalogOwner {
     try {
       return await this.link.use(caller, (upstream) => upstream.request(method, params, caller, tool));
     } catch (error) {
-      if (error instanceof RpcError) throw this.masked(error);
+      if (error instanceof RpcError) throw maskError(error, this.secrets);
       const mayHaveRun = method === "tools/call" && !(error instanceof NotRunError);
       throw this.failed(
         error,
@@ -159,6 +166,7 @@ export class Server implements CatalogOwner {
     return new GatewayError(`Server "${this.name}" failed: ${cause}${consequence}`, { cause: error });
   }
 
+  /** A digest of what decides the catalog; undefined where it must not be stored. */
   catalogKey(): string | undefined {
     if (this.own) return undefined;
     try {
@@ -198,37 +206,12 @@ export class Server implements CatalogOwner {
 
   private opened(): void {
     if (!this.own) this.catalog.connected();
-    for (const uri of this.subscriptions) {
-      this.request("resources/subscribe", Json.of({ uri }), this.surroundings.host).catch((error) => {
-        this.report(`the subscription to ${uri} could not be renewed: ${messageOf(error)}`);
-      });
-    }
-  }
-
-  /** A subscriber makes no call that would bring the server back. */
-  private reconnectForSubscribers(delayMs: number): void {
-    setTimeout(() => {
-      if (this.subscriptions.size === 0) return;
-      const again = (): void => this.reconnectForSubscribers(Math.min(2 * delayMs + RECONNECT_MS, MAX_RECONNECT_MS));
-      this.link.use(this.surroundings.host, async () => {}).catch(again);
-    }, delayMs).unref();
+    this.subscribed.renew();
   }
 
   private notified(method: string, params: Json): void {
     const kind = LIST_KINDS.find((candidate) => method === `notifications/${candidate}/list_changed`);
     if (kind) this.catalog.changed(kind);
     else if (method === "notifications/resources/updated") this.surroundings.resourceUpdated(this, params);
-  }
-
-  /** Servers quote the token that they refuse. */
-  private masked(error: RpcError): RpcError {
-    const safely = (json: Json | undefined): Json | undefined => {
-      if (json?.kind === "array") return Json.array(json.items().map(safely));
-      if (json?.kind === "object")
-        return Json.object(Object.fromEntries([...json.members()].map(([key, member]) => [key, safely(member)])));
-      return json?.string === undefined ? json : Json.of(mask(json.string, this.secrets));
-    };
-    const { text } = error.body;
-    return mask(text, this.secrets) === text ? error : RpcError.from(safely(error.body) as Json);
   }
 }

@@ -87,8 +87,9 @@ export class Dialogue implements Caller {
 
   notify(method: string, params: Json): void {
     if (method === "notifications/progress") this.open?.progress.report(params);
-    else if (method === "notifications/message" && this.open && this.logLevel)
+    else if (method === "notifications/message" && this.open && this.logLevel) {
       this.host.relay(method, params, this.logLevel);
+    }
   }
 
   ask(method: string, params: Json, cancellation: Cancellation): Promise<Json> {
@@ -125,8 +126,9 @@ export class Dialogue implements Caller {
   }
 
   private park(): Json {
-    if (this.waiting.size >= MAX_WAITING)
+    if (this.waiting.size >= MAX_WAITING) {
       this.waiting.values().next().value?.abandon(new Error("too many questions are open"));
+    }
     const state = crypto.randomUUID();
     const timer = setTimeout(() => this.abandon(new Error("the host never answered")), PATIENCE_MS).unref();
     this.parked = { state, timer };

@@ -34,14 +34,14 @@ export class Lists {
 
   async answer(list: ListName): Promise<Json> {
     const { gateway } = this;
-    for (const { server, failure } of await gateway.gatherer.gather(
+    const absences = await gateway.gatherer.gather(
       this.sourcesOf(list),
       list,
       gateway.single ? SINGLE_WAIT_MS : WAIT_MS,
-    )) {
-      server.report(
-        `its ${list} are not listed ${failure ? `because it failed: ${failure}` : "yet, as it is still loading"}`,
-      );
+    );
+    for (const { server, failure } of absences) {
+      const why = failure ? `because it failed: ${failure}` : "yet, as it is still loading";
+      server.report(`its ${list} are not listed ${why}`);
     }
     if (list === "resources") gateway.resources.noteListed();
     // Once the answer is on its way.

@@ -74,8 +74,9 @@ export class Session {
     await this.gateway.close();
     await storeListings(this.gateway);
     // Connecting to a server rewrites its catalog, which would cost the next start its digest.
-    if (this.gateway.upstreams.some((server) => server.catalog.isInMemory))
+    if (this.gateway.upstreams.some((server) => server.catalog.isInMemory)) {
       await (await import("../meta/search/digest.ts")).storeDigests(this.gateway);
+    }
   }
 
   private async serve(request: IncomingRequest): Promise<Json> {
@@ -83,8 +84,9 @@ export class Session {
     const meta = request.params.get("_meta");
     const work = (caller: Caller): Json | Promise<Json> => this.route(request, caller);
     try {
-      if (meta?.get(META.version) || request.method === "server/discover")
+      if (meta?.get(META.version) || request.method === "server/discover") {
         return await this.modern.serve(request, meta, work);
+      }
       return await serveLegacy(this.host, request, work);
     } catch (error) {
       throw error instanceof UnknownNameError ? new RpcError(INVALID_PARAMS, error.message) : error;
@@ -129,8 +131,9 @@ export class Session {
   }
 
   private setLogLevel(level: string): Json {
-    if (!LOG_LEVELS.includes(level))
+    if (!LOG_LEVELS.includes(level)) {
       throw new RpcError(INVALID_PARAMS, `"level" must be one of ${LOG_LEVELS.join(", ")}.`);
+    }
     this.host.logLevel = level;
     this.gateway.hostChanged("logLevel");
     return Json.EMPTY;

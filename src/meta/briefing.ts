@@ -14,7 +14,7 @@ export function wholeInstructions(server: Server, evenIfShown = false): string |
 
 /** Their start on one line, the first time that the server comes up. */
 export function openingInstructions(server: Server): string | undefined {
-  const text = oneLine(server.catalog.known?.instructions ?? "").trim();
+  const text = oneLine(server.catalog.known?.instructions ?? "");
   if (!text || shown.has(server)) return undefined;
   shown.set(server, "opening");
   return clipped(text, OPENING_CHARS);

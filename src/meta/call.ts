@@ -31,8 +31,9 @@ export async function callForModel(
   select?: string,
 ): Promise<Json> {
   // It selects from the whole stored result, where we would see only its first page.
-  if (select && target.name === RESULT_TOOL && !args.get("select"))
+  if (select && target.name === RESULT_TOOL && !args.get("select")) {
     return callTool(gateway, target, args.with({ select }), caller);
+  }
   // The built-in tools size their own answers.
   const maxChars = target.server.builtIn || caller.reader ? undefined : target.server.config.maxResultChars;
   if (!select && !maxChars) return callTool(gateway, target, args, caller);

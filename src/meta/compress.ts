@@ -15,6 +15,8 @@ export interface ListingOptions {
   outputSchema: boolean;
 }
 
+const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
+
 /** A tool's entry in `tools/list`. Clients refuse the whole list for one odd part, so each is repaired or dropped. */
 export function listedTool(tool: ToolDefinition, options: ListingOptions): ToolDefinition {
   const finish = (schema: Schema): Schema => withoutUnusedDefinitions(options.compress ? shortened(schema) : schema);
@@ -53,8 +55,6 @@ function shortened(schema: Schema): Schema {
   if (typeof short.description === "string") short.description = firstSentence(short.description);
   return short;
 }
-
-const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 function listedAnnotations(annotations: unknown): Record<string, unknown> | undefined {
   if (!isRecord(annotations)) return undefined;

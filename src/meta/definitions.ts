@@ -24,7 +24,7 @@ export const DISCOVER_PARAMETERS = {
   },
 };
 
-export const DESCRIBE_PARAMETERS = { type: "object", properties: { tool: { type: "string" } }, required: ["tool"] };
+const DESCRIBE_PARAMETERS = { type: "object", properties: { tool: { type: "string" } }, required: ["tool"] };
 
 export const CALL_PARAMETERS = {
   type: "object",

@@ -53,11 +53,8 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
     "discover({query?, server?, limit?: integer, offset?: integer})",
   );
   const query = input.query?.trim() ?? "";
-  const only = input.server
-    ? resolveServer(gateway, input.server.trim())
-    : gateway.single
-      ? gateway.servers[0]
-      : undefined;
+  const sole = gateway.single ? gateway.servers[0] : undefined;
+  const only = input.server ? resolveServer(gateway, input.server.trim()) : sole;
   const servers = only ? [only] : gateway.servers;
   const unread = servers.filter((server) => needsCatalog(gateway, server));
   const absences = await gateway.gatherer.gather(unread, "tools", WAIT_MS);

@@ -73,8 +73,9 @@ export function readContents(envelope: Envelope, name: string, server: string, t
       if (args?.members().size && object.members().size > 0) refuse("the arguments are given twice");
       if (!args?.members().size) args = object;
     } else if (key === "select") {
-      if (value.kind !== "string" && value.kind !== "null")
+      if (value.kind !== "string" && value.kind !== "null") {
         refuse('"select" must be a JMESPath expression; put a parameter of that name inside "args"');
+      }
       select = value.string?.trim() || undefined;
     } else if (key !== "server" || parameters.has(key) || value.string?.toLowerCase() !== server.toLowerCase()) {
       beside[key] = value;
@@ -82,8 +83,9 @@ export function readContents(envelope: Envelope, name: string, server: string, t
   });
 
   const strays = Object.keys(beside);
-  if (select && parameters.has("select") && !args && name !== RESULT_TOOL)
+  if (select && parameters.has("select") && !args && name !== RESULT_TOOL) {
     refuse('"select" could be the tool\'s parameter or the gateway\'s; give "args" too');
+  }
   if (args?.members().size) {
     const unclear = strays.find((key) => !parameters.has(key) || args?.get(key));
     if (unclear !== undefined) refuse(`"${unclear}" stands beside "args"`);
@@ -92,8 +94,9 @@ export function readContents(envelope: Envelope, name: string, server: string, t
   if (!isFoldedAgain(given, parameters)) return { args: given, select };
 
   const inner = given.get("tool")?.string?.toLowerCase();
-  if (inner !== undefined && ![envelope.tool, name, tool.name].some((own) => own.toLowerCase() === inner))
+  if (inner !== undefined && ![envelope.tool, name, tool.name].some((own) => own.toLowerCase() === inner)) {
     refuse("two different tools are named");
+  }
   const contents = readContents({ tool: envelope.tool, rest: given.with({ tool: undefined }) }, name, server, tool);
   if (select && contents.select) refuse('"select" is given twice');
   return { args: contents.args, select: select ?? contents.select };

@@ -1,7 +1,7 @@
+import { isRecent } from "../cache/catalog.ts";
 import { readDerived, writeDerived } from "../cache/derived.ts";
 import { serverFile } from "../cache/files.ts";
 import { listsOutputSchemas } from "../gateway/call.ts";
-import { isRecent } from "../gateway/catalog/keeper.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
 import type { Toolset } from "../gateway/toolset.ts";
@@ -71,8 +71,9 @@ function storedTools(server: Server): ToolDefinition[] | undefined {
 }
 
 function storedListing(server: Server, sources: string): Listing | undefined {
-  if (onDisk.get(server)?.sources !== sources)
+  if (onDisk.get(server)?.sources !== sources) {
     onDisk.set(server, { sources, listing: readDerived(fileOf(server), sources) });
+  }
   return onDisk.get(server)?.listing;
 }
 

@@ -13,8 +13,9 @@ export async function connect(context: ConnectContext): Promise<Upstream> {
   for (const secret of secrets) context.secrets.add(secret);
   if ("command" in upstream) return (await import("./stdio/connect.ts")).connectStdio(upstream, context);
   if ("url" in upstream) return (await import("./http/connect.ts")).connectHttp(upstream, context);
-  if ("builtin" in upstream)
+  if ("builtin" in upstream) {
     return (await import("./local/connect.ts")).connectLocal(await context.builtinTools(), context);
+  }
   return (await import("./local/module/connect.ts")).connectModule(upstream.module, context);
 }
 

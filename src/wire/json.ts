@@ -86,8 +86,9 @@ export class Json {
 
   get text(): string {
     const { source } = this;
-    if (source !== undefined)
+    if (source !== undefined) {
       return typeof source === "string" ? source : source.toString("utf8", this.start, this.end);
+    }
     return this.parts().join("");
   }
 

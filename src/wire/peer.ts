@@ -155,11 +155,8 @@ export class Peer<Context = never> {
     return true;
   }
 
-  /** Fails one request of ours. Says whether it was open. */
-  private fail(id: number, error: unknown): boolean {
-    const open = this.take(id);
-    open?.reject(error);
-    return open !== undefined;
+  private fail(id: number, error: unknown): void {
+    this.take(id)?.reject(error);
   }
 
   private take(id: number): OpenRequest | undefined {

@@ -2,7 +2,7 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { describedTool, listedTool } from "../../src/meta/compress.ts";
-import { doublingChain, oddTool, soundSchema } from "./odd-tools.ts";
+import { doublingChain, oddTool, soundSchema } from "../support/odd-tools.ts";
 import { listedBySdk } from "./sdk-listing.ts";
 
 const list = (tool, options = {}) =>

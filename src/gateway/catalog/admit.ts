@@ -33,12 +33,13 @@ export function admit<Name extends ListName>(
   for (const json of fetched) {
     const item = json.size <= MAX_ITEM_BYTES ? json.value : undefined;
     const id = isRecord(item) ? item[identifier] : undefined;
-    if (item === undefined)
+    if (item === undefined) {
       skipped.push(`${json.get(identifier)?.string} is larger than ${MAX_ITEM_BYTES / 1024 / 1024} MB`);
-    else if (!isRecord(item) || typeof id !== "string" || id === "") skipped.push(`one has no ${identifier}`);
+    } else if (!isRecord(item) || typeof id !== "string" || id === "") skipped.push(`one has no ${identifier}`);
     else if (isDeeperThan(item, MAX_DEPTH)) skipped.push(`${id} is nested deeper than ${MAX_DEPTH} levels`);
-    else if (!admitted.has(id))
+    else if (!admitted.has(id)) {
       admitted.set(id, repair(list, id, holdsSecret(json.text, secrets) ? masked(item, secrets) : item));
+    }
   }
   if (skipped.length > 0) report(`left out ${skipped.length} of its ${list}: ${skipped.slice(0, 3).join("; ")}`);
   return [...admitted.values()] as Lists[Name];
@@ -83,8 +84,9 @@ function holdsSecret(text: string, secrets: ReadonlySet<string>): boolean {
 
 function masked(item: Record<string, unknown>, secrets: ReadonlySet<string>): Record<string, unknown> {
   const maskValue = (value: unknown, key: string): unknown => {
-    if (typeof value === "string")
+    if (typeof value === "string") {
       return VERBATIM.has(key) || (CHOICES.has(key) && PLAIN_WORD.test(value)) ? value : mask(value, secrets);
+    }
     if (Array.isArray(value)) return value.map((element) => maskValue(element, key));
     return isRecord(value) ? masked(value, secrets) : value;
   };

@@ -29,8 +29,9 @@ export async function fetchList(upstream: Upstream, list: ListName, caller: Call
     bytes += page.size;
     if (bytes > MAX_BYTES) throw new Error(`its ${method} is larger than ${MAX_BYTES / 1024 / 1024} MB`);
     const listed = page.get(list);
-    if (listed?.kind !== "array" && listed?.kind !== "null")
+    if (listed?.kind !== "array" && listed?.kind !== "null") {
       throw new Error(`its ${method} result has no "${list}" array`);
+    }
     for (const item of listed.eachItem()) {
       if (items.push(item) > MAX_ITEMS) throw new Error(`its ${method} has more than ${MAX_ITEMS} entries`);
     }

@@ -1,38 +1,23 @@
-import type { Catalog, ListName, Lists } from "../../cache/catalog.ts";
+import { isRecent, type ListName, type Lists } from "../../cache/catalog.ts";
 import type { CatalogStore } from "../../cache/catalog-store.ts";
 import { mask } from "../../config/mask.ts";
 import { seconds } from "../../time/wait.ts";
-import type { LazyUpstream } from "../../upstreams/lazy.ts";
 import type { Caller, Host, Upstream } from "../../upstreams/upstream.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, messageOf, RpcError } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
 import type { ListKind, ToolDefinition } from "../../wire/protocol.ts";
-import { admit, storable } from "./admit.ts";
+import type { Server } from "../server.ts";
+import { admit } from "./admit.ts";
 import { fetchList, LIST_NAMES, LISTS } from "./fetch.ts";
+import { KnownCatalog, NONE } from "./known.ts";
 
-/** What the keeper needs of its server. */
-export interface CatalogOwner {
-  readonly name: string;
-  readonly link: LazyUpstream;
-  readonly secrets: ReadonlySet<string>;
-  readonly config: { startTimeoutMs: number };
-  /** A digest of what decides the catalog; undefined where it must not be stored. */
-  catalogKey(): string | undefined;
-  report(problem: string): void;
-  listChanged(kind: ListKind): void;
-}
-
-const FRESH_MS = 7 * 24 * 60 * 60 * 1000;
 const SIDE_LIST_TIMEOUT_MS = 10_000;
 const COALESCE_MS = 50;
 const MAX_COALESCE_MS = 5000;
-const REMEMBERED_DIRECTORIES = 16;
-const UNSTORED = "unstored";
-const NONE: never[] = [];
 
 /** Keeps one server's catalog current: from the cache where it can, from the server where it must. */
-export class CatalogKeeper {
+export class CatalogKeeper extends KnownCatalog {
   /** Why the tools could not be fetched, until they can. */
   failure: string | undefined;
   private readonly loading = new Map<ListName, Promise<void>>();
@@ -40,50 +25,16 @@ export class CatalogKeeper {
   private readonly outdated = new Set<ListName>();
   private rereadTimer: NodeJS.Timeout | undefined;
   private rereadDelayMs = COALESCE_MS;
-  private unstored: Catalog | undefined;
 
   constructor(
-    private readonly owner: CatalogOwner,
-    private readonly store: CatalogStore,
+    owner: Server,
+    store: CatalogStore,
     private readonly host: Host,
     /** The tools of a server that is never asked for them. */
     private readonly fixedTools?: ToolDefinition[],
   ) {
-    if (fixedTools)
-      this.unstored = {
-        format: 1,
-        key: UNSTORED,
-        fetchedAt: Date.now(),
-        era: "legacy",
-        capabilities: {},
-        tools: fixedTools,
-      };
-  }
-
-  /** The catalog, even if it has expired. */
-  get known(): Catalog | undefined {
-    const key = this.owner.catalogKey();
-    return key === undefined ? this.unstored : this.store.read(this.owner.name, key);
-  }
-
-  get isInMemory(): boolean {
-    return this.store.isInMemory(this.owner.name);
-  }
-
-  /** Changes whenever the stored catalog or its config does. Undefined while none is stored. */
-  get stamp(): string | undefined {
-    const key = this.owner.catalogKey();
-    const stamp = key && this.store.stamp(this.owner.name);
-    return stamp && `${key} ${stamp}`;
-  }
-
-  /** Undefined until the list has been fetched. */
-  list<Name extends ListName>(name: Name): Lists[Name] | undefined {
-    const catalog = this.known;
-    if (!catalog) return undefined;
-    if (name !== "tools" && !catalog.capabilities[LISTS[name].kind]) return NONE;
-    const items = name === "resources" ? catalog.resources?.[process.cwd()] : catalog[name];
-    return (items ?? (catalog.hung?.includes(name) ? NONE : undefined)) as Lists[Name] | undefined;
+    super(owner, store);
+    if (fixedTools) void this.saveTools(fixedTools, { era: "legacy", capabilities: {} });
   }
 
   isFresh(name: ListName): boolean {
@@ -163,26 +114,17 @@ export class CatalogKeeper {
   }
 
   private async readTools(upstream: Upstream, caller: Caller): Promise<void> {
-    const { era, capabilities, instructions } = upstream.profile;
+    const { capabilities } = upstream.profile;
     const fetched = await this.fetch("tools", upstream, caller, this.owner.config.startTimeoutMs).catch((error) => {
       // Asked even if it announces no tools, because some servers forget to.
       if (error instanceof RpcError && (!capabilities.tools || error.code === METHOD_NOT_FOUND)) return [];
       throw error instanceof RpcError ? new Error(`it refused tools/list: ${error.message}`) : error;
     });
-    const before = this.known;
+    const before = this.list("tools");
     const tools = this.admitted("tools", fetched);
     this.failure = undefined;
-    const saving = this.save({
-      ...before,
-      format: 1,
-      key: this.owner.catalogKey() ?? UNSTORED,
-      fetchedAt: Date.now(),
-      era,
-      capabilities,
-      instructions: instructions && mask(instructions, this.owner.secrets),
-      tools,
-    });
-    if (tools !== before?.tools) this.announce("tools");
+    const saving = this.saveTools(tools, upstream.profile);
+    if (tools !== before) this.announce("tools");
     // Unchanged, they may still be news to the host, if another process fetched them after it had asked.
     else this.owner.listChanged("tools");
     await saving;
@@ -214,12 +156,8 @@ export class CatalogKeeper {
   }
 
   private async saveSideList(name: ListName, items: unknown[]): Promise<void> {
-    const catalog = this.known;
-    if (!catalog || items === this.list(name)) return;
-    const saving = this.save({
-      ...catalog,
-      [name]: name === "resources" ? withDirectory(catalog.resources, items) : items,
-    });
+    if (!this.known || items === this.list(name)) return;
+    const saving = this.saveList(name, items);
     this.announce(name);
     await saving;
   }
@@ -249,19 +187,4 @@ export class CatalogKeeper {
     this.rereadDelayMs = COALESCE_MS;
     this.owner.listChanged(LISTS[name].kind);
   }
-
-  private async save(catalog: Catalog): Promise<void> {
-    if (catalog.key === UNSTORED) this.unstored = catalog;
-    else await this.store.write(this.owner.name, catalog, storable(catalog, this.owner.secrets));
-  }
-}
-
-export function isRecent(fetchedAt: number): boolean {
-  // A date far ahead would otherwise never expire.
-  return Math.abs(Date.now() - fetchedAt) < FRESH_MS;
-}
-
-function withDirectory(all: Catalog["resources"], items: unknown): Record<string, unknown> {
-  const others = Object.entries(all ?? {}).filter(([directory]) => directory !== process.cwd());
-  return Object.fromEntries([...others.slice(1 - REMEMBERED_DIRECTORIES), [process.cwd(), items]]);
 }

@@ -45,8 +45,9 @@ async function status(gateway: Gateway, args: Json): Promise<Json> {
 async function restart(gateway: Gateway, args: Json): Promise<Json> {
   const input = readInput(z.strictObject({ server: z.string() }), args, "facade__restart({server})");
   const server = resolveServer(gateway, input.server);
-  if (server.builtIn)
+  if (server.builtIn) {
     throw new GatewayError(`"${server.name}" is the gateway itself, which only the host can restart.`);
+  }
   await server.restart();
   return textResult(`Server "${server.name}" was restarted, and has ${server.tools?.permitted.length} tools.`);
 }

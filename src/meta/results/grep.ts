@@ -34,8 +34,9 @@ function matchingLines(text: string, expression: RegExp): string[] {
   let line = { number: 1, start: 0, end: endOfLine(0) };
   for (let match = expression.exec(text); match; match = expression.exec(text)) {
     if (found.length === MAX_MATCHES) return [...found, `… and more matches from offset ${match.index} on`];
-    while (line.end < match.index)
+    while (line.end < match.index) {
       line = { number: line.number + 1, start: line.end + 1, end: endOfLine(line.end + 1) };
+    }
     const whole = line.end - line.start <= WHOLE_LINE_CHARS;
     const from = whole ? line.start : Math.max(line.start, match.index - AROUND_CHARS);
     const to = whole

@@ -55,8 +55,9 @@ export class ScriptCalls {
   }
 
   async serve({ type, input }: Request): Promise<string> {
-    if (this.queuedChars + input.length > LIMITS.queuedChars)
+    if (this.queuedChars + input.length > LIMITS.queuedChars) {
       throw new Error("the calls that are waiting have too much in their arguments");
+    }
     this.queuedChars += input.length;
     const [first, ...rest] = Json.parse(input).items();
     try {
@@ -82,8 +83,9 @@ export class ScriptCalls {
 
   private async call(name: Json | undefined, [given = Json.EMPTY, ...surplus]: Json[]): Promise<string> {
     const args = asObject(given);
-    if (!name?.string || !args || surplus.length > 0)
+    if (!name?.string || !args || surplus.length > 0) {
       throw new Error("call(tool, args) takes a tool's name and an object, and nothing more");
+    }
     const target = await resolveTool(this.gateway, name.string);
     if (target.server.builtIn && target.item.name === "run") throw new Error("a script cannot run another script");
     if (this.cancellation.reason) throw this.cancellation.reason;
@@ -99,8 +101,9 @@ export class ScriptCalls {
       const contents = contentsOf(whole);
       if (isErrorResult(whole)) throw new Error(contents.texts.join("\n") || contents.structured?.text);
       for (const remark of remarks) this.notices.add(remark);
-      if (contents.media.length > 0)
+      if (contents.media.length > 0) {
         this.notices.add(`${target.name} also gave images or audio, which only a direct call shows.`);
+      }
       record.outcome = "ok";
       const data = dataOf(contents);
       if (data.size <= LIMITS.resultBytes) return JSON.stringify(exactValue(data));

@@ -100,16 +100,17 @@ function request(type: "call" | "discover", id: number, input: string): void {
 function log(text: string): void {
   const room = LIMITS.logChars - usage.logChars;
   usage.logChars += text.length + 1;
-  if (room >= 0)
+  if (room >= 0) {
     post({ type: "log", text: text.length < room ? text : `${text.slice(0, room)}… (the log is cut here)` });
+  }
 }
 
 function finish(json: string | undefined): void {
   const outcome: Outcome | undefined = json && JSON.parse(json);
   if (!outcome) fail("it waits for something that can never happen");
-  else if ((outcome.text?.length ?? 0) > LIMITS.returnedChars)
+  else if ((outcome.text?.length ?? 0) > LIMITS.returnedChars) {
     fail(`it returned more than ${LIMITS.returnedChars} characters`);
-  else end({ type: "returned", outcome });
+  } else end({ type: "returned", outcome });
 }
 
 function fail(cause: string): void {
@@ -128,7 +129,8 @@ function explain(thrown: unknown): string {
   let cause = typeof message === "string" ? `${name ?? "Error"}: ${message}` : `it threw ${JSON.stringify(thrown)}`;
   if (isOutOfTime()) cause = `it computed for more than ${seconds(LIMITS.computeMs)}`;
   // With no memory left to make an error in, QuickJS throws null.
-  else if (cause === "InternalError: out of memory" || (thrown === null && isMemoryFull()))
+  else if (cause === "InternalError: out of memory" || (thrown === null && isMemoryFull())) {
     cause = `it ran out of memory (${LIMITS.memoryBytes / 1024 / 1024} MB)`;
+  }
   return `${line ? `line ${line}: ` : ""}${clipped(cause, CAUSE_CHARS)}`;
 }

@@ -1,6 +1,6 @@
+import { isRecent } from "../../cache/catalog.ts";
 import { readDerived, writeDerived } from "../../cache/derived.ts";
 import { serverFile } from "../../cache/files.ts";
-import { isRecent } from "../../gateway/catalog/keeper.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { Server } from "../../gateway/server.ts";
 import type { Tool, Toolset } from "../../gateway/toolset.ts";

@@ -12,6 +12,9 @@ export interface Endpoint {
   secrets: Set<string>;
 }
 
+const REFUSED = "it refused the request as unauthorized (HTTP 401)";
+const AUTH_FAILURE = /unauthori[sz]ed|token\W+(\w+\W+){0,2}expired|expired\W+(\w+\W+){0,2}token/i;
+
 /** One message's trip to the server, which may renew the token and go again, once. */
 export class Authorization {
   private token: string | undefined;
@@ -69,6 +72,3 @@ export class Authorization {
     return !this.renewed && this.endpoint.credential !== undefined;
   }
 }
-
-const REFUSED = "it refused the request as unauthorized (HTTP 401)";
-const AUTH_FAILURE = /unauthori[sz]ed|token\W+(\w+\W+){0,2}expired|expired\W+(\w+\W+){0,2}token/i;

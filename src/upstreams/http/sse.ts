@@ -104,8 +104,9 @@ export class SseChannel implements Channel {
         readEvents(response, {
           onEvent: ({ event = "message", data }) => {
             if (event === "endpoint") controller.enqueue(Buffer.from(`event: endpoint\ndata: ${data}\n\n`));
-            else if (event === "message")
+            else if (event === "message") {
               deliverBody(Buffer.from(data), { ...this.sink, message: (message) => this.route(message) });
+            }
           },
         }).then(() => dropped(new Error("it closed its event stream")), dropped);
       },
