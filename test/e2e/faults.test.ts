@@ -164,6 +164,18 @@ test("a host that stops reading holds the upstream back, and loses nothing", asy
   expect(new Set(await results)).toEqual(new Set([2_000_000]));
 });
 
+test("the time in which the host was backed up is not counted as a server's silence", async () => {
+  const { host } = await withMock({ settings: { callTimeoutMs: 3000 } });
+  await host.call("mock__echo");
+  host.child.stdout.pause();
+  const slow = host.call("mock__work", { everyMs: 3500 });
+  host.call("mock__big", { size: 20_000_000 });
+  // The host catches up well before the time-out is due.
+  await new Promise((resolve) => setTimeout(resolve, 1500));
+  host.child.stdout.resume();
+  expect(textOf(await slow)).toBe("done");
+});
+
 describe("idleStopMs", () => {
   test("waits for calls in flight, and the next result says that the server was restarted", async () => {
     const { host, mock } = await withMock({ settings: { idleStopMs: 300 } });

@@ -1,5 +1,5 @@
 import { seconds } from "../../time/wait.ts";
-import { isCongested } from "../../wire/backpressure.ts";
+import { wasCongestedWithin } from "../../wire/backpressure.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
@@ -105,12 +105,13 @@ export class Connection {
   }
 
   private silent(call: OpenCall): void {
+    const limitMs = this.context.callTimeoutMs();
     // Time spent waiting for the user, or for the host to read, is not the server's.
-    if ([...this.questions].some(({ parents }) => parents.has(call)) || isCongested()) {
+    if ([...this.questions].some(({ parents }) => parents.has(call)) || wasCongestedWithin(limitMs)) {
       call.timer?.refresh();
       return;
     }
-    const limit = seconds(this.context.callTimeoutMs());
+    const limit = seconds(limitMs);
     call.cancellation.cancel(new Error(`timed out after ${limit} of silence (callTimeoutMs)${this.evidence()}`));
   }
 
