@@ -151,12 +151,15 @@ test("a host that stops reading holds the upstream back, and loses nothing", asy
   const { host, mock } = await withMock({ settings: { callTimeoutMs: 2000 } });
   await host.call("mock__echo");
   host.child.stdout.pause();
+  // Backed up first: on a busy machine the mock is really silent for seconds while it builds the replies.
+  host.call("mock__big", { size: 20_000_000 });
+  await expect.poll(() => host.child.stdout.readableLength).toBeGreaterThan(0);
   const results = Promise.all(
     Array.from({ length: 150 }, () =>
       host.call("mock__big", { size: 2_000_000 }).then((result) => textOf(result).length),
     ),
   );
-  await expect.poll(() => mock.calls().length).toBe(151);
+  await expect.poll(() => mock.calls().length).toBe(152);
   // Long enough for 300 MB to have come through if nothing held it back, and for the time-out to have passed.
   await new Promise((resolve) => setTimeout(resolve, 2500));
   expect(rssMb(host.child.pid)).toBeLessThan(200);
