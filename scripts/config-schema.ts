@@ -89,7 +89,7 @@ const STDIO = {
   cwd: "The program's working directory. A relative path starts at this file's folder.",
   env: "Environment variables for the program. They win over envFrom and inheritEnv.",
   envFrom: '"claude:<name>" takes the variables of mcpServers.<name>.env in ~/.claude.json.',
-  inheritEnv: "Pass on all of the gateway's variables (true), or those named, beside the safe base.",
+  inheritEnv: `Pass on all of the gateway's variables (true), those that don't look like secrets ("nonsecret"), or those named, beside the safe base.`,
 };
 
 const HTTP = {

@@ -65,6 +65,13 @@ export function secretsInText(text: string): string[] {
   return found.flatMap((secret) => (secret.includes("%") ? [secret, percentDecoded(secret)] : [secret]));
 }
 
+/** For withholding a variable, where a doubt counts against it. */
+export function maybeSecret(name: string, value: string): boolean {
+  return (
+    CREDENTIAL_NAME.test(wordsOf(name)) || /key|auth|cert|private/i.test(name) || secretsInValue(name, value).length > 0
+  );
+}
+
 /** Whether the name alone makes the value a credential, however short or common. Such a one is stored, if not masked. */
 export function isPassword(name: string, value: string): boolean {
   const words = wordsOf(name);

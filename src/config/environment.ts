@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { nearest } from "../text/nearest.ts";
-import { secretsInMap, secretsInText } from "./credentials.ts";
+import { maybeSecret, secretsInMap, secretsInText } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
 import { forwarded } from "./forwarded.ts";
 import { Mistake, member, readJsonc } from "./jsonc.ts";
@@ -31,12 +31,14 @@ export function childEnvironment(upstream: StdioConfig): { env: Record<string, s
   const { inheritEnv = false, envFrom, env = {} } = upstream;
   const keyOf = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
   const listed = new Set(Array.isArray(inheritEnv) ? inheritEnv.map(keyOf) : []);
+  const inherits = (name: string, value: string): boolean =>
+    inheritEnv === "nonsecret" ? !maybeSecret(name, value) : inheritEnv === true || listed.has(keyOf(name));
   const base: [string, string][] = [];
   const added: [string, string][] = [];
   for (const [name, value] of Object.entries(process.env)) {
     if (value === undefined) continue;
     if (isInSafeBase(name)) base.push([name, value]);
-    else if (inheritEnv === true || listed.has(keyOf(name))) added.push([name, value]);
+    else if (inherits(name, value)) added.push([name, value]);
   }
   added.push(...[...forwarded].filter(([name]) => listed.has(keyOf(name))));
   const layers = [added, envFrom ? claudeEnv(envFrom.slice("claude:".length)) : [], Object.entries(env)];

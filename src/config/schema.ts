@@ -45,7 +45,10 @@ export const stdioFields = {
   cwd: filled,
   env: scalars,
   envFrom: string.check(z.regex(/^claude:./, 'must have the form "claude:<name>"')),
-  inheritEnv: z.union([boolean, z.array(filled)], "must be true, false or a list of variable names"),
+  inheritEnv: z.union(
+    [boolean, z.enum(["nonsecret"]), z.array(filled)],
+    'must be true, false, "nonsecret" or a list of variable names',
+  ),
 };
 
 /** Beside these an HTTP upstream has `oauth`, an object of `oauthFields`. */

@@ -49,7 +49,7 @@ export interface StdioConfig {
   cwd?: string;
   env?: Record<string, string>;
   envFrom?: string;
-  inheritEnv?: boolean | string[];
+  inheritEnv?: boolean | "nonsecret" | string[];
 }
 
 export interface HttpConfig {

@@ -128,8 +128,10 @@ function widened(first: Entry, second: Entry): Entry {
     const added = second[key]?.filter((glob) => !first[key]?.includes(glob)) ?? [];
     if (added.length > 0) entry[key] = [...(first[key] ?? []), ...added];
   }
-  if ("command" in first.upstream && "command" in second.upstream && second.upstream.inheritEnv === true) {
-    entry.upstream = { ...first.upstream, inheritEnv: true };
+  if ("command" in first.upstream && "command" in second.upstream) {
+    const both = [first.upstream.inheritEnv, second.upstream.inheritEnv];
+    const inheritEnv = ([true, "nonsecret"] as const).find((widest) => both.includes(widest));
+    if (inheritEnv) entry.upstream = { ...first.upstream, inheritEnv };
   }
   return entry;
 }

@@ -146,9 +146,6 @@ function notesOn(plan: HostPlan, whole: Plan): string[] {
       moves.length > 0 &&
       `Whatever ${host.title} allows "${gateway.name}" to do will hold for these servers too.`,
     approved.length > 0 && `Approvals are not carried over, so expect questions about: ${approved.join(", ")}.`,
-    host.withholdsSecrets &&
-      moves.some(({ entry }) => "command" in entry.upstream) &&
-      `"import" and "status" give its servers all of this shell's variables, also the secrets that ${host.title} withholds.`,
     host.hasHiddenSwitches &&
       moves.length > 0 &&
       `What you switched off in ${host.title}'s own window cannot be read: add it to "deny".`,

@@ -50,7 +50,7 @@ export function translate(node: JsonNode, host: Host): Translation {
   if ("command" in upstream) {
     anchorPaths(upstream);
     if (Array.isArray(upstream.inheritEnv)) for (const name of upstream.inheritEnv) variables.add(name);
-    if (host.passesEnvironment) upstream.inheritEnv = true;
+    if (host.passesEnvironment) upstream.inheritEnv = host.withholdsSecrets ? "nonsecret" : true;
   } else {
     // With no transport named, the gateway tries this one first.
     if (upstream.transport === "http") delete upstream.transport;

@@ -117,9 +117,13 @@ test.each(Object.keys(CASES))(
     const [, script, ...args] = [facade.command, facade.args ?? []].flat();
     expect(script).toBe(FACADE);
     const { MCP_FACADE_HOME } = facade.env ?? facade.environment;
-    const host = await startHost({ ...box, env: { MCP_FACADE_HOME } }, { args, env: { OUTER: "outer" } });
+    const host = await startHost(
+      { ...box, env: { MCP_FACADE_HOME } },
+      { args, env: { OUTER: "outer", OUTER_KEY: "k" } },
+    );
     const { env } = jsonOf(await host.call("work__env"));
     expect([env.API_TOKEN, env.FROM, "OUTER" in env]).toEqual([TOKEN, from, inherits]);
+    expect("OUTER_KEY" in env).toBe(inherits && id !== "gemini");
     await host.close();
 
     const settled = box.snapshot();
