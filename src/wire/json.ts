@@ -1,3 +1,4 @@
+import { isAscii } from "node:buffer";
 import {
   COMMA,
   OPEN_ARRAY,
@@ -26,6 +27,10 @@ const MAX_MEMBERS = 100_000;
 const COPY_BELOW_BYTES = 16 * 1024;
 /** A message's own members and those of its `params` or `result` are all that relaying looks at. */
 const INDEXED_LEVELS = 2;
+/** Quoted once, as every call writes them. */
+const COMMON_KEYS: ReadonlyMap<string, string> = new Map(
+  "jsonrpc id method params result name arguments _meta progressToken".split(" ").map((key) => [key, `"${key}":`]),
+);
 const NO_MEMBERS: ReadonlyMap<string, Json> = new Map();
 
 /** An immutable JSON value that keeps the bytes it came as, and is parsed only as far as someone looks into it. */
@@ -36,12 +41,15 @@ export class Json {
     private readonly start: number,
     private readonly end: number,
     private index?: ReadonlyMap<string, Json>,
+    /** A small ASCII buffer as a string. Slicing that is much cheaper than decoding each key and value. */
+    private readonly ascii?: string,
   ) {}
 
   /** Checks that `input` is one JSON value, and throws a SyntaxError if not. */
   static parse(input: Buffer | string): Json {
     const bytes = typeof input === "string" ? Buffer.from(input) : input;
-    const json = Json.scan(bytes, skipSpace(bytes, 0), INDEXED_LEVELS);
+    const ascii = bytes.length < COPY_BELOW_BYTES && isAscii(bytes) ? bytes.toString("latin1") : undefined;
+    const json = Json.scan(bytes, skipSpace(bytes, 0), INDEXED_LEVELS, ascii);
     const rest = skipSpace(bytes, json.end);
     if (rest < bytes.length) throw unexpected(bytes, rest);
     return json;
@@ -60,7 +68,8 @@ export class Json {
 
   /** From plain data. To embed other `Json` values, use `object` or `array`. */
   static of(value: unknown): Json {
-    return value instanceof Json ? value : Json.trusted(JSON.stringify(value) ?? "null");
+    if (value instanceof Json) return value;
+    return Json.trusted(Number.isSafeInteger(value) ? `${value}` : (JSON.stringify(value) ?? "null"));
   }
 
   static object(fields: Fields): Json {
@@ -86,10 +95,9 @@ export class Json {
 
   get text(): string {
     const { source } = this;
-    if (source !== undefined) {
-      return typeof source === "string" ? source : source.toString("utf8", this.start, this.end);
-    }
-    return this.parts().join("");
+    if (source === undefined) return this.parts().join("");
+    if (typeof source === "string") return source;
+    return this.ascii?.slice(this.start, this.end) ?? source.toString("utf8", this.start, this.end);
   }
 
   /** Parsed anew on each read, with integers past 2^53 rounded. */
@@ -99,7 +107,7 @@ export class Json {
 
   /** The value if it is a string. */
   get string(): string | undefined {
-    return this.kind === "string" ? (this.value as string) : undefined;
+    return this.kind === "string" ? unquote(this.text) : undefined;
   }
 
   /** The length of the text in bytes, or about that. */
@@ -110,12 +118,12 @@ export class Json {
 
   /** An object's member. */
   get(key: string): Json | undefined {
-    return this.members().get(key);
+    return (this.index ?? this.members()).get(key);
   }
 
   /** An object's members in order; none for any other kind. */
   members(): ReadonlyMap<string, Json> {
-    this.index ??= this.kind === "object" ? Json.scan(this.buffer(), this.start, 1).index : undefined;
+    this.index ??= this.kind === "object" ? Json.scan(this.buffer(), this.start, 1, this.ascii).index : undefined;
     return this.index ?? NO_MEMBERS;
   }
 
@@ -130,7 +138,7 @@ export class Json {
     const bytes = this.buffer();
     let at = skipSpace(bytes, this.start + 1);
     while (bytes[at] !== OPEN_ARRAY + TO_CLOSER) {
-      const item = Json.scan(bytes, at, 0);
+      const item = Json.scan(bytes, at, 0, this.ascii);
       yield item;
       at = skipSpace(bytes, item.end);
       if (bytes[at] === COMMA) at = skipSpace(bytes, at + 1);
@@ -139,7 +147,8 @@ export class Json {
 
   /** This object with members replaced, added or (by `undefined`) removed. The others keep their bytes. */
   with(changes: Fields): Json {
-    const members = new Map(this.members());
+    const members = new Map<string, Json>();
+    this.members().forEach((member, key) => void members.set(key, member));
     for (const key of Object.keys(changes)) {
       const change = changes[key];
       if (change === undefined) members.delete(key);
@@ -164,14 +173,13 @@ export class Json {
   writeTo(output: Output): void {
     const { source } = this;
     if (source === undefined) {
-      let separator = "";
-      output.text += "{";
+      let separator = "{";
       this.members().forEach((member, key) => {
-        output.text += `${separator}${JSON.stringify(key)}:`;
+        output.text += separator + (COMMON_KEYS.get(key) ?? `${JSON.stringify(key)}:`);
         member.writeTo(output);
         separator = ",";
       });
-      output.text += "}";
+      output.text += separator === "{" ? "{}" : "}";
     } else if (typeof source === "string" || this.end - this.start < COPY_BELOW_BYTES) {
       output.text += this.text;
     } else {
@@ -189,22 +197,27 @@ export class Json {
   }
 
   /** Reads the value at `start`, noting on the way where the members of its first `levels` of objects lie. */
-  private static scan(bytes: Buffer, start: number, levels: number): Json {
-    if (levels === 0 || bytes[start] !== OPEN_OBJECT) return new Json(bytes, start, skipValue(bytes, start));
+  private static scan(bytes: Buffer, start: number, levels: number, ascii: string | undefined): Json {
+    if (levels === 0 || bytes[start] !== OPEN_OBJECT)
+      return new Json(bytes, start, skipValue(bytes, start), undefined, ascii);
     const members = new Map<string, Json>();
     let at = skipSpace(bytes, start + 1);
     let more = bytes[at] !== OPEN_OBJECT + TO_CLOSER;
     while (more) {
       const keyEnd = skipString(bytes, at);
-      const key = bytes.toString("utf8", at + 1, keyEnd - 1);
-      const member = Json.scan(bytes, skipColon(bytes, keyEnd), levels - 1);
-      members.set(key.includes("\\") ? JSON.parse(`"${key}"`) : key, member);
+      const key = unquote(ascii?.slice(at, keyEnd) ?? bytes.toString("utf8", at, keyEnd));
+      const member = Json.scan(bytes, skipColon(bytes, keyEnd), levels - 1, ascii);
+      members.set(key, member);
       if (members.size > MAX_MEMBERS) throw new SyntaxError(`an object has more than ${MAX_MEMBERS} members`);
       at = skipSpace(bytes, member.end);
       more = bytes[at] === COMMA;
       if (more) at = skipSpace(bytes, at + 1);
       else if (bytes[at] !== OPEN_OBJECT + TO_CLOSER) throw unexpected(bytes, at);
     }
-    return new Json(bytes, start, at + 1, members);
+    return new Json(bytes, start, at + 1, members, ascii);
   }
+}
+
+function unquote(literal: string): string {
+  return literal.includes("\\") ? JSON.parse(literal) : literal.slice(1, -1);
 }

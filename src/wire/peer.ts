@@ -145,7 +145,7 @@ export class Peer<Context = never> {
   }
 
   private settle(id: Json, reply: Json): boolean {
-    const open = isId(id) ? this.take(Number(id.value)) : undefined;
+    const open = isId(id) ? this.take(Number(id.string ?? id.text)) : undefined;
     if (!open) return false;
     const error = reply.get("error");
     const result = reply.get("result");
