@@ -39,12 +39,28 @@ export const ownZodForTheCore: Plugin = {
   },
 };
 
-/** lru-cache looks at the `performance` global, which loads nine modules, for time-outs that we don't use. */
-export const lruCacheWithoutClock: Plugin = {
-  name: "lru-cache-without-clock",
+/** Leaves out what libraries and our manifest would make every start pay for, and nobody uses. */
+export const leanStart: Plugin = {
+  name: "lean-start",
   setup(plugin) {
+    // lru-cache looks at the `performance` global, which loads nine modules; `Date` serves it as well.
     plugin.onLoad({ filter: /node_modules.lru-cache/ }, async ({ path }) => ({
       contents: `const performance = undefined;\n${await readFile(path, "utf8")}`,
     }));
+    // jsonc-parser fills tables for its formatter as it loads.
+    plugin.onResolve(
+      { filter: /^\.\/(impl\/)?(format|edit|string-intern)(\.js)?$/ },
+      ({ path, importer, resolveDir }) =>
+        importer.includes("jsonc-parser")
+          ? { path: join(resolveDir, `${path.replace(/\.js$/, "")}.js`), sideEffects: false }
+          : undefined,
+    );
+    plugin.onLoad({ filter: /package\.json$/ }, async ({ path }) => {
+      if (path !== join(ROOT, "package.json")) return undefined;
+      return {
+        contents: JSON.stringify({ version: JSON.parse(await readFile(path, "utf8")).version }),
+        loader: "json",
+      };
+    });
   },
 };

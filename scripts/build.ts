@@ -6,7 +6,7 @@ import { setFlagsFromString } from "node:v8";
 import { Script } from "node:vm";
 import { type BuildOptions, build, type OutputFile, transform } from "esbuild";
 import { writeDeclarations } from "./build-declarations.ts";
-import { lruCacheWithoutClock, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
+import { leanStart, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
 import { licences } from "./licences.ts";
 
 const DIST: string = join(ROOT, "dist");
@@ -36,7 +36,7 @@ async function buildChunks(): Promise<void> {
     outdir: DIST,
     splitting: true,
     format: "esm",
-    plugins: [oneCoreChunk, ownZodForTheCore, lruCacheWithoutClock],
+    plugins: [oneCoreChunk, ownZodForTheCore, leanStart],
     write: false,
   });
   for (const file of outputFiles) {

@@ -16,15 +16,24 @@ function load(name: string): unknown {
   if (!name.startsWith("./")) return require(name);
   let module = modules.get(name);
   if (!module) {
+    const filename = __dirname + name.slice(1);
+    const chunk = compile(filename);
     module = { exports: {} };
     modules.set(name, module);
-    const filename = __dirname + name.slice(1);
-    const cachedData =
-      `${process.versions.v8} ${process.arch}` === BYTECODE_V8 ? readFileSync(`${filename}.v8`) : undefined;
-    const chunk: Chunk = new Script(readFileSync(filename, "latin1"), { filename, cachedData }).runInThisContext();
     chunk(module, load, filename);
   }
   return module.exports;
+}
+
+function compile(filename: string): Chunk {
+  try {
+    const cachedData =
+      `${process.versions.v8} ${process.arch}` === BYTECODE_V8 ? readFileSync(`${filename}.v8`) : undefined;
+    return new Script(readFileSync(filename, "latin1"), { filename, cachedData }).runInThisContext();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+    throw new Error(`mcp-facade was updated or removed while it ran, and needs a restart: ${filename} is gone.`);
+  }
 }
 
 load(ENTRY_CHUNK);

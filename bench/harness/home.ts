@@ -53,7 +53,13 @@ export function scratchHome(): Pick<Home, "dir" | "node" | "write"> {
   process.on("exit", () => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
   const cwd = join(dir, "project");
   mkdirSync(cwd);
-  const env = { PATH: process.env.PATH ?? "", HOME: dir, USERPROFILE: dir, MCP_FACADE_HOME: dir };
+  const env = {
+    PATH: process.env.PATH ?? "",
+    HOME: dir,
+    USERPROFILE: dir,
+    MCP_FACADE_HOME: dir,
+    MCP_FACADE_CONFIG: join(dir, "facade.servers.json"),
+  };
   return {
     dir,
     node: (file, ...args) => ({ command: process.execPath, args: [resolve(ROOT, file), ...args], env, cwd }),

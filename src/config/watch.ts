@@ -15,7 +15,7 @@ export function watchConfig(selection: Selection, current: Config, changed: (con
   // By folder, because editors replace a file rather than write to it.
   const watchers = new Map<string, FSWatcher>();
   let { file } = current;
-  let inForce = JSON.stringify(current);
+  let inForce = current;
   let stamp = "";
   let lastProblem = "";
   let due = false;
@@ -55,8 +55,8 @@ export function watchConfig(selection: Selection, current: Config, changed: (con
       if (!stripComments(readFileSync(file, "utf8")).includes("{")) return;
       const config = selectConfig({ ...selection, config: file });
       lastProblem = "";
-      if (JSON.stringify(config) === inForce) return;
-      inForce = JSON.stringify(config);
+      if (JSON.stringify(config) === JSON.stringify(inForce)) return;
+      inForce = config;
       changed(config);
     } catch (error) {
       complain(`the last good config stays in force: ${messageOf(error)}`);

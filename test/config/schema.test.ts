@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { expect, test } from "vitest";
 import { configSchema, SCHEMA_FILE } from "../../scripts/config-schema.ts";
-import { packageRoot } from "../../src/config/paths.ts";
+import { ROOT } from "../support/sandbox.ts";
 import { load, names } from "./config-file.ts";
 
 const committed = JSON.parse(readFileSync(SCHEMA_FILE, "utf8"));
@@ -14,7 +14,7 @@ test("the committed schema is current (npx tsx scripts/config-schema.ts)", () =>
 });
 
 test("the example is valid, also with every entry enabled", () => {
-  const text = readFileSync(join(packageRoot(), "config/facade.servers.example.json"), "utf8");
+  const text = readFileSync(join(ROOT, "config/facade.servers.example.json"), "utf8");
   expect(validate(JSON.parse(text)).valid).toBe(true);
   const config = load(text.replaceAll('"disabled": true,', ""));
   expect([names(config), config.broken, config.warnings]).toEqual([

@@ -7,7 +7,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
-const FACADE = join(import.meta.dirname, "../../dist/facade.cjs");
+const FACADE = join(import.meta.dirname, "../../.test-package/dist/facade.cjs");
 /** The user's patience. The gateway itself never starts a login. */
 const MAX_LOGINS = 2;
 const ARGUMENTS = { add_numbers: { a: 2, b: 3 } };

@@ -6,7 +6,7 @@ import { ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { jsonOf, textOf } from "../support/host.ts";
 import { everythingOverHttp, realServer } from "../support/real-servers.ts";
-import { FACADE, ROOT, sandbox } from "../support/sandbox.ts";
+import { FACADE, PACKAGE, ROOT, sandbox } from "../support/sandbox.ts";
 
 const META_TOOLS = ["discover", "describe", "call"];
 const facade = (...args) => ({ command: process.execPath, args: [FACADE, ...args] });
@@ -98,7 +98,7 @@ describe.each([
     "the source under Bun",
     (name) => ({
       command: join(ROOT, "node_modules/.bin/bun"),
-      args: ["run", join(ROOT, "src/facade.ts"), "--server", name],
+      args: ["run", join(PACKAGE, "src/facade.ts"), "--server", name],
     }),
   ],
 ])("--server, from %s", (_, program) => {

@@ -3,7 +3,8 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
-export const FACADE = join(ROOT, "dist/facade.cjs");
+export const PACKAGE = join(ROOT, ".test-package");
+export const FACADE = join(PACKAGE, "dist/facade.cjs");
 
 /** A scratch home with a config in it, and mock servers to put in that config. */
 export function sandbox() {
