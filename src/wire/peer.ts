@@ -1,6 +1,7 @@
 import { Cancellation } from "./cancellation.ts";
 import { INTERNAL_ERROR, INVALID_REQUEST, messageOf, PARSE_ERROR, RpcError } from "./errors.ts";
 import { Json } from "./json.ts";
+import { Table } from "./table.ts";
 
 /** What one side of a connection does with what it receives. `Context` is whatever came with the message. */
 export interface PeerHandlers<Context> {
@@ -34,8 +35,8 @@ const REAL_REPLY_GRACE_MS = 500;
 /** One end of a JSON-RPC connection: the tables of open requests in both directions, and their cancellation. */
 export class Peer<Context = never> {
   private lastId = 0;
-  private readonly sent = new Map<number, OpenRequest>();
-  private readonly received = new Map<string, Cancellation>();
+  private readonly sent = new Table<number, OpenRequest>();
+  private readonly received = new Table<string, Cancellation>();
   private ended: Error | undefined;
 
   constructor(
@@ -70,7 +71,7 @@ export class Peer<Context = never> {
   unreadable(cause: string, edges: string): void {
     const id = idInEdges(edges);
     const ours = Number(id?.value);
-    if (this.sent.has(ours) && !/"method"\s*:/.test(edges.slice(0, 120))) {
+    if (this.sent.get(ours) && !/"method"\s*:/.test(edges.slice(0, 120))) {
       // Not at once: the line may be a debug print, with the real reply right behind it.
       setTimeout(() => this.fail(ours, new Error(`its reply is ${cause}: ${edges}`)), REAL_REPLY_GRACE_MS);
       return;
@@ -87,8 +88,8 @@ export class Peer<Context = never> {
   /** The connection is gone: fails our requests and cancels theirs. */
   end(reason: Error): void {
     this.ended ??= reason;
-    for (const id of this.sent.keys()) this.fail(id, reason);
-    for (const cancellation of this.received.values()) cancellation.cancel(reason);
+    for (const [id] of this.sent.list()) this.fail(id, reason);
+    for (const [, cancellation] of this.received.list()) cancellation.cancel(reason);
   }
 
   /** Sends a message that nothing waits for. If the connection is broken, the next request will say so. */

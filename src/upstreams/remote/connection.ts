@@ -5,6 +5,7 @@ import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { type IncomingRequest, Peer } from "../../wire/peer.ts";
 import { QUESTIONS, type ToolDefinition } from "../../wire/protocol.ts";
+import { Table } from "../../wire/table.ts";
 import type { Caller, ConnectContext } from "../upstream.ts";
 import type { Channel, OpenCall, OpenChannel } from "./channel.ts";
 import { Throttle } from "./throttle.ts";
@@ -25,7 +26,7 @@ export class Connection {
   private channel: Channel | undefined;
   private readonly peer: Peer<OpenCall>;
   /** By progress token, oldest first. */
-  private readonly calls = new Map<number, OpenCall>();
+  private readonly calls = new Table<number, OpenCall>();
   private lastToken = 0;
   private readonly questions = new Set<Question>();
   private readonly throttles = { logs: new Throttle(), progress: new Throttle(), updates: new Throttle() };
@@ -160,7 +161,10 @@ export class Connection {
 
   /** Over stdio a server's message names no parent call, so it may be about any that is open. */
   private parentsOf(call?: OpenCall): OpenCall[] {
-    const open = [...this.calls.values()].filter(({ caller }) => !caller.background);
+    const open = this.calls
+      .list()
+      .map(([, each]) => each)
+      .filter(({ caller }) => !caller.background);
     return call && open.includes(call) ? [call] : open;
   }
 
