@@ -15,7 +15,7 @@ const LETTER_U = 0x75;
 const ESCAPES: Uint8Array = byteSet('"\\/bfnrt');
 const HEX_DIGITS: Uint8Array = byteSet("0123456789abcdefABCDEF");
 const LITERALS: readonly string[] = ["true", "false", "null"];
-/** A string that runs this far without an escape is worth reading four bytes at a time. */
+/** A string that runs this far is worth reading four bytes at a time. */
 const LONG_RUN = 96;
 
 /** Returns the offset just past the value that starts at `start`, or throws a SyntaxError. */
@@ -70,20 +70,17 @@ export function skipColon(bytes: Buffer, start: number): number {
 
 export function skipString(bytes: Buffer, start: number): number {
   if (bytes[start] !== QUOTE) throw unexpected(bytes, start);
-  let words: DataView | undefined;
+  const { length } = bytes;
   let at = start + 1;
   let longFrom = at + LONG_RUN;
-  while (at < bytes.length) {
+  while (at < length) {
     const byte = bytes[at] as number;
     if (byte === QUOTE) return at + 1;
     if (byte < 0x20) break;
     at = byte === BACKSLASH ? skipEscape(bytes, at + 1) : at + 1;
     if (at >= longFrom) {
-      words ??= new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-      const from = at;
-      at = skipPlainWords(words, at);
-      // Text that is dense with escapes gains nothing from words, so try them again only later.
-      longFrom = at - from < 8 ? at + LONG_RUN : at;
+      at = skipLongString(bytes, at);
+      longFrom = length + 1;
     }
   }
   throw unexpected(bytes, at);
@@ -94,15 +91,24 @@ export function unexpected(bytes: Buffer, at: number): SyntaxError {
   return new SyntaxError(`unexpected ${JSON.stringify(bytes.toString("utf8", at, at + 1))} at byte ${at}`);
 }
 
-/** Skips four bytes at a time while none is a quote, a backslash or a control character. */
-function skipPlainWords(words: DataView, start: number): number {
-  const last = words.byteLength - 4;
+/** Goes four bytes at a time, up to a quote, a control character or the last few bytes. */
+function skipLongString(bytes: Buffer, start: number): number {
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const last = bytes.length - 4;
   let at = start;
-  for (; at <= last; at += 4) {
+  while (at <= last) {
     const word = words.getInt32(at, true);
     // Subtracting sets the top bit of any byte that was smaller; the XORs turn the wanted byte into zero.
     const borrows = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
-    if ((borrows & ~word & 0x80808080) !== 0) break;
+    const special = borrows & ~word & 0x80808080;
+    if (special === 0) {
+      at += 4;
+      continue;
+    }
+    // The lowest bit that is set belongs to the first special byte.
+    at += (31 - Math.clz32(special & -special)) >> 3;
+    if (bytes[at] !== BACKSLASH) break;
+    at = skipEscape(bytes, at + 1);
   }
   return at;
 }
