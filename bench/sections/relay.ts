@@ -10,7 +10,7 @@ const SMALL_ROUNDS = 11;
 const RESULTS = [
   { bytes: 1e3, rounds: 201 },
   { bytes: 1e6, rounds: 15 },
-  { bytes: 8e6, rounds: 9 },
+  { bytes: 8e6, rounds: 27 },
   { bytes: 80e6, rounds: 3 },
 ];
 
