@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "../harness/home.ts";
@@ -14,6 +15,8 @@ export function writePage(report: string): void {
   const image = "![Start-up, memory, a small call and an 8 MB result, as ratios to a direct connection](benchmark.svg)";
   writeFileSync(join(ROOT, "docs/benchmark.svg"), chart(headlines));
   writeFileSync(PAGE, `${before}${START}\n\n${image}\n\n${report.replace(/^##/gm, "###")}\n\n${END}${after}`);
+  // The linter checks the layout of Markdown too.
+  execSync("npx biome format --write docs/benchmarks.md", { cwd: ROOT, stdio: "ignore" });
 }
 
 /** The page before and after the markers. Throws if it lacks them. */
