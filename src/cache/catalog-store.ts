@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { LRUCache } from "lru-cache";
+import { stampOf } from "../disk/stamp.ts";
 import { warn } from "../text/terminal.ts";
 import { messageOf } from "../wire/errors.ts";
 import { type Catalog, parseCatalog } from "./catalog.ts";
@@ -24,7 +25,7 @@ export class CatalogStore {
     const held = this.memory.get(server);
     if (held?.catalog.key === key) return held.catalog;
     const file = fileOf(server);
-    const stamp = stampOf(file);
+    const stamp = stampIfThere(file);
     const text = stamp && orMiss(() => readFileSync(file, "utf8"));
     const catalog = text ? parseCatalog(text) : undefined;
     if (!text || catalog?.key !== key) return undefined;
@@ -39,7 +40,7 @@ export class CatalogStore {
     this.memory.set(server, held, { size: text.length });
     try {
       await writePrivate(fileOf(server), text);
-      held.stamp = stampOf(fileOf(server));
+      held.stamp = stampIfThere(fileOf(server));
     } catch (error) {
       if (!this.warned) warn(`catalogs cannot be saved, and will be fetched again next time: ${messageOf(error)}`);
       this.warned = true;
@@ -53,7 +54,7 @@ export class CatalogStore {
   /** Identifies the file that `read` answers from, without reading it. */
   stamp(server: string): string | undefined {
     const held = this.memory.peek(server);
-    return held ? held.stamp : stampOf(fileOf(server));
+    return held ? held.stamp : stampIfThere(fileOf(server));
   }
 }
 
@@ -61,9 +62,9 @@ function fileOf(server: string): string {
   return serverFile("catalogs", server, "json");
 }
 
-function stampOf(file: string): string | undefined {
+function stampIfThere(file: string): string | undefined {
   const stats = orMiss(() => statSync(file, { throwIfNoEntry: false }));
-  return stats && `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+  return stats && stampOf(stats);
 }
 
 function orMiss<Value>(read: () => Value): Value | undefined {

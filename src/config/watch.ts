@@ -1,6 +1,7 @@
 import { existsSync, type FSWatcher, readFileSync, realpathSync, statSync, watch } from "node:fs";
 import { dirname } from "node:path";
 import { stripComments } from "jsonc-parser";
+import { stampOf } from "../disk/stamp.ts";
 import { warn } from "../text/terminal.ts";
 import { messageOf } from "../wire/errors.ts";
 import { facadeHome, findConfig } from "./paths.ts";
@@ -48,9 +49,9 @@ export function watchConfig(selection: Selection, current: Config, changed: (con
       file ??= findConfig();
       watchFolders();
       if (file === undefined) return;
-      const { ino, size, mtimeMs } = statSync(file);
-      if (stamp === `${ino} ${size} ${mtimeMs}`) return;
-      stamp = `${ino} ${size} ${mtimeMs}`;
+      const latest = stampOf(statSync(file));
+      if (latest === stamp) return;
+      stamp = latest;
       // An empty file is a valid config with no servers, and also what every save looks like for a moment.
       if (!stripComments(readFileSync(file, "utf8")).includes("{")) return;
       const config = selectConfig({ ...selection, config: file });

@@ -1,6 +1,5 @@
 import { isRecent } from "../cache/catalog.ts";
 import { readDerived, writeDerived } from "../cache/derived.ts";
-import { serverFile } from "../cache/files.ts";
 import { listsOutputSchemas } from "../gateway/call.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
@@ -8,6 +7,7 @@ import type { Toolset } from "../gateway/toolset.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { listedTool } from "./compress.ts";
 import { metaTools } from "./definitions.ts";
+import { derivedFile, derivedFrom } from "./derived.ts";
 
 /** One server's part of `tools/list`. It is stored, so that a start needn't read a whole catalog for a few tools. */
 interface Listing {
@@ -45,7 +45,7 @@ export async function storeListings(gateway: Gateway): Promise<void> {
       mistakes: server.mistakes(),
     };
     onDisk.set(server, { sources, listing });
-    await writeDerived(fileOf(server), sources, listing);
+    await writeDerived(derivedFile(server, "listing"), sources, listing);
   }
 }
 
@@ -72,16 +72,12 @@ function storedTools(server: Server): ToolDefinition[] | undefined {
 
 function storedListing(server: Server, sources: string): Listing | undefined {
   if (onDisk.get(server)?.sources !== sources) {
-    onDisk.set(server, { sources, listing: readDerived(fileOf(server), sources) });
+    onDisk.set(server, { sources, listing: readDerived(derivedFile(server, "listing"), sources) });
   }
   return onDisk.get(server)?.listing;
 }
 
-function sourcesOf({ catalog, config, naming }: Server): string | undefined {
-  const { stamp } = catalog;
-  return stamp && JSON.stringify([stamp, naming, { ...config, upstream: undefined }]);
-}
-
-function fileOf({ name, naming }: Server): string {
-  return serverFile("derived", name, naming.prefixed ? "listing" : "alone.listing");
+function sourcesOf(server: Server): string | undefined {
+  const { stamp } = server.catalog;
+  return stamp && derivedFrom(server, stamp);
 }

@@ -9,6 +9,7 @@ import { slice } from "./page.ts";
 import { shapeOf } from "./shape.ts";
 
 const PREVIEW_CHARS = 2000;
+const MIN_PREVIEW_CHARS = 10;
 const URIS_CHARS = 300;
 const MAX_META_CHARS = 2000;
 
@@ -60,12 +61,8 @@ export async function setAside(
   const header = full.length < limit / 2 ? full : `${handle}: ${document.length} characters, for ${RESULT_TOOL}.\n`;
   // Half the size is left free for what the gateway may have to add.
   const room = Math.floor(Math.min(PREVIEW_CHARS, (limit - header.length) / 2));
-  const preview =
-    room < 10
-      ? ""
-      : isJson
-        ? shapeOf(exactValue(data), room)
-        : `${slice(document, 0, room).text}${document.length > room ? "…" : ""}`;
+  let preview = "";
+  if (room >= MIN_PREVIEW_CHARS) preview = isJson ? shapeOf(exactValue(data), room) : openingOf(document, room);
   const meta = result.get("_meta");
   // No structured content, or a host would show the model that in place of this text.
   return Json.object({
@@ -73,4 +70,8 @@ export async function setAside(
     isError: result.get("isError"),
     _meta: meta && meta.size <= MAX_META_CHARS ? meta : undefined,
   });
+}
+
+function openingOf(text: string, chars: number): string {
+  return `${slice(text, 0, chars).text}${text.length > chars ? "…" : ""}`;
 }

@@ -1,4 +1,5 @@
 import { GatewayError } from "../../gateway/error.ts";
+import { literalPattern } from "../../text/pattern.ts";
 import { withinTime } from "../../time/time-box.ts";
 import { messageOf } from "../../wire/errors.ts";
 import { slice } from "./page.ts";
@@ -19,7 +20,7 @@ export function grep(text: string, pattern: string): string[] {
 }
 
 function expressionOf(pattern: string): RegExp {
-  const literal = pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const literal = literalPattern(pattern);
   try {
     return new RegExp(`${literal}|${new RegExp(pattern).source}`, "gim");
   } catch {

@@ -1,9 +1,9 @@
 import { isRecent } from "../../cache/catalog.ts";
 import { readDerived, writeDerived } from "../../cache/derived.ts";
-import { serverFile } from "../../cache/files.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import type { Server } from "../../gateway/server.ts";
 import type { Tool, Toolset } from "../../gateway/toolset.ts";
+import { derivedFile, derivedFrom } from "../derived.ts";
 import { READ_TOOL } from "../facade/definitions.ts";
 import { hitLine } from "../hit-line.ts";
 import { buildIndex, type PackedIndex, pack, type ToolIndex, unpack } from "./tool-index.ts";
@@ -71,7 +71,7 @@ export async function storeDigests(gateway: Gateway): Promise<void> {
       index: pack(index),
       lines: index.names.map((_, position) => line(position)),
     };
-    await writeDerived(fileOf(server), sourcesOf(server, entry.stamp, marksReads), stored);
+    await writeDerived(derivedFile(server, "digest"), derivedFrom(server, entry.stamp, marksReads), stored);
     // Requests don't wait for all the servers.
     await new Promise(setImmediate);
   }
@@ -88,7 +88,7 @@ function atHand(server: Server, marksReads: boolean): Held | undefined {
 
 function read(server: Server, marksReads: boolean): Held | undefined {
   const { stamp } = server.catalog;
-  const stored = stamp && readDerived<Stored>(fileOf(server), sourcesOf(server, stamp, marksReads));
+  const stored = stamp && readDerived<Stored>(derivedFile(server, "digest"), derivedFrom(server, stamp, marksReads));
   if (!stored) return undefined;
   const { fetchedAt, mistakes, hasInstructions, index, lines } = stored;
   for (const mistake of mistakes) server.report(mistake);
@@ -132,12 +132,4 @@ function marksReadsIn({ single, builtIn }: Gateway): boolean {
   return (
     !single && builtIn.config.used.length > 0 && Boolean(builtIn.tools?.used.some(({ name }) => name === READ_TOOL))
   );
-}
-
-function sourcesOf({ config, naming }: Server, stamp: string | undefined, marksReads: boolean): string {
-  return JSON.stringify([stamp, naming, { ...config, upstream: undefined }, marksReads]);
-}
-
-function fileOf({ name, naming }: Server): string {
-  return serverFile("derived", name, naming.prefixed ? "digest" : "alone.digest");
 }

@@ -3,8 +3,9 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../wire/errors.ts";
+import { isRecord } from "../../wire/protocol.ts";
 import { DamagedFile, setAside } from "../omc/files.ts";
-import { isObject, type JsonObject, writeJson } from "../omc/json.ts";
+import { type JsonObject, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
 import type { Project } from "../omc/project.ts";
 import { NAME, NAME_RULE } from "./names.ts";
@@ -54,7 +55,7 @@ export function readMail(
   { teamName, workerName, limit }: { teamName: string; workerName: string; limit: number },
 ): string {
   const file = mailboxFile(project, teamName, workerName);
-  const messages = readMailbox(file, workerName).messages.filter(isObject);
+  const messages = readMailbox(file, workerName).messages.filter(isRecord);
   const shown = messages.slice(-limit).map(({ notified_at, ...rest }) => shortened(rest, ["body"], BODY_CHARS, file));
   return listing(`The latest messages in ${file}`, shown, messages.length);
 }

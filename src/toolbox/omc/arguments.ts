@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { isObject, type JsonObject } from "./json.ts";
+import { isRecord } from "../../wire/protocol.ts";
+import type { JsonObject } from "./json.ts";
 
 export interface JsonLimits {
   mebibytes: number;
@@ -16,7 +17,7 @@ export function jsonValue({ mebibytes, depth }: JsonLimits): z.ZodType<unknown> 
 }
 
 export function jsonObject(limits: JsonLimits): z.ZodType<JsonObject> {
-  const checked = jsonValue(limits).refine(isObject, { error: "Expected an object", abort: true });
+  const checked = jsonValue(limits).refine(isRecord, { error: "Expected an object", abort: true });
   return checked.meta({ type: "object" }) as z.ZodType<JsonObject>;
 }
 

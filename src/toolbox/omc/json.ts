@@ -1,5 +1,6 @@
 import { mayBeInexact, parseMarked, unmarked } from "../../upstreams/local/numbers.ts";
 import { messageOf } from "../../wire/errors.ts";
+import { isRecord } from "../../wire/protocol.ts";
 import { DamagedFile, readText, writeText } from "./files.ts";
 
 export type JsonObject = Record<string, unknown>;
@@ -20,7 +21,7 @@ export function readJson(file: string): JsonObject | undefined {
   } catch (error) {
     throw new DamagedFile(file, messageOf(error));
   }
-  if (!isObject(value)) throw new DamagedFile(file, "it must hold a JSON object");
+  if (!isRecord(value)) throw new DamagedFile(file, "it must hold a JSON object");
   return mayBeInexact(text) ? (parseMarked(text) as JsonObject) : value;
 }
 
@@ -49,8 +50,4 @@ export function droppedNote(before: JsonObject | undefined, after: JsonObject): 
   return dropped.length > 0
     ? `\nThe replacement dropped: ${dropped.join(", ")}. Use merge: true to keep other keys.`
     : "";
-}
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, jsonText } from "../omc/json.ts";
+import { isRecord } from "../../wire/protocol.ts";
+import { type JsonObject, jsonText } from "../omc/json.ts";
 
 /** The fields that make two items of a list the same item. Other lists compare whole values. */
 const IDENTITY: ReadonlyMap<string, readonly string[]> = new Map([
@@ -18,7 +19,7 @@ export function mergeMemory(stored: JsonObject, incoming: JsonObject): JsonObjec
 }
 
 function mergeValue(key: string, stored: unknown, incoming: unknown): unknown {
-  if (isObject(stored) && isObject(incoming)) return mergeMemory(stored, incoming);
+  if (isRecord(stored) && isRecord(incoming)) return mergeMemory(stored, incoming);
   return Array.isArray(stored) && Array.isArray(incoming) ? unite(key, stored, incoming) : incoming;
 }
 
@@ -36,6 +37,6 @@ function unite(key: string, stored: readonly unknown[], incoming: readonly unkno
 
 function identityOf(key: string, item: unknown): string {
   const fields = IDENTITY.get(key);
-  if (!fields || !isObject(item) || fields.some((field) => item[field] === undefined)) return jsonText(item);
+  if (!fields || !isRecord(item) || fields.some((field) => item[field] === undefined)) return jsonText(item);
   return `by ${jsonText(fields.map((field) => item[field]))}`;
 }

@@ -1,7 +1,8 @@
 import { sleep } from "../../time/wait.ts";
+import { isRecord } from "../../wire/protocol.ts";
 import { pathIn } from "../omc/confine.ts";
 import { DamagedFile, setAside } from "../omc/files.ts";
-import { droppedNote, inspectJson, isObject, type JsonObject, jsonText, readJson, writeJson } from "../omc/json.ts";
+import { droppedNote, inspectJson, type JsonObject, jsonText, readJson, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
 import { commonNote, fileToRead, type Project } from "../omc/project.ts";
 import { mergeMemory } from "./merge.ts";
@@ -80,7 +81,7 @@ function adding(key: string, item: JsonObject, isSame: (stored: JsonObject) => b
     const memory = stored ?? UNSCANNED;
     const list = memory[key] ?? [];
     if (!Array.isArray(list)) throw new DamagedFile(file, `${key} must be an array`);
-    return list.filter(isObject).some(isSame) ? undefined : { ...memory, [key]: [...list, item] };
+    return list.filter(isRecord).some(isSame) ? undefined : { ...memory, [key]: [...list, item] };
   };
 }
 
@@ -118,7 +119,7 @@ function save(project: Project, file: string, memory: JsonObject): JsonObject {
 
 /** High priority first, then the newest. */
 function byImportance(a: unknown, b: unknown): number {
-  const high = (item: unknown): number => Number(isObject(item) && item.priority === "high");
-  const time = (item: unknown): number => (isObject(item) && Number(item.timestamp)) || 0;
+  const high = (item: unknown): number => Number(isRecord(item) && item.priority === "high");
+  const time = (item: unknown): number => (isRecord(item) && Number(item.timestamp)) || 0;
   return high(b) - high(a) || time(b) - time(a);
 }

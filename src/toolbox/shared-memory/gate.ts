@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { ToolDeclaration } from "../../upstreams/local/tool.ts";
-import { inspectJson, isObject } from "../omc/json.ts";
+import { isRecord } from "../../wire/protocol.ts";
+import { inspectJson } from "../omc/json.ts";
 import { claudeConfigFolder } from "../omc/project.ts";
 
 const SETTING = ["agents", "sharedMemory", "enabled"];
@@ -12,7 +13,7 @@ export function gated(tool: ToolDeclaration): ToolDeclaration {
     async handler(args, context) {
       const file = join(claudeConfigFolder(), ".omc-config.json");
       const { value, damage } = inspectJson(file);
-      const enabled = SETTING.reduce<unknown>((parent, key) => (isObject(parent) ? parent[key] : undefined), value);
+      const enabled = SETTING.reduce<unknown>((parent, key) => (isRecord(parent) ? parent[key] : undefined), value);
       if (enabled === false) throw new Error(`Shared memory is switched off by ${SETTING.join(".")} in ${file}.`);
       const output = await tool.handler(args, context);
       return damage && typeof output === "string" ? `${output}\n\nSettings were ignored: ${damage.message}` : output;

@@ -1,6 +1,7 @@
+import { isRecord } from "../../wire/protocol.ts";
 import { pathIn } from "../omc/confine.ts";
 import { namesIn } from "../omc/files.ts";
-import { type Inspected, inspectJson, isObject, type JsonObject } from "../omc/json.ts";
+import { type Inspected, inspectJson, type JsonObject } from "../omc/json.ts";
 import { commonNote, fileToRead, type Project } from "../omc/project.ts";
 
 export const WRITABLE_MODES = [
@@ -54,7 +55,7 @@ export function everySession(project: Project): (string | undefined)[] {
 }
 
 function ownerOf(state: JsonObject | undefined): string | undefined {
-  const owner = (isObject(state?._meta) && state._meta.sessionId) || state?.session_id;
+  const owner = (isRecord(state?._meta) && state._meta.sessionId) || state?.session_id;
   return typeof owner === "string" && owner ? owner : undefined;
 }
 

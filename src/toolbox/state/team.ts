@@ -1,7 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isRecord } from "../../wire/protocol.ts";
 import { pathIn } from "../omc/confine.ts";
-import { inspectJson, isObject, type JsonObject, writeJson } from "../omc/json.ts";
+import { inspectJson, type JsonObject, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
 import type { Project } from "../omc/project.ts";
 import { type Slot, storedStates } from "./slots.ts";
@@ -40,7 +41,7 @@ function removeMissions(file: string, team: string): string[] {
   if (damage) return [damage.message];
   if (!Array.isArray(board?.missions)) return [];
   const missions = board.missions.filter(
-    (mission) => !(isObject(mission) && mission.source === "team" && (mission.teamName ?? mission.name) === team),
+    (mission) => !(isRecord(mission) && mission.source === "team" && (mission.teamName ?? mission.name) === team),
   );
   if (missions.length === board.missions.length) return [];
   writeJson(file, { ...board, updatedAt: new Date().toISOString(), missions });

@@ -1,5 +1,6 @@
+import { isRecord } from "../../wire/protocol.ts";
 import { setAside } from "../omc/files.ts";
-import { droppedNote, inspectJson, isObject, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
+import { droppedNote, inspectJson, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
 import type { Project } from "../omc/project.ts";
 import { assertOwn, slotToChange } from "./slots.ts";
@@ -29,7 +30,7 @@ export function writeState(project: Project, change: StateChange, signal: AbortS
       updatedAt: new Date().toISOString(),
       updatedBy: "state_write_tool",
     };
-    const state = { ...base, ...fields, _meta: { ...(isObject(earlierMeta) ? earlierMeta : {}), ...meta } };
+    const state = { ...base, ...fields, _meta: { ...(isRecord(earlierMeta) ? earlierMeta : {}), ...meta } };
     writeJson(slot.file, state);
     const caution = session ? "" : "\nWithout session_id, this state is shared by every session.";
     return `Wrote ${slot.file}:\n${jsonText(state)}${droppedNote(before, state)}${kept}${caution}`;

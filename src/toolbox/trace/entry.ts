@@ -1,4 +1,5 @@
-import { isObject, type JsonObject } from "../omc/json.ts";
+import { isRecord } from "../../wire/protocol.ts";
+import type { JsonObject } from "../omc/json.ts";
 import type { Source } from "./sources.ts";
 
 /** One line of a transcript or trace, or a session's summary. */
@@ -16,7 +17,7 @@ const NOT_SAID = new Set(["type", "id", "tool_use_id", "signature"]);
 const ENCODED: readonly unknown[] = ["base64", "redacted_thinking"];
 
 export function entryOf(object: JsonObject, source: Source): Entry {
-  const message = isObject(object.message) ? object.message : {};
+  const message = isRecord(object.message) ? object.message : {};
   const isTranscript = source.type.endsWith("transcript");
   const said = [message.content, object.content, object.summary, object.tool_input, object.tool_output];
   return {
@@ -37,7 +38,7 @@ function stringsIn(root: unknown): string[] {
     const value = stack.pop();
     if (typeof value === "string") strings.push(value);
     else if (Array.isArray(value)) for (const item of value) stack.push(item);
-    else if (isObject(value) && !ENCODED.includes(value.type)) {
+    else if (isRecord(value) && !ENCODED.includes(value.type)) {
       for (const key in value) if (!("type" in value && NOT_SAID.has(key))) stack.push(value[key]);
     }
   }

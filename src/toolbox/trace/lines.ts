@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
-import { isObject, type JsonObject } from "../omc/json.ts";
+import { isRecord } from "../../wire/protocol.ts";
+import type { JsonObject } from "../omc/json.ts";
 
 const MAX_LINE_MB = 32;
 const MAX_NAMED = 5;
@@ -65,7 +66,7 @@ export async function scanObjects(
 function objectIn(text: string): JsonObject | undefined {
   try {
     const value: unknown = text[0] === "{" ? JSON.parse(text) : undefined;
-    return isObject(value) ? value : undefined;
+    return isRecord(value) ? value : undefined;
   } catch {
     // The caller names the line.
     return undefined;

@@ -1,3 +1,5 @@
+import { literalPattern } from "../../text/pattern.ts";
+
 export interface Matcher {
   /** False only if no string in this JSON text can match. */
   mayMatch(json: string): boolean;
@@ -7,7 +9,7 @@ export interface Matcher {
 
 export function matcherFor(query: string, caseSensitive: boolean, contextChars: number): Matcher {
   const pattern = (source: string): RegExp => new RegExp(source, caseSensitive ? "" : "i");
-  const sources = query.split(/\s+/).map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
+  const sources = query.split(/\s+/).map(literalPattern);
   const words = sources.map(pattern);
   const phrase = pattern(sources.join("\\s+"));
   // JSON may hold any other character as an escape, but no writer escapes these.
