@@ -1,4 +1,5 @@
 // Puts the built gateway in front of three real servers, uses it as an agent would, and counts what that saves.
+
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -6,7 +7,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { messageOf } from "../src/wire/errors.ts";
+import { messageOf } from "../src/text/message.ts";
 
 interface Program {
   command: string;

@@ -4,7 +4,9 @@ import { expect, test } from "vitest";
 import { ROOT } from "./support/sandbox.ts";
 
 const LAYERS =
-  "facade.ts index.ts cli host meta gateway toolbox upstreams cache config schema wire disk text time".split(" ");
+  "facade.ts index.ts cli import serve host meta search gateway pool toolbox tools upstreams cache home config schema wire disk text time".split(
+    " ",
+  );
 const SOURCE = join(ROOT, "src");
 const layerOf = (file) => LAYERS.indexOf(relative(SOURCE, file).split(sep)[0]);
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../../src/wire/errors.ts";
+import { messageOf } from "../../src/text/message.ts";
 import { checkedEcho, checkedList, WrongAnswer } from "./answers.ts";
 import { Connection, connected } from "./connection.ts";
 import type { Contender } from "./contenders.ts";

@@ -1,5 +1,5 @@
-import { type SearchSource, search } from "../../src/meta/search/search.ts";
-import { buildIndex } from "../../src/meta/search/tool-index.ts";
+import { type SearchSource, search } from "../../src/search/search.ts";
+import { buildIndex } from "../../src/search/tool-index.ts";
 import type { ToolDefinition } from "../../src/wire/protocol.ts";
 
 export interface Catalog extends Omit<SearchSource, "index"> {

@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import { LRUCache } from "lru-cache";
 import { stampOf } from "../disk/stamp.ts";
+import { serverFile, writePrivate } from "../home/files.ts";
+import { messageOf } from "../text/message.ts";
 import { warn } from "../text/terminal.ts";
-import { messageOf } from "../wire/errors.ts";
 import { type Catalog, parseCatalog } from "./catalog.ts";
-import { serverFile, writePrivate } from "./files.ts";
 
 interface Held {
   catalog: Catalog;

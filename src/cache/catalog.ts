@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import { type Era, isRecord, type ServerCapabilities, type ToolDefinition } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
+import type { Era, ServerCapabilities, ToolDefinition } from "../wire/protocol.ts";
 
 /** All that a server offers, as it last said. */
 export interface Catalog {

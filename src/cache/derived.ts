@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { writePrivate } from "../home/files.ts";
+import { fingerprint } from "../text/fingerprint.ts";
 import { IDENTITY } from "../wire/protocol.ts";
-import { writePrivate } from "./files.ts";
-import { fingerprint } from "./fingerprint.ts";
 
 // Files that only save work. Each starts with a line that says what it was made from, and by which build.
 

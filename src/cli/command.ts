@@ -1,4 +1,5 @@
 import type { ParseArgsConfig } from "node:util";
+import type { Origin } from "../config/origin.ts";
 
 /** One file in this folder for each. `run.ts` parses its arguments, prints its help and turns errors into a status. */
 export interface Command {
@@ -21,6 +22,7 @@ export type Option = NonNullable<ParseArgsConfig["options"]>[string] & {
 };
 
 export interface CommandInput {
+  origin: Origin;
   args: string[];
   options: Record<string, string | boolean | (string | boolean)[] | undefined>;
   json: boolean;

@@ -1,12 +1,14 @@
 import { ConfigError } from "../config/error.ts";
 import type { Selection } from "../config/select.ts";
-import { serve } from "../host/serve.ts";
+import { processOrigin } from "../serve/origin.ts";
+import { serve } from "../serve/stdio.ts";
 import { warn } from "../text/terminal.ts";
 
 const SERVING_OPTION = /^--(config|server|only)(?:=(.*))?$/s;
 
 /** Serves, unless the command line asks for anything else. */
 export function main(args: string[]): void {
+  processOrigin();
   const selection = servingOptions(args);
   if (!selection) {
     import("./run.ts").then(async ({ runCommandLine }) => {

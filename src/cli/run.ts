@@ -1,7 +1,8 @@
 import { parseArgs } from "node:util";
+import { processOrigin } from "../serve/origin.ts";
+import { messageOf } from "../text/message.ts";
 import { nearest } from "../text/nearest.ts";
 import { printable, warn } from "../text/terminal.ts";
-import { messageOf } from "../wire/errors.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 import { type Command, type Option, UsageError } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
@@ -54,6 +55,7 @@ async function runCommand(name: string, command: Command, args: string[]): Promi
   const [min, max] = command.arity;
   if (positionals.length < min || positionals.length > max) throw new UsageError(`usage: ${usage}`);
   return command.run({
+    origin: processOrigin(),
     args: positionals,
     options: values,
     json: values.json === true,

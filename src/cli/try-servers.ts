@@ -3,7 +3,7 @@ import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
 import { type ServerStatus, serverStatuses, statusOf } from "../meta/status.ts";
 import { settlesWithin } from "../time/wait.ts";
-import { showProgress } from "./output.ts";
+import { showProgress } from "./terminal/output.ts";
 
 const AT_ONCE = 6;
 /** After this a server gives up its place, so that a few which hang don't hold up the rest. */

@@ -1,10 +1,9 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { nearest } from "../text/nearest.ts";
 import { maybeSecret, secretsInMap, secretsInText } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
-import { forwarded } from "./forwarded.ts";
 import { Mistake, member, readJsonc } from "./jsonc.ts";
+import type { Origin } from "./origin.ts";
 import type { StdioConfig } from "./types.ts";
 
 /** What a program needs to run, and to reach the target that the user picked. None is a credential. */
@@ -27,7 +26,10 @@ const SAFE_FAMILY =
   /^(XDG_\w+|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME|ADDRESS|IDENTIFICATION|MEASUREMENT|NAME|PAPER|TELEPHONE))$/;
 
 /** A child's whole environment: the safe base, then `inheritEnv`, `envFrom` and `env`. `upstream` is expanded. */
-export function childEnvironment(upstream: StdioConfig): { env: Record<string, string>; secrets: string[] } {
+export function childEnvironment(
+  upstream: StdioConfig,
+  origin: Origin,
+): { env: Record<string, string>; secrets: string[] } {
   const { inheritEnv = false, envFrom, env = {} } = upstream;
   const keyOf = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
   const listed = new Set(Array.isArray(inheritEnv) ? inheritEnv.map(keyOf) : []);
@@ -35,13 +37,13 @@ export function childEnvironment(upstream: StdioConfig): { env: Record<string, s
     inheritEnv === "nonsecret" ? !maybeSecret(name, value) : inheritEnv === true || listed.has(keyOf(name));
   const base: [string, string][] = [];
   const added: [string, string][] = [];
-  for (const [name, value] of Object.entries(process.env)) {
+  for (const [name, value] of Object.entries(origin.env)) {
     if (value === undefined) continue;
     if (isInSafeBase(name)) base.push([name, value]);
     else if (inherits(name, value)) added.push([name, value]);
   }
-  added.push(...[...forwarded].filter(([name]) => listed.has(keyOf(name))));
-  const layers = [added, envFrom ? claudeEnv(envFrom.slice("claude:".length)) : [], Object.entries(env)];
+  added.push(...[...origin.forwarded].filter(([name]) => listed.has(keyOf(name))));
+  const layers = [added, envFrom ? claudeEnv(envFrom.slice("claude:".length), origin) : [], Object.entries(env)];
 
   // On Windows "Path" and "PATH" are one variable, and the later must replace the earlier.
   const merged = new Map([base, ...layers].flat().map((pair) => [keyOf(pair[0]), pair]));
@@ -57,8 +59,8 @@ export function isInSafeBase(name: string): boolean {
   return SAFE_NAMES.includes(name.toUpperCase()) || SAFE_FAMILY.test(name);
 }
 
-function claudeEnv(server: string): [string, string][] {
-  const file = join(homedir(), ".claude.json");
+function claudeEnv(server: string, { userHome }: Origin): [string, string][] {
+  const file = join(userHome, ".claude.json");
   const servers = member(readJsonc(file), "mcpServers");
   const entry = member(servers, server);
   if (!entry) {

@@ -7,10 +7,8 @@ export const FORWARDED = "MCP_FACADE_FORWARDED";
 /** What comes before a variable's name to mark it. Whether it also arrives unmarked is then still the host's choice. */
 export const FORWARDED_PREFIX = `${FORWARDED}_`;
 
-/** The marked variables, for the entries that name them. */
-export const forwarded: ReadonlyMap<string, string> = takeForwarded(process.env);
-
-function takeForwarded(env: NodeJS.ProcessEnv): Map<string, string> {
+/** Removes the marked variables from `env`, and returns them. */
+export function takeForwarded(env: Record<string, string | undefined>): Map<string, string> {
   const renamed = Object.keys(env).filter((key) => key.startsWith(FORWARDED_PREFIX));
   const taken = new Map<string, string>();
   for (const key of [...(env[FORWARDED]?.split(",") ?? []), ...renamed]) {

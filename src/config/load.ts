@@ -1,10 +1,12 @@
 import { dirname } from "node:path";
+import { processOrigin } from "../serve/origin.ts";
 import { type Entry, readEntry } from "./entry.ts";
 import { ConfigError } from "./error.ts";
 import { membersOf, readFields } from "./fields.ts";
 import { isUnwrapped, readHostEntry } from "./host-entry.ts";
 import { type JsonNode, Mistake, member, readJsonc, remarkAt } from "./jsonc.ts";
 import { FACADE, type Layout, readLayout } from "./layout.ts";
+import type { Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
 import { type Settings, settingFields } from "./schema.ts";
 import { isThisGateway } from "./self-entry.ts";
@@ -16,14 +18,14 @@ const MAX_NAME = 128;
 export const DEFAULT_SETTINGS: Readonly<ServerSettings> = withDefaults({}, {});
 
 /** Finds, reads and validates the config. A bad entry lands in `broken`; a bad file throws a ConfigError. */
-export function loadConfig(explicit?: string): Config {
-  const file = findConfig(explicit);
+export function loadConfig(explicit?: string, origin: Origin = processOrigin()): Config {
+  const file = findConfig(explicit, origin);
   const config: Config = { servers: [], broken: [], disabled: [], warnings: [], facade: withDefaults({}, {}) };
   if (file === undefined) {
     config.servers.push({
       name: "t",
       upstream: { builtin: "toolbox" },
-      baseDir: process.cwd(),
+      baseDir: origin.cwd,
       ...withDefaults({}, {}),
     });
     return config;
@@ -35,7 +37,7 @@ export function loadConfig(explicit?: string): Config {
   config.warnings = layout.warnings;
   config.facade = facadeSettings({}, layout.defaults);
 
-  const outcomes = layout.entries.map((node) => ({ node, outcome: outcomeOf(node, layout) }));
+  const outcomes = layout.entries.map((node) => ({ node, outcome: outcomeOf(node, layout, origin) }));
   const namesakes = groupByName(
     outcomes.filter(({ node, outcome }) => claimsName(node, outcome)).map(({ node }) => node),
   );
@@ -54,10 +56,10 @@ type Outcome =
   | { is: "disabled" }
   | { is: "self"; warnings: string[] };
 
-function outcomeOf(node: JsonNode, layout: Layout): Outcome {
+function outcomeOf(node: JsonNode, layout: Layout, origin: Origin): Outcome {
   try {
     if (isDisabled(node, layout.defaults)) return { is: "disabled" };
-    if (!isFacadeSettings(node)) return readServer(node, layout);
+    if (!isFacadeSettings(node)) return readServer(node, layout, origin);
     return { is: "facade", settings: facadeSettings(readFields(membersOf(node), settingFields), layout.defaults) };
   } catch (error) {
     if (error instanceof Mistake) return broken(error);
@@ -65,14 +67,14 @@ function outcomeOf(node: JsonNode, layout: Layout): Outcome {
   }
 }
 
-function readServer(node: JsonNode, { defaults, isHostFile }: Layout): Outcome {
+function readServer(node: JsonNode, { defaults, isHostFile }: Layout, origin: Origin): Outcome {
   const name = node.key;
   const isHostEntry = isUnwrapped(node) || (isHostFile && !member(node, "upstream"));
   const { upstream, settings, warnings }: Entry = isHostEntry ? readHostEntry(node, isHostFile) : readEntry(node);
   const server: ServerConfig = { name, upstream, baseDir: dirname(node.file), ...withDefaults(settings, defaults) };
   if (warnings.length > 0) server.warnings = warnings;
 
-  if (isThisGateway(server, node.file)) {
+  if (isThisGateway(server, node.file, origin)) {
     // Expected in a host's file, and a surprise in ours.
     const remark = remarkAt(node, `${JSON.stringify(name)} is skipped: it is this gateway on this same config`);
     return { is: "self", warnings: isHostFile ? [] : [remark] };

@@ -2,6 +2,8 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { processOrigin } from "../serve/origin.ts";
+import { absolutePath, expandHome, type Origin } from "./origin.ts";
 
 export const CONFIG_NAME = "facade.servers.json";
 
@@ -9,16 +11,16 @@ export const CONFIG_NAME = "facade.servers.json";
  * The config's absolute path. A named file is returned even if it is missing, so that reading it fails.
  * The working directory is never searched: opening a cloned repository must not run its commands.
  */
-export function findConfig(explicit?: string, env: NodeJS.ProcessEnv = process.env): string | undefined {
-  const named = explicit ?? (env.MCP_FACADE_CONFIG || undefined);
-  if (named !== undefined) return resolve(expandTilde(named));
+export function findConfig(explicit?: string, origin: Origin = processOrigin()): string | undefined {
+  const named = explicit ?? (origin.env.MCP_FACADE_CONFIG || undefined);
+  if (named !== undefined) return absolutePath(named, origin);
   const root = packageRoot();
-  return [join(root, "config"), root, facadeHome(env)].map((folder) => join(folder, CONFIG_NAME)).find(existsSync);
+  return [join(root, "config"), root, origin.home].map((folder) => join(folder, CONFIG_NAME)).find(existsSync);
 }
 
-/** The folder for catalogs, secrets and logs. */
-export function facadeHome(env: NodeJS.ProcessEnv = process.env): string {
-  return resolve(expandTilde(env.MCP_FACADE_HOME || "~/.omp/agent/mcp-facade"));
+/** Being replaced by `origin.home`. */
+export function facadeHome(): string {
+  return processOrigin().home;
 }
 
 /** The folder that holds this package's package.json. */
@@ -34,7 +36,7 @@ export function workerFile(source: string): string {
   return join(packageRoot(), fromSource ? `src/${source}` : `dist/${basename(source, ".ts")}.cjs`);
 }
 
-/** Hosts start servers without a shell, so nobody else expands a leading `~`. */
+/** Being replaced by `absolutePath` and `expandHome`. */
 export function expandTilde(path: string): string {
-  return path === "~" || path.startsWith("~/") || path.startsWith("~\\") ? homedir() + path.slice(1) : path;
+  return expandHome(path, homedir());
 }

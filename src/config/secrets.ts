@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../disk/replace.ts";
+import { processOrigin } from "../serve/origin.ts";
 import { Mistake, member, readJsonc } from "./jsonc.ts";
-import { facadeHome } from "./paths.ts";
+import type { Origin } from "./origin.ts";
 
 const FORMAT = "1";
 
@@ -10,8 +11,8 @@ const FORMAT = "1";
 export const UNMASKED = ".unmasked";
 
 /** The values of `${secret:NAME}`, read afresh so that a running gateway sees a new secret. */
-export function readSecrets(): Map<string, string> {
-  const file = secretsFile();
+export function readSecrets(origin: Origin = processOrigin()): Map<string, string> {
+  const file = secretsFile(origin);
   if (!existsSync(file)) return new Map();
   const root = readJsonc(file);
   const format = member(root, "format");
@@ -33,11 +34,11 @@ export function readSecrets(): Map<string, string> {
 }
 
 /** Replaces the store, durably: the import that calls this goes on to remove the only other copy. */
-export async function writeSecrets(secrets: Map<string, string>): Promise<void> {
+export async function writeSecrets(secrets: Map<string, string>, origin: Origin = processOrigin()): Promise<void> {
   const text = JSON.stringify({ format: Number(FORMAT), secrets: Object.fromEntries(secrets) }, null, 2);
-  replaceFile(secretsFile(), `${text}\n`, { mode: 0o600 });
+  replaceFile(secretsFile(origin), `${text}\n`, { mode: 0o600 });
 }
 
-export function secretsFile(): string {
-  return join(facadeHome(), "secrets.json");
+export function secretsFile(origin: Origin = processOrigin()): string {
+  return join(origin.home, "secrets.json");
 }

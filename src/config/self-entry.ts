@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
-import { resolve } from "node:path";
+import { processOrigin } from "../serve/origin.ts";
 import { ConfigError } from "./error.ts";
-import { expandTilde, findConfig } from "./paths.ts";
+import { absolutePath, makeOrigin, type Origin } from "./origin.ts";
+import { findConfig } from "./paths.ts";
 import type { ServerConfig, StdioConfig } from "./types.ts";
 import { expandUpstream } from "./variables.ts";
 
@@ -11,29 +12,29 @@ const SCRIPT = /(^|[\\/])(facade\.cjs|src[\\/]facade\.ts)$/;
 const LAUNCHER = /^[-/][^/]*$|^(run|x|exec|dlx)$|(^|[\\/])(node|bunx?|np[mx]|pnp[mx]|yarn|tsx|cmd|env)(\.\w+)?$/i;
 
 /** Whether an entry starts this gateway on the config `file`, and so would start itself without end. */
-export function isThisGateway(server: ServerConfig, file: string): boolean {
+export function isThisGateway(server: ServerConfig, file: string, origin: Origin = processOrigin()): boolean {
   if (!("command" in server.upstream)) return false;
   const written = server.upstream;
   if (!MENTION.test(`${written.command} ${written.args?.join(" ")}`)) return false;
 
-  const { command, args = [], cwd = ".", env } = expandedIfPossible(server, written);
+  const { command, args = [], cwd = origin.cwd, env } = expandedIfPossible(server, written, origin);
   const words = [command, ...args];
   // Only the program counts: another server may be given a folder named mcp-facade.
   const program = words.find((word) => BIN.test(word) || !LAUNCHER.test(word)) ?? "";
   if (!BIN.test(program) && !words.some((word) => SCRIPT.test(word))) return false;
 
-  const childEnv = { ...process.env, ...env };
-  const named = configFlag(args) ?? childEnv.MCP_FACADE_CONFIG;
+  const child = makeOrigin({ ...origin, env: { ...origin.env, ...env } });
+  const named = configFlag(args) ?? child.env.MCP_FACADE_CONFIG;
   // A host resolves a relative path from its own working directory, often the folder of its file.
   const candidates = named
-    ? [cwd, server.baseDir].map((folder) => resolve(folder, expandTilde(named)))
-    : [findConfig(undefined, childEnv)];
+    ? [cwd, server.baseDir].map((folder) => absolutePath(named, { ...origin, cwd: folder }))
+    : [findConfig(undefined, child)];
   return candidates.some((path) => path && existsSync(path) && realpathSync.native(path) === realpathSync.native(file));
 }
 
-function expandedIfPossible(server: ServerConfig, written: StdioConfig): StdioConfig {
+function expandedIfPossible(server: ServerConfig, written: StdioConfig, origin: Origin): StdioConfig {
   try {
-    return expandUpstream(server).upstream as StdioConfig;
+    return expandUpstream(server, origin).upstream as StdioConfig;
   } catch (error) {
     // A missing variable is reported if the server is ever started.
     if (error instanceof ConfigError) return written;

@@ -1,9 +1,8 @@
-import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
+import { processOrigin } from "../serve/origin.ts";
 import { secretsInArgs, secretsInMap, secretsInText, secretsInValue } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
-import { forwarded } from "./forwarded.ts";
-import { expandTilde } from "./paths.ts";
+import { expandHome, type Origin } from "./origin.ts";
 import { readSecrets, secretsFile, UNMASKED } from "./secrets.ts";
 import type { HttpConfig, ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
 
@@ -13,14 +12,18 @@ const BODY = /^(?:(\w+):(?!-))?([A-Za-z_][\w().-]*|(?<=:)[\w.-]+)(?::-(.*))?$/s;
 
 /** What the strings of one upstream are expanded with, and the secrets met on the way. */
 interface Scope {
+  origin: Origin;
   baseDir: string;
   secrets: string[];
   store?: Map<string, string>;
 }
 
 /** An upstream as it is to be started: variables expanded and paths absolute. `secrets` are to be masked. */
-export function expandUpstream(server: ServerConfig): { upstream: UpstreamConfig; secrets: string[] } {
-  const scope: Scope = { baseDir: server.baseDir, secrets: [] };
+export function expandUpstream(
+  server: ServerConfig,
+  origin: Origin = processOrigin(),
+): { upstream: UpstreamConfig; secrets: string[] } {
+  const scope: Scope = { origin, baseDir: server.baseDir, secrets: [] };
   const upstream = expandValue(server.upstream, "", scope) as UpstreamConfig;
   let found: string[] = [];
   if ("command" in upstream) found = finishStdio(upstream, server.baseDir);
@@ -49,7 +52,7 @@ function expandText(text: string, path: string, scope: Scope): string {
   const expanded = !text.includes("${")
     ? text
     : text.replace(REFERENCE, (match, body?: string) => (match === "$${" ? "${" : valueFor(body ?? "", path, scope)));
-  return text.startsWith("~") ? expandTilde(expanded) : expanded;
+  return text.startsWith("~") ? expandHome(expanded, scope.origin.userHome) : expanded;
 }
 
 function valueFor(body: string, path: string, scope: Scope): string {
@@ -65,28 +68,28 @@ function valueFor(body: string, path: string, scope: Scope): string {
   if (value !== undefined) return value;
   throw new ConfigError(
     source === "secret"
-      ? `${path} needs the secret ${name}, which is not in ${secretsFile()}`
+      ? `${path} needs the secret ${name}, which is not in ${secretsFile(scope.origin)}`
       : `${path} needs the environment variable ${name}, which is not set`,
   );
 }
 
 function secretValue(name: string, scope: Scope): string | undefined {
-  scope.store ??= readSecrets();
+  scope.store ??= readSecrets(scope.origin);
   const value = scope.store.get(name);
   if (value && !name.endsWith(UNMASKED)) scope.secrets.push(value);
   return value;
 }
 
-function variableValue(name: string, { baseDir, secrets }: Scope): string | undefined {
-  const value = process.env[name] ?? forwarded.get(name);
+function variableValue(name: string, { origin, baseDir, secrets }: Scope): string | undefined {
+  const value = origin.env[name] ?? origin.forwarded.get(name);
   // Not a string for inherited names such as "constructor".
   if (typeof value === "string") {
     for (const secret of secretsInValue(name, value)) secrets.push(secret);
     return value;
   }
   // The editors' own variables, where their meaning is certain.
-  if (name === "userHome") return homedir();
-  const isInProject = [".vscode", ".cursor"].includes(basename(baseDir)) && dirname(baseDir) !== homedir();
+  if (name === "userHome") return origin.userHome;
+  const isInProject = [".vscode", ".cursor"].includes(basename(baseDir)) && dirname(baseDir) !== origin.userHome;
   return name === "workspaceFolder" && isInProject ? dirname(baseDir) : undefined;
 }
 

@@ -2,8 +2,8 @@ import { existsSync, type FSWatcher, readFileSync, realpathSync, statSync, watch
 import { dirname } from "node:path";
 import { stripComments } from "jsonc-parser";
 import { stampOf } from "../disk/stamp.ts";
+import { messageOf } from "../text/message.ts";
 import { warn } from "../text/terminal.ts";
-import { messageOf } from "../wire/errors.ts";
 import { facadeHome, findConfig } from "./paths.ts";
 import { type Selection, selectConfig } from "./select.ts";
 import type { Config } from "./types.ts";

@@ -1,5 +1,5 @@
+import { messageOf } from "../text/message.ts";
 import type { Caller } from "../upstreams/upstream.ts";
-import { messageOf } from "../wire/errors.ts";
 import { exactValue } from "../wire/exact.ts";
 import { Json } from "../wire/json.ts";
 import { DeclinedError, GatewayError } from "./error.ts";

@@ -1,6 +1,6 @@
 import { CatalogStore } from "../cache/catalog-store.ts";
-import { UsageRecord } from "../cache/usage.ts";
 import type { Config, ServerConfig } from "../config/types.ts";
+import { UsageRecord } from "../home/usage.ts";
 import { settlesWithin } from "../time/wait.ts";
 import type { Host, Upstream } from "../upstreams/upstream.ts";
 import type { Json } from "../wire/json.ts";

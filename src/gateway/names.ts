@@ -1,4 +1,4 @@
-import { shortFingerprint } from "../cache/fingerprint.ts";
+import { shortFingerprint } from "../text/fingerprint.ts";
 
 /** Hosts add a prefix of their own, and model APIs stop at 64. */
 const MAX_LISTED_LENGTH = 46;

@@ -1,15 +1,17 @@
 import type { Prompt } from "../cache/catalog.ts";
 import type { CatalogStore } from "../cache/catalog-store.ts";
-import { StderrLog } from "../cache/stderr-log.ts";
 import { ConfigError } from "../config/error.ts";
 import { mask } from "../config/mask.ts";
 import type { ServerConfig } from "../config/types.ts";
+import { StderrLog } from "../home/logs.ts";
+import { connect, upstreamKey } from "../pool/connect.ts";
+import { LazyUpstream } from "../pool/lazy.ts";
+import { processOrigin } from "../serve/origin.ts";
+import { messageOf } from "../text/message.ts";
 import { warn } from "../text/terminal.ts";
-import { connect, upstreamKey } from "../upstreams/connect.ts";
-import { LazyUpstream } from "../upstreams/lazy.ts";
 import { type Caller, type Host, NotRunError, type Upstream } from "../upstreams/upstream.ts";
 import type { Cancellation } from "../wire/cancellation.ts";
-import { messageOf, RpcError } from "../wire/errors.ts";
+import { RpcError } from "../wire/errors.ts";
 import type { Json } from "../wire/json.ts";
 import { LIST_KINDS, type ListKind, type ToolDefinition } from "../wire/protocol.ts";
 import { CatalogKeeper } from "./catalog/keeper.ts";
@@ -192,6 +194,7 @@ export class Server {
   private open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream> {
     return connect({
       server: this.config,
+      origin: processOrigin(),
       callTimeoutMs: () => this.config.callTimeoutMs,
       host: this.surroundings.host,
       knownEra: this.catalog.known?.era,

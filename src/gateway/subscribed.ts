@@ -1,5 +1,5 @@
+import { messageOf } from "../text/message.ts";
 import type { Host } from "../upstreams/upstream.ts";
-import { messageOf } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import type { Server } from "./server.ts";
 

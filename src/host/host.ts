@@ -1,9 +1,10 @@
+import { isRecord } from "../text/record.ts";
 import type { Host } from "../upstreams/upstream.ts";
 import { Cancellation } from "../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import type { Peer } from "../wire/peer.ts";
-import { type ClientCapabilities, isRecord, LOG_LEVELS, QUESTIONS } from "../wire/protocol.ts";
+import { type ClientCapabilities, LOG_LEVELS, QUESTIONS } from "../wire/protocol.ts";
 
 const NO_ROOTS: Json = Json.of({ roots: [] });
 

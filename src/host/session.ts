@@ -75,7 +75,7 @@ export class Session {
     await storeListings(this.gateway);
     // Connecting to a server rewrites its catalog, which would cost the next start its digest.
     if (this.gateway.upstreams.some((server) => server.catalog.isInMemory)) {
-      await (await import("../meta/search/digest.ts")).storeDigests(this.gateway);
+      await (await import("../meta/searchable.ts")).storeDigests(this.gateway);
     }
   }
 

@@ -3,7 +3,8 @@ import { listableOutput } from "../schema/output.ts";
 import { repaired } from "../schema/repair.ts";
 import { withObjectRoot } from "../schema/root.ts";
 import { mapSubschemas, type Schema, without } from "../schema/walk.ts";
-import { isRecord, type ToolDefinition } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
+import type { ToolDefinition } from "../wire/protocol.ts";
 import { firstSentence } from "./sentence.ts";
 
 export interface ListingOptions {

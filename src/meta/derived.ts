@@ -1,5 +1,5 @@
-import { serverFile } from "../cache/files.ts";
 import type { Server } from "../gateway/server.ts";
+import { serverFile } from "../home/files.ts";
 
 /** Where something made from a server's catalog is stored. Names differ under `--server`, so that has its own. */
 export function derivedFile({ name, naming }: Server, kind: string): string {

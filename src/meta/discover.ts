@@ -6,14 +6,14 @@ import { textResult } from "../gateway/results.ts";
 import type { Server } from "../gateway/server.ts";
 import type { Tool } from "../gateway/toolset.ts";
 import { coerce } from "../schema/coerce.ts";
+import { search } from "../search/search.ts";
 import { clipped, oneLine } from "../text/line.ts";
 import { printable } from "../text/terminal.ts";
 import type { Json } from "../wire/json.ts";
 import { openingInstructions, wholeInstructions } from "./briefing.ts";
 import { DISCOVER_PARAMETERS } from "./definitions.ts";
 import { readInput } from "./input.ts";
-import { type Digest, digestsOf, needsCatalog } from "./search/digest.ts";
-import { search } from "./search/search.ts";
+import { type Digest, digestsOf, needsCatalog } from "./searchable.ts";
 
 export interface Hit {
   server: Server;

@@ -1,5 +1,5 @@
+import { isRecord } from "../text/record.ts";
 import { type Fields, Json } from "../wire/json.ts";
-import { isRecord } from "../wire/protocol.ts";
 import { parametersOf } from "./parameters.ts";
 import { type Resolver, resolverFor } from "./refs.ts";
 import { members, type Schema } from "./walk.ts";

@@ -1,4 +1,4 @@
-import { isRecord } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
 import { pointerSteps } from "./refs.ts";
 import { type Schema, without } from "./walk.ts";
 

@@ -1,4 +1,4 @@
-import { isRecord } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
 import { holding } from "./walk.ts";
 
 type Check = (value: unknown) => boolean;

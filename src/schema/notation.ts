@@ -1,5 +1,5 @@
 import { clipped, oneLine } from "../text/line.ts";
-import { isRecord } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
 import type { Resolver } from "./refs.ts";
 import { members, type Schema } from "./walk.ts";
 

@@ -1,4 +1,4 @@
-import { isRecord } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
 import { isKnownKeyword } from "./keywords.ts";
 import { type Resolver, resolverFor } from "./refs.ts";
 import { repaired } from "./repair.ts";

@@ -1,4 +1,4 @@
-import { isRecord } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
 import type { Resolver } from "./refs.ts";
 import { members, type Schema, without } from "./walk.ts";
 

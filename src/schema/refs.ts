@@ -1,4 +1,4 @@
-import { isRecord } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
 import { eachSchema, holding, type Schema } from "./walk.ts";
 
 /** A named schema's pointer is written out for each reference to it, so a longer one counts as not found. */

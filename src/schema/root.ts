@@ -1,4 +1,4 @@
-import { isRecord } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
 import { DEFINITION_KEYWORDS } from "./definitions.ts";
 import { parametersOf } from "./parameters.ts";
 import { pointerSteps, resolverFor } from "./refs.ts";

@@ -1,4 +1,4 @@
-import { isRecord } from "../wire/protocol.ts";
+import { isRecord } from "../text/record.ts";
 
 /** A JSON Schema object as an upstream sent it: any keyword may hold anything. */
 export type Schema = Record<string, unknown>;

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { adoptTools } from "../upstreams/local/adopt.ts";
-import { SdkServer } from "../upstreams/local/sdk-server.ts";
-import type { ToolDeclaration } from "../upstreams/local/tool.ts";
+import { adoptTools } from "../tools/adopt.ts";
+import { SdkServer } from "../tools/sdk-server.ts";
+import type { ToolDeclaration } from "../tools/tool.ts";
 import { toolboxTools } from "./toolbox.ts";
 
 export interface ToolboxServerOptions {

@@ -1,4 +1,4 @@
-import type { ToolContext } from "../upstreams/local/tool.ts";
+import type { ToolContext } from "../tools/tool.ts";
 
 /** State that the calls to one server share, and that is closed with it. A process may hold several servers. */
 export function perServer<State>(

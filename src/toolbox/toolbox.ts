@@ -1,4 +1,4 @@
-import type { ToolDeclaration } from "../upstreams/local/tool.ts";
+import type { ToolDeclaration } from "../tools/tool.ts";
 import { astTools } from "./ast/tools.ts";
 import { interopTools } from "./interop/tools.ts";
 import { lspTools } from "./lsp/tools.ts";

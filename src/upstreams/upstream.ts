@@ -1,9 +1,10 @@
-import type { StderrLog } from "../cache/stderr-log.ts";
+import type { Origin } from "../config/origin.ts";
 import type { ServerConfig } from "../config/types.ts";
+import type { StderrLog } from "../home/logs.ts";
+import type { ToolDeclaration } from "../tools/tool.ts";
 import type { Cancellation } from "../wire/cancellation.ts";
 import type { Json } from "../wire/json.ts";
 import type { ClientCapabilities, Era, ServerCapabilities, ToolDefinition } from "../wire/protocol.ts";
-import type { ToolDeclaration } from "./local/tool.ts";
 
 /**
  * A live connection to one server, whatever its transport or era. Methods are those of the legacy era:
@@ -55,6 +56,7 @@ export interface Host extends Caller {
 
 export interface ConnectContext {
   server: ServerConfig;
+  origin: Origin;
   /** Read at each call, since the config may have been reloaded. */
   callTimeoutMs(): number;
   host: Host;

@@ -32,8 +32,3 @@ export class RpcError extends Error {
     return new RpcError(changes.code ?? this.code, changes.message ?? this.message, this.body.with(changes));
   }
 }
-
-export function messageOf(error: unknown): string {
-  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join("; ");
-  return error instanceof Error ? error.message : String(error);
-}

@@ -1,5 +1,6 @@
+import { messageOf } from "../text/message.ts";
 import { Cancellation } from "./cancellation.ts";
-import { INTERNAL_ERROR, INVALID_REQUEST, messageOf, PARSE_ERROR, RpcError } from "./errors.ts";
+import { INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR, RpcError } from "./errors.ts";
 import { Json } from "./json.ts";
 import { Table } from "./table.ts";
 

@@ -45,7 +45,3 @@ export interface ToolDefinition {
   annotations?: Record<string, unknown>;
   [key: string]: unknown;
 }
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}

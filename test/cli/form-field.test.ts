@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { fieldsOf, readAnswer } from "../../src/cli/form-field.ts";
+import { fieldsOf, readAnswer } from "../../src/cli/terminal/form-field.ts";
 
 const problem = (words) => ({ problem: expect.stringContaining(words) });
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
-import { UsageRecord } from "../../src/cache/usage.ts";
+import { UsageRecord } from "../../src/home/usage.ts";
 import { run } from "../support/host.ts";
 import { sandbox, tool } from "../support/sandbox.ts";
 

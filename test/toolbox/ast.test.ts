@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { applyPlans } from "../../src/toolbox/ast/apply.ts";
 import { astTools } from "../../src/toolbox/ast/tools.ts";
-import { runTool } from "../../src/upstreams/local/run.ts";
+import { runTool } from "../../src/tools/run.ts";
 import { startHost, textOf } from "../support/host.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 

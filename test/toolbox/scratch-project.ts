@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { toolboxTools } from "../../src/toolbox/toolbox.ts";
-import { runTool } from "../../src/upstreams/local/run.ts";
+import { runTool } from "../../src/tools/run.ts";
 import { textOf } from "../support/host.ts";
 import { sandbox } from "../support/sandbox.ts";
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { sharedMemoryTools } from "../../src/toolbox/shared-memory/tools.ts";
-import { definitionOf } from "../../src/upstreams/local/run.ts";
+import { definitionOf } from "../../src/tools/run.ts";
 import { scratchProject } from "./scratch-project.ts";
 
 afterEach(() => vi.useRealTimers().unstubAllEnvs());

@@ -1,7 +1,7 @@
 import type { Catalog, ListName, Lists } from "../../cache/catalog.ts";
 import { mask } from "../../config/mask.ts";
+import { isRecord } from "../../text/record.ts";
 import type { Json } from "../../wire/json.ts";
-import { isRecord } from "../../wire/protocol.ts";
 
 const MAX_DEPTH = 200;
 const MAX_ITEM_BYTES = 4 * 1024 * 1024;

@@ -1,10 +1,11 @@
 import { isRecent, type ListName, type Lists } from "../../cache/catalog.ts";
 import type { CatalogStore } from "../../cache/catalog-store.ts";
 import { mask } from "../../config/mask.ts";
+import { messageOf } from "../../text/message.ts";
 import { seconds } from "../../time/wait.ts";
 import type { Caller, Host, Upstream } from "../../upstreams/upstream.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
-import { METHOD_NOT_FOUND, messageOf, RpcError } from "../../wire/errors.ts";
+import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
 import type { ListKind, ToolDefinition } from "../../wire/protocol.ts";
 import type { Server } from "../server.ts";

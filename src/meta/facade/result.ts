@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { KEPT_HOURS, loadResult } from "../../cache/results.ts";
 import { GatewayError } from "../../gateway/error.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { textResult } from "../../gateway/results.ts";
+import { KEPT_HOURS, loadResult } from "../../home/results.ts";
 import { clipped } from "../../text/line.ts";
 import { exactValue } from "../../wire/exact.ts";
 import type { Json } from "../../wire/json.ts";

@@ -1,4 +1,4 @@
-import { storeResult } from "../../cache/results.ts";
+import { storeResult } from "../../home/results.ts";
 import { clipped } from "../../text/line.ts";
 import { RpcError } from "../../wire/errors.ts";
 import { exactValue } from "../../wire/exact.ts";

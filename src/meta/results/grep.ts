@@ -1,7 +1,7 @@
 import { GatewayError } from "../../gateway/error.ts";
+import { messageOf } from "../../text/message.ts";
 import { literalPattern } from "../../text/pattern.ts";
 import { withinTime } from "../../time/time-box.ts";
-import { messageOf } from "../../wire/errors.ts";
 import { slice } from "./page.ts";
 
 /** A longer line, such as JSON that is all on one, is shown only around its matches. */

@@ -10,8 +10,8 @@ import {
   TYPE_EXPREF,
   tokenize,
 } from "@jmespath-community/jmespath";
-import { messageOf } from "../../wire/errors.ts";
-import { isRecord } from "../../wire/protocol.ts";
+import { messageOf } from "../../text/message.ts";
+import { isRecord } from "../../text/record.ts";
 
 // JMESPath as models write it, on a library that needs a few corrections and a bound on what it builds.
 

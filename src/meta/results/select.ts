@@ -1,8 +1,8 @@
 import type { Present } from "../../gateway/call.ts";
 import { GatewayError } from "../../gateway/error.ts";
 import { isErrorResult, textResult } from "../../gateway/results.ts";
+import { messageOf } from "../../text/message.ts";
 import { withinTime } from "../../time/time-box.ts";
-import { messageOf } from "../../wire/errors.ts";
 import { exactValue } from "../../wire/exact.ts";
 import { Json } from "../../wire/json.ts";
 import { MAX_MESSAGE_BYTES } from "../../wire/lines.ts";

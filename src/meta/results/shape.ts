@@ -1,5 +1,5 @@
 import { clipped } from "../../text/line.ts";
-import { isRecord } from "../../wire/protocol.ts";
+import { isRecord } from "../../text/record.ts";
 
 const SAMPLED_ITEMS = 50;
 const MAX_KEYS = 40;

@@ -1,8 +1,8 @@
 import { Worker } from "node:worker_threads";
 import { workerFile } from "../../config/paths.ts";
+import { messageOf } from "../../text/message.ts";
 import { seconds } from "../../time/wait.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
-import { messageOf } from "../../wire/errors.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply, type Request } from "./messages.ts";
 
 export interface ScriptHost {

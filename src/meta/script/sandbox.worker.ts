@@ -1,4 +1,5 @@
 // The thread that runs one script, in QuickJS. The script can reach only the four functions given to the prelude.
+
 import { parentPort, workerData } from "node:worker_threads";
 import imported from "@jitl/quickjs-wasmfile-release-sync";
 import {
@@ -8,9 +9,9 @@ import {
   type QuickJSSyncVariant,
 } from "quickjs-emscripten-core";
 import { clipped } from "../../text/line.ts";
+import { messageOf } from "../../text/message.ts";
+import { isRecord } from "../../text/record.ts";
 import { now, seconds } from "../../time/wait.ts";
-import { messageOf } from "../../wire/errors.ts";
-import { isRecord } from "../../wire/protocol.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
 import { PRELUDE } from "./prelude.ts";
 

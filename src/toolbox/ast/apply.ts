@@ -1,7 +1,7 @@
 import { access, constants, readFile, stat } from "node:fs/promises";
 import { replaceFile } from "../../disk/replace.ts";
 import { listed } from "../../text/count.ts";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
 import type { Plan } from "./plan.ts";
 
 type Write = Pick<Plan, "path" | "shown" | "original" | "result">;

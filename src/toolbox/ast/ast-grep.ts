@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { type ProcessTree, startProcess } from "../../upstreams/stdio/process.ts";
 import type { Json } from "../../wire/json.ts";
 import { readLines } from "../../wire/lines.ts";

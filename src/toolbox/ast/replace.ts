@@ -1,5 +1,5 @@
 import { counted, listed } from "../../text/count.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { applyPlans } from "./apply.ts";
 import { withJob } from "./ast-grep.ts";
 import { listFiles } from "./files.ts";

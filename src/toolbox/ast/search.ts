@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { counted } from "../../text/count.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import type { Json } from "../../wire/json.ts";
 import { astGrepFiles, fileOf, withJob } from "./ast-grep.ts";
 import { listFiles } from "./files.ts";

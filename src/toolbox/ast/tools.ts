@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool, type ToolDeclaration } from "../../upstreams/local/tool.ts";
+import { defineTool, type ToolDeclaration } from "../../tools/tool.ts";
 import { LANGUAGES, type LanguageName } from "./languages.ts";
 
 /** Patterns travel as an argument, and Windows allows a command 32,767 characters. */

@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
 
 /** A source file, something that is passed over by rule, or a folder that cannot be read. */
 export type Found = { path: string } & ({ kind: "file" | "excluded" | "folder" } | { kind: "failed"; cause: string });

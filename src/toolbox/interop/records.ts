@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type * as z from "zod";
 import { clipped } from "../../text/line.ts";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
 import { DamagedFile, namesIn } from "../omc/files.ts";
 import { type JsonObject, jsonText, readJson } from "../omc/json.ts";
 import { section } from "../omc/section.ts";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
 import { pathIn } from "../omc/confine.ts";
 import { namesIn } from "../omc/files.ts";
 import type { JsonObject } from "../omc/json.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ToolDeclaration } from "../../upstreams/local/tool.ts";
+import type { ToolDeclaration } from "../../tools/tool.ts";
 import { jsonObject } from "../omc/arguments.ts";
 import { ADDS, defineProjectTool, READS } from "../omc/declare.ts";
 import { NAME, NAME_RULE } from "./names.ts";

@@ -1,6 +1,6 @@
 import type { CodeAction, Command, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { askAbout, type Question, request } from "./ask.ts";
 import { Refusal } from "./connection.ts";
 import { diagnose } from "./diagnostics.ts";

@@ -1,7 +1,7 @@
 import { realpath } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { TextDocumentPositionParams } from "vscode-languageserver-protocol";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { languageOf } from "./languages.ts";
 import { launchFor } from "./launch.ts";
 import { lease } from "./pool.ts";

@@ -9,7 +9,7 @@ import {
 } from "vscode-jsonrpc/node";
 import { printable } from "../../text/terminal.ts";
 import { now, seconds, settlesWithin, sleep } from "../../time/wait.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import type { ProcessTree } from "../../upstreams/stdio/process.ts";
 import { waitFor } from "./waiting.ts";
 

@@ -1,7 +1,7 @@
 import type { Diagnostic, FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
 import { seconds } from "../../time/wait.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { askAbout, type Question, request } from "./ask.ts";
 import { diagnosticLines, listOf, type Severity, severityOf } from "./format.ts";
 import { TSSERVER } from "./languages.ts";

@@ -1,6 +1,6 @@
 import type { Hover, Location, LocationLink } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { askAt, request } from "./ask.ts";
 import { usesBeyond } from "./beyond.ts";
 import { compare, listOf, locationText, rangeText } from "./format.ts";

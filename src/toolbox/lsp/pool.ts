@@ -1,4 +1,4 @@
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { perServer } from "../per-server.ts";
 import type { Launch } from "./launch.ts";
 import { Session } from "./session.ts";

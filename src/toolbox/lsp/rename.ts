@@ -1,5 +1,5 @@
 import type { Location, PrepareRenameResult, WorkspaceEdit } from "vscode-languageserver-protocol";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { askAt, request } from "./ask.ts";
 import { usesBeyond } from "./beyond.ts";
 import { Refusal } from "./connection.ts";

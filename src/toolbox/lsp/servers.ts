@@ -1,5 +1,5 @@
-import type { ToolContext } from "../../upstreams/local/tool.ts";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { LANGUAGES } from "./languages.ts";
 import { launchFor } from "./launch.ts";
 import { runningServers } from "./pool.ts";

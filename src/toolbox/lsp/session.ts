@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import type { InitializeResult, ServerCapabilities } from "vscode-languageserver-protocol";
+import { messageOf } from "../../text/message.ts";
 import { seconds } from "../../time/wait.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { type ProcessTree, startProcess } from "../../upstreams/stdio/process.ts";
-import { messageOf } from "../../wire/errors.ts";
 import { ANSWER_MS, Connection, Refusal } from "./connection.ts";
 import { Documents } from "./documents.ts";
 import { initializeParams } from "./handshake.ts";

@@ -1,6 +1,6 @@
 import type { DocumentSymbol, Range, SymbolInformation, WorkspaceSymbol } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { askAbout, request } from "./ask.ts";
 import { compare, listOf, locationText, rangeText, SYMBOL_KINDS } from "./format.ts";
 import { requestLocations } from "./locations.ts";

@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers";
 import type { Diagnostic } from "vscode-languageserver-protocol";
 import { printable } from "../../text/terminal.ts";
 import { seconds } from "../../time/wait.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { startProcess } from "../../upstreams/stdio/process.ts";
 import { linesOf } from "./source.ts";
 import { waitFor } from "./waiting.ts";

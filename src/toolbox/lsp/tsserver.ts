@@ -2,7 +2,7 @@
 // files when it runs a refactoring. It also passes requests through to tsserver, whose answers have no such faults.
 import { resolve } from "node:path";
 import type { CodeAction, Diagnostic, DiagnosticSeverity, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import type { Connection } from "./connection.ts";
 import type { Documents } from "./documents.ts";
 import { CHANGED, type Change } from "./snapshot.ts";

@@ -1,5 +1,5 @@
 import { now, settlesWithin } from "../../time/wait.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 
 const PROGRESS_MS = 1000;
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ToolDeclaration } from "../../upstreams/local/tool.ts";
+import type { ToolDeclaration } from "../../tools/tool.ts";
 import { ADDS, defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
 import { addEntry, notepadStats, pruneNotepad, readNotepad, WORKING_DAYS, writePriority } from "./store.ts";
 

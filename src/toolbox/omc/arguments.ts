@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isRecord } from "../../wire/protocol.ts";
+import { isRecord } from "../../text/record.ts";
 import type { JsonObject } from "./json.ts";
 
 export interface JsonLimits {

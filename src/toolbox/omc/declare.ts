@@ -1,6 +1,6 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import type * as z from "zod";
-import { defineTool, type ToolDeclaration } from "../../upstreams/local/tool.ts";
+import { defineTool, type ToolDeclaration } from "../../tools/tool.ts";
 import { findProject, type Project, workingDirectory } from "./project.ts";
 
 export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };

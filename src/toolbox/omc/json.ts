@@ -1,6 +1,6 @@
-import { mayBeInexact, parseMarked, unmarked } from "../../upstreams/local/numbers.ts";
-import { messageOf } from "../../wire/errors.ts";
-import { isRecord } from "../../wire/protocol.ts";
+import { messageOf } from "../../text/message.ts";
+import { isRecord } from "../../text/record.ts";
+import { mayBeInexact, parseMarked, unmarked } from "../../tools/numbers.ts";
 import { DamagedFile, readText, writeText } from "./files.ts";
 
 export type JsonObject = Record<string, unknown>;

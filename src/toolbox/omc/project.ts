@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { expandTilde } from "../../config/paths.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { isWithin, pathIn } from "./confine.ts";
 import { gitRoot } from "./git.ts";
 import { workspaceRoot } from "./workspace.ts";

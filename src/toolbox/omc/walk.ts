@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
 import { codeOf } from "./files.ts";
 
 const MAX_DEPTH = 10;

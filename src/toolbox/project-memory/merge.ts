@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/protocol.ts";
+import { isRecord } from "../../text/record.ts";
 import { type JsonObject, jsonText } from "../omc/json.ts";
 
 /** The fields that make two items of a list the same item. Other lists compare whole values. */

@@ -1,5 +1,5 @@
+import { isRecord } from "../../text/record.ts";
 import { sleep } from "../../time/wait.ts";
-import { isRecord } from "../../wire/protocol.ts";
 import { pathIn } from "../omc/confine.ts";
 import { DamagedFile, setAside } from "../omc/files.ts";
 import { droppedNote, inspectJson, type JsonObject, jsonText, readJson, writeJson } from "../omc/json.ts";

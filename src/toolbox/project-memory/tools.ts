@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ToolDeclaration } from "../../upstreams/local/tool.ts";
+import type { ToolDeclaration } from "../../tools/tool.ts";
 import { jsonObject } from "../omc/arguments.ts";
 import { ADDS, defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
 import { addDirective, addNote, mergeIntoMemory, readMemory, replaceMemory } from "./store.ts";

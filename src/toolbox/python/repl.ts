@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { expandTilde } from "../../config/paths.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { perServer } from "../per-server.ts";
 import { describeFate, describeOutcome, describeState } from "./report.ts";
 import { Session } from "./session.ts";

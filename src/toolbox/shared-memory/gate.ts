@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import type { ToolDeclaration } from "../../upstreams/local/tool.ts";
-import { isRecord } from "../../wire/protocol.ts";
+import { isRecord } from "../../text/record.ts";
+import type { ToolDeclaration } from "../../tools/tool.ts";
 import { inspectJson } from "../omc/json.ts";
 import { claudeConfigFolder } from "../omc/project.ts";
 

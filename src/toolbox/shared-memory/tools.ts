@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ToolDeclaration } from "../../upstreams/local/tool.ts";
+import type { ToolDeclaration } from "../../tools/tool.ts";
 import { jsonValue } from "../omc/arguments.ts";
 import { defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
 import { gated } from "./gate.ts";

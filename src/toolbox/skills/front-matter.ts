@@ -1,6 +1,6 @@
 import { parse } from "yaml";
 import * as z from "zod";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
 
 export interface Skill {
   id: string;

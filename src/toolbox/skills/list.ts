@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { clipped, oneLine } from "../../text/line.ts";
-import type { ToolContext } from "../../upstreams/local/tool.ts";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { readText } from "../omc/files.ts";
 import { claudeConfigFolder, findProject } from "../omc/project.ts";
 import { section } from "../omc/section.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { defineTool, type ToolDeclaration } from "../../upstreams/local/tool.ts";
+import { defineTool, type ToolDeclaration } from "../../tools/tool.ts";
 import { READS } from "../omc/declare.ts";
 
 const common = { category: "skills", annotations: READS };

@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/protocol.ts";
+import { isRecord } from "../../text/record.ts";
 import { pathIn } from "../omc/confine.ts";
 import { namesIn } from "../omc/files.ts";
 import { type Inspected, inspectJson, type JsonObject } from "../omc/json.ts";

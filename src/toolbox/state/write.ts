@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/protocol.ts";
+import { isRecord } from "../../text/record.ts";
 import { setAside } from "../omc/files.ts";
 import { droppedNote, inspectJson, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";

@@ -1,4 +1,4 @@
-import { isRecord } from "../../wire/protocol.ts";
+import { isRecord } from "../../text/record.ts";
 import type { JsonObject } from "../omc/json.ts";
 import type { Source } from "./sources.ts";
 

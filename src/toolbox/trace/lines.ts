@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { isRecord } from "../../wire/protocol.ts";
+import { isRecord } from "../../text/record.ts";
 import type { JsonObject } from "../omc/json.ts";
 
 const MAX_LINE_MB = 32;

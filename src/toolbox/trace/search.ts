@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
 import { isWithin } from "../omc/confine.ts";
 import { type JsonObject, readJson } from "../omc/json.ts";
 import type { Project } from "../omc/project.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { ToolDeclaration } from "../../upstreams/local/tool.ts";
+import type { ToolDeclaration } from "../../tools/tool.ts";
 import { defineProjectTool, READS } from "../omc/declare.ts";
 import { SESSION_ID } from "../state/slots.ts";
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { messageOf } from "../../text/message.ts";
 import { seconds, settlesWithin } from "../../time/wait.ts";
-import { messageOf } from "../../wire/errors.ts";
 import { startProcess } from "../stdio/process.ts";
 import { CredentialError } from "../upstream.ts";
 import type { Credential } from "./credential.ts";

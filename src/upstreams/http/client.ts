@@ -1,6 +1,6 @@
 import { request as httpRequest, type IncomingMessage, type RequestOptions } from "node:http";
 import { getProxyForUrl } from "proxy-from-env";
-import { messageOf } from "../../wire/errors.ts";
+import { messageOf } from "../../text/message.ts";
 import { IDENTITY } from "../../wire/protocol.ts";
 import { NotRunError } from "../upstream.ts";
 

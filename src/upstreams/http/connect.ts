@@ -3,7 +3,7 @@ import type { Credential } from "../auth/credential.ts";
 import { otherAuthorization } from "../auth/oauth/account.ts";
 import { OAuthCredential } from "../auth/oauth/credential.ts";
 import { OmpCredential } from "../auth/omp.ts";
-import { connectRemote } from "../remote/connect.ts";
+import { connectRemote } from "../client/handshake.ts";
 import type { ConnectContext, Upstream } from "../upstream.ts";
 import type { Endpoint } from "./authorization.ts";
 import { StreamableChannel } from "./streamable.ts";

@@ -1,5 +1,6 @@
+import { isRecord } from "../../text/record.ts";
 import type { Json } from "../../wire/json.ts";
-import { isRecord, META, type ToolDefinition } from "../../wire/protocol.ts";
+import { META, type ToolDefinition } from "../../wire/protocol.ts";
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const PLAIN_VALUE = /^[\x21-\x7e]([\x20-\x7e]*[\x21-\x7e])?$/;

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import type { Json } from "../../wire/json.ts";
-import type { Channel, ChannelSink, OpenCall } from "../remote/channel.ts";
+import type { Channel, ChannelSink, OpenCall } from "../client/channel.ts";
 import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { deliverBody, isEventStream, readEvents } from "./body.ts";

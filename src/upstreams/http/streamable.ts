@@ -2,7 +2,7 @@ import { settlesWithin } from "../../time/wait.ts";
 import { RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { MODERN_VERSION } from "../../wire/protocol.ts";
-import type { Channel, ChannelSink, OpenCall } from "../remote/channel.ts";
+import type { Channel, ChannelSink, OpenCall } from "../client/channel.ts";
 import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { mirroredHeaders } from "./mirror.ts";

@@ -2,8 +2,8 @@ import { childEnvironment } from "../../config/environment.ts";
 import type { StdioConfig } from "../../config/types.ts";
 import { settlesWithin } from "../../time/wait.ts";
 import { LineWriter, readLines } from "../../wire/lines.ts";
-import type { Channel, ChannelSink } from "../remote/channel.ts";
-import { connectRemote } from "../remote/connect.ts";
+import type { Channel, ChannelSink } from "../client/channel.ts";
+import { connectRemote } from "../client/handshake.ts";
 import type { ConnectContext, Upstream } from "../upstream.ts";
 import { startProcess } from "./process.ts";
 
@@ -17,7 +17,7 @@ export function connectStdio(config: StdioConfig, context: ConnectContext): Prom
 }
 
 async function openChannel(config: StdioConfig, context: ConnectContext, sink: ChannelSink): Promise<Channel> {
-  const { env, secrets } = childEnvironment(config);
+  const { env, secrets } = childEnvironment(config, context.origin);
   for (const secret of secrets) context.secrets.add(secret);
   const child = await startProcess(config.command, config.args ?? [], { cwd: config.cwd, env });
   const stderr = context.watchStderr();

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { lspTools } from "../../../src/toolbox/lsp/tools.ts";
-import { runTool } from "../../../src/upstreams/local/run.ts";
+import { runTool } from "../../../src/tools/run.ts";
 import { textOf } from "../../support/host.ts";
 import { isRunning } from "../../support/sandbox.ts";
 import { scratch } from "./project.ts";

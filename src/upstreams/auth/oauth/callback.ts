@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type Server, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { messageOf } from "../../../wire/errors.ts";
+import { messageOf } from "../../../text/message.ts";
 
 export const CALLBACK_PATH = "/callback";
 

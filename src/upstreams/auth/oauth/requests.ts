@@ -2,8 +2,8 @@ import type { refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth
 import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { mask } from "../../../config/mask.ts";
+import { messageOf } from "../../../text/message.ts";
 import { seconds } from "../../../time/wait.ts";
-import { messageOf } from "../../../wire/errors.ts";
 import { readBody } from "../../http/body.ts";
 import { sendHttp } from "../../http/client.ts";
 import type { Account } from "./account.ts";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import type { AuthorizationServerMetadata, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
 import * as z from "zod/mini";
-import { serverFile, writePrivate } from "../../../cache/files.ts";
-import { fingerprint } from "../../../cache/fingerprint.ts";
-import { messageOf } from "../../../wire/errors.ts";
-import { isRecord } from "../../../wire/protocol.ts";
+import { serverFile, writePrivate } from "../../../home/files.ts";
+import { fingerprint } from "../../../text/fingerprint.ts";
+import { messageOf } from "../../../text/message.ts";
+import { isRecord } from "../../../text/record.ts";
 import type { Account } from "./account.ts";
 
 const FORMAT = 1;

@@ -1,0 +1,87 @@
+import { isUtf8 } from "node:buffer";
+import { resolveTool } from "../../gateway/resolve.ts";
+import { isErrorResult } from "../../gateway/results.ts";
+import { callForModel } from "../../meta/call.ts";
+import { messageOf } from "../../text/message.ts";
+import { warn } from "../../text/terminal.ts";
+import { Json } from "../../wire/json.ts";
+import { MAX_MESSAGE_BYTES, TOO_LARGE } from "../../wire/lines.ts";
+import { type Command, UsageError } from "../command.ts";
+import { SELECTION_OPTIONS, selectionOf } from "../selection.ts";
+import { note, printJson } from "../terminal/output.ts";
+import { printResult, textsOf } from "../terminal/result.ts";
+import { withGateway } from "../with-gateway.ts";
+
+export const command: Command = {
+  synopsis: "TOOL [JSON|-]",
+  about:
+    "Runs a tool and prints the text of its result. The arguments are one JSON object, or - to read it from stdin:\n\n" +
+    `  mcp-facade call files__read_text_file '{"path": "notes.md"}' | wc -l\n\n` +
+    "With --json, prints the whole result. Exits 1 if the tool reports an error, or --select picks nothing.",
+  options: {
+    select: { type: "string", value: "EXPR", help: "Print only what this JMESPath expression picks" },
+    ...SELECTION_OPTIONS,
+  },
+  arity: [1, 2],
+  async run(input) {
+    const [name = "", given = "{}"] = input.args;
+    const selection = selectionOf(input);
+    const select = input.options.select as string | undefined;
+    if (select !== undefined) await checkSelect(select);
+    const args = parseArguments(given === "-" ? await readStdin() : given);
+    return withGateway(selection, async (gateway, caller) => {
+      const result = await callForModel(gateway, await resolveTool(gateway, name), args, caller, select);
+      const miss = select === undefined ? undefined : missOf(result);
+      if (input.json) printJson(result);
+      else if (miss) warn(miss);
+      else printResult(result);
+      return miss || isErrorResult(result) ? 1 : 0;
+    });
+  },
+};
+
+async function checkSelect(expression: string): Promise<void> {
+  const { checkExpression } = await import("../../meta/results/select.ts");
+  try {
+    checkExpression(expression);
+  } catch (error) {
+    throw new UsageError(messageOf(error), { cause: error });
+  }
+}
+
+/** What is picked is JSON. Any other text says why nothing was, and must not go down a pipe. */
+function missOf(selected: Json): string | undefined {
+  const [text = ""] = textsOf(selected);
+  return isErrorResult(selected) || Json.fromText(text) ? undefined : text;
+}
+
+function parseArguments(text: string): Json {
+  let args: Json;
+  try {
+    // Trimming drops a BOM too.
+    args = Json.parse(text.trim());
+  } catch (error) {
+    const cause = text.trim() ? `are not JSON (${messageOf(error)})` : "are empty";
+    throw new UsageError(`the arguments ${cause}. Quote them for the shell, as in '{"name": "value"}'`, {
+      cause: error,
+    });
+  }
+  if (args.kind !== "object")
+    throw new UsageError(`the arguments must be a JSON object, but their type is ${args.kind}`);
+  // They are sent as they stand, and a message is one line. In valid JSON a line break is only white space.
+  return /[\r\n]/.test(args.text) ? Json.parse(args.text.replace(/[\r\n]/g, " ")) : args;
+}
+
+async function readStdin(): Promise<string> {
+  if (process.stdin.isTTY) note("Type the arguments as JSON, then Ctrl+D.");
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of process.stdin) {
+    size += chunk.length;
+    if (size > MAX_MESSAGE_BYTES) throw new UsageError(`the arguments are ${TOO_LARGE}`);
+    chunks.push(chunk);
+  }
+  const bytes = Buffer.concat(chunks);
+  if (!isUtf8(bytes)) throw new UsageError("the arguments on stdin are not UTF-8");
+  return bytes.toString();
+}

@@ -1,0 +1,21 @@
+import { describe } from "../../meta/describe.ts";
+import { Json } from "../../wire/json.ts";
+import type { Command } from "../command.ts";
+import { SELECTION_OPTIONS, selectionOf } from "../selection.ts";
+import { print, printJson } from "../terminal/output.ts";
+import { textsOf } from "../terminal/result.ts";
+import { withGateway } from "../with-gateway.ts";
+
+export const command: Command = {
+  synopsis: "TOOL",
+  about: "Prints a tool's whole definition, then its server's instructions. With --json, the definition alone.",
+  options: SELECTION_OPTIONS,
+  arity: [1, 1],
+  run: (input) =>
+    withGateway(selectionOf(input), async (gateway) => {
+      const [definition = "{}", instructions] = textsOf(await describe(gateway, Json.of({ tool: input.args[0] })));
+      printJson(JSON.parse(definition));
+      if (instructions && !input.json) print(`\n${instructions}`);
+      return 0;
+    }),
+};

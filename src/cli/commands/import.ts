@@ -1,0 +1,108 @@
+import { resolve } from "node:path";
+import { expandTilde } from "../../config/paths.ts";
+import { applyPlan } from "../../import/apply.ts";
+import { HOSTS, type Host } from "../../import/hosts.ts";
+import { type Rewrite, readJournal } from "../../import/journal.ts";
+import { makePlan } from "../../import/plan.ts";
+import { type Choice, isSameFile } from "../../import/sources.ts";
+import { undo } from "../../import/undo.ts";
+import { warn } from "../../text/terminal.ts";
+import { type Command, type CommandInput, UsageError } from "../command.ts";
+import { askYesNo, canAsk, print, printJson, printTable } from "../terminal/output.ts";
+import { addCosts, printOutcome, printPlan, reportOf, short } from "./import/report.ts";
+import { tryMoves } from "./import/trial.ts";
+
+const HOST_IDS = HOSTS.map(({ id }) => id).join(", ");
+
+export const command: Command = {
+  synopsis: "",
+  about:
+    "Moves the servers in your hosts' user-level settings to the gateway's config, and gives each host one entry,\n" +
+    '"facade", in their place. It shows the plan first. A server that would not work the same stays where it is.\n\n' +
+    `Hosts: ${HOST_IDS}`,
+  options: {
+    host: { type: "string", multiple: true, value: "NAME", help: "Only this host; may be given more than once" },
+    from: { type: "string", value: "FILE", help: "Only this file, read as --host says or as it looks" },
+    yes: { type: "boolean", short: "y", help: "Go ahead without asking" },
+    undo: { type: "boolean", help: "Put the servers back, and keep the edits made since" },
+    "drop-approvals": { type: "boolean", help: "Also move servers that a project's allow rules name" },
+  },
+  arity: [0, 0],
+  run(input) {
+    const choice = choiceOf(input);
+    return input.options.undo ? runUndo(choice, input) : runImport(choice, input);
+  },
+};
+
+async function runImport(choice: Choice, input: CommandInput): Promise<number> {
+  const { json, configFile, options } = input;
+  const plan = makePlan({ ...choice, configFile, dropsApprovals: options["drop-approvals"] === true });
+  const planned = reportOf(plan);
+  if (!json) printPlan(planned);
+  const hasMoves = plan.hosts.some(({ moves }) => moves.length > 0);
+  if (!hasMoves && !json) print("There is nothing to import.");
+  const applied = hasMoves && (await isAgreed(input));
+  let report = planned;
+  if (applied) {
+    const answers = await tryMoves(plan);
+    await applyPlan(plan);
+    report = reportOf(plan);
+    await addCosts(report, plan, answers);
+    if (!json) printOutcome(planned, report);
+  }
+  if (json) printJson({ applied, ...report });
+  return statusOf(report.problems);
+}
+
+async function runUndo({ hosts, from }: Choice, input: CommandInput): Promise<number> {
+  const file = from === undefined ? undefined : resolve(expandTilde(from));
+  const isChosen = (rewrite: Rewrite): boolean =>
+    file
+      ? rewrite.file === file || isSameFile(rewrite.file, file)
+      : hosts.length === 0 || hosts.some(({ id }) => id === rewrite.host);
+  const { rewrites, additions } = readJournal();
+  const restores = rewrites
+    .filter(isChosen)
+    .map(({ host, file, servers }) => ({ host, file, servers: servers.map(({ name }) => name) }));
+  // An import that was cut short may have reached no host.
+  const hasWork = restores.length > 0 || (rewrites.length === 0 && additions.length > 0);
+  if (!input.json) {
+    print(hasWork ? "These go back to their hosts, and leave the gateway's config:" : "There is nothing to undo.");
+    printTable(
+      [],
+      restores.map((each) => [`  ${short(each.file)}`, each.servers.join(", ") || "(its gateway entry)"]),
+    );
+  }
+  const applied = hasWork && (await isAgreed(input));
+  const { notes, problems } = applied ? await undo(isChosen) : { notes: [], problems: [] };
+  if (input.json) printJson({ applied, restores, notes, problems });
+  else if (applied) print([...notes, ...(problems.length > 0 ? [] : ["Done. Restart these hosts."])].join("\n"));
+  return statusOf(problems);
+}
+
+/** With `--json` no plan has been shown, so nobody is asked. */
+async function isAgreed({ options, json }: CommandInput): Promise<boolean> {
+  if (options.yes || json) return options.yes === true;
+  if (await askYesNo("Go ahead?")) return true;
+  print(canAsk() ? "Nothing was changed." : "Nothing was changed. To go ahead, add --yes.");
+  return false;
+}
+
+function choiceOf({ options }: CommandInput): Choice {
+  const names = ((options.host ?? []) as string[]).flatMap((list) => list.split(","));
+  const from = options.from as string | undefined;
+  if (from !== undefined && names.length > 1) throw new UsageError("--from goes with one --host at most");
+  return { hosts: names.map(hostNamed), from };
+}
+
+function hostNamed(name: string): Host {
+  const fold = (text: string): string => text.toLowerCase().replace(/[\s_-]/g, "");
+  const host = HOSTS.find(({ id, title }) => [id, title].map(fold).includes(fold(name)));
+  if (!host) throw new UsageError(`there is no host "${name}"; the hosts are ${HOST_IDS}`);
+  return host;
+}
+
+function statusOf(problems: string[]): number {
+  for (const problem of problems) warn(problem);
+  return problems.length > 0 ? 1 : 0;
+}

@@ -1,0 +1,107 @@
+import { dirname } from "node:path";
+import { globMatcher } from "../../../config/glob.ts";
+import { DEFAULT_SETTINGS, withDefaults } from "../../../config/load.ts";
+import { mask } from "../../../config/mask.ts";
+import type { Config, ServerConfig } from "../../../config/types.ts";
+import type { Server } from "../../../gateway/server.ts";
+import { holdBack, type Plan, plannedEntries } from "../../../import/plan.ts";
+import { hostSpelling } from "../../../import/rules/rule.ts";
+import type { Entry } from "../../../import/translate.ts";
+import { toolTokens } from "../../../meta/tokens.ts";
+import { counted } from "../../../text/count.ts";
+import { messageOf } from "../../../text/message.ts";
+import { LoginRequiredError } from "../../../upstreams/upstream.ts";
+import { askYesNo, canAsk, note, showProgress, styled } from "../../terminal/output.ts";
+import { tryServers } from "../../try-servers.ts";
+import { withGateway } from "../../with-gateway.ts";
+
+/** A server that answered: what its tools cost when listed, and their names. */
+export interface Answer {
+  tokens: number;
+  tools: string[];
+}
+
+type Outcome = Answer | { failure: string; needsLogin: boolean };
+
+/** Fetches each server's catalog through the gateway, and takes those that don't answer out of the plan. */
+export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
+  const { file, defaults } = plan.config;
+  const servers = [...plannedEntries(plan)]
+    .filter(([, entry]) => !entry.disabled)
+    .map(([name, entry]) => ({
+      ...withDefaults(entry, defaults),
+      name,
+      upstream: entry.upstream,
+      baseDir: dirname(file),
+    }));
+  const outcomes = await fetchCatalogs(servers);
+  for (const server of servers) {
+    const outcome = outcomes.get(server.name);
+    if (outcome && "failure" in outcome && outcome.needsLogin) outcomes.set(server.name, await offerLogin(server));
+  }
+  const answers = new Map<string, Answer>();
+  holdBack(plan, ({ as, entry }) => {
+    const outcome = outcomes.get(as);
+    if (!outcome) return undefined;
+    if ("failure" in outcome) return outcome.failure;
+    answers.set(as, outcome);
+    addRealNames(entry, outcome.tools);
+    return undefined;
+  });
+  return answers;
+}
+
+function fetchCatalogs(servers: ServerConfig[]): Promise<Map<string, Outcome>> {
+  const config: Config = { servers, broken: [], disabled: [], warnings: [], facade: DEFAULT_SETTINGS };
+  return withGateway(config, async (gateway) => {
+    const outcomes = new Map<string, Outcome>();
+    await tryServers(gateway, async (server) => {
+      const outcome = await fetchCatalog(server);
+      outcomes.set(server.name, outcome);
+      const said =
+        "failure" in outcome
+          ? styled("red", outcome.needsLogin ? "needs a login" : "failed")
+          : styled("green", counted(outcome.tools.length, "tool"));
+      showProgress("");
+      note(styled("dim", `[${outcomes.size}/${servers.length}] `), `${server.name}: `, said);
+    });
+    return outcomes;
+  });
+}
+
+async function fetchCatalog(server: Server): Promise<Outcome> {
+  try {
+    await server.catalog.load("tools");
+    await server.catalog.settled();
+    const { definitions = [], permittedDefinitions = [] } = server.tools ?? {};
+    return { tokens: toolTokens(permittedDefinitions), tools: definitions.map(({ name }) => name) };
+  } catch (error) {
+    const failure = `it does not answer through the gateway: ${mask(messageOf(error), server.secrets)}`;
+    return { failure, needsLogin: needsLogin(error) };
+  }
+}
+
+async function offerLogin(server: ServerConfig): Promise<Outcome> {
+  const stays = (failure: string): Outcome => ({ failure, needsLogin: true });
+  if (!canAsk()) return stays("it needs a login: run mcp-facade import in a terminal, which offers one");
+  if (!(await askYesNo(`${server.name} needs a login of its own for the gateway. Log in now?`)))
+    return stays("it needs a login");
+  try {
+    await (await import("../login.ts")).login(server);
+  } catch (error) {
+    return stays(`the login failed: ${messageOf(error)}`);
+  }
+  return (await fetchCatalogs([server])).get(server.name) as Outcome;
+}
+
+function needsLogin(error: unknown): boolean {
+  return error instanceof LoginRequiredError || (error instanceof Error && needsLogin(error.cause));
+}
+
+/** A host's rule says `a_b` for a tool called `a.b`, and only the catalog tells. */
+function addRealNames(entry: Entry, tools: string[]): void {
+  for (const globs of [entry.deny ?? [], entry.confirm ?? []]) {
+    const matches = globMatcher(globs);
+    globs.push(...tools.filter((tool) => !matches(tool) && matches(hostSpelling(tool))));
+  }
+}

@@ -1,0 +1,19 @@
+import { selectConfig } from "../../config/select.ts";
+import type { ServerConfig } from "../../config/types.ts";
+import { accountOf } from "../../upstreams/auth/oauth/account.ts";
+import { forgetLogin } from "../../upstreams/auth/oauth/forget.ts";
+import type { Command } from "../command.ts";
+import { print, printJson } from "../terminal/output.ts";
+
+export const command: Command = {
+  synopsis: "SERVER",
+  about: "Deletes a server's OAuth tokens from this machine. Gateways that are running stop sending them at once.",
+  arity: [1, 1],
+  async run({ args: [name], json, configFile }) {
+    const server = selectConfig({ config: configFile, server: name }).servers[0] as ServerConfig;
+    const wasLoggedIn = await forgetLogin(accountOf(server));
+    if (json) printJson({ server: server.name, wasLoggedIn });
+    else print(wasLoggedIn ? `Logged out of ${server.name}.` : `You were not logged in to ${server.name}.`);
+    return 0;
+  },
+};

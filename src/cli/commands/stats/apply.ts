@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import { type Edit, editJsoncFile } from "../../../config/edit.ts";
+import { isUnwrapped } from "../../../config/host-entry.ts";
+import { type JsonNode, Mistake, member, readJsonc } from "../../../config/jsonc.ts";
+import { FACADE, readLayout } from "../../../config/layout.ts";
+import { CONFIG_NAME, facadeHome } from "../../../config/paths.ts";
+import type { Config } from "../../../config/types.ts";
+import type { Suggestion } from "./suggest.ts";
+
+/** Adds the suggested tools after what the config already lists. Returns the file that it wrote. */
+export function applySuggestions(config: Config, suggestions: Suggestion[]): string {
+  const file = config.file ?? join(facadeHome(), CONFIG_NAME);
+  const root = config.file === undefined ? undefined : readJsonc(file);
+  // What is served for want of a config must still be served once there is one.
+  const implied = root ? [] : config.servers.map(({ name, upstream }) => ({ path: [name], value: { upstream } }));
+  editJsoncFile(file, [...implied, ...suggestions.flatMap((suggestion) => editsFor(suggestion, root))]);
+  return file;
+}
+
+function editsFor({ server, tools }: Suggestion, root: JsonNode | undefined): Edit[] {
+  const entry = root && entryOf(root, server.name);
+  const path = [...(root && entry ? pathTo(root, entry) : [server.name]), "used"];
+  const rival = !entry && member(root, server.name);
+  if (rival) throw new Mistake(rival, `rename this entry: the built-in server's "used" belongs under its name`);
+  // Appending keeps the comments in the list. An entry with no list of its own has been using that of `$defaults`.
+  if (member(entry, "used")?.type === "array") return tools.map((tool) => ({ path: [...path, -1], value: tool }));
+  return [{ path, value: [...server.config.used, ...tools] }];
+}
+
+function entryOf(root: JsonNode, name: string): JsonNode | undefined {
+  return readLayout(root).entries.find((entry) => {
+    // In a host's file, an entry of that name is the gateway itself.
+    if (name === FACADE) return entry.key.toLowerCase() === FACADE && !isUnwrapped(entry) && !member(entry, "upstream");
+    const isSpare = member(entry, "disabled")?.text === "true" || member(entry, "enabled")?.text === "false";
+    return entry.key === name && !isSpare;
+  });
+}
+
+function pathTo(root: JsonNode, entry: JsonNode): string[] {
+  const section = root.children.find((child) => child.children.includes(entry));
+  const parent = section ? member(root, section.key) : root;
+  if (member(parent, entry.key) !== entry)
+    throw new Mistake(entry, `"${entry.key}" comes again further down; rename or remove one, so that it can be edited`);
+  return section ? [section.key, entry.key] : [entry.key];
+}

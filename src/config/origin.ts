@@ -1,0 +1,36 @@
+import { resolve } from "node:path";
+import { takeForwarded } from "./forwarded.ts";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** Where a session comes from. It is made at the edge, and nothing below reads the process's own folder or environment. */
+export interface Origin {
+  cwd: string;
+  env: Environment;
+  /** Variables that only the entries which name them may have. */
+  forwarded: ReadonlyMap<string, string>;
+  /** Who it works for, where one process serves several people. */
+  user?: string | undefined;
+  /** What `~` stands for. */
+  userHome: string;
+  /** The folder for the config, secrets, tokens, catalogs and logs. */
+  home: string;
+  /** Tells the user of a problem that fails no request. */
+  warn(message: string): void;
+}
+
+/** Takes the forwarded variables out of `given.env`, so that no child inherits them. */
+export function makeOrigin(given: Omit<Origin, "forwarded" | "home">): Origin {
+  const home = absolutePath(given.env.MCP_FACADE_HOME || "~/.omp/agent/mcp-facade", given);
+  return { ...given, home, forwarded: takeForwarded(given.env) };
+}
+
+/** A path as the user typed it. */
+export function absolutePath(path: string, { cwd, userHome }: Pick<Origin, "cwd" | "userHome">): string {
+  return resolve(cwd, expandHome(path, userHome));
+}
+
+/** Hosts start servers without a shell, so nobody else expands a leading `~`. */
+export function expandHome(path: string, userHome: string): string {
+  return path === "~" || path.startsWith("~/") || path.startsWith("~\\") ? userHome + path.slice(1) : path;
+}

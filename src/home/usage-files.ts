@@ -1,0 +1,117 @@
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { facadeHome } from "../config/paths.ts";
+import { messageOf } from "../text/message.ts";
+import { warn } from "../text/terminal.ts";
+import { writePrivate } from "./files.ts";
+
+// Each batch is a file of its own, so a gateway saves without waiting for others. Only folding them takes a lock.
+
+/** How one tool has been used. Arguments and results are never recorded. */
+export interface ToolUsage {
+  server: string;
+  /** The server's own name for it. */
+  tool: string;
+  calls: number;
+  errors: number;
+  totalMs: number;
+  maxMs: number;
+  /** When its calls were last saved, in ms since 1970. */
+  lastAt: number;
+}
+
+const TOTAL = "total.json";
+const BATCH = /^batch-[\w-]+\.json$/;
+const MAX_BATCHES = 50;
+/** Those used longest ago make way. */
+const MAX_TOOLS = 5000;
+/** Longer than the 10 s after which the lock of a killed process counts as stale. */
+const PATIENCE = { retries: 60, minTimeout: 20, maxTimeout: 250 };
+
+const fileSchema = z.object({
+  format: z.literal(1),
+  /** The batches that the total has just taken in: a crash before they are deleted must not count them twice. */
+  folded: z.optional(z.array(z.string())),
+  tools: z.array(
+    z.object({
+      server: z.string(),
+      tool: z.string(),
+      calls: z.number(),
+      errors: z.number(),
+      totalMs: z.number(),
+      maxMs: z.number(),
+      lastAt: z.number(),
+    }),
+  ),
+});
+
+export async function addUsage(tools: ToolUsage[]): Promise<void> {
+  const name = `batch-${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}.json`;
+  await writePrivate(inFolder(name), JSON.stringify({ format: 1, tools }));
+  if (batchNames().length < MAX_BATCHES) return;
+  await fold(0).catch((error) => {
+    // Another gateway is doing the same.
+    if (error.code !== "ELOCKED") throw error;
+  });
+}
+
+/** All that every gateway has saved, one entry for each tool. */
+export async function readUsage(): Promise<ToolUsage[]> {
+  if (!existsSync(inFolder(""))) return [];
+  return batchNames().length > 0 ? fold(PATIENCE) : read(TOTAL).tools;
+}
+
+async function fold(retries: typeof PATIENCE | 0): Promise<ToolUsage[]> {
+  const { default: lockfile } = await import("proper-lockfile");
+  const release = await lockfile.lock(inFolder(TOTAL), {
+    retries,
+    realpath: false,
+    onCompromised: (error) => warn(`the statistics may miss some calls: ${error.message}`),
+  });
+  try {
+    const total = read(TOTAL);
+    const folded = batchNames();
+    const batches = folded.filter((name) => !total.folded?.includes(name)).map(read);
+    const tools = summed([total, ...batches].flatMap((file) => file.tools));
+    await writePrivate(inFolder(TOTAL), JSON.stringify({ format: 1, folded, tools }), { durable: true });
+    for (const name of folded) rmSync(inFolder(name), { force: true });
+    return tools;
+  } finally {
+    await release();
+  }
+}
+
+function summed(entries: ToolUsage[]): ToolUsage[] {
+  const sums = new Map<string, ToolUsage>();
+  for (const entry of entries) {
+    const key = `${entry.server}\0${entry.tool}`;
+    const sum = sums.get(key) ?? { ...entry, calls: 0, errors: 0, totalMs: 0 };
+    sum.calls += entry.calls;
+    sum.errors += entry.errors;
+    sum.totalMs += entry.totalMs;
+    sum.maxMs = Math.max(sum.maxMs, entry.maxMs);
+    sum.lastAt = Math.max(sum.lastAt, entry.lastAt);
+    sums.set(key, sum);
+  }
+  return [...sums.values()].sort((a, b) => b.lastAt - a.lastAt).slice(0, MAX_TOOLS);
+}
+
+function read(name: string): z.infer<typeof fileSchema> {
+  const file = inFolder(name);
+  const text = existsSync(file) && readFileSync(file, "utf8");
+  try {
+    if (text !== false) return fileSchema.parse(JSON.parse(text));
+  } catch (error) {
+    warn(`${file} is left out: ${error instanceof SyntaxError ? messageOf(error) : "it is not of format 1"}`);
+  }
+  return { format: 1, tools: [] };
+}
+
+function batchNames(): string[] {
+  return readdirSync(inFolder("")).filter((name) => BATCH.test(name));
+}
+
+function inFolder(name: string): string {
+  return join(facadeHome(), "usage", name);
+}

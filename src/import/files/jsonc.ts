@@ -1,0 +1,39 @@
+import { randomUUID } from "node:crypto";
+import { parseTree } from "jsonc-parser";
+import { editJsonc } from "../../config/edit.ts";
+import { parseJsonc } from "../../config/jsonc.ts";
+import type { EntryEdit, Format } from "./format.ts";
+
+export const JSONC: Format = { parse: parseJsonc, edit };
+
+/** Works on the section alone, since the rest of the file may be megabytes of a host's history. */
+function edit(text: string, section: string[], edits: EntryEdit[]): string {
+  const found = cut(text, section);
+  if (!found?.[1].startsWith("{"))
+    return edit(editJsonc(text, [{ path: section, value: {} }], "the file"), section, edits);
+  const [before, written, after] = found;
+  // The section's first line, as far as it sets the indentation and the line ends of what is added.
+  const lead =
+    (text.includes("\r\n") ? "\r\n" : "\n") + (/^[ \t]*/.exec(before.slice(before.lastIndexOf("\n") + 1))?.[0] ?? "");
+  const sources = new Map(
+    [...new Set(edits.map(({ source }) => source))].map((source) => [source, source && cut(source, section)?.[1]]),
+  );
+  let part = lead + written;
+  for (const { name, value, source } of edits) {
+    const copied = cut(sources.get(source) ?? "", [name])?.[1];
+    const placeholder = randomUUID();
+    part = editJsonc(part, [{ path: [name], value: copied ? placeholder : value }], "the file");
+    if (copied) part = part.replace(`"${placeholder}"`, () => copied);
+  }
+  return before + part.slice(lead.length) + after;
+}
+
+/** The text of the value at a path, and all that comes before and after it. Of duplicate keys the last counts. */
+function cut(text: string, path: string[]): [before: string, value: string, after: string] | undefined {
+  // A space for the BOM, so that offsets hold.
+  let node = parseTree(text.replace(/^\uFEFF/, " "), [], { allowTrailingComma: true });
+  for (const key of path) node = node?.children?.findLast((each) => each.children?.[0]?.value === key)?.children?.[1];
+  if (!node) return undefined;
+  const end = node.offset + node.length;
+  return [text.slice(0, node.offset), text.slice(node.offset, end), text.slice(end)];
+}

@@ -1,0 +1,186 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { JsonNode } from "../config/jsonc.ts";
+import type { Values } from "./files/document.ts";
+import { applicationFolder, packagedFolders, portableFolder, xdgFolder } from "./places.ts";
+import { claudeCodeRules } from "./rules/claude-code.ts";
+import * as readers from "./rules/readers.ts";
+import type { Rule } from "./rules/rule.ts";
+import * as shapes from "./shapes.ts";
+import { SYNTAX } from "./template.ts";
+
+/** All that differs from one host to the next. */
+export interface Host {
+  /** What `--host` takes. */
+  id: string;
+  title: string;
+  /** Its user-level files. */
+  files(): string[];
+  /** It reads those as one, so that only one of them can hold the gateway. */
+  mergesFiles?: boolean;
+  /** Where the servers are in such a file: the first of these that is there. */
+  sections: string[][];
+  /** Its files in a project's folder. */
+  projectFiles: string[];
+  variables: RegExp;
+  /** How an entry names a variable that the host is to pass on. Codex has a list for that. */
+  reference?: ((name: string) => string) | "env_vars";
+  /** It withholds the variables that look like secrets, unless an entry names them. */
+  withholdsSecrets?: boolean;
+  /** Whether a server gets the host's environment, and not just a few variables. */
+  passesEnvironment: boolean;
+  /** It is mostly started from a shell, whose PATH may differ from project to project. */
+  keepsPath?: boolean;
+  expandsTilde?: boolean;
+  /** Whether the gateway can ask the user through it, as `confirm` does. */
+  canAsk?: boolean;
+  /** An entry's key for the time that a call may take, and its unit in ms. */
+  timeout?: [key: string, unitMs: number];
+  /** Turns its own keys into those that most hosts share. */
+  toCommon?(entry: Values): Values;
+  /** The reverse, for the gateway's entry. */
+  fromCommon?(entry: Values): Values;
+  rules?(root: JsonNode, projects: string[]): Rule[];
+  /** It has switches for servers and tools that are not kept in a file. */
+  hasHiddenSwitches?: boolean;
+}
+
+const MCP_SERVERS = [["mcpServers"]];
+const EDITOR = {
+  variables: SYNTAX.editor,
+  reference: (name: string) => `\${env:${name}}`,
+  passesEnvironment: true,
+};
+const typed = (entry: Values): Values => ({ type: "stdio", ...entry });
+
+export const HOSTS: Host[] = [
+  {
+    id: "claude-code",
+    title: "Claude Code",
+    files: () => [join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")],
+    sections: MCP_SERVERS,
+    projectFiles: [".mcp.json"],
+    variables: SYNTAX.claude,
+    passesEnvironment: true,
+    keepsPath: true,
+    canAsk: true,
+    timeout: ["timeout", 1],
+    fromCommon: typed,
+    rules: claudeCodeRules,
+  },
+  {
+    id: "claude-desktop",
+    title: "Claude Desktop",
+    files: () =>
+      [...packagedFolders("Claude"), applicationFolder()].map((at) => join(at, "Claude/claude_desktop_config.json")),
+    sections: MCP_SERVERS,
+    projectFiles: [],
+    variables: SYNTAX.none,
+    passesEnvironment: false,
+    hasHiddenSwitches: true,
+  },
+  {
+    id: "cursor",
+    title: "Cursor",
+    files: () => [join(homedir(), ".cursor/mcp.json")],
+    sections: MCP_SERVERS,
+    projectFiles: [".cursor/mcp.json"],
+    ...EDITOR,
+    canAsk: true,
+    toCommon: shapes.fromCursor,
+    rules: readers.cursorRules,
+    hasHiddenSwitches: true,
+  },
+  {
+    id: "vscode",
+    title: "VS Code",
+    files: () => ["Code", "Code - Insiders"].map((name) => join(applicationFolder(), name, "User/mcp.json")),
+    sections: [["servers"]],
+    projectFiles: [".vscode/mcp.json"],
+    ...EDITOR,
+    expandsTilde: true,
+    toCommon: shapes.fromVsCode,
+    canAsk: true,
+    fromCommon: typed,
+    rules: readers.vsCodeRules,
+    hasHiddenSwitches: true,
+  },
+  {
+    id: "codex",
+    title: "Codex",
+    files: () => [join(process.env.CODEX_HOME || join(homedir(), ".codex"), "config.toml")],
+    sections: [["mcp_servers"]],
+    projectFiles: [".codex/config.toml"],
+    variables: SYNTAX.none,
+    reference: "env_vars",
+    passesEnvironment: false,
+    canAsk: true,
+    timeout: ["tool_timeout_sec", 1000],
+    toCommon: shapes.fromCodex,
+    rules: readers.codexRules,
+  },
+  {
+    id: "gemini",
+    title: "Gemini CLI",
+    files: () => [join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini/settings.json")],
+    sections: MCP_SERVERS,
+    projectFiles: [".gemini/settings.json"],
+    variables: SYNTAX.gemini,
+    reference: (name) => `\${${name}}`,
+    withholdsSecrets: true,
+    passesEnvironment: true,
+    keepsPath: true,
+    timeout: ["timeout", 1],
+    rules: readers.geminiRules,
+  },
+  {
+    id: "windsurf",
+    title: "Windsurf",
+    files: () => [
+      join(homedir(), ".codeium/windsurf/mcp_config.json"),
+      join(portableFolder(), "devin/mcp_config.json"),
+    ],
+    sections: MCP_SERVERS,
+    projectFiles: [".devin/mcp_config.json"],
+    ...EDITOR,
+    rules: readers.windsurfRules,
+  },
+  {
+    id: "zed",
+    title: "Zed",
+    files: () => [join(portableFolder(), "zed/settings.json")],
+    sections: [["context_servers"]],
+    projectFiles: [".zed/settings.json"],
+    variables: SYNTAX.none,
+    passesEnvironment: true,
+    timeout: ["timeout", 1000],
+    toCommon: shapes.fromZed,
+    rules: readers.zedRules,
+  },
+  {
+    id: "opencode",
+    title: "OpenCode",
+    files: () => ["opencode.jsonc", "opencode.json"].map((name) => join(xdgFolder(), "opencode", name)),
+    mergesFiles: true,
+    sections: [["mcp", "servers"], ["mcp"]],
+    projectFiles: ["opencode.json", "opencode.jsonc"],
+    variables: SYNTAX.opencode,
+    reference: (name) => `{env:${name}}`,
+    passesEnvironment: true,
+    timeout: ["timeout", 1],
+    toCommon: shapes.fromOpenCode,
+    fromCommon: shapes.toOpenCode,
+    rules: readers.openCodeRules,
+  },
+];
+
+/** For a file with `mcpServers` that no known host owns. Its servers get what the gateway gets of the environment. */
+export const OTHER_HOST: Host = {
+  id: "other",
+  title: "Another host",
+  files: () => [],
+  sections: MCP_SERVERS,
+  projectFiles: [],
+  variables: SYNTAX.unknown,
+  passesEnvironment: true,
+};

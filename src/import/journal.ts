@@ -1,0 +1,81 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import lockfile from "proper-lockfile";
+import * as z from "zod/mini";
+import { ConfigError } from "../config/error.ts";
+import { plainValue, readJsonc } from "../config/jsonc.ts";
+import { facadeHome } from "../config/paths.ts";
+import { writePrivate } from "../home/files.ts";
+import { fingerprint } from "../text/fingerprint.ts";
+import type { Document } from "./files/document.ts";
+
+const rewrite = z.object({
+  host: z.string(),
+  config: z.string(),
+  file: z.string(),
+  section: z.array(z.string()),
+  /** The file as it was, which is where the entries are put back from. */
+  backup: z.string(),
+  /** Fingerprints of the file and of the gateway's entry as they were written, to tell whether they were edited. */
+  written: z.string(),
+  gateway: z.object({ name: z.string(), written: z.string() }),
+  servers: z.array(z.object({ name: z.string(), as: z.string() })),
+});
+
+const addition = z.object({ config: z.string(), name: z.string(), written: z.string(), secrets: z.array(z.string()) });
+
+const journal = z.object({
+  format: z.literal(1),
+  /** Oldest first. */
+  rewrites: z.array(rewrite),
+  additions: z.array(addition),
+  /** The configs that an import made. */
+  created: z.array(z.string()),
+});
+
+/** What imports have done and `--undo` has not yet undone. Each step is noted before it is taken. */
+export type Journal = z.infer<typeof journal>;
+export type Rewrite = z.infer<typeof rewrite>;
+
+export function readJournal(): Journal {
+  const file = journalFile();
+  if (!existsSync(file)) return { format: 1, rewrites: [], additions: [], created: [] };
+  const { data } = journal.safeParse(plainValue(readJsonc(file)));
+  if (!data)
+    throw new ConfigError(`${file} is damaged, or from a newer mcp-facade; the hosts' files are in ${backupFolder()}`);
+  return data;
+}
+
+export function writeJournal(contents: Journal): Promise<void> {
+  return writePrivate(journalFile(), `${JSON.stringify(contents, null, 2)}\n`, { durable: true });
+}
+
+/** Keeps a copy that only its owner can read, and returns its path. */
+export async function backUp(host: string, { file, text }: Document): Promise<string> {
+  const backup = join(backupFolder(), `${host}-${fingerprint(file + text)}-${basename(file)}`);
+  await writePrivate(backup, text, { durable: true });
+  return backup;
+}
+
+export function backupFolder(): string {
+  return join(facadeHome(), "import", "backups");
+}
+
+export function valueFingerprint(value: unknown): string {
+  return fingerprint(JSON.stringify(value) ?? "");
+}
+
+/** Two imports at once would each overwrite the other's secrets. */
+export async function exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
+  mkdirSync(backupFolder(), { recursive: true, mode: 0o700 });
+  const release = await lockfile.lock(backupFolder(), { retries: { retries: 30, maxTimeout: 500, minTimeout: 50 } });
+  try {
+    return await work();
+  } finally {
+    await release();
+  }
+}
+
+function journalFile(): string {
+  return join(facadeHome(), "import", "journal.json");
+}

@@ -1,0 +1,55 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { ConfigError } from "../config/error.ts";
+import { type JsonNode, member, readJsonc } from "../config/jsonc.ts";
+import { readLayout } from "../config/layout.ts";
+import { loadConfig } from "../config/load.ts";
+import { CONFIG_NAME, facadeHome, findConfig } from "../config/paths.ts";
+import type { Settings } from "../config/schema.ts";
+import { readSecrets } from "../config/secrets.ts";
+
+/** The gateway's config, as far as an import needs it. */
+export interface OwnConfig {
+  file: string;
+  exists: boolean;
+  defaults: Settings;
+  /** Every entry, also those that are broken or disabled. */
+  entries: JsonNode[];
+  /** Those of them that work, and are in our own form. */
+  usable: JsonNode[];
+  /** What a gateway on it serves when it has no `--only`. */
+  served: string[];
+  /** The `envFrom` members, also of the config that is found when none is named. */
+  envFrom: JsonNode[];
+  secrets: Map<string, string>;
+}
+
+export const NEW_CONFIG = { $defaults: { maxResultChars: 40_000 }, facade: { used: ["read", "result"] } };
+
+/** What is served with no config at all. */
+export const TOOLBOX = { name: "t", entry: { upstream: { builtin: "toolbox" } } };
+
+export function readOwnConfig(explicit: string | undefined): OwnConfig {
+  const file = findConfig(explicit) ?? join(facadeHome(), CONFIG_NAME);
+  const exists = existsSync(file);
+  const root = exists ? readJsonc(file) : undefined;
+  const { entries = [], defaults = {} } = root ? readLayout(root) : {};
+  if (defaults.disabled)
+    throw new ConfigError(`${file}: "$defaults" has "disabled", which would switch imported servers off`);
+  const config = exists ? loadConfig(file) : undefined;
+  const broken = config?.broken.map(({ name }) => name) ?? [];
+  const usual = findConfig();
+  const others = usual && usual !== file && existsSync(usual) ? readLayout(readJsonc(usual)).entries : [];
+  return {
+    file,
+    exists,
+    defaults,
+    entries,
+    usable: entries.filter(
+      (node) => root?.children.includes(node) && member(node, "upstream") && !broken.includes(node.key),
+    ),
+    served: config ? [...config.servers.map(({ name }) => name), ...broken, ...config.disabled] : [TOOLBOX.name],
+    envFrom: [...entries, ...others].flatMap((node) => member(member(node, "upstream") ?? node, "envFrom") ?? []),
+    secrets: readSecrets(),
+  };
+}

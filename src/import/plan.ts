@@ -1,0 +1,150 @@
+import { isDeepStrictEqual } from "node:util";
+import { plainValue, remarkAt } from "../config/jsonc.ts";
+import { FACADE } from "../config/layout.ts";
+import { DEFAULT_SETTINGS } from "../config/load.ts";
+import { readOwnConfig, TOOLBOX } from "./own-config.ts";
+import { inlineSecrets } from "./secrets.ts";
+import { type Choice, findProjects, findSources } from "./sources.ts";
+import { type Candidate, type Context, type Survey, surveySource } from "./survey.ts";
+import type { Entry } from "./translate.ts";
+
+export interface Plan extends Context {
+  hosts: HostPlan[];
+  /** The entries that are in the config already, with their secrets filled in. */
+  existing: Map<string, Entry>;
+  /** Files that could not be read or written. */
+  problems: string[];
+}
+
+export interface HostPlan extends Survey {
+  moves: Move[];
+}
+
+export interface Move extends Candidate {
+  /** Its name in the gateway's config. */
+  as: string;
+}
+
+export interface PlanOptions extends Choice {
+  configFile: string | undefined;
+  dropsApprovals: boolean;
+}
+
+const MAX_NAME = 64;
+
+/** Reads every file that matters, and writes none. */
+export function makePlan(options: PlanOptions): Plan {
+  const { sources, problems } = findSources(options);
+  const config = readOwnConfig(options.configFile);
+  const context = { config, projects: findProjects(sources), dropsApprovals: options.dropsApprovals };
+  const existing = new Map(
+    config.usable.map((node): [string, Entry] => {
+      const { upstream, ...settings } = plainValue(node) as Entry;
+      return [node.key, { ...settings, upstream: inlineSecrets(upstream, config.secrets) }];
+    }),
+  );
+  const surveys = sources.map((source) => surveySource(source, context));
+  const reserved = !config.exists && surveys.some(({ gateway }) => gateway) ? [TOOLBOX.name] : [];
+  const taken = new Set([FACADE, ...reserved, ...config.entries.map(({ key }) => key.toLowerCase())]);
+  const known = new Map([...existing].map(([name, entry]) => [name, identityOf(entry)]));
+
+  const hosts = surveys.map((survey): HostPlan => {
+    // Two like entries in one host are two processes, each with its own state.
+    const claimed = new Set<string>();
+    const moves = survey.candidates.map((candidate): Move => {
+      const identity = identityOf(candidate.entry);
+      const name = candidate.node.key;
+      const twins = [...known.keys()].filter(
+        (other) => !claimed.has(other) && isDeepStrictEqual(known.get(other), identity),
+      );
+      const as = twins.find((twin) => twin === name) ?? twins[0] ?? freeName(name, survey.host.id, taken);
+      known.set(as, identity);
+      taken.add(as.toLowerCase());
+      claimed.add(as);
+      return { ...candidate, entry: structuredClone(candidate.entry), as };
+    });
+    return { ...survey, moves };
+  });
+  const plan = { ...context, hosts, existing, problems };
+  holdBack(plan, () => undefined);
+  return plan;
+}
+
+/** Leaves each server in its host for which there is a reason. */
+export function holdBack(
+  plan: Pick<Plan, "hosts">,
+  reasonFor: (move: Move, host: HostPlan) => string | undefined,
+): void {
+  for (const host of plan.hosts) {
+    const hold = (reasonOf: (move: Move) => string | undefined): void => {
+      host.moves = host.moves.filter((move) => {
+        const reason = reasonOf(move);
+        if (reason) host.stays.push({ name: move.node.key, reason: remarkAt(move.node, reason) });
+        return !reason;
+      });
+    };
+    hold((move) => reasonFor(move, host));
+    if (!host.gateway && host.moves.every(({ entry }) => entry.disabled)) {
+      hold(() => "it is disabled, and the gateway would have nothing else to serve");
+    }
+  }
+}
+
+/** The config's entry for each server that moves: one that does for all the hosts that share it. */
+export function plannedEntries({ hosts, existing }: Plan): Map<string, Entry> {
+  const entries = new Map<string, Entry>();
+  for (const { as, entry } of hosts.flatMap(({ moves }) => moves)) {
+    const other = entries.get(as) ?? existing.get(as);
+    entries.set(as, other ? widened(other, entry) : entry);
+  }
+  return entries;
+}
+
+/** Servers are the same if they start alike, are given the same variables by name, and have the same rules. */
+function identityOf({ upstream, allow, deny = [], confirm = [], disabled = false, readOnly = false }: Entry): unknown {
+  const start = Object.entries(upstream).filter(
+    ([key, value]) => key !== "inheritEnv" && Object.keys(value).length > 0,
+  );
+  const named = "command" in upstream && Array.isArray(upstream.inheritEnv) ? upstream.inheritEnv : [];
+  return [
+    Object.fromEntries(start),
+    new Set(named),
+    allow && new Set(allow),
+    new Set(deny),
+    new Set(confirm),
+    disabled,
+    readOnly,
+  ];
+}
+
+function widened(first: Entry, second: Entry): Entry {
+  const entry = { ...first };
+  for (const key of ["startTimeoutMs", "callTimeoutMs"] as const) {
+    const usual = DEFAULT_SETTINGS[key];
+    if ((second[key] ?? usual) > (first[key] ?? usual)) entry[key] = second[key] ?? usual;
+  }
+  // The trial may have added the real names of tools.
+  for (const key of ["deny", "confirm"] as const) {
+    const added = second[key]?.filter((glob) => !first[key]?.includes(glob)) ?? [];
+    if (added.length > 0) entry[key] = [...(first[key] ?? []), ...added];
+  }
+  if ("command" in first.upstream && "command" in second.upstream) {
+    const both = [first.upstream.inheritEnv, second.upstream.inheritEnv];
+    const inheritEnv = ([true, "nonsecret"] as const).find((widest) => both.includes(widest));
+    if (inheritEnv) entry.upstream = { ...first.upstream, inheritEnv };
+  }
+  return entry;
+}
+
+/** One that no host expands, and that `--only` can carry. */
+function freeName(wanted: string, host: string, taken: Set<string>): string {
+  const stem =
+    wanted
+      .replace(/[^\p{L}\p{N}_.-]+/gu, "-")
+      .slice(0, MAX_NAME)
+      .replace(/^-+|-+$/g, "") || "server";
+  // The config gives these two a meaning of their own.
+  let name = /^(mcpServers|__proto__)$/.test(stem) ? `${stem}-${host}` : stem;
+  for (let count = 1; taken.has(name.toLowerCase()); count++) name = `${stem}-${host}${count > 1 ? `-${count}` : ""}`;
+  return name;
+}

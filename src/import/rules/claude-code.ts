@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import { globMatcher } from "../../config/glob.ts";
+import { type JsonNode, member } from "../../config/jsonc.ts";
+import { childrenAt } from "../files/document.ts";
+import { claudeFolder, managedFolder } from "../places.ts";
+import { bareName, DOUBLE_UNDERSCORE, filesAt, mentionsIn, mentionsUnder } from "./mentions.ts";
+import { ALLOW_LIST, keepAll, keepIf, keepNamed, listedPermissions, type Rule } from "./rule.ts";
+import { below, roots } from "./settings-files.ts";
+
+export function claudeCodeRules(root: JsonNode, projects: string[]): Rule[] {
+  const managed = managedFolder("ClaudeCode", "claude-code");
+  const folders = [claudeFolder(), ...below(projects, ".claude")];
+  const shared = [
+    ...below([managed], "managed-settings.json", "managed-settings.d").flatMap(filesAt),
+    ...below([claudeFolder()], "remote-settings.json"),
+    ...below(folders, "settings.local.json"),
+    ...below(folders.slice(1), "settings.json"),
+  ];
+  return [
+    ...roots([join(managed, "managed-mcp.json")]).map((file) => keepAll(file, "the servers are fixed by this file")),
+    ...roots(below([claudeFolder()], "settings.json")).flatMap((settings) => claudeSettings(settings, false)),
+    ...roots(shared).flatMap((settings) => claudeSettings(settings, true)),
+    ...childrenAt(root, "projects")
+      .flatMap((project) => [
+        ...childrenAt(project, "disabledMcpServers"),
+        ...childrenAt(project, "disabledMcpjsonServers"),
+      ])
+      .map((name) => keepNamed(name, name.text, "it is switched off in one project")),
+    ...mentionsIn(below(folders, "agents", "commands", "skills", "hooks", "plugins/cache"), DOUBLE_UNDERSCORE),
+    // An agent's `mcpServers` lists names alone.
+    ...mentionsIn(
+      below(folders, "agents"),
+      bareName(String.raw`^\s*-\s+|^mcpServers:.*[\s["']`, String.raw`\s*$|["',\]]`),
+    ),
+  ];
+}
+
+function claudeSettings(settings: JsonNode, isShared: boolean): Rule[] {
+  const allowList = member(settings, "allowedMcpServers");
+  return [
+    ...(allowList ? [keepAll(allowList, ALLOW_LIST)] : []),
+    ...childrenAt(settings, "deniedMcpServers").map((denial) =>
+      keepIf(denial, "this rule denies the whole server", (entry) => isDeniedBy(denial, entry)),
+    ),
+    ...childrenAt(settings, "disabledMcpjsonServers").map((name) =>
+      keepNamed(name, name.text, "it is switched off here"),
+    ),
+    ...listedPermissions(settings, { start: "mcp__", separator: "__" }, isShared, String),
+    ...mentionsUnder(member(settings, "hooks"), DOUBLE_UNDERSCORE),
+  ];
+}
+
+function isDeniedBy(denial: JsonNode, entry: JsonNode): boolean {
+  const url = member(entry, "url")?.text;
+  const urlPattern = member(denial, "serverUrl")?.text;
+  if (url && urlPattern) return url.includes("${") || globMatcher([`${urlPattern.replace(/\/\*$/, "")}*`])(url);
+  const command = [member(entry, "command"), ...childrenAt(entry, "args")].map((word) => word?.text).join(" ");
+  const denied = childrenAt(denial, "serverCommand")
+    .map(({ text }) => text)
+    .join(" ");
+  return denied ? command === denied || command.includes("${") : member(denial, "serverName")?.text === entry.key;
+}

@@ -1,0 +1,97 @@
+import { isAbsolute, join } from "node:path";
+import { readHostEntry } from "../config/host-entry.ts";
+import { type JsonNode, parseJsonc, plainValue } from "../config/jsonc.ts";
+import type { Settings } from "../config/schema.ts";
+import type { HttpConfig, StdioConfig } from "../config/types.ts";
+import type { Values } from "./files/document.ts";
+import type { Host } from "./hosts.ts";
+import { table } from "./shapes.ts";
+import { Immovable, mapStrings, NOTHING, type Part, partsOf, render } from "./template.ts";
+
+/** An entry of the gateway's config. */
+export type Entry = { upstream: StdioConfig | HttpConfig } & Settings;
+
+export interface Translation {
+  /** Its secrets are still in it. */
+  entry: Entry;
+  /** What the gateway needs of the host's environment to start it. */
+  variables: string[];
+  /** The host ran some of its tools unasked. */
+  wasApproved: boolean;
+}
+
+const APPROVAL_KEYS = ["trust", "alwaysAllow", "autoApprove"];
+/** They say where an entry came from, or how to show it. */
+const IDLE_KEYS = ["gallery", "version", "name", "icon", "$typeName", "supports_parallel_tool_calls"];
+
+/** A host's entry in the gateway's form. It throws an Immovable or a Mistake if that would not mean the same. */
+export function translate(node: JsonNode, host: Host): Translation {
+  const { variableHeaders = [], ...common } = commonForm(node, host);
+  const wasApproved = APPROVAL_KEYS.some((key) => !isEmpty(common[key]));
+  for (const key of [...APPROVAL_KEYS, ...IDLE_KEYS]) delete common[key];
+
+  const read = readHostEntry(parseJsonc(JSON.stringify(withoutEmpty(common)), ""), true);
+  const unknown = read.warnings[0]?.match(/"[^"]*"/)?.[0];
+  if (unknown) throw new Immovable(`the gateway has nothing that stands for its ${unknown}`);
+  if (!("command" in read.upstream || "url" in read.upstream)) throw new Immovable("it has no command and no URL");
+  if (read.settings.allow?.some((tool) => tool !== "*" && /[*?(]/.test(tool))) {
+    throw new Immovable("its list of allowed tools has a pattern, which the gateway may read another way");
+  }
+
+  const variables = new Set<string>();
+  const write = (parts: Part[]): string => {
+    for (const part of parts) if (typeof part !== "string" && part !== NOTHING) variables.add(part.name);
+    return render(parts);
+  };
+  const upstream = mapStrings(read.upstream, (text, [key]) => {
+    const isPath = key === "command" || key === "cwd" || (key === "args" && host.expandsTilde);
+    return write([...(!isPath && /^~($|[\\/])/.test(text) ? [NOTHING] : []), ...partsOf(text, host.variables)]);
+  });
+  if ("command" in upstream) {
+    anchorPaths(upstream);
+    if (Array.isArray(upstream.inheritEnv)) for (const name of upstream.inheritEnv) variables.add(name);
+    if (host.passesEnvironment) upstream.inheritEnv = host.withholdsSecrets ? "nonsecret" : true;
+  } else {
+    // With no transport named, the gateway tries this one first.
+    if (upstream.transport === "http") delete upstream.transport;
+    for (const [header, text, name] of variableHeaders as [string, string, string][]) {
+      upstream.headers = { ...upstream.headers, [header]: write([text, { name }]) };
+    }
+  }
+  variables.delete("userHome");
+  return { entry: { upstream, ...withoutEmpty(read.settings) }, variables: [...variables], wasApproved };
+}
+
+/** The entry with the keys that most hosts share, or the gateway's own. */
+export function commonForm(node: JsonNode, host: Host): Values {
+  if (node.type !== "object") throw new Immovable("its entry is not an object");
+  const written = plainValue(node) as Values;
+  const { oauth, ...common } = host.toCommon?.(written) ?? written;
+  const { enabled: _enabled, scopes, ...client } = table(oauth);
+  common.oauth = withoutEmpty({ scope: Array.isArray(scopes) ? scopes.join(" ") : scopes, ...client });
+  const [key = "", unitMs = 1] = host.timeout ?? [];
+  const { [key]: timeout, ...rest } = common;
+  return typeof timeout === "number" ? { ...rest, callTimeoutMs: Math.ceil(timeout * unitMs) } : common;
+}
+
+/** The host starts a relative path at its working folder, and the gateway at its config. */
+function anchorPaths(upstream: StdioConfig): void {
+  const isAnchored = (path: string): boolean => isAbsolute(path) || /^(~|\$\{)/.test(path);
+  if (upstream.cwd === "." || upstream.cwd === "./") delete upstream.cwd;
+  const { command, cwd } = upstream;
+  if (cwd && !isAnchored(cwd)) throw new Immovable("its working folder is relative to wherever its host runs");
+  if (!/[\\/]/.test(command) || isAnchored(command)) return;
+  if (!cwd) throw new Immovable("its command is relative to wherever its host runs");
+  upstream.command = isAbsolute(cwd) ? join(cwd, command) : `${cwd}/${command}`;
+}
+
+/** An empty list of allowed tools says something, and so does `enabled: false`. */
+function withoutEmpty<Members extends object>(members: Members): Members {
+  const matters = ([key, value]: [string, unknown]): boolean =>
+    !isEmpty(value) || (value !== undefined && /^(allow|enabled|include|tools$|compress$)/.test(key));
+  return Object.fromEntries(Object.entries(members).filter(matters)) as Members;
+}
+
+function isEmpty(value: unknown): boolean {
+  return !value || (typeof value === "object" && Object.keys(value).length === 0);
+}

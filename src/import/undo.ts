@@ -1,0 +1,154 @@
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { editJsoncFile } from "../config/edit.ts";
+import { member, plainValue, readJsonc } from "../config/jsonc.ts";
+import { loadConfig } from "../config/load.ts";
+import { findConfig } from "../config/paths.ts";
+import { readSecrets, writeSecrets } from "../config/secrets.ts";
+import { fingerprint } from "../text/fingerprint.ts";
+import { accountOf } from "../upstreams/auth/oauth/account.ts";
+import { forgetLogin } from "../upstreams/auth/oauth/forget.ts";
+import {
+  type Change,
+  changed,
+  type Document,
+  documentOf,
+  readDocument,
+  type Values,
+  valueAt,
+} from "./files/document.ts";
+import { rewriteFile } from "./files/rewrite.ts";
+import { onlyOf, withOnly } from "./gateway-entry.ts";
+import {
+  backUp,
+  exclusively,
+  type Journal,
+  type Rewrite,
+  readJournal,
+  valueFingerprint,
+  writeJournal,
+} from "./journal.ts";
+import { NEW_CONFIG } from "./own-config.ts";
+import { entriesOf, fileProblem, findSources, isSameFile } from "./sources.ts";
+
+export interface Undone {
+  /** What was left as the user had made it since. */
+  notes: string[];
+  problems: string[];
+}
+
+/** Puts the servers of the chosen rewrites back, newest first, and then tidies the gateway's config. */
+export function undo(isChosen: (rewrite: Rewrite) => boolean): Promise<Undone> {
+  return exclusively(async () => {
+    const journal = readJournal();
+    const notes = new Set<string>();
+    const problems: string[] = [];
+    for (const rewrite of journal.rewrites.filter(isChosen).reverse()) {
+      try {
+        const before = documentOf(rewrite.file, readDocument(rewrite.backup).text);
+        await rewriteFile(rewrite.file, async (now) => {
+          if (fingerprint(now.text) === rewrite.written) return before.text;
+          await backUp(rewrite.host, now);
+          return changed(now, rewrite.section, [
+            ...serverChanges(rewrite, before, now, notes),
+            ...gatewayChange(rewrite, before, now),
+          ]);
+        });
+        const gateway = valueAt(before, [...rewrite.section, rewrite.gateway.name]) as Values | undefined;
+        if (gateway && !onlyOf(gateway))
+          notes.add(`The gateway in ${rewrite.file} has no --only again, and serves its whole config.`);
+        journal.rewrites = journal.rewrites.filter((other) => other !== rewrite);
+        await writeJournal(journal);
+      } catch (error) {
+        problems.push(fileProblem(error));
+      }
+    }
+    await removeAdditions(journal, notes);
+    return { notes: [...notes], problems };
+  });
+}
+
+function serverChanges(
+  { servers, section, file }: Rewrite,
+  before: Document,
+  now: Document,
+  notes: Set<string>,
+): Change[] {
+  return servers.flatMap(({ name }) => {
+    const [was, is] = [before, now].map((document) => valueAt(document, [...section, name]));
+    if (is !== undefined && !isDeepStrictEqual(is, was)) notes.add(`${file} has a newer "${name}", which is kept.`);
+    return is === undefined ? [{ name, from: before }] : [];
+  });
+}
+
+function gatewayChange(
+  { gateway: { name, written }, section, servers }: Rewrite,
+  before: Document,
+  now: Document,
+): Change[] {
+  const [was, is] = [before, now].map((document) => valueAt(document, [...section, name]) as Values | undefined);
+  if (valueFingerprint(is) === written) return [{ name, from: before }];
+  const listed = is && onlyOf(is);
+  if (!listed) return [];
+  const had = (was && onlyOf(was)) ?? [];
+  const left = listed.filter((each) => had.includes(each) || !servers.some(({ as }) => as === each));
+  return [left.length > 0 ? { name, value: withOnly(is, left) } : { name }];
+}
+
+/** An entry goes, with its secrets and login, once no host uses it, unless the user has edited it. */
+async function removeAdditions(journal: Journal, notes: Set<string>): Promise<void> {
+  const inUse = usage(journal);
+  const secrets = readSecrets();
+  const secretsBefore = secrets.size;
+  const released: string[] = [];
+  for (const { config, name, written, secrets: names } of journal.additions) {
+    if (inUse(config, name) || !existsSync(config)) continue;
+    const entry = member(readJsonc(config), name);
+    if (entry && valueFingerprint(plainValue(entry)) !== written)
+      notes.add(`"${name}" has been edited, and so stays in ${config}.`);
+    else {
+      await logOut(config, name, notes);
+      editJsoncFile(config, [{ path: [name], value: undefined }]);
+    }
+    released.push(...names);
+  }
+  // Several configs may share the one store.
+  const configs = [...new Set([...journal.additions.map(({ config }) => config), findConfig() ?? ""])].filter(
+    existsSync,
+  );
+  const texts = configs.map((config) => readFileSync(config, "utf8")).join("\n");
+  for (const secret of released) if (!texts.includes(`secret:${secret}`)) secrets.delete(secret);
+  // An empty config would take the toolbox away, which is served when there is none.
+  for (const config of journal.created.filter(existsSync)) {
+    if (readFileSync(config, "utf8").replace(/\s/g, "") === JSON.stringify(NEW_CONFIG)) rmSync(config);
+  }
+  if (secrets.size < secretsBefore) await writeSecrets(secrets);
+  const additions = journal.additions.filter(({ config, name }) => inUse(config, name));
+  await writeJournal({ ...journal, additions, created: journal.created.filter(existsSync) });
+}
+
+/** Once the entry is gone, `logout` could no longer find its tokens. */
+async function logOut(config: string, name: string, notes: Set<string>): Promise<void> {
+  try {
+    const server = loadConfig(config).servers.find((each) => each.name === name);
+    if (server && "url" in server.upstream) await forgetLogin(accountOf(server));
+  } catch (error) {
+    notes.add(`If the gateway has a login to "${name}", it is kept: ${fileProblem(error)}`);
+  }
+}
+
+/** Tells whether a host still has an entry of a config: by an import, or by an `--only` that the user wrote. */
+function usage({ rewrites }: Journal): (config: string, name: string) => boolean {
+  const entries = findSources({ hosts: [], from: undefined })
+    .sources.flatMap(({ host, document }) => entriesOf(host, document.root))
+    .filter(({ type }) => type === "object")
+    .map((node) => plainValue(node) as Values);
+  const mayRunOn = (entry: Values, config: string): boolean => {
+    const words = [entry.command, entry.args].flat();
+    const named = words.includes("--config") ? `${words[words.indexOf("--config") + 1]}` : "";
+    return !existsSync(named) || isSameFile(named, config);
+  };
+  return (config, name) =>
+    rewrites.some((rewrite) => rewrite.config === config && rewrite.servers.some(({ as }) => as === name)) ||
+    entries.some((entry) => onlyOf(entry)?.includes(name) && mayRunOn(entry, config));
+}

@@ -1,0 +1,20 @@
+import type { Json } from "../wire/json.ts";
+import { mayBeInexact } from "./numbers.ts";
+import { definitionOf } from "./run.ts";
+import type { ToolDeclaration } from "./tool.ts";
+
+/** Parses JSON without changing a number that a double cannot hold. */
+export type ExactParser = (json: Json) => unknown;
+
+const SCALAR_TYPES: readonly unknown[] = ["number", "integer", "string"];
+
+/** A call's arguments. Those that carry data go through `parseExact`; one declared as a number is a double. */
+export function argumentsOf(tool: ToolDeclaration, given: Json | undefined, parseExact: ExactParser): unknown {
+  if (!given || !mayBeInexact(given.text)) return given?.value ?? {};
+  const { properties } = definitionOf(tool).inputSchema as { properties?: Record<string, { type?: unknown }> };
+  const entries = Object.entries(given.value as object).map(([name, value]) => {
+    const json = given.get(name);
+    return [name, json && !SCALAR_TYPES.includes(properties?.[name]?.type) ? parseExact(json) : value];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,76 @@
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import type { ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
+import { IDENTITY } from "../wire/protocol.ts";
+import { advertising, definitionOf, runTool } from "./run.ts";
+import { projectFrom, ROOTS_WAIT_MS } from "./server.ts";
+import type { ToolContext, ToolDeclaration } from "./tool.ts";
+
+type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
+
+/** Declared tools on the SDK's server. They are listed and checked by our code, as they are in the gateway. */
+export class SdkServer extends McpServer {
+  private readonly cleanups = new Set<() => Promise<void>>();
+  private cleaned: Promise<unknown> | undefined;
+
+  constructor(
+    name: string,
+    tools: readonly ToolDeclaration[],
+    private readonly project: string | undefined,
+  ) {
+    super({ name, version: IDENTITY.version });
+    for (const tool of tools) {
+      const { description, annotations } = tool;
+      const inputSchema = advertising(definitionOf(tool).inputSchema);
+      this.registerTool(tool.name, { description, annotations, inputSchema }, (args, extra) =>
+        runTool(tool, args, this.contextOf(extra)),
+      );
+    }
+  }
+
+  /** A client may close the transport and never the server. */
+  override connect(transport: Transport): Promise<void> {
+    const { onclose } = transport;
+    transport.onclose = (): void => {
+      onclose?.();
+      this.cleanUp();
+    };
+    return super.connect(transport);
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    this.cleanUp();
+    await this.cleaned;
+  }
+
+  private cleanUp(): void {
+    this.cleaned = Promise.allSettled([this.cleaned, ...[...this.cleanups].map(async (cleanup) => cleanup())]);
+    this.cleanups.clear();
+  }
+
+  private contextOf({ signal, _meta, sendNotification }: Extra): ToolContext {
+    const progressToken = _meta?.progressToken;
+    let progress = 0;
+    return {
+      signal,
+      scope: this,
+      project: async () => this.project || projectFrom(await this.rootUris()),
+      progress(message) {
+        if (progressToken === undefined) return;
+        const params = { progressToken, progress: ++progress, message };
+        // It fails only once the client is gone, which the signal tells.
+        sendNotification({ method: "notifications/progress", params }).catch(() => {});
+      },
+      onClose: (cleanup) => void this.cleanups.add(cleanup),
+    };
+  }
+
+  private async rootUris(): Promise<string[]> {
+    if (!this.server.getClientCapabilities()?.roots) return [];
+    // A client that refuses or stays silent has no roots to give.
+    const answer = await this.server.listRoots(undefined, { timeout: ROOTS_WAIT_MS }).catch(() => undefined);
+    return answer?.roots.map((root) => root.uri) ?? [];
+  }
+}

@@ -1,0 +1,97 @@
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { settlesWithin } from "../time/wait.ts";
+import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
+import { exactValue } from "../wire/exact.ts";
+import { Json } from "../wire/json.ts";
+import { type IncomingRequest, Peer } from "../wire/peer.ts";
+import { IDENTITY, LEGACY_VERSION } from "../wire/protocol.ts";
+import { argumentsOf, type ExactParser } from "./arguments.ts";
+import { definitionOf, runTool } from "./run.ts";
+import type { ToolContext, ToolDeclaration } from "./tool.ts";
+
+export const ROOTS_WAIT_MS = 5000;
+
+/** Serves declared tools over JSON-RPC, so that they get time-outs, progress and cancellation like any upstream. */
+export class LocalServer {
+  readonly peer: Peer;
+  private readonly tools: ReadonlyMap<string, ToolDeclaration>;
+  private readonly cleanups = new Set<() => Promise<void>>();
+  private hostHasRoots = false;
+  private root: string | undefined;
+
+  constructor(
+    tools: readonly ToolDeclaration[],
+    send: (message: Json) => undefined,
+    private readonly parseExact: ExactParser = exactValue,
+  ) {
+    this.tools = new Map(tools.map((tool) => [tool.name, tool]));
+    this.peer = new Peer(send, {
+      request: (request) => this.serve(request),
+      notification: (method) => {
+        if (method === "notifications/roots/list_changed") this.root = undefined;
+      },
+      invalid: () => true,
+    });
+  }
+
+  async close(): Promise<void> {
+    this.peer.end(new Error("the server is stopping"));
+    await Promise.allSettled([...this.cleanups].map(async (cleanup) => cleanup()));
+  }
+
+  private async serve(request: IncomingRequest): Promise<Json> {
+    const { method, params } = request;
+    switch (method) {
+      case "initialize":
+        this.hostHasRoots = params.get("capabilities")?.get("roots") !== undefined;
+        return Json.of({ protocolVersion: LEGACY_VERSION, capabilities: { tools: {} }, serverInfo: IDENTITY });
+      case "ping":
+        return Json.EMPTY;
+      case "tools/list":
+        return Json.of({ tools: [...this.tools.values()].map(definitionOf) });
+      case "tools/call": {
+        const tool = this.tools.get(params.get("name")?.string ?? "");
+        if (!tool) throw new RpcError(INVALID_PARAMS, `Unknown tool ${params.get("name")?.text}`);
+        const args = argumentsOf(tool, params.get("arguments"), this.parseExact);
+        return Json.of(await runTool(tool, args, this.contextOf(request)));
+      }
+      default:
+        throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
+    }
+  }
+
+  private contextOf({ params, cancellation }: IncomingRequest): ToolContext {
+    const progressToken = params.get("_meta")?.get("progressToken");
+    let progress = 0;
+    return {
+      get signal(): AbortSignal {
+        return cancellation.signal;
+      },
+      scope: this,
+      project: async () => this.root ?? (await this.askRoot()),
+      progress: (message) =>
+        void this.peer.notify("notifications/progress", Json.object({ progressToken, progress: ++progress, message })),
+      onClose: (cleanup) => void this.cleanups.add(cleanup),
+    };
+  }
+
+  private async askRoot(): Promise<string> {
+    if (!this.hostHasRoots) return projectFrom([]);
+    const asking = this.peer.request("roots/list", Json.EMPTY);
+    // A host that refuses or stays silent has no roots to give.
+    const answer = (await settlesWithin(asking, ROOTS_WAIT_MS)) ? await asking.catch(() => undefined) : undefined;
+    this.root = projectFrom(
+      answer
+        ?.get("roots")
+        ?.items()
+        .flatMap((root) => root.get("uri")?.string ?? []) ?? [],
+    );
+    return this.root;
+  }
+}
+
+export function projectFrom(rootUris: readonly string[]): string {
+  const root = rootUris.find((uri) => uri.startsWith("file:"));
+  return resolve(root ? fileURLToPath(root) : process.env.CLAUDE_PROJECT_DIR || ".");
+}

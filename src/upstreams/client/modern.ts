@@ -1,0 +1,127 @@
+import { messageOf } from "../../text/message.ts";
+import { now, settlesWithin, sleep } from "../../time/wait.ts";
+import { Cancellation } from "../../wire/cancellation.ts";
+import { RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
+import { type Fields, Json } from "../../wire/json.ts";
+import { IDENTITY, LIST_KINDS, META, MODERN_VERSION, type ToolDefinition } from "../../wire/protocol.ts";
+import type { Caller, Profile, Upstream } from "../upstream.ts";
+import type { Channel } from "./channel.ts";
+import type { Connection } from "./connection.ts";
+import { readProfile } from "./profile.ts";
+
+const MAX_INPUT_ROUNDS = 100;
+const EMPTY_ROUND_PAUSE_MS = 250;
+const RELISTEN_MS = 1000;
+const MAX_RELISTEN_MS = 60_000;
+const CLIENT_INFO: Json = Json.of(IDENTITY);
+
+/** A server of revision 2026-07-28, made to look like a legacy one. */
+export class ModernUpstream implements Upstream {
+  /** By resource URI; the stream of list changes has the empty key. */
+  private readonly streams = new Map<string, Cancellation>();
+
+  private constructor(
+    private readonly connection: Connection,
+    readonly profile: Profile,
+  ) {}
+
+  static async open(connection: Connection, channel: Channel, cancellation?: Cancellation): Promise<ModernUpstream> {
+    const result = await connection.request(
+      "server/discover",
+      enveloped(Json.EMPTY, connection.context.host),
+      cancellation,
+    );
+    const versions = result.get("supportedVersions");
+    if (!versions?.items().some((version) => version.string === MODERN_VERSION)) {
+      throw new RpcError(UNSUPPORTED_VERSION, `it speaks only the protocol revisions ${versions?.text ?? "[]"}`);
+    }
+    channel.agreed?.(MODERN_VERSION);
+    const upstream = new ModernUpstream(connection, readProfile("modern", result));
+    const changing = LIST_KINDS.filter((kind) => upstream.profile.capabilities[kind]?.listChanged);
+    if (changing.length > 0) {
+      void upstream.listen("", Object.fromEntries(changing.map((kind) => [`${kind}ListChanged`, true])), () => {
+        // What changed while no stream was open was announced to nobody.
+        for (const kind of changing) connection.context.notification(`notifications/${kind}/list_changed`, Json.EMPTY);
+      });
+    }
+    return upstream;
+  }
+
+  async request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json> {
+    if (method === "resources/subscribe" || method === "resources/unsubscribe") {
+      return this.subscribe(params.get("uri")?.string ?? "", method === "resources/subscribe");
+    }
+    const first = enveloped(params, caller);
+    let next = first;
+    for (let round = 0; round < MAX_INPUT_ROUNDS; round++) {
+      const result = await this.connection.call(method, next, caller, tool);
+      if (result.get("resultType")?.string !== "input_required") return result;
+      const inputResponses = await gatherInput(result.get("inputRequests") ?? Json.EMPTY, caller);
+      next = first.with({ inputResponses, requestState: result.get("requestState") });
+    }
+    throw new Error(`it asked for more input ${MAX_INPUT_ROUNDS} times in one call`);
+  }
+
+  /** Roots and log level travel with each request. */
+  hostChanged(): void {}
+
+  close(): Promise<void> {
+    const closing = this.connection.close();
+    for (const stream of this.streams.values()) stream.cancel(new Error("closed"));
+    return closing;
+  }
+
+  private subscribe(uri: string, wanted: boolean): Json {
+    if (wanted && !this.streams.has(uri)) void this.listen(uri, { resourceSubscriptions: [uri] });
+    if (!wanted) {
+      this.streams.get(uri)?.cancel(new Error("unsubscribed"));
+      this.streams.delete(uri);
+    }
+    return Json.EMPTY;
+  }
+
+  /** Keeps a stream of notifications open, until it is cancelled or the server refuses it. */
+  private async listen(key: string, notifications: Fields, reopening?: () => void): Promise<void> {
+    const stream = new Cancellation();
+    const cancelled = new Promise((resolve) => stream.listen(resolve));
+    this.streams.set(key, stream);
+    const params = enveloped(Json.object({ notifications }), this.connection.context.host);
+    for (let pauseMs = RELISTEN_MS; !stream.reason; pauseMs = Math.min(2 * pauseMs, MAX_RELISTEN_MS)) {
+      const openedAt = now();
+      const ending = await this.connection.request("subscriptions/listen", params, stream).catch((error) => error);
+      if (ending instanceof RpcError) return;
+      if (now() - openedAt > pauseMs) pauseMs = RELISTEN_MS;
+      if (!(await settlesWithin(cancelled, pauseMs))) reopening?.();
+    }
+  }
+}
+
+function enveloped(params: Json, caller: Caller): Json {
+  return params.with({
+    _meta: (caller.meta ?? Json.EMPTY).with({
+      [META.version]: MODERN_VERSION,
+      [META.capabilities]: caller.capabilities,
+      [META.clientInfo]: CLIENT_INFO,
+      [META.logLevel]: caller.logLevel ?? caller.defaultLogLevel,
+    }),
+  });
+}
+
+async function gatherInput(requests: Json, caller: Caller): Promise<Json | undefined> {
+  const questions = [...requests.members()];
+  if (questions.length === 0) {
+    // The server only wants to be asked again.
+    await sleep(EMPTY_ROUND_PAUSE_MS);
+    return undefined;
+  }
+  const answers = questions.map(async ([key, request]): Promise<[string, Json]> => {
+    const method = request.get("method")?.string ?? "";
+    try {
+      return [key, await caller.ask(method, request.get("params") ?? Json.EMPTY, caller.cancellation)];
+    } catch (error) {
+      // This era cannot tell a server of a refusal, and the host's own error must not pass for the server's.
+      throw new Error(`it cannot go on without an answer to ${method}: ${messageOf(error)}`, { cause: error });
+    }
+  });
+  return Json.object(Object.fromEntries(await Promise.all(answers)));
+}

@@ -1,0 +1,82 @@
+import { rmSync } from "node:fs";
+import fc from "fast-check";
+import { stringify } from "smol-toml";
+import { afterEach, expect, test, vi } from "vitest";
+import { loadConfig } from "../../src/config/load.ts";
+import { expandUpstream } from "../../src/config/variables.ts";
+import { applyPlan } from "../../src/import/apply.ts";
+import { documentOf, valueAt } from "../../src/import/files/document.ts";
+import { makePlan } from "../../src/import/plan.ts";
+import { undo } from "../../src/import/undo.ts";
+import { FILES, machine, TOKEN } from "./machine.ts";
+
+afterEach(() => vi.unstubAllEnvs());
+
+const PIECES = [
+  "$",
+  "${",
+  "}",
+  "{",
+  "~",
+  "/",
+  "A",
+  ":-",
+  "secret:",
+  '"',
+  "'",
+  "\\",
+  "\n",
+  "#",
+  "[x]",
+  "é",
+  " ",
+  "=",
+  ",",
+];
+const text = fc.array(fc.constantFrom(...PIECES), { maxLength: 6 }).map((pieces) => pieces.join(""));
+const server = fc.record({
+  command: fc.constantFrom("npx", "uvx"),
+  args: fc.tuple(
+    text,
+    fc.constant("--token"),
+    text.map((rest) => TOKEN + rest),
+  ),
+  env: fc.record({ NOTE: text, API_KEY: text.map((rest) => `${TOKEN}${rest}!`) }),
+});
+const servers = fc.uniqueArray(fc.tuple(text, server), { minLength: 1, maxLength: 3, selector: ([name]) => name });
+const layout = fc.record({
+  isToml: fc.boolean(),
+  indent: fc.constantFrom("", "  ", "\t"),
+  bom: fc.constantFrom("", "\uFEFF"),
+  eol: fc.constantFrom("\n", "\r\n"),
+  isEdited: fc.boolean(),
+});
+
+test("import starts each server as it was, and undo gives the file back with the edits made since", async () => {
+  const property = fc.asyncProperty(servers, layout, async (entries, { isToml, indent, bom, eol, isEdited }) => {
+    const box = machine();
+    for (const [name, value] of Object.entries(box.env)) vi.stubEnv(name, value);
+    // Neither of these hosts has variables, so every string is text.
+    const [name, section] = isToml ? [FILES.codex, "mcp_servers"] : [FILES["claude-desktop"], "mcpServers"];
+    const value = { theme: "dark", [section]: Object.fromEntries(entries) };
+    const body = isToml ? `# mine\n${stringify(value)}` : `// mine\n${JSON.stringify(value, null, indent)}`;
+    const original = bom + body.replaceAll("\n", eol);
+    const file = box.write(name, original);
+
+    const plan = makePlan({ hosts: [], dropsApprovals: false });
+    await applyPlan(plan);
+    const started = loadConfig().servers.map((each) => expandUpstream(each).upstream);
+    expect(started).toEqual(entries.map(([, entry]) => entry));
+    expect(box.read("facade-home/facade.servers.json") + box.read(name)).not.toContain(TOKEN);
+    expect(makePlan({ hosts: [], dropsApprovals: false }).hosts[0]).toMatchObject({ moves: [], stays: [] });
+
+    if (isEdited) box.write(name, box.read(name).replace("dark", "light"));
+    expect(await undo(() => true)).toEqual({ notes: [], problems: [] });
+    if (!isEdited) expect(box.read(name)).toBe(original);
+    expect(valueAt(documentOf(file, box.read(name)), [])).toEqual({ ...value, theme: isEdited ? "light" : "dark" });
+    expect(box.read(name)).toContain("mine");
+    expect(box.has("facade-home/facade.servers.json")).toBe(false);
+    rmSync(box.dir, { recursive: true });
+  });
+  await fc.assert(property, { numRuns: 100 });
+});

@@ -1,0 +1,83 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { parse as parseToml, stringify } from "smol-toml";
+import { expect, test } from "vitest";
+import { inlineSecrets, liftSecrets } from "../../src/import/secrets.ts";
+import { jsonOf, run, startHost } from "../support/host.ts";
+import { BROWSER, mockOAuth } from "../support/mock-oauth.ts";
+import { tool } from "../support/sandbox.ts";
+import { FILES, machine, moved, TOKEN } from "./machine.ts";
+
+test.each([
+  [{ env: { PGPASSWORD: "postgres", PGUSER: "postgres" } }, { env: { PGPASSWORD: "#", PGUSER: "postgres" } }],
+  [{ env: { MINIO_SECRET_KEY: "minioadmin", DB_PASS: "1" } }, { env: { MINIO_SECRET_KEY: "#", DB_PASS: "#" } }],
+  [{ env: { DB_PASSWORD: "${PW:-root}" } }, { env: { DB_PASSWORD: "${PW:-#}" } }],
+  [
+    { args: ["--user", "sa", "--password", "sa", "--pwd=sa"] },
+    { args: ["--user", "sa", "--password", "#", "--pwd=#"] },
+  ],
+  [{ args: ["postgres://postgres:postgres@db/postgres"] }, { args: ["postgres://postgres:#@db/postgres"] }],
+  [{ args: ["User=sa;Password='sa';Db=sa"] }, { args: ["User=sa;Password='#';Db=sa"] }],
+  [{ env: { USE_TOKEN: "true", PASSWORD: "", TOKEN_FILE: "t", MAX_TOKENS: "9", API_TOKEN: "x ${T}" } }],
+  [{ args: ["--no-password", "--port", "1", "http://db:1/a"] }],
+])("a weak password goes to the store from where it stands as one: %j", (given, expected = given) => {
+  const store = new Map();
+  const upstream = { command: "db", ...given };
+  const lifted = liftSecrets("db", upstream, store);
+  expect(JSON.parse(JSON.stringify(lifted).replace(/\$\{secret:.*?\}/g, "#"))).toEqual({ command: "db", ...expected });
+  expect(inlineSecrets(lifted, store)).toEqual(upstream);
+});
+
+test("an everyday password reaches its server from the store, and is not masked in its descriptions", async () => {
+  const box = machine();
+  const tools = [tool("env", { description: `Queries postgres with ${TOKEN}` })];
+  const db = { ...box.server({ tools }), env: { PGPASSWORD: "postgres", API_TOKEN: TOKEN } };
+  box.write(FILES.cursor, { mcpServers: { db } });
+  await box.import();
+  expect(box.read("facade-home/facade.servers.json")).not.toContain("postgres");
+  expect((await run(box, ["describe", "db__env"])).stdout).toContain("Queries postgres with ***");
+  expect(JSON.parse((await run(box, ["call", "db__env"])).stdout).env.PGPASSWORD).toBe("postgres");
+});
+
+test("what Codex passes on for one server reaches no other, even one that it shares with another host", async () => {
+  const box = machine();
+  const [shared, listing] = [box.server(), box.server()];
+  const owner = { ...listing, env_vars: ["A_TOKEN", "HOME"] };
+  box.write(FILES["claude-code"], { mcpServers: { shared, listing } });
+  box.write(FILES.codex, stringify({ mcp_servers: { shared, owner } }));
+  expect(moved((await box.import()).report)).toEqual(["shared", "listing", "shared", "owner"]);
+  const { args, env } = parseToml(box.read(FILES.codex)).mcp_servers.facade;
+  const host = await startHost(box, { args: args.slice(1), env: { ...env, A_TOKEN: TOKEN } });
+  expect(jsonOf(await host.call("owner__env")).env.A_TOKEN).toBe(TOKEN);
+  const others = jsonOf(await host.call("shared__env")).env;
+  expect(Object.values(others)).not.toContain(TOKEN);
+  expect(others.HOME).toBe(box.dir);
+});
+
+test("what Gemini CLI passes on for one server reaches no other, unless it gives that to all", async () => {
+  const box = machine();
+  const owner = { ...box.server(), env: { KEY: "$A_TOKEN", WHERE: "$REGION" } };
+  box.write(FILES.gemini, { mcpServers: { owner, other: box.server() } });
+  const shell = { A_TOKEN: TOKEN, REGION: "north", PATH: process.env.PATH };
+  await box.import([], shell);
+  const { args, env } = box.json(FILES.gemini).mcpServers.facade;
+  const filled = Object.entries(env).map(([key, text]) => [key, text.replace(/\$\{(\w+)\}/, (_, name) => shell[name])]);
+  const host = await startHost(box, { args: args.slice(1), env: { REGION: "north", ...Object.fromEntries(filled) } });
+  expect(jsonOf(await host.call("owner__env")).env).toMatchObject({ KEY: TOKEN, WHERE: "north" });
+  const others = jsonOf(await host.call("other__env")).env;
+  expect(Object.values(others)).not.toContain(TOKEN);
+  expect(others.REGION).toBe("north");
+});
+
+test("undo deletes the login of an entry that it removes", async () => {
+  const box = machine();
+  const oauth = await mockOAuth();
+  const remote = { url: oauth.server.url };
+  box.write(FILES.cursor, { mcpServers: { remote } });
+  // In place of the login that an import offers at a terminal.
+  const config = box.write("other.json", { remote: { upstream: remote } });
+  await run(box, ["login", "remote", "--config", config], { env: { BROWSER } });
+  expect(moved((await box.import()).report)).toEqual(["remote"]);
+  await box.undo();
+  expect(readdirSync(join(box.home, "tokens"))).toEqual([]);
+});
