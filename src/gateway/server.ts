@@ -201,7 +201,7 @@ export class Server {
       secrets: this.secrets,
       cancellation,
       lost,
-      builtinTools: async () => (await import("../toolbox/toolbox.ts")).toolboxTools(),
+      builtinTools: async () => (await import("../toolbox/toolbox.ts")).toolboxTools(processOrigin().env),
       watchStderr: () => new StderrLog(this.name, this.secrets),
       notification: (method, params) => this.notified(method, params),
     });

@@ -1,3 +1,4 @@
+import type { Environment } from "../config/origin.ts";
 import type { ToolDeclaration } from "../tools/tool.ts";
 import { astTools } from "./ast/tools.ts";
 import { interopTools } from "./interop/tools.ts";
@@ -28,7 +29,7 @@ const GROUPS: readonly (readonly ToolDeclaration[])[] = [
 const ALIASES: Readonly<Record<string, string>> = { "python-repl": "python", memory: "project-memory" };
 
 /** The built-in tools that the environment leaves switched on. */
-export function toolboxTools(env: NodeJS.ProcessEnv = process.env): ToolDeclaration[] {
+export function toolboxTools(env: Environment): ToolDeclaration[] {
   const names = (env.OMC_DISABLE_TOOLS ?? "").split(",").map((name) => name.trim().toLowerCase());
   const disabled = new Set<string | undefined>(names.map((name) => ALIASES[name] ?? name));
   if (env.OMC_INTEROP_TOOLS_ENABLED !== "1") disabled.add("interop");

@@ -5,7 +5,7 @@ import type { ServerNotification, ServerRequest } from "@modelcontextprotocol/sd
 import { IDENTITY } from "../wire/protocol.ts";
 import { advertising, definitionOf, runTool } from "./run.ts";
 import { projectFrom, ROOTS_WAIT_MS } from "./server.ts";
-import type { ToolContext, ToolDeclaration } from "./tool.ts";
+import type { ToolContext, ToolDeclaration, ToolOrigin } from "./tool.ts";
 
 type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
@@ -17,6 +17,7 @@ export class SdkServer extends McpServer {
   constructor(
     name: string,
     tools: readonly ToolDeclaration[],
+    private readonly origin: ToolOrigin,
     private readonly project: string | undefined,
   ) {
     super({ name, version: IDENTITY.version });
@@ -55,8 +56,9 @@ export class SdkServer extends McpServer {
     let progress = 0;
     return {
       signal,
+      origin: this.origin,
       scope: this,
-      project: async () => this.project || projectFrom(await this.rootUris()),
+      project: async () => this.project || projectFrom(await this.rootUris(), this.origin),
       progress(message) {
         if (progressToken === undefined) return;
         const params = { progressToken, progress: ++progress, message };

@@ -8,7 +8,7 @@ import { type IncomingRequest, Peer } from "../wire/peer.ts";
 import { IDENTITY, LEGACY_VERSION } from "../wire/protocol.ts";
 import { argumentsOf, type ExactParser } from "./arguments.ts";
 import { definitionOf, runTool } from "./run.ts";
-import type { ToolContext, ToolDeclaration } from "./tool.ts";
+import type { ToolContext, ToolDeclaration, ToolOrigin } from "./tool.ts";
 
 export const ROOTS_WAIT_MS = 5000;
 
@@ -22,6 +22,7 @@ export class LocalServer {
 
   constructor(
     tools: readonly ToolDeclaration[],
+    private readonly origin: ToolOrigin,
     send: (message: Json) => undefined,
     private readonly parseExact: ExactParser = exactValue,
   ) {
@@ -68,6 +69,7 @@ export class LocalServer {
       get signal(): AbortSignal {
         return cancellation.signal;
       },
+      origin: this.origin,
       scope: this,
       project: async () => this.root ?? (await this.askRoot()),
       progress: (message) =>
@@ -77,7 +79,7 @@ export class LocalServer {
   }
 
   private async askRoot(): Promise<string> {
-    if (!this.hostHasRoots) return projectFrom([]);
+    if (!this.hostHasRoots) return projectFrom([], this.origin);
     const asking = this.peer.request("roots/list", Json.EMPTY);
     // A host that refuses or stays silent has no roots to give.
     const answer = (await settlesWithin(asking, ROOTS_WAIT_MS)) ? await asking.catch(() => undefined) : undefined;
@@ -86,12 +88,13 @@ export class LocalServer {
         ?.get("roots")
         ?.items()
         .flatMap((root) => root.get("uri")?.string ?? []) ?? [],
+      this.origin,
     );
     return this.root;
   }
 }
 
-export function projectFrom(rootUris: readonly string[]): string {
+export function projectFrom(rootUris: readonly string[], { cwd, env }: ToolOrigin): string {
   const root = rootUris.find((uri) => uri.startsWith("file:"));
-  return resolve(root ? fileURLToPath(root) : process.env.CLAUDE_PROJECT_DIR || ".");
+  return resolve(cwd, root ? fileURLToPath(root) : env.CLAUDE_PROJECT_DIR || ".");
 }

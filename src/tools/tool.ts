@@ -1,5 +1,6 @@
 import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import type * as z from "zod";
+import type { Origin } from "../config/origin.ts";
 
 /** A tool that runs inside the gateway. Its schema is both advertised and enforced. */
 export interface ToolDeclaration<Shape extends z.ZodRawShape = z.ZodRawShape> {
@@ -16,7 +17,12 @@ export interface ToolDeclaration<Shape extends z.ZodRawShape = z.ZodRawShape> {
 /** A string becomes one text block, a result is passed on, and other data becomes JSON text. */
 export type ToolOutput = string | CallToolResult | object | number | boolean | null | undefined;
 
+/** The part of an origin that tools see. */
+export type ToolOrigin = Pick<Origin, "cwd" | "env" | "userHome">;
+
 export interface ToolContext {
+  /** The folder, environment and home folder that the server was started with. They need not be the process's. */
+  readonly origin: ToolOrigin;
   /** Aborted when the call is cancelled or times out. */
   readonly signal: AbortSignal;
   /** The same object in all calls to one server: a key for what they share. */

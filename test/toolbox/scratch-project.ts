@@ -8,7 +8,7 @@ import { sandbox } from "../support/sandbox.ts";
 /** Calls the toolbox in this process, for a host whose project is `folder`. A failure is thrown. */
 export function callerIn(folder, signal = new AbortController().signal) {
   return async (name, args = {}) => {
-    const tool = toolboxTools().find((each) => each.name === name);
+    const tool = toolboxTools(process.env).find((each) => each.name === name);
     const result = await runTool(tool, args, { project: async () => folder, signal });
     if (result.isError) throw new Error(textOf(result));
     return textOf(result);

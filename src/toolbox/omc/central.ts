@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { commonGitFolder, isWorkTree } from "./git.ts";
+import { commonGitFolder, isWorkTree } from "../../disk/git.ts";
 import { inspectJson } from "./json.ts";
 import { WORKSPACE_MARKER } from "./workspace.ts";
 

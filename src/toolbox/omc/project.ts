@@ -3,9 +3,9 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { expandTilde } from "../../config/paths.ts";
+import { gitRoot } from "../../disk/git.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { isWithin, pathIn } from "./confine.ts";
-import { gitRoot } from "./git.ts";
 import { workspaceRoot } from "./workspace.ts";
 
 /** The argument that every tool with files in `.omc` takes. */

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
+import { commonGitFolder, isWorkTree } from "../../disk/git.ts";
 import { pathIn } from "../omc/confine.ts";
-import { commonGitFolder, isWorkTree } from "../omc/git.ts";
 import { claudeConfigFolder, type Project } from "../omc/project.ts";
 import { filesBelow } from "../omc/walk.ts";
 import { replaysOf } from "./replay.ts";

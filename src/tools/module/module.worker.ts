@@ -1,6 +1,7 @@
 // The thread in which a user's module runs.
 
 import { syncBuiltinESMExports } from "node:module";
+import { homedir } from "node:os";
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import { messageOf } from "../../text/message.ts";
 import type { Command, FromModule, ModuleData, Outcome, ToModule } from "../../upstreams/module/messages.ts";
@@ -34,7 +35,8 @@ async function start(): Promise<LocalServer | undefined> {
   try {
     const { tools, faults } = await loadTools(file);
     for (const fault of faults) post({ fault: `${file}: left out ${fault}` });
-    return new LocalServer(tools, (message) => post({ rpc: message.text }));
+    const origin = { cwd: process.cwd(), env: process.env, userHome: homedir() };
+    return new LocalServer(tools, origin, (message) => post({ rpc: message.text }));
   } catch (error) {
     return post({ failed: `${file}: ${messageOf(error)}` });
   }
