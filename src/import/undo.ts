@@ -5,6 +5,7 @@ import { member, plainValue, readJsonc } from "../config/jsonc.ts";
 import { loadConfig } from "../config/load.ts";
 import { findConfig } from "../config/paths.ts";
 import { readSecrets, writeSecrets } from "../config/secrets.ts";
+import { processOrigin } from "../serve/origin.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { accountOf } from "../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../upstreams/auth/oauth/forget.ts";
@@ -131,7 +132,7 @@ async function removeAdditions(journal: Journal, notes: Set<string>): Promise<vo
 async function logOut(config: string, name: string, notes: Set<string>): Promise<void> {
   try {
     const server = loadConfig(config).servers.find((each) => each.name === name);
-    if (server && "url" in server.upstream) await forgetLogin(accountOf(server));
+    if (server && "url" in server.upstream) await forgetLogin(accountOf(server, processOrigin()));
   } catch (error) {
     notes.add(`If the gateway has a login to "${name}", it is kept: ${fileProblem(error)}`);
   }

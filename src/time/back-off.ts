@@ -5,6 +5,11 @@ const FREE_FAILURES = { start: 3, crash: 5 };
 const FIRST_WAIT_MS = 1000;
 const MAX_WAIT_MS = 30_000;
 
+/** A wait that doubles with each failure. */
+export function backOffMs(failures: number, firstMs: number, maxMs: number): number {
+  return Math.min(firstMs * 2 ** failures, maxMs);
+}
+
 /** How long to leave alone a server that keeps failing. */
 export class BackOff {
   private failures = 0;
@@ -17,7 +22,7 @@ export class BackOff {
 
   failed(kind: keyof typeof FREE_FAILURES): void {
     const excess = ++this.failures - FREE_FAILURES[kind];
-    if (excess >= 0) this.retryAt = now() + Math.min(FIRST_WAIT_MS * 2 ** excess, MAX_WAIT_MS);
+    if (excess >= 0) this.retryAt = now() + backOffMs(excess, FIRST_WAIT_MS, MAX_WAIT_MS);
   }
 
   reset(): void {

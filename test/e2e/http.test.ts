@@ -37,7 +37,7 @@ test("a redirect is followed within the origin, and nothing is sent to another",
   const { host } = await behindGateway({ intercept }, { headers: { "X-Api-Key": "k" } });
   expect(jsonOf(await host.call("remote__echo", { a: 1 }))).toEqual({ a: 1 });
   target = elsewhere.url;
-  expect(textOf(await host.call("remote__echo"))).toMatch(/Redirect to .* not followed/);
+  expect(textOf(await host.call("remote__echo"))).toContain(`a redirect to ${elsewhere.url}.`);
   expect(elsewhere.requests).toEqual([]);
 });
 

@@ -1,4 +1,5 @@
 import { createInterface, type Interface } from "node:readline";
+import type { Origin } from "../../config/origin.ts";
 import { selectConfig } from "../../config/select.ts";
 import type { Config, ServerConfig } from "../../config/types.ts";
 import type { Server } from "../../gateway/server.ts";
@@ -22,10 +23,10 @@ export const command: Command = {
     scope: { type: "string", value: "SCOPES", help: "Ask for these scopes as well, with spaces between" },
   },
   arity: [1, 1],
-  async run({ args: [name], options, json, configFile }) {
+  async run({ args: [name], options, json, configFile, origin }) {
     const config = selectConfig({ config: configFile, server: name });
     const server = config.servers[0] as ServerConfig;
-    await login(server, { browser: !options["no-browser"], scope: options.scope as string | undefined });
+    await login(server, origin, { browser: !options["no-browser"], scope: options.scope as string | undefined });
     if (!json) print(styled("green", `Logged in to ${server.name}.`));
     const outcome = await fetchCatalog(config);
     if (json) printJson({ server: server.name, loggedIn: true, ...outcome });
@@ -43,10 +44,14 @@ export interface LoginOptions {
 }
 
 /** Takes the user through a login, talking on stderr. Resolves once the tokens are stored. */
-export async function login(server: ServerConfig, { browser = true, scope }: LoginOptions = {}): Promise<void> {
+export async function login(
+  server: ServerConfig,
+  origin: Origin,
+  { browser = true, scope }: LoginOptions = {},
+): Promise<void> {
   let pasted: Interface | undefined;
   try {
-    await authorize(accountOf(server), scope, (url, paste) => {
+    await authorize(accountOf(server, origin), scope, (url, paste) => {
       note(
         `To log in to ${server.name}, ${browser ? "approve it in your browser, at" : "open this in a browser"}:\n\n${url.href}\n\n` +
           "A browser on another machine will end at a page that does not load. Paste that page's address here.",

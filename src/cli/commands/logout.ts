@@ -9,9 +9,9 @@ export const command: Command = {
   synopsis: "SERVER",
   about: "Deletes a server's OAuth tokens from this machine. Gateways that are running stop sending them at once.",
   arity: [1, 1],
-  async run({ args: [name], json, configFile }) {
+  async run({ args: [name], json, configFile, origin }) {
     const server = selectConfig({ config: configFile, server: name }).servers[0] as ServerConfig;
-    const wasLoggedIn = await forgetLogin(accountOf(server));
+    const wasLoggedIn = await forgetLogin(accountOf(server, origin));
     if (json) printJson({ server: server.name, wasLoggedIn });
     else print(wasLoggedIn ? `Logged out of ${server.name}.` : `You were not logged in to ${server.name}.`);
     return 0;

@@ -1,8 +1,10 @@
 import type { IncomingMessage } from "node:http";
+import type { Origin } from "../../config/origin.ts";
 import type { Json } from "../../wire/json.ts";
 import type { Credential } from "../auth/credential.ts";
 import { CredentialError } from "../upstream.ts";
 import { type HttpRequest, sendHttp } from "./client.ts";
+import { followRedirects } from "./redirect.ts";
 
 /** A server's address, with the headers and credential that every request to it carries. */
 export interface Endpoint {
@@ -10,12 +12,14 @@ export interface Endpoint {
   headers: Record<string, string>;
   credential: Credential | undefined;
   secrets: Set<string>;
+  /** Its environment says which proxy to use. */
+  origin: Origin;
 }
 
 const REFUSED = "it refused the request as unauthorized (HTTP 401)";
 const AUTH_FAILURE = /unauthori[sz]ed|token\W+(\w+\W+){0,2}expired|expired\W+(\w+\W+){0,2}token/i;
 
-/** One message's trip to the server, which may renew the token and go again, once. */
+/** Sends one message with the endpoint's credential. If the token is refused, it is renewed once. */
 export class Authorization {
   private token: string | undefined;
   private renewed = false;
@@ -23,20 +27,18 @@ export class Authorization {
 
   constructor(private readonly endpoint: Endpoint) {}
 
-  /** The SDK's transports, which decide where requests go, never leave the endpoint's origin. */
-  async send(request: HttpRequest): Promise<IncomingMessage> {
-    const { credential, headers, secrets } = this.endpoint;
-    // The process may end right after a DELETE, which is no time to spend a single-use refresh token.
+  /** `request.url` must be within the endpoint's origin, since the credential goes with it. */
+  send(request: HttpRequest): Promise<IncomingMessage> {
+    return followRedirects(request, (each) => this.sendWithToken(each));
+  }
+
+  private async sendWithToken(request: HttpRequest): Promise<IncomingMessage> {
+    const { credential, headers, secrets, origin } = this.endpoint;
+    // The process may end right after a DELETE, so a single-use refresh token is not spent on one.
     if (!this.renewed) this.token = await credential?.token(request.method === "DELETE");
     if (this.token) secrets.add(this.token);
-    const response = await sendHttp({
-      ...request,
-      headers: {
-        ...headers,
-        ...request.headers,
-        ...(this.token ? { authorization: `Bearer ${this.token}` } : {}),
-      },
-    });
+    const bearer = this.token && { authorization: `Bearer ${this.token}` };
+    const response = await sendHttp({ ...request, headers: { ...headers, ...request.headers, ...bearer } }, origin.env);
     // Only a message that waits for an answer is worth a refresh: some servers refuse every GET or DELETE.
     if (request.optional) return response;
     const challenge = response.statusCode === 403 ? response.headers["www-authenticate"] : undefined;
@@ -50,7 +52,7 @@ export class Authorization {
       throw credential?.refused(REFUSED) ?? new CredentialError(`${REFUSED}. Check its "headers" in the config.`);
     }
     await this.renew();
-    return this.send(request);
+    return this.sendWithToken(request);
   }
 
   /** Whether the reply is a JSON-RPC error about the token, and a new token is worth a try. */

@@ -1,8 +1,9 @@
 import { request as httpRequest, type IncomingMessage, type RequestOptions } from "node:http";
-import { getProxyForUrl } from "proxy-from-env";
+import type { Environment } from "../../config/origin.ts";
 import { messageOf } from "../../text/message.ts";
 import { IDENTITY } from "../../wire/protocol.ts";
 import { NotRunError } from "../upstream.ts";
+import { proxyFor } from "./proxy.ts";
 
 export interface HttpRequest {
   url: URL;
@@ -14,16 +15,21 @@ export interface HttpRequest {
   optional?: boolean;
 }
 
+export const POST_HEADERS = { accept: "application/json, text/event-stream", "content-type": "application/json" };
+
 /** Failures that come before a single byte of the request can have been sent. */
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$|CERT|TLS|SSL|VERIFY/;
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 const USER_AGENT = `${IDENTITY.name}/${IDENTITY.version}`;
-const proxies = new Map<string, Promise<RequestOptions["agent"]>>();
+const proxyAgents = new Map<string, Promise<RequestOptions["agent"]>>();
 
 /** One HTTP request. Node's fetch would give up on a call after five silent minutes, and takes twice as long. */
-export async function sendHttp({ url, method, headers, body, signal }: HttpRequest): Promise<IncomingMessage> {
+export async function sendHttp(
+  { url, method, headers, body, signal }: HttpRequest,
+  env: Environment,
+): Promise<IncomingMessage> {
   const send = url.protocol === "https:" ? (await import("node:https")).request : httpRequest;
-  const agent = await proxyFor(url);
+  const proxy = proxyFor(url, env);
+  const agent = proxy ? await agentFor(proxy) : undefined;
   const length = body && { "content-length": `${body.reduce((sum, part) => sum + Buffer.byteLength(part), 0)}` };
   return new Promise((resolve, reject) => {
     const request = send(
@@ -43,10 +49,8 @@ export async function sendHttp({ url, method, headers, body, signal }: HttpReque
   });
 }
 
-function proxyFor(url: URL): Promise<RequestOptions["agent"]> | undefined {
-  const proxy = LOOPBACK.test(url.hostname) ? "" : getProxyForUrl(url.href);
-  if (!proxy) return undefined;
-  const agent = proxies.get(proxy) ?? import("./proxy.ts").then(({ proxyAgent }) => proxyAgent(proxy));
-  proxies.set(proxy, agent);
+function agentFor(proxy: string): Promise<RequestOptions["agent"]> {
+  const agent = proxyAgents.get(proxy) ?? import("./proxy-agent.ts").then(({ proxyAgent }) => proxyAgent(proxy));
+  proxyAgents.set(proxy, agent);
   return agent;
 }

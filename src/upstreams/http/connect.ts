@@ -6,8 +6,8 @@ import { OmpCredential } from "../auth/omp.ts";
 import { connectRemote } from "../client/handshake.ts";
 import type { ConnectContext, Upstream } from "../upstream.ts";
 import type { Endpoint } from "./authorization.ts";
+import { HttpRefusal, PostAddressError } from "./failure.ts";
 import { StreamableChannel } from "./streamable.ts";
-import { HttpRefusal } from "./tap.ts";
 
 /** How a server of the old transport answers a POST to its stream's address. */
 const OLD_TRANSPORT_STATUSES: readonly number[] = [400, 404, 405];
@@ -22,6 +22,7 @@ export async function connectHttp(config: HttpConfig, context: ConnectContext): 
     ),
     credential: credentialFor(config, context),
     secrets: context.secrets,
+    origin: context.origin,
   };
   if (config.transport === "sse") return connectSse(endpoint, context);
   try {
@@ -29,8 +30,10 @@ export async function connectHttp(config: HttpConfig, context: ConnectContext): 
   } catch (error) {
     const mayBeOld = !config.transport && error instanceof HttpRefusal && OLD_TRANSPORT_STATUSES.includes(error.status);
     if (!mayBeOld) throw error;
-    // If that fails too, the address is simply wrong, and the first answer says so best.
-    return connectSse(endpoint, context).catch(() => Promise.reject(error));
+    // Unless it does turn out to be an SSE server, the address is wrong, and the first answer says so best.
+    return connectSse(endpoint, context).catch((next) =>
+      Promise.reject(next instanceof PostAddressError ? next : error),
+    );
   }
 }
 
@@ -39,9 +42,9 @@ async function connectSse(endpoint: Endpoint, context: ConnectContext): Promise<
   return connectRemote((sink) => new SseChannel(endpoint, sink), context);
 }
 
-function credentialFor(config: HttpConfig, { server, secrets }: ConnectContext): Credential | undefined {
+function credentialFor(config: HttpConfig, { server, secrets, origin }: ConnectContext): Credential | undefined {
   const { credentialId } = config;
-  if (!otherAuthorization(config)) return new OAuthCredential({ name: server.name, config, secrets });
+  if (!otherAuthorization(config)) return new OAuthCredential({ name: server.name, config, secrets, origin });
   if (credentialId === undefined) return undefined;
   const credential = ompCredentials.get(credentialId) ?? new OmpCredential(credentialId);
   ompCredentials.set(credentialId, credential);

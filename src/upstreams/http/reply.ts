@@ -2,14 +2,14 @@ import type { IncomingMessage } from "node:http";
 import type { Json } from "../../wire/json.ts";
 import type { MessageSink } from "../../wire/lines.ts";
 import { deliverBody, isEventStream, readBody } from "./body.ts";
-import type { Session } from "./session.ts";
+import type { StreamableRequests } from "./requests.ts";
 import { follow } from "./streams.ts";
 
 const LINGER_MS = 1000;
 
 /** Passes on all that comes before the reply to request `id`, and returns that reply. */
 export function awaitReply(
-  session: Session,
+  requests: StreamableRequests,
   response: IncomingMessage,
   id: string | undefined,
   passOn: (message: Json) => void,
@@ -36,7 +36,7 @@ export function awaitReply(
       },
     };
     const reading = isEventStream(response)
-      ? follow(session, response, sink, signal, () => answered)
+      ? follow(requests, response, sink, signal, () => answered)
       : readBody(response).then((body) => deliverBody(body, sink));
     reading.then(() => answered || reject(new Error(problem)), reject);
   });

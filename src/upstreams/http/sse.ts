@@ -1,57 +1,38 @@
-import type { IncomingMessage } from "node:http";
-import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
+import { setMaxListeners } from "node:events";
 import type { Json } from "../../wire/json.ts";
 import type { Channel, ChannelSink, OpenCall } from "../client/channel.ts";
 import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { deliverBody, isEventStream, readEvents } from "./body.ts";
-import { type Failure, failureOf, type Tap, tappedFetch } from "./tap.ts";
+import { failureOf, PostAddressError } from "./failure.ts";
+import { isWithinOrigin } from "./redirect.ts";
 
 /** The HTTP+SSE transport of revision 2024-11-05: one stream brings every message, and POSTs get no reply. */
 export class SseChannel implements Channel {
-  private readonly transport: SSEClientTransport;
-  /** The taps of the POSTs under way, by the text of the stand-in message that the SDK was given. */
-  private readonly posts = new Map<unknown, Tap>();
   /** Requests that would be sent again if their reply refuses the token, by id. */
   private readonly awaited = new Map<string, (reply: Json) => void>();
-  private readonly ready: Promise<void>;
-  private lastPost = 0;
+  private readonly abort = new AbortController();
+  /** Where to post, once the stream has said so. */
+  private postUrl: Promise<URL>;
+  private headers: Record<string, string> = { "content-type": "application/json" };
 
   constructor(
     private readonly endpoint: Endpoint,
     private readonly sink: ChannelSink,
   ) {
-    let fail: (error: unknown) => void;
-    const stream = (): Tap => ({
-      authorization: new Authorization(endpoint),
-      take: (response) => this.read(response, fail),
-    });
-    const fetch = tappedFetch((init) => this.posts.get(init.body) ?? stream());
-    this.transport = new SSEClientTransport(endpoint.url, {
-      fetch,
-      // The SDK would keep only the text of a failure, and its kind matters.
-      eventSourceInit: {
-        fetch: (url, init) =>
-          fetch(url, init).catch((error) => {
-            fail(error);
-            throw error;
-          }),
-      },
-    });
-    this.ready = new Promise((resolve, reject) => {
-      fail = reject;
-      this.transport.start().then(resolve, reject);
-    });
+    // Every open request listens to this one signal.
+    setMaxListeners(0, this.abort.signal);
+    this.postUrl = new Promise((resolve, reject) => void this.listen(resolve, reject).catch(reject));
     // The first message to be sent reports a failure.
-    this.ready.catch(() => {});
+    this.postUrl.catch(() => {});
   }
 
   agreed(version: string): void {
-    this.transport.setProtocolVersion(version);
+    this.headers = { ...this.headers, "mcp-protocol-version": version };
   }
 
   async send(message: Json, call?: OpenCall): Promise<void> {
-    await this.ready;
+    await this.postUrl;
     const authorization = new Authorization(this.endpoint);
     const id = call && message.get("id")?.text;
     if (!call || !id) return this.post(message, authorization);
@@ -70,47 +51,47 @@ export class SseChannel implements Channel {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.transport.close(), this.endpoint.credential?.settled?.()]);
+    this.abort.abort();
+    await this.endpoint.credential?.settled?.();
   }
 
   private async post(message: Json, authorization: Authorization): Promise<void> {
-    const standIn = { jsonrpc: "2.0", method: `${++this.lastPost}` } as const;
-    const key = JSON.stringify(standIn);
-    let failure: Promise<Failure> | undefined;
-    const take = (response: IncomingMessage): undefined => {
-      if ((response.statusCode ?? 0) >= 400) failure = failureOf(response);
-      else response.resume();
-    };
-    this.posts.set(key, { authorization, request: { body: message.parts() }, take });
-    await this.transport.send(standIn).finally(() => this.posts.delete(key));
-    if (!failure) return;
+    const request = { method: "POST", headers: this.headers, body: message.parts(), signal: this.abort.signal };
+    const response = await authorization.send({ ...request, url: await this.postUrl });
+    if ((response.statusCode ?? 0) < 400) return void response.resume();
     // Results come on the stream, so a POST that was turned away has not run, whatever its words.
-    const { error, sessionLost } = await failure;
+    const { error, sessionLost } = await failureOf(response);
     throw sessionLost === "no" ? error : new SessionLostError(error.message);
   }
 
-  /** Reads the stream, and shows the SDK only the event that says where to post. */
-  private read(response: IncomingMessage, fail: (error: unknown) => void): ReadableStream {
-    return new ReadableStream({
-      start: (controller) => {
-        if (!isEventStream(response)) {
-          failureOf(response).then(({ error }) => fail(error), fail);
-          return;
-        }
-        const dropped = (cause: Error): void => {
-          fail(cause);
-          this.sink.closed(cause);
-        };
-        readEvents(response, {
-          onEvent: ({ event = "message", data }) => {
-            if (event === "endpoint") controller.enqueue(Buffer.from(`event: endpoint\ndata: ${data}\n\n`));
-            else if (event === "message") {
-              deliverBody(Buffer.from(data), { ...this.sink, message: (message) => this.route(message) });
-            }
-          },
-        }).then(() => dropped(new Error("it closed its event stream")), dropped);
-      },
+  /** Opens the stream, and reads it until it ends. */
+  private async listen(opened: (postUrl: URL) => void, failed: (cause: Error) => void): Promise<void> {
+    const { url } = this.endpoint;
+    const request = { url, method: "GET", headers: { accept: "text/event-stream" }, signal: this.abort.signal };
+    const response = await new Authorization(this.endpoint).send(request);
+    if (!isEventStream(response)) throw (await failureOf(response)).error;
+    const sink = { ...this.sink, message: (message: Json) => this.route(message) };
+    const cause = await new Promise<Error>((ended) => {
+      readEvents(response, {
+        onEvent: ({ event = "message", data }) => {
+          if (event === "message") deliverBody(Buffer.from(data), sink);
+          if (event !== "endpoint") return;
+          const named = URL.canParse(data, url.href) ? new URL(data, url) : undefined;
+          if (!named || !isWithinOrigin(url, named)) {
+            return ended(
+              new PostAddressError(
+                `it wants messages at ${named?.origin ?? "a malformed address"}, outside ${url.origin}`,
+              ),
+            );
+          }
+          opened(named);
+          this.postUrl = Promise.resolve(named);
+        },
+      }).then(() => ended(new Error("it closed its event stream")), ended);
     });
+    response.destroy();
+    failed(cause);
+    this.sink.closed(cause);
   }
 
   private route(message: Json): void {

@@ -5,18 +5,18 @@ import { MODERN_VERSION } from "../../wire/protocol.ts";
 import type { Channel, ChannelSink, OpenCall } from "../client/channel.ts";
 import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
+import { failureOf } from "./failure.ts";
 import { mirroredHeaders } from "./mirror.ts";
 import { awaitReply } from "./reply.ts";
-import { Session } from "./session.ts";
+import { StreamableRequests } from "./requests.ts";
 import { listen } from "./streams.ts";
-import { failureOf } from "./tap.ts";
 
 const MAX_OPEN_REQUESTS = 4000;
 const STREAM_OPEN_WAIT_MS = 200;
 
 /** Streamable HTTP: a POST for each message, and in the legacy era a GET for what the server sends unasked. */
 export class StreamableChannel implements Channel {
-  private readonly session: Session;
+  private readonly requests: StreamableRequests;
   /** Aborts each request that is under way. */
   private readonly open = new Set<AbortController>();
   private closed = false;
@@ -25,21 +25,21 @@ export class StreamableChannel implements Channel {
     private readonly endpoint: Endpoint,
     private readonly sink: ChannelSink,
   ) {
-    this.session = new Session(endpoint);
+    this.requests = new StreamableRequests(endpoint);
   }
 
   get stateless(): boolean {
-    return this.session.id === undefined;
+    return this.requests.sessionId === undefined;
   }
 
   agreed(version: string): void {
-    this.session.version = version;
+    this.requests.version = version;
   }
 
   async send(message: Json, call?: OpenCall): Promise<void> {
     const method = message.get("method")?.string;
     // In the modern era, closing a request's stream is what cancels it.
-    if (this.session.version === MODERN_VERSION && method === "notifications/cancelled") return;
+    if (this.requests.version === MODERN_VERSION && method === "notifications/cancelled") return;
     // A server that floods us with requests must not get a socket for each answer.
     if (!call && this.open.size > MAX_OPEN_REQUESTS) return;
     await this.abortable(async (abort) => {
@@ -54,7 +54,7 @@ export class StreamableChannel implements Channel {
     // What the server sends before this stream is open is lost, so the first call waits a moment for it.
     await settlesWithin(
       new Promise<void>(
-        (opened) => void this.abortable((abort) => listen(this.session, this.sink, abort.signal, opened)),
+        (opened) => void this.abortable((abort) => listen(this.requests, this.sink, abort.signal, opened)),
       ),
       STREAM_OPEN_WAIT_MS,
     );
@@ -63,7 +63,7 @@ export class StreamableChannel implements Channel {
   async close(): Promise<void> {
     this.closed = true;
     for (const abort of this.open) abort.abort();
-    await Promise.all([this.session.end(), this.endpoint.credential?.settled?.()]);
+    await Promise.all([this.requests.endSession(), this.endpoint.credential?.settled?.()]);
   }
 
   /** Sends a message and, for a request, reads until its reply has come. */
@@ -74,14 +74,15 @@ export class StreamableChannel implements Channel {
     abort: AbortController,
   ): Promise<void> {
     const { signal } = abort;
-    const hadSession = this.session.id !== undefined;
+    const hadSession = this.requests.sessionId !== undefined;
     const request = { body: message.parts(), headers: mirroredHeaders(message, call?.tool), signal };
-    const response = await this.session.post(authorization, request);
+    const response = await this.requests.post(request, authorization);
     let refused = false;
     if ((response.statusCode ?? 0) >= 400) {
       const { error, sessionLost } = await failureOf(response);
       const lost =
-        hadSession && (sessionLost === "yes" || (sessionLost === "perhaps" && (await this.session.isGone(signal))));
+        hadSession &&
+        (sessionLost === "yes" || (sessionLost === "perhaps" && (await this.requests.isSessionGone(signal))));
       if (lost) throw new SessionLostError(error.message);
       refused = error instanceof RpcError && authorization.isRefusedBy(Json.object({ error: error.body }));
       if (!refused) throw error;
@@ -89,7 +90,7 @@ export class StreamableChannel implements Channel {
       response.resume();
     } else {
       const passOn = (other: Json): void => this.sink.message(other, call);
-      const reply = await awaitReply(this.session, response, message.get("id")?.text, passOn, signal);
+      const reply = await awaitReply(this.requests, response, message.get("id")?.text, passOn, signal);
       refused = authorization.isRefusedBy(reply);
       if (!refused) this.sink.message(reply, call);
     }

@@ -1,9 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import { setTimeout as setTimeoutAsync } from "node:timers/promises";
+import { backOffMs } from "../../time/back-off.ts";
 import { now } from "../../time/wait.ts";
 import type { MessageSink } from "../../wire/lines.ts";
 import { deliverBody, isEventStream, readEvents, TooLargeError } from "./body.ts";
-import type { Session } from "./session.ts";
+import type { StreamableRequests } from "./requests.ts";
 
 /** Where a stream of events has got to, so that it can be taken up again. */
 interface Position {
@@ -18,7 +19,7 @@ const MAX_EMPTY_RESUMES = 2;
 
 /** Reads a request's stream. If it drops and the server numbers its events, takes it up where it stopped. */
 export async function follow(
-  session: Session,
+  requests: StreamableRequests,
   first: IncomingMessage,
   sink: MessageSink,
   signal: AbortSignal,
@@ -36,7 +37,7 @@ export async function follow(
     if (hopeless) return;
     await pause(position.retryMs, signal);
     // The request has been delivered, so no failure from here on may pass for "not run".
-    response = await session.get(position.lastEventId, signal).catch((error: Error) => {
+    response = await requests.get(position.lastEventId, signal).catch((error: Error) => {
       throw new Error(`its stream dropped, and could not be resumed: ${error.message}`);
     });
     if (!isEventStream(response)) {
@@ -48,7 +49,7 @@ export async function follow(
 
 /** Keeps the server's own stream open for as long as the server offers one. */
 export async function listen(
-  session: Session,
+  requests: StreamableRequests,
   sink: MessageSink,
   signal: AbortSignal,
   opened: () => void,
@@ -58,7 +59,7 @@ export async function listen(
   for (let failures = 0; !signal.aborted; failures++) {
     const startedAt = now();
     try {
-      const response = await session.get(position.lastEventId, signal).finally(opened);
+      const response = await requests.get(position.lastEventId, signal).finally(opened);
       if (!isEventStream(response)) {
         response.resume();
         // A token that is refused now may be replaced by the next call or login.
@@ -72,7 +73,7 @@ export async function listen(
       // Nobody waits for this stream. If the server is really gone, the next call finds out why.
     }
     if (now() - startedAt > MAX_RETRY_MS) failures = 0;
-    await pause(Math.min(Math.max(position.retryMs, RETRY_MS) * 2 ** failures, MAX_RETRY_MS), signal);
+    await pause(backOffMs(failures, Math.max(position.retryMs, RETRY_MS), MAX_RETRY_MS), signal);
   }
 }
 

@@ -17,7 +17,7 @@ test("a redirect that begins in mid-session is followed within the origin alone"
   location = "";
   expect(await echo(host)).toBe("{}");
   location = elsewhere.url;
-  expect(await echo(host)).toMatch(/Redirect to .* not followed/);
+  expect(await echo(host)).toContain(`a redirect to ${elsewhere.url}.`);
   expect(elsewhere.requests).toEqual([]);
 });
 

@@ -8,6 +8,7 @@ import { holdBack, type Plan, plannedEntries } from "../../../import/plan.ts";
 import { hostSpelling } from "../../../import/rules/rule.ts";
 import type { Entry } from "../../../import/translate.ts";
 import { toolTokens } from "../../../meta/tokens.ts";
+import { processOrigin } from "../../../serve/origin.ts";
 import { counted } from "../../../text/count.ts";
 import { messageOf } from "../../../text/message.ts";
 import { LoginRequiredError } from "../../../upstreams/upstream.ts";
@@ -87,7 +88,7 @@ async function offerLogin(server: ServerConfig): Promise<Outcome> {
   if (!(await askYesNo(`${server.name} needs a login of its own for the gateway. Log in now?`)))
     return stays("it needs a login");
   try {
-    await (await import("../login.ts")).login(server);
+    await (await import("../login.ts")).login(server, processOrigin());
   } catch (error) {
     return stays(`the login failed: ${messageOf(error)}`);
   }

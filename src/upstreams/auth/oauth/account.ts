@@ -1,4 +1,5 @@
 import { ConfigError } from "../../../config/error.ts";
+import type { Origin } from "../../../config/origin.ts";
 import type { HttpConfig, ServerConfig } from "../../../config/types.ts";
 import { expandUpstream } from "../../../config/variables.ts";
 
@@ -9,12 +10,13 @@ export interface Account {
   config: HttpConfig;
   /** Tokens and client secrets are added as they become known, to be masked. */
   secrets: Set<string>;
+  origin: Origin;
 }
 
-export function accountOf(server: ServerConfig): Account {
-  const { upstream, secrets } = expandUpstream(server);
+export function accountOf(server: ServerConfig, origin: Origin): Account {
+  const { upstream, secrets } = expandUpstream(server, origin);
   if (!("url" in upstream)) throw new ConfigError(`"${server.name}" has no url, and only HTTP servers have a login`);
-  return { name: server.name, config: upstream, secrets: new Set(secrets) };
+  return { name: server.name, config: upstream, secrets: new Set(secrets), origin };
 }
 
 /** What the config gives a server in place of OAuth, if anything. */

@@ -1,7 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { discoverOAuthServerInfo } from "@modelcontextprotocol/sdk/client/auth.js";
 import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
-import { sendHttp } from "../../http/client.ts";
+import { POST_HEADERS, sendHttp } from "../../http/client.ts";
+import { followRedirects, RedirectError } from "../../http/redirect.ts";
 import type { Account } from "./account.ts";
 import { type Challenge, joinScopes, readChallenge } from "./challenge.ts";
 import { oauthFetch, REQUEST_TIMEOUT_MS } from "./requests.ts";
@@ -10,7 +11,6 @@ import type { Grant } from "./token-file.ts";
 /** Opens no session, and is refused even by servers that let anyone shake hands. */
 const PROBE = '{"jsonrpc":"2.0","id":0,"method":"tools/list"}';
 const RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource";
-const MAX_REDIRECTS = 5;
 
 /** Finds out who gives tokens for a server, and what to ask for. */
 export async function discover(account: Account, extraScope: string | undefined): Promise<Omit<Grant, "client">> {
@@ -37,24 +37,17 @@ export async function discover(account: Account, extraScope: string | undefined)
 /** What the server says to a request with no token. One of the old transport says it only to a GET. */
 async function askForChallenge(account: Account, server: URL): Promise<Challenge> {
   let response = await probe(account, server, "POST");
-  if (response.statusCode !== 401) response = await probe(account, server, "GET");
-  return readChallenge(response.headers["www-authenticate"] ?? "");
+  if (response?.statusCode !== 401) response = await probe(account, server, "GET");
+  return readChallenge(response?.headers["www-authenticate"] ?? "");
 }
 
-async function probe(account: Account, url: URL, method: string, redirects = 0): Promise<IncomingMessage> {
-  const response = await sendHttp({
-    url,
-    method,
-    headers: {
-      ...account.config.headers,
-      accept: "application/json, text/event-stream",
-      "content-type": "application/json",
-    },
-    body: method === "POST" ? [PROBE] : undefined,
-    signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
+async function probe({ config, origin }: Account, url: URL, method: string): Promise<IncomingMessage | undefined> {
+  const headers = { ...config.headers, ...POST_HEADERS };
+  const body = method === "POST" ? [PROBE] : undefined;
+  const request = { url, method, headers, body, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+  return followRedirects(request, async (each) => (await sendHttp(each, origin.env)).destroy()).catch((error) => {
+    // A server may send a GET to its web site, and its metadata can be found without a challenge.
+    if (!(error instanceof RedirectError)) throw error;
+    return undefined;
   });
-  response.destroy();
-  const target = response.headers.location && new URL(response.headers.location, url);
-  const follows = target && target.origin === url.origin && redirects < MAX_REDIRECTS;
-  return follows ? probe(account, target, method, redirects + 1) : response;
 }

@@ -18,13 +18,16 @@ export function oauthFetch(account: Account, headersFor?: (url: URL) => Record<s
     const url = checkedUrl(account, address);
     const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
     try {
-      const response = await sendHttp({
-        url,
-        method: init.method ?? "GET",
-        headers: { ...headersFor?.(url), ...Object.fromEntries(new Headers(init.headers)) },
-        body: init.body ? [String(init.body)] : undefined,
-        signal,
-      });
+      const response = await sendHttp(
+        {
+          url,
+          method: init.method ?? "GET",
+          headers: { ...headersFor?.(url), ...Object.fromEntries(new Headers(init.headers)) },
+          body: init.body ? [String(init.body)] : undefined,
+          signal,
+        },
+        account.origin.env,
+      );
       const {
         statusCode: status,
         headers: { location },
