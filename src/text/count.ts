@@ -3,9 +3,9 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : noun.endsWith("ch") ? "es" : "s"}`;
 }
 
-/** The first items on one line: "a, b and 3 more". */
-export function firstFew(items: readonly string[], limit: number): string {
-  const more = items.length - limit;
+/** The first items on one line: "a, b and 3 more". `total` is for a caller that kept only the first. */
+export function firstFew(items: readonly string[], limit: number, total: number = items.length): string {
+  const more = total - limit;
   return items.slice(0, limit).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 

@@ -3,7 +3,7 @@ import type { ToolContext } from "../tools/tool.ts";
 /** State that the calls to one server share, and that is closed with it. A process may hold several servers. */
 export function perServer<State>(
   create: () => State,
-  close: (state: State) => Promise<unknown>,
+  close?: (state: State) => Promise<unknown>,
 ): (context: ToolContext) => State {
   const states = new WeakMap<object, State>();
   return ({ scope, onClose }) => {
@@ -13,7 +13,7 @@ export function perServer<State>(
     states.set(scope, state);
     onClose(async () => {
       states.delete(scope);
-      await close(state);
+      await close?.(state);
     });
     return state;
   };

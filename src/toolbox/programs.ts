@@ -1,20 +1,31 @@
-import { dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import which from "which";
+import type { ToolOrigin } from "../tools/tool.ts";
 
 const VENV_PROGRAMS: string = join(".venv", process.platform === "win32" ? "Scripts" : "bin");
 
 /** A project's own copy of a program, from `startDir` or the nearest folder above that has one; else the one on PATH. */
-export async function findProgram(name: string, startDir: string): Promise<string | undefined> {
-  return (await findProjectProgram(name, startDir)) ?? (await which(name, { nothrow: true })) ?? undefined;
+export async function findProgram(name: string, startDir: string, origin: ToolOrigin): Promise<string | undefined> {
+  // Windows spells it `Path`, and allows quotes around a folder.
+  const path = (origin.env.PATH ?? origin.env.Path ?? "").split(delimiter).filter(Boolean);
+  const folders = path.map((folder) => resolve(origin.cwd, folder.replace(/^"(.*)"$/, "$1")));
+  return (await findProjectProgram(name, startDir, origin)) ?? findIn(folders, name, origin);
 }
 
 /** Looks in `node_modules/.bin` and `.venv` only. Links are not resolved: a virtual environment works through one. */
-export async function findProjectProgram(name: string, startDir: string): Promise<string | undefined> {
-  for (let folder = resolve(startDir); ; folder = dirname(folder)) {
-    for (const programs of [join("node_modules", ".bin"), VENV_PROGRAMS]) {
-      const found = await which(join(folder, programs, name), { nothrow: true });
-      if (found) return found;
-    }
-    if (folder === dirname(folder)) return undefined;
+export async function findProjectProgram(
+  name: string,
+  folder: string,
+  origin: ToolOrigin,
+): Promise<string | undefined> {
+  const found = await findIn([join(folder, "node_modules", ".bin"), join(folder, VENV_PROGRAMS)], name, origin);
+  return found || folder === dirname(folder) ? found : findProjectProgram(name, dirname(folder), origin);
+}
+
+async function findIn(folders: string[], name: string, { env }: ToolOrigin): Promise<string | undefined> {
+  for (const folder of folders) {
+    const found = await which(join(folder, name), { nothrow: true, pathExt: env.PATHEXT ?? "" });
+    if (found) return found;
   }
+  return undefined;
 }

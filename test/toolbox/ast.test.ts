@@ -7,13 +7,14 @@ import { astTools } from "../../src/toolbox/ast/tools.ts";
 import { runTool } from "../../src/tools/run.ts";
 import { startHost, textOf } from "../support/host.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
+import { contextIn } from "./scratch-project.ts";
 
 const WINDOWS = process.platform === "win32";
 
 function project(files, signal = new AbortController().signal) {
   const box = sandbox();
   for (const [name, content] of Object.entries(files)) box.write(name, content);
-  const context = { signal, scope: box, project: async () => box.dir, progress() {}, onClose() {} };
+  const context = contextIn(box.dir, { signal });
   const call = async (tool, args) => {
     const result = await runTool(tool, { language: "javascript", ...args }, context);
     return `${result.isError ? "FAILED " : ""}${textOf(result).replaceAll("\\", "/")}`;

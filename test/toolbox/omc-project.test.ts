@@ -6,14 +6,14 @@ import { afterEach, expect, test, vi } from "vitest";
 import { pathIn } from "../../src/toolbox/omc/confine.ts";
 import { findProject } from "../../src/toolbox/omc/project.ts";
 import { sandbox } from "../support/sandbox.ts";
-import { callerIn, scratchProject } from "./scratch-project.ts";
+import { callerIn, contextIn, scratchProject } from "./scratch-project.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
 const SETTINGS = ["user.name=test", "user.email=test@example.com", "protocol.file.allow=always"];
 const git = (cwd, ...args) =>
   execFileSync("git", [...SETTINGS.flatMap((each) => ["-c", each]), ...args], { cwd, stdio: "pipe" });
-const omcOf = async (folder, given) => (await findProject({ project: async () => folder }, given)).omc;
+const omcOf = async (folder, given) => (await findProject(contextIn(folder), given)).omc;
 const hash = (text) => createHash("sha256").update(text).digest("hex").slice(0, 16);
 
 function folderIn(parent, name) {

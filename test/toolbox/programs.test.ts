@@ -1,10 +1,8 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { basename, dirname, join } from "node:path";
+import { describe, expect, it } from "vitest";
 import { findProgram } from "../../src/toolbox/programs.ts";
-
-afterEach(() => vi.unstubAllEnvs());
 
 describe.skipIf(process.platform === "win32")("findProgram", () => {
   it("prefers the nearest project's copy to an ancestor's, and that to the one on PATH", async () => {
@@ -15,8 +13,9 @@ describe.skipIf(process.platform === "win32")("findProgram", () => {
       writeFileSync(file, "", { mode });
       return file;
     };
-    const find = () => findProgram("checker", join(root, "app/src"));
-    vi.stubEnv("PATH", onPath);
+    // A relative folder on PATH starts at the origin's folder.
+    const origin = { cwd: dirname(onPath), env: { PATH: basename(onPath) } };
+    const find = () => findProgram("checker", join(root, "app/src"), origin);
 
     expect(await find()).toBeUndefined();
     for (const file of [

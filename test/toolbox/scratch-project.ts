@@ -1,15 +1,23 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { toolboxTools } from "../../src/toolbox/toolbox.ts";
 import { runTool } from "../../src/tools/run.ts";
 import { textOf } from "../support/host.ts";
 import { sandbox } from "../support/sandbox.ts";
 
+/** A tool's context for a host whose project is `folder`. Its origin follows the variables that a test stubs. */
+export function contextIn(folder, overrides = {}) {
+  const origin = { cwd: folder, env: process.env, userHome: homedir() };
+  const { signal } = new AbortController();
+  return { origin, signal, scope: {}, project: async () => folder, progress() {}, onClose() {}, ...overrides };
+}
+
 /** Calls the toolbox in this process, for a host whose project is `folder`. A failure is thrown. */
 export function callerIn(folder, signal = new AbortController().signal) {
   return async (name, args = {}) => {
     const tool = toolboxTools(process.env).find((each) => each.name === name);
-    const result = await runTool(tool, args, { project: async () => folder, signal });
+    const result = await runTool(tool, args, contextIn(folder, { signal }));
     if (result.isError) throw new Error(textOf(result));
     return textOf(result);
   };

@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { ConfigError } from "../../config/error.ts";
 import type { JsonNode } from "../../config/jsonc.ts";
+import { walk } from "../../disk/walk.ts";
 import { hostSpelling, keepIf, type Place, type Rule } from "./rule.ts";
 
 /** Finds the servers that a line of text names, as a test for a server's name. */
@@ -66,14 +66,16 @@ export function bareName(before: string, after: string): Mention {
 export function filesAt(path: string): string[] {
   const files: string[] = [];
   const seen = new Set<string>();
-  const pending = [path];
-  for (const next of pending) {
+  /** Takes a file, or says whether this is a folder that has not been listed yet. */
+  const visit = (next: string): boolean => {
     const stats = statSync(next, { throwIfNoEntry: false });
     if (stats?.isFile() && stats.size <= MAX_BYTES) files.push(next);
-    if (!stats?.isDirectory() || seen.has(realpathSync(next))) continue;
-    seen.add(realpathSync(next));
-    for (const name of readdirSync(next)) if (!SKIPPED.includes(name)) pending.push(join(next, name));
-    if (pending.length > MAX_FILES) throw new ConfigError(`${path} holds more than ${MAX_FILES} files to look through`);
+    return stats?.isDirectory() === true && seen.size < seen.add(realpathSync(next)).size;
+  };
+  let count = 0;
+  for (const { path: next, dirent, enter } of visit(path) ? walk(path, null) : []) {
+    if (++count > MAX_FILES) throw new ConfigError(`${path} holds more than ${MAX_FILES} files to look through`);
+    if (!SKIPPED.includes(dirent.name) && visit(next)) enter(null);
   }
   return files;
 }

@@ -1,5 +1,4 @@
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
@@ -7,6 +6,7 @@ import type { ToolContext } from "../../tools/tool.ts";
 import { type ProcessTree, startProcess } from "../../upstreams/stdio/process.ts";
 import type { Json } from "../../wire/json.ts";
 import { readLines } from "../../wire/lines.ts";
+import { withScratchFolder } from "../folders.ts";
 import { perServer } from "../per-server.ts";
 import { astGrepBinary } from "./binary.ts";
 import type { LanguageName } from "./languages.ts";
@@ -45,14 +45,10 @@ const runningOf = perServer(
   (running) => Promise.all([...running].map((child) => child.stop())),
 );
 
-export async function withJob<T>(context: ToolContext, work: (job: Job) => Promise<T>): Promise<T> {
-  const scratch = await mkdtemp(join(tmpdir(), "mcp-facade-ast-"));
+export function withJob<T>(context: ToolContext, work: (job: Job) => Promise<T>): Promise<T> {
   const heartbeat = setInterval(() => context.progress(), PROGRESS_MS);
-  try {
-    return await work({ context, scratch });
-  } finally {
-    await rm(scratch, { recursive: true, force: true, maxRetries: 5 }).finally(() => clearInterval(heartbeat));
-  }
+  const done = withScratchFolder(context.origin, (scratch) => work({ context, scratch }));
+  return done.finally(() => clearInterval(heartbeat));
 }
 
 /** Runs ast-grep once, and returns what it wrote to stderr. */
@@ -66,7 +62,7 @@ export async function astGrep({ context, scratch }: Job, run: Run, paths: string
   const running = runningOf(context);
   const child = await startProcess(astGrepBinary(), args, {
     cwd: run.cwd ?? scratch,
-    env: { ...ALLOCATOR, ...process.env, NO_COLOR: "1" },
+    env: { ...ALLOCATOR, ...context.origin.env, NO_COLOR: "1" },
   });
   const stop = (): void => void child.stop();
   running.add(child);

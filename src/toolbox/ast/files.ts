@@ -2,14 +2,13 @@ import { isUtf8 } from "node:buffer";
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { expandTilde } from "../../config/paths.ts";
+import { expandHome } from "../../config/origin.ts";
 import { firstFew, listed } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
-import { inSlices } from "../../time/slices.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { LANGUAGES } from "./languages.ts";
 import type { Query } from "./pattern.ts";
-import { type Found, walk } from "./walk.ts";
+import { type Visitor, visitSources } from "./walk.ts";
 
 export interface FileSet {
   /** The folder that `files` start at. */
@@ -36,7 +35,7 @@ const MAX_EXCLUDED = 10;
 /** Reads the files that a query covers. A file that it names is taken whatever its extension. */
 export async function listFiles({ pattern, path, language }: Query, context: ToolContext): Promise<FileSet> {
   const project = await context.project();
-  const target = resolve(project, expandTilde(path));
+  const target = resolve(project, expandHome(path, context.origin.userHome));
   const stats = await stat(target).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "ENOENT" ? new Error(`${target} does not exist.`) : error;
   });
@@ -49,23 +48,23 @@ export async function listFiles({ pattern, path, language }: Query, context: Too
   };
 
   const endings = LANGUAGES[language].extensions.map((extension) => `.${extension}`);
-  const entries: Iterable<Found> = isFolder ? walk(root, endings) : [{ kind: "file", path: target }];
   const words = wordsOf(pattern);
   const rootLength = join(root, sep).length;
   const [files, skipped, excluded]: [string[], string[], string[]] = [[], [], []];
   let searched = 0;
-  await inSlices(entries, context.signal, (entry) => {
-    if (entry.kind === "excluded") excluded.push(shown(entry.path));
-    if (entry.kind === "failed") skipped.push(`${shown(entry.path)}: ${entry.cause}`);
-    if (entry.kind !== "file") return;
+  const unreadable = (path: string, error: unknown): void => void skipped.push(`${shown(path)}: ${messageOf(error)}`);
+  const file = (path: string): void => {
     try {
-      const source = readSource(entry.path);
+      const source = readSource(path);
       searched++;
-      if (words.every((word) => word.test(source))) files.push(entry.path.slice(rootLength));
+      if (words.every((word) => word.test(source))) files.push(path.slice(rootLength));
     } catch (error) {
-      skipped.push(`${shown(entry.path)}: ${messageOf(error)}`);
+      unreadable(path, error);
     }
-  });
+  };
+  const visitor: Visitor = { file, unreadable, excluded: (path) => void excluded.push(shown(path)) };
+  if (isFolder) await visitSources(root, endings, visitor, context.signal);
+  else file(target);
 
   const scope = isFolder ? [`Covers ${endings.join(" ")} files.${exclusions(excluded)}`] : [];
   const coverage = [...scope, ...listed("Not searched", skipped.sort())];

@@ -1,10 +1,15 @@
-import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
-import { messageOf } from "../../text/message.ts";
+import { walk } from "../../disk/walk.ts";
+import { inSlices } from "../../time/slices.ts";
 
-/** A source file, something that is passed over by rule, or a folder that cannot be read. */
-export type Found = { path: string } & ({ kind: "file" | "excluded" | "folder" } | { kind: "failed"; cause: string });
+export interface Visitor {
+  file(path: string): void;
+  /** Something that is passed over by rule. */
+  excluded(path: string): void;
+  unreadable(path: string, error: unknown): void;
+}
 
 /** The patterns of one ignore file, and the folder that they start at. */
 interface Rules {
@@ -14,36 +19,27 @@ interface Rules {
 
 const SKIPPED_FOLDERS = new Set(["node_modules", "dist", "build", "__pycache__", ".venv", "venv"]);
 
-/** Walks for files with these endings. ast-grep could, but it would parse each one, and not tell what it left out. */
-export function walk(root: string, endings: string[]): Iterable<Found> {
+/** Visits the files with these endings. ast-grep could, but it would parse each one, and not tell what it left out. */
+export function visitSources(root: string, endings: string[], visitor: Visitor, signal: AbortSignal): Promise<void> {
   const inherited = rulesAbove(root);
   // An ignored folder is searched if it is the one that was asked for.
-  return visit(root, isIgnored(root + sep, inherited) ? [] : inherited, endings);
-}
-
-function* visit(folder: string, inherited: Rules[], endings: string[]): Iterable<Found> {
-  let entries: Dirent[];
-  let rules = inherited;
-  try {
-    entries = readdirSync(folder, { withFileTypes: true });
-    if (entries.some(({ name }) => name === ".git" || name === ".gitignore")) rules = rulesIn(folder, inherited);
-  } catch (error) {
-    return yield { kind: "failed", path: folder, cause: messageOf(error) };
-  }
-  yield { kind: "folder", path: folder };
-  for (const entry of entries) {
-    const { name } = entry;
+  const entries = walk(root, isIgnored(root + sep, inherited) ? [] : inherited, {
+    listed: (folder, dirents, rules) =>
+      dirents.some(({ name }) => name === ".git" || name === ".gitignore") ? rulesIn(folder, rules) : rules,
+    unreadable: visitor.unreadable,
+  });
+  return inSlices(entries, signal, ({ path, dirent, state: rules, enter }) => {
+    const { name } = dirent;
     const isSource = endings.some((ending) => name.endsWith(ending));
-    if (name === ".git" || (entry.isFile() && !isSource)) continue;
-    const path = join(folder, name);
-    if (entry.isFile()) yield { kind: isIgnored(path, rules) ? "excluded" : "file", path };
-    else if (!entry.isDirectory()) yield* isSource || isLinkToFolder(path) ? [{ kind: "excluded", path } as const] : [];
-    else if (SKIPPED_FOLDERS.has(name) || isIgnored(path + sep, rules)) yield { kind: "excluded", path };
-    else yield* visit(path, rules, endings);
-  }
+    if (name === ".git" || (dirent.isFile() && !isSource)) return;
+    if (dirent.isFile() && !isIgnored(path, rules)) visitor.file(path);
+    else if (dirent.isDirectory() && !SKIPPED_FOLDERS.has(name) && !isIgnored(path + sep, rules)) enter(rules);
+    // With a separator after it, a link exists only if it leads to a folder.
+    else if (isSource || dirent.isDirectory() || existsSync(path + sep)) visitor.excluded(path);
+  });
 }
 
-/** Those of the folders from the top of the repository down. Outside a repository there are none. */
+/** The rules of the folders from the top of the repository down. Outside a repository there are none. */
 function rulesAbove(root: string): Rules[] {
   const above: string[] = [];
   for (let folder = root; !existsSync(join(folder, ".git")); folder = dirname(folder)) {
@@ -71,8 +67,4 @@ function isIgnored(path: string, rules: Rules[]): boolean {
     if (ignored || unignored) return ignored;
   }
   return false;
-}
-
-function isLinkToFolder(path: string): boolean {
-  return existsSync(path + sep);
 }

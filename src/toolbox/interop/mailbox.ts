@@ -25,7 +25,7 @@ type Mailbox = JsonObject & { worker: string; messages: unknown[] };
 const BODY_CHARS = 300;
 
 export async function sendMail(project: Project, mail: Mail, signal: AbortSignal): Promise<string> {
-  const { OMX_OMC_INTEROP_ENABLED: enabled, OMX_OMC_INTEROP_MODE: mode } = process.env;
+  const { OMX_OMC_INTEROP_ENABLED: enabled, OMX_OMC_INTEROP_MODE: mode } = project.origin.env;
   if (enabled !== "1" || mode?.toLowerCase() !== "active") {
     throw new Error("Writing to a team's mailboxes needs OMX_OMC_INTEROP_ENABLED=1 and OMX_OMC_INTEROP_MODE=active.");
   }

@@ -1,4 +1,3 @@
-import { realpath } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { TextDocumentPositionParams } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
@@ -23,12 +22,12 @@ export async function askAbout(
   answer: (question: Question) => Promise<string>,
   check?: (source: Source) => unknown,
 ): Promise<string> {
-  const project = await context.project();
-  const path = await locate(file, project, "file");
+  const path = await locate(file, context, "file");
   const language = languageOf(path);
   if (!language) throw new Error(`No language server handles ${path}. lsp_servers lists the extensions.`);
   check?.(await readSource(path));
-  const launch = await launchFor(language, workspaceOf(dirname(path), language, await realProject(context)));
+  const root = workspaceOf(dirname(path), language, await context.project(), context.origin);
+  const launch = await launchFor(language, root, context.origin);
   const { result, notes } = await lease(launch, path, context, async (session) => {
     // Read in its turn, since the calls before it may have taken a while.
     const source = await readSource(path);
@@ -52,10 +51,4 @@ export function askAt(
 
 export function request<Result>({ session, context }: Question, method: string, params: object): Promise<Result> {
   return session.connection.request(method, params, context);
-}
-
-/** The project as real paths spell it. One that doesn't exist holds no file, so its spelling is of no account. */
-export async function realProject(context: ToolContext): Promise<string> {
-  const project = await context.project();
-  return realpath(project).catch(() => project);
 }

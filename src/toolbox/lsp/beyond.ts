@@ -40,7 +40,7 @@ async function filesBeyond({ session, source, context }: Question): Promise<stri
   const isIndexed = server.indexedBy?.some((name) => existsSync(join(root, name))) ?? true;
   const isSearched = (path: string): boolean =>
     project ? project.has(path) : isIndexed && path.startsWith(root + sep);
-  const repository = repositoryOf(root);
+  const repository = repositoryOf(root, context.origin);
   return [...session.snapshot.stamps.keys()].filter(
     (path) =>
       !isSearched(path) &&

@@ -3,9 +3,8 @@ import { dirname, join } from "node:path";
 import type { Diagnostic } from "vscode-languageserver-protocol";
 import { counted, firstFew } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
-import type { ToolContext } from "../../tools/tool.ts";
+import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
 import { findProgram } from "../programs.ts";
-import { realProject } from "./ask.ts";
 import { Refusal } from "./connection.ts";
 import { diagnose } from "./diagnostics.ts";
 import { diagnosticLines, listOf, type Severity, severityOf } from "./format.ts";
@@ -15,7 +14,7 @@ import { lease } from "./pool.ts";
 import type { Session } from "./session.ts";
 import { locate, readSource } from "./source.ts";
 import { compile } from "./tsc.ts";
-import { isBuildOutput, MAX_ENTRIES, walk } from "./walk.ts";
+import { isBuildOutput, MAX_ENTRIES, visitProject } from "./walk.ts";
 import { workspaceOf } from "./workspace.ts";
 
 const MAX_LSP_FILES = 5000;
@@ -38,14 +37,14 @@ export async function directoryDiagnostics(
   { directory, strategy }: { directory: string; strategy: Strategy },
   context: ToolContext,
 ): Promise<string> {
-  const folder = await locate(directory, await context.project(), "directory");
+  const folder = await locate(directory, context, "directory");
   const report: Report = { checkers: new Set(), checked: new Set(), findings: new Map(), gaps: [], notes: new Set() };
   let files = await sourcesIn(folder, report, context);
   if (strategy !== "lsp") files = await checkWithTsc(folder, files, strategy, report, context);
   if (strategy === "tsc") skip(report, files, "tsc checks only what tsconfig.json includes");
   else {
     skip(report, files.slice(MAX_LSP_FILES), `over the limit of ${MAX_LSP_FILES}; check a smaller directory`);
-    for (const group of byWorkspace(files.slice(0, MAX_LSP_FILES), await realProject(context))) {
+    for (const group of byWorkspace(files.slice(0, MAX_LSP_FILES), await context.project(), context.origin)) {
       await checkWithServer(group, report, context);
     }
   }
@@ -56,7 +55,7 @@ export async function directoryDiagnostics(
 async function sourcesIn(folder: string, report: Report, context: ToolContext): Promise<string[]> {
   const files: string[] = [];
   const output: string[] = [];
-  const complete = await walk(
+  const complete = await visitProject(
     folder,
     {
       file: (path) => void (languageOf(path) && !languageOf(path)?.data && files.push(path)),
@@ -82,7 +81,7 @@ async function checkWithTsc(
   context: ToolContext,
 ): Promise<string[]> {
   const isProject = existsSync(join(folder, "tsconfig.json"));
-  const tsc = isProject && (await findProgram("tsc", folder));
+  const tsc = isProject && (await findProgram("tsc", folder, context.origin));
   if (!tsc && strategy === "auto") return files;
   if (!isProject) throw new Error(`${folder} has no tsconfig.json, which strategy "tsc" needs`);
   if (!tsc) throw new Error("tsc is neither in the project nor on PATH. Install: npm install -D typescript");
@@ -104,13 +103,13 @@ interface Group {
   files: string[];
 }
 
-function byWorkspace(files: string[], project: string): Iterable<Group> {
+function byWorkspace(files: string[], project: string, origin: ToolOrigin): Iterable<Group> {
   const roots = new Map<string, string>();
   const groups = new Map<string, Group>();
   for (const path of files) {
     const language = languageOf(path) as Language;
     const place = `${language.name}\0${dirname(path)}`;
-    const root = roots.get(place) ?? workspaceOf(dirname(path), language, project);
+    const root = roots.get(place) ?? workspaceOf(dirname(path), language, project, origin);
     roots.set(place, root);
     const key = `${language.name}\0${root}`;
     if (!groups.get(key)?.files.push(path)) groups.set(key, { language, root, files: [path] });
@@ -139,7 +138,7 @@ async function checkWithServer({ language, root, files }: Group, report: Report,
     }
   };
   try {
-    const launch = await launchFor(language, root);
+    const launch = await launchFor(language, root, context.origin);
     while (left.size > 0) {
       for (const note of (await lease(launch, undefined, context, checkBatch)).notes) report.notes.add(note);
     }

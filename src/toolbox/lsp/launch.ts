@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile, realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { ToolOrigin } from "../../tools/tool.ts";
 import { findProgram, findProjectProgram } from "../programs.ts";
 import { type Language, NATIVE_TYPESCRIPT, PYTHON, type Server, TYPESCRIPT } from "./languages.ts";
 
@@ -15,30 +16,31 @@ export interface Launch {
 }
 
 /** Picks among the installed servers, a project's own first. Throws, with what to install, if there is none. */
-export async function launchFor(language: Language, root: string): Promise<Launch> {
-  const servers = await candidates(language, root);
+export async function launchFor(language: Language, root: string, origin: ToolOrigin): Promise<Launch> {
+  const servers = await candidates(language, root, origin);
   for (const find of [findProjectProgram, findProgram]) {
     for (const server of servers) {
-      const command = await find(server.program, root);
-      if (command) return { language, server, command, root, configuration: await configurationOf(language, root) };
+      const command = await find(server.program, root, origin);
+      if (!command) continue;
+      return { language, server, command, root, configuration: await configurationOf(language, root, origin) };
     }
   }
   const programs = servers.map((server) => server.program).join(" or ");
   throw new Error(`${language.name} needs ${programs}, which was not found. Install: ${language.install}`);
 }
 
-async function candidates(language: Language, root: string): Promise<readonly Server[]> {
+async function candidates(language: Language, root: string, origin: ToolOrigin): Promise<readonly Server[]> {
   // TypeScript 7 has no tsserver, without which typescript-language-server cannot start.
-  if (language === TYPESCRIPT && (await typescriptMajor(root)) >= 7) return [NATIVE_TYPESCRIPT];
-  const wanted = language === PYTHON && process.env.OMC_PYTHON_LSP?.trim().toLowerCase();
+  if (language === TYPESCRIPT && (await typescriptMajor(root, origin)) >= 7) return [NATIVE_TYPESCRIPT];
+  const wanted = language === PYTHON && origin.env.OMC_PYTHON_LSP?.trim().toLowerCase();
   if (!wanted) return language.servers;
   const named = language.servers.filter((server) => server.program.replace("-langserver", "") === wanted);
   if (named.length === 0) throw new Error(`OMC_PYTHON_LSP is "${wanted}"; expected basedpyright, pyright, ty or pylsp`);
   return named;
 }
 
-async function typescriptMajor(root: string): Promise<number> {
-  const tsc = await findProgram("tsc", root);
+async function typescriptMajor(root: string, origin: ToolOrigin): Promise<number> {
+  const tsc = await findProgram("tsc", root, origin);
   if (!tsc) return 0;
   // A shim in node_modules/.bin, a global shim on Windows, or a link into the package.
   const manifest = ["../typescript", "node_modules/typescript"]
@@ -49,7 +51,7 @@ async function typescriptMajor(root: string): Promise<number> {
   return manifest ? Number.parseInt(JSON.parse(await readFile(manifest, "utf8")).version, 10) : 0;
 }
 
-async function configurationOf(language: Language, root: string): Promise<Launch["configuration"]> {
-  const pythonPath = language === PYTHON && (await findProjectProgram("python", root));
+async function configurationOf(language: Language, root: string, origin: ToolOrigin): Promise<Launch["configuration"]> {
+  const pythonPath = language === PYTHON && (await findProjectProgram("python", root, origin));
   return pythonPath ? { python: { pythonPath } } : (language.configuration ?? {});
 }

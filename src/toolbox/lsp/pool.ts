@@ -72,8 +72,8 @@ async function run<Result>(
   context: ToolContext,
   work: (session: Session) => Promise<Result>,
 ): Promise<Leased<Result>> {
-  const folder = repositoryOf(launch.root);
-  const snapshot = await takeSnapshot(folder, launch.language, context.signal);
+  const folder = repositoryOf(launch.root, context.origin);
+  const snapshot = await takeSnapshot(folder, launch.language, context);
   const notes: string[] = [];
   if (!snapshot.complete) notes.push(`${folder} has over ${MAX_ENTRIES} files; changes to the deepest may be missed.`);
   for (let retried = false; ; retried = true) {
@@ -81,7 +81,7 @@ async function run<Result>(
     if (failure) notes.push(`The server was restarted: ${failure.message}`);
     if (failure || !slot.session?.canFollow(snapshot, path)) {
       await discard(slot);
-      slot.session = await Session.start(launch, snapshot);
+      slot.session = await Session.start(launch, snapshot, context.origin);
     }
     const { session } = slot;
     try {

@@ -10,7 +10,7 @@ export async function listServers(context: ToolContext): Promise<string> {
   const missing: string[] = [];
   for (const language of LANGUAGES) {
     const extensions = Object.keys(language.ids).join(" ");
-    await launchFor(language, project).then(
+    await launchFor(language, project, context.origin).then(
       ({ command }) => installed.push(`  ${language.name}: ${command} (${extensions})`),
       (error) => missing.push(`  ${messageOf(error)} (${extensions})`),
     );

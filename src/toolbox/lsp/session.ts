@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { InitializeResult, ServerCapabilities } from "vscode-languageserver-protocol";
 import { messageOf } from "../../text/message.ts";
 import { seconds } from "../../time/wait.ts";
-import type { ToolContext } from "../../tools/tool.ts";
+import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
 import { type ProcessTree, startProcess } from "../../upstreams/stdio/process.ts";
 import { ANSWER_MS, Connection, Refusal } from "./connection.ts";
 import { Documents } from "./documents.ts";
@@ -35,8 +35,8 @@ export class Session {
   snapshot: Snapshot;
   private loaded = false;
 
-  static async start(launch: Launch, snapshot: Snapshot): Promise<Session> {
-    const child = await startProcess(launch.command, launch.server.args, { cwd: launch.root, env: process.env });
+  static async start(launch: Launch, snapshot: Snapshot, { env }: ToolOrigin): Promise<Session> {
+    const child = await startProcess(launch.command, launch.server.args, { cwd: launch.root, env });
     // A call that waits for it holds a timer.
     child.unref();
     return new Session(launch, snapshot, child);

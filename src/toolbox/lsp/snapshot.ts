@@ -1,8 +1,9 @@
-import { statSync } from "node:fs";
 import { basename } from "node:path";
+import { fileStamp } from "../../disk/stamp.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 import { extensionOf, type Language } from "./languages.ts";
-import { walk } from "./walk.ts";
-import { canBeProject } from "./workspace.ts";
+import { visitProject } from "./walk.ts";
+import { projectAncestors } from "./workspace.ts";
 
 /** The state on disk of every file that can change a server's answers. A watcher would report changes too late. */
 export interface Snapshot {
@@ -20,15 +21,19 @@ export const CREATED = 1;
 export const CHANGED = 2;
 export const DELETED = 3;
 
-export async function takeSnapshot(folder: string, language: Language, signal: AbortSignal): Promise<Snapshot> {
+export async function takeSnapshot(
+  folder: string,
+  language: Language,
+  { origin, signal }: ToolContext,
+): Promise<Snapshot> {
   const stamps = new Map<string, string>();
   const extensions = new Set([...Object.keys(language.ids), ...(language.imports ?? [])]);
   const file = (path: string, name: string): void => {
-    const stamp = (extensions.has(extensionOf(name)) || isSetting(name, language)) && stampOf(path);
+    const stamp = (extensions.has(extensionOf(name)) || isSetting(name, language)) && fileStamp(path);
     if (stamp) stamps.set(path, stamp);
   };
-  const deep = canBeProject(folder);
-  const complete = await walk(
+  const deep = projectAncestors(folder, origin).length > 0;
+  const complete = await visitProject(
     folder,
     { file, packages: (path) => file(path, basename(path)), enter: () => deep },
     signal,
@@ -49,15 +54,4 @@ export function changesBetween(before: Snapshot, after: Snapshot): Change[] {
 /** Whether this names a project file, a lock file or a folder of installed packages. */
 export function isSetting(name: string, language: Language): boolean {
   return Boolean(language.roots?.includes(name) || language.settings?.test(name));
-}
-
-function stampOf(path: string): string | undefined {
-  try {
-    // The change time moves even when a tool puts the modification time back.
-    const { ctimeMs, mtimeMs, size, ino } = statSync(path);
-    return `${ctimeMs} ${mtimeMs} ${size} ${ino}`;
-  } catch {
-    // A broken link, or gone since the listing: the server cannot read it either.
-    return undefined;
-  }
 }

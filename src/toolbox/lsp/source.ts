@@ -2,7 +2,8 @@ import { readFile, realpath, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Position } from "vscode-languageserver-protocol";
-import { expandTilde } from "../../config/paths.ts";
+import { expandHome } from "../../config/origin.ts";
+import type { ToolContext } from "../../tools/tool.ts";
 
 export const MAX_BYTES: number = 16 * 1024 * 1024;
 
@@ -21,8 +22,8 @@ export interface Place {
 }
 
 /** The real path of a file or directory that a user named. */
-export async function locate(name: string, project: string, kind: "file" | "directory"): Promise<string> {
-  const path = resolve(project, expandTilde(name));
+export async function locate(name: string, context: ToolContext, kind: "file" | "directory"): Promise<string> {
+  const path = resolve(await context.project(), expandHome(name, context.origin.userHome));
   const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "ENOENT" ? new Error(`The ${kind} ${path} does not exist`) : error;
   });

@@ -1,12 +1,11 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, normalize, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Diagnostic } from "vscode-languageserver-protocol";
 import { printable } from "../../text/terminal.ts";
 import { seconds } from "../../time/wait.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { startProcess } from "../../upstreams/stdio/process.ts";
+import { withScratchFolder } from "../folders.ts";
 import { linesOf } from "./source.ts";
 import { waitFor } from "./waiting.ts";
 
@@ -20,14 +19,13 @@ export interface Compilation {
 }
 
 /** Type-checks the project of the tsconfig.json in `folder`, and writes nothing there. */
-export async function compile(tsc: string, folder: string, context: ToolContext): Promise<Compilation> {
-  // An incremental project writes its build info even with --noEmit.
-  const scratch = await mkdtemp(join(tmpdir(), "mcp-facade-tsc-"));
+export function compile(tsc: string, folder: string, context: ToolContext): Promise<Compilation> {
   const args = ["--project", ".", "--noEmit", "--pretty", "false", "--listFiles", "--incremental"];
-  try {
+  // An incremental project writes its build info even with --noEmit.
+  return withScratchFolder(context.origin, async (scratch) => {
     const child = await startProcess(tsc, [...args, "--tsBuildInfoFile", join(scratch, "info.tsbuildinfo")], {
       cwd: folder,
-      env: process.env,
+      env: context.origin.env,
     });
     const output = Promise.all([text(child.stdout), text(child.stderr), child.ended]);
     if (!(await waitFor(output, "tsc", context, LIMIT_MS).finally(child.stop))) {
@@ -38,9 +36,7 @@ export async function compile(tsc: string, folder: string, context: ToolContext)
     // With findings it exits with 1 or 2. Any other failure cut the check short.
     if (how.endsWith("code 0") || (/code [12]$/.test(how) && compilation.findings.size > 0)) return compilation;
     throw new Error(`tsc ${how}, so nothing is checked:\n${printable(stderr || stdout).slice(-2000)}`.trim());
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  });
 }
 
 export function parseCompilation(output: string, folder: string): Compilation {
@@ -57,7 +53,7 @@ export function parseCompilation(output: string, folder: string): Compilation {
       last = { range: { start, end: start }, severity: level === "error" ? 1 : 2, code, message };
       const path = resolve(folder, file);
       if (!findings.get(path)?.push(last)) findings.set(path, [last]);
-    } else if (isAbsolute(line)) files.add(resolve(line));
+    } else if (isAbsolute(line)) files.add(normalize(line));
   }
   return { files, findings };
 }

@@ -1,6 +1,6 @@
 // typescript-language-server publishes diagnostics in unmarked stages, learns of changes on disk late, and creates
 // files when it runs a refactoring. It also passes requests through to tsserver, whose answers have no such faults.
-import { resolve } from "node:path";
+import { normalize } from "node:path";
 import type { CodeAction, Diagnostic, DiagnosticSeverity, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
 import type { Connection } from "./connection.ts";
@@ -42,7 +42,7 @@ export async function checkFile(connection: Connection, file: string, context: T
 /** The files of the project that `file` belongs to. */
 export async function projectFiles(connection: Connection, file: string, context: ToolContext): Promise<Set<string>> {
   const info = await ask<{ fileNames: string[] }>(connection, "projectInfo", { file, needFileNameList: true }, context);
-  return new Set(info.fileNames.map((name) => resolve(name)));
+  return new Set(info.fileNames.map(normalize));
 }
 
 export async function reloadFiles(

@@ -1,5 +1,6 @@
-import { type Dirent, existsSync, readdirSync } from "node:fs";
-import { join, sep } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { walk } from "../../disk/walk.ts";
 import { inSlices } from "../../time/slices.ts";
 
 export const MAX_ENTRIES = 500_000;
@@ -14,24 +15,17 @@ export interface Visitor {
 }
 
 /** Visits the files under `root`, shallow ones first, outside hidden folders and packages. Says if it saw them all. */
-export async function walk(root: string, visitor: Visitor, signal: AbortSignal): Promise<boolean> {
-  const folders = [root];
+export async function visitProject(root: string, visitor: Visitor, signal: AbortSignal): Promise<boolean> {
   let seen = 0;
-  function* entries(): Iterable<[string, Dirent]> {
-    for (const folder of folders) {
-      for (const entry of entriesOf(folder, visitor)) {
-        if (++seen > MAX_ENTRIES) return;
-        yield [folder.endsWith(sep) ? folder + entry.name : folder + sep + entry.name, entry];
-      }
-    }
-  }
-  await inSlices(entries(), signal, ([path, entry]) => {
-    const { name } = entry;
-    if (!entry.isDirectory()) visitor.file(path, name);
+  const entries = walk(root, null, { unreadable: (path, error) => visitor.unreadable?.(path, error) });
+  await inSlices(entries, signal, ({ path, dirent, enter }) => {
+    const { name } = dirent;
+    if (++seen > MAX_ENTRIES) return false;
+    if (!dirent.isDirectory()) visitor.file(path, name);
     else if (name === "node_modules") visitor.packages?.(path);
-    else if (/env/.test(name) && existsSync(join(path, "pyvenv.cfg"))) visitEnvironment(path, visitor);
-    else if (!name.startsWith(".") && name !== "__pycache__" && visitor.enter?.(path, name) !== false)
-      folders.push(path);
+    else if (/env/.test(name) && existsSync(join(path, "pyvenv.cfg"))) visitVirtualenv(path, visitor);
+    else if (!name.startsWith(".") && name !== "__pycache__" && visitor.enter?.(path, name) !== false) enter(null);
+    return true;
   });
   return seen <= MAX_ENTRIES;
 }
@@ -40,16 +34,9 @@ export function isBuildOutput(name: string): boolean {
   return name === "dist" || name === "build" || name === "target";
 }
 
-function visitEnvironment(path: string, visitor: Visitor): void {
-  visitor.packages?.(join(path, "Lib", "site-packages"));
-  for (const { name } of entriesOf(join(path, "lib"), {})) visitor.packages?.(join(path, "lib", name, "site-packages"));
-}
-
-function entriesOf(folder: string, visitor: Pick<Visitor, "unreadable">): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch (error) {
-    visitor.unreadable?.(folder, error);
-    return [];
+function visitVirtualenv(folder: string, visitor: Visitor): void {
+  visitor.packages?.(join(folder, "Lib", "site-packages"));
+  for (const { path } of walk(join(folder, "lib"), null, { unreadable() {} })) {
+    visitor.packages?.(join(path, "site-packages"));
   }
 }

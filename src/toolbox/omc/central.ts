@@ -1,16 +1,20 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { commonGitFolder, isWorkTree } from "../../disk/git.ts";
+import { fileStamp } from "../../disk/stamp.ts";
+import type { ToolContext } from "../../tools/tool.ts";
+import { perServer } from "../per-server.ts";
 import { inspectJson } from "./json.ts";
 import { WORKSPACE_MARKER } from "./workspace.ts";
 
 const GIT_TIMEOUT_MS = 5000;
-const origins = new Map<string, { changed: number | undefined; url: string }>();
+/** By git folder. Each server has its own, since the answer depends on the user's git and its settings. */
+const remotesOf = perServer(() => new Map<string, { stamp: string | undefined; url: string }>());
 
 /** The name of a project's folder in `$OMC_STATE_DIR`. Clones and work trees of one repository share it. */
-export async function centralName(root: string): Promise<string> {
+export async function centralName(root: string, context: ToolContext): Promise<string> {
   const marker = join(root, WORKSPACE_MARKER);
   if (existsSync(marker)) {
     const id = inspectJson(marker).value?.id;
@@ -20,7 +24,7 @@ export async function centralName(root: string): Promise<string> {
   if (!isWorkTree(root)) return named(basename(root), root);
   const gitFolder = commonGitFolder(root);
   const primary = basename(gitFolder) === ".git" ? dirname(gitFolder) : root;
-  return named(basename(primary), (await originOf(root, gitFolder)) || primary);
+  return named(basename(primary), (await remoteUrl(root, gitFolder, context)) || primary);
 }
 
 function named(name: string, identity: string): string {
@@ -32,18 +36,18 @@ function safe(name: string): string {
 }
 
 /** Only git knows the URL after `include` and `insteadOf`. It is asked again when the repository's config changes. */
-async function originOf(root: string, gitFolder: string): Promise<string> {
-  const changed = statSync(join(gitFolder, "config"), { throwIfNoEntry: false })?.mtimeMs;
-  const known = origins.get(gitFolder);
-  if (known && known.changed === changed) return known.url;
+async function remoteUrl(root: string, gitFolder: string, context: ToolContext): Promise<string> {
+  const stamp = fileStamp(join(gitFolder, "config"));
+  const known = remotesOf(context).get(gitFolder);
+  if (known && known.stamp === stamp) return known.url;
   const url = await new Promise<string>((resolve, reject) => {
-    const options = { cwd: root, timeout: GIT_TIMEOUT_MS, windowsHide: true };
+    const options = { cwd: root, env: context.origin.env, timeout: GIT_TIMEOUT_MS, windowsHide: true };
     execFile("git", ["remote", "get-url", "origin"], options, (error, stdout) => {
-      // No origin and no git are answers. A time-out is none, and would pick the wrong folder.
+      // Without git or a remote the URL is empty. Taking a time-out for that would pick the wrong folder.
       if (error?.killed) reject(new Error(`git did not name the origin of ${root} in time.`));
       else resolve(stdout.trim());
     });
   });
-  origins.set(gitFolder, { changed, url });
+  remotesOf(context).set(gitFolder, { stamp, url });
   return url;
 }

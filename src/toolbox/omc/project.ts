@@ -1,10 +1,10 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
-import { expandTilde } from "../../config/paths.ts";
+import { absolutePath, expandHome } from "../../config/origin.ts";
 import { gitRoot } from "../../disk/git.ts";
-import type { ToolContext } from "../../tools/tool.ts";
+import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
+import { realOrSame, tempFolder } from "../folders.ts";
 import { isWithin, pathIn } from "./confine.ts";
 import { workspaceRoot } from "./workspace.ts";
 
@@ -12,6 +12,7 @@ import { workspaceRoot } from "./workspace.ts";
 export const workingDirectory = z.string().optional().describe("A folder in the project (default: the current one)");
 
 export interface Project {
+  origin: ToolOrigin;
   /** The folder that was asked for, with links resolved. */
   directory: string;
   /** The workspace, else the outermost git work tree, else the folder that stands for the project. */
@@ -23,25 +24,28 @@ export interface Project {
 }
 
 /** Finds where a call's files live. A `given` folder in another project means that project. */
-export async function findProject(context: Pick<ToolContext, "project">, given?: string): Promise<Project> {
+export async function findProject(context: ToolContext, given?: string): Promise<Project> {
+  const { origin } = context;
   const hostFolder = await context.project();
-  const directory = realFolder(resolve(hostFolder, expandTilde(given ?? "")));
-  const home = realOrSame(homedir());
+  const directory = realFolder(resolve(hostFolder, expandHome(given ?? "", origin.userHome)));
+  const home = realOrSame(origin.userHome);
   const isNoProject = (folder: string): boolean => folder === home || folder === dirname(folder);
   if (isNoProject(directory) && !(given && directory === home)) {
     throw new Error(`${directory} is not a project. Pass the project's absolute path as workingDirectory.`);
   }
 
-  const workspace = workspaceRoot(directory, home);
+  const workspace = workspaceRoot(directory, home, tempFolder(origin));
   const repository = workspace ? undefined : gitRoot(directory, isNoProject);
   const anchor = workspace ?? repository;
   const root = anchor ?? looseRoot(directory, realOrSame(hostFolder), isNoProject);
-  const central = process.env.OMC_STATE_DIR && resolve(expandTilde(process.env.OMC_STATE_DIR));
+  const central = origin.env.OMC_STATE_DIR && absolutePath(origin.env.OMC_STATE_DIR, origin);
   const common = central ? join(central, "non-git") : join(home, ".omc");
-  if (root === home) return { directory, root, omc: common };
+  if (root === home) return { origin, directory, root, omc: common };
 
-  const omc = central ? join(central, await (await import("./central.ts")).centralName(root)) : localFolder(root);
-  return anchor ? { directory, root, omc } : { directory, root, omc, common };
+  const omc = central
+    ? join(central, await (await import("./central.ts")).centralName(root, context))
+    : localFolder(root);
+  return { origin, directory, root, omc, common: anchor ? undefined : common };
 }
 
 /** The file to read: the project's own, or, while it has none, the one in the common folder. */
@@ -57,8 +61,8 @@ export function commonNote({ common }: Project, ...names: string[]): string {
 }
 
 /** Claude Code's own folder. */
-export function claudeConfigFolder(): string {
-  return resolve(expandTilde(process.env.CLAUDE_CONFIG_DIR || "~/.claude"));
+export function claudeConfigFolder(origin: ToolOrigin): string {
+  return absolutePath(origin.env.CLAUDE_CONFIG_DIR || "~/.claude", origin);
 }
 
 /** Outside git, a subfolder of the host's project belongs to that project. */
@@ -79,8 +83,4 @@ function realFolder(path: string): string {
     throw new Error(`${path} is not a folder. Pass an existing one as workingDirectory.`);
   }
   return realpathSync.native(path);
-}
-
-function realOrSame(path: string): string {
-  return existsSync(path) ? realpathSync.native(path) : path;
 }

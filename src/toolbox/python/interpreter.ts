@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { now, seconds, settlesWithin } from "../../time/wait.ts";
+import type { ToolOrigin } from "../../tools/tool.ts";
 import { type ProcessTree, signalGroup, startProcess } from "../../upstreams/stdio/process.ts";
+import { withScratchFolder } from "../folders.ts";
 import { findProgram, findProjectProgram } from "../programs.ts";
 import { BRIDGE } from "./bridge.ts";
 import { Output } from "./output.ts";
@@ -43,22 +44,23 @@ export class Interpreter {
   private readonly stdoutMarks: (() => void)[] = [];
   private readonly stderrMarks: (() => void)[] = [];
 
-  static async start(folder: string): Promise<Interpreter> {
+  static async start(folder: string, origin: ToolOrigin): Promise<Interpreter> {
     // Every virtual environment has `python`. Elsewhere that name may mean Python 2.
     const program =
-      (await findProjectProgram("python", folder)) ??
-      (await findProgram("python3", folder)) ??
-      (await findProgram("python", folder));
+      (await findProjectProgram("python", folder, origin)) ??
+      (await findProgram("python3", folder, origin)) ??
+      (await findProgram("python", folder, origin));
     if (!program) throw new Error(`Python was not found in a .venv of ${folder} or on PATH. Install Python 3.`);
-    const child = await startProcess(program, ["-u", "-c", BRIDGE], { cwd: folder, env: process.env });
+    const child = await startProcess(program, ["-u", "-c", BRIDGE], { cwd: folder, env: origin.env });
     // A call that waits for it holds a timer.
     child.unref();
-    return new Interpreter(program, child);
+    return new Interpreter(program, child, origin);
   }
 
   private constructor(
     readonly program: string,
     private readonly child: ProcessTree,
+    private readonly origin: ToolOrigin,
   ) {
     child.stdout.on("data", (chunk: Buffer) => this.stdout.push(chunk));
     child.stderr.on("data", (chunk: Buffer) => this.stderr.push(chunk));
@@ -69,9 +71,8 @@ export class Interpreter {
   }
 
   /** Runs the code until it ends, `timeoutMs` pass, or `stop` resolves to another reason to stop it. */
-  async execute(code: string, timeoutMs: number, stop: Promise<string>): Promise<Execution> {
-    const folder = await mkdtemp(join(tmpdir(), "mcp-facade-python-"));
-    try {
+  execute(code: string, timeoutMs: number, stop: Promise<string>): Promise<Execution> {
+    return withScratchFolder(this.origin, async (folder) => {
       const replyFile = join(folder, "reply.json");
       const started = this.nextMark(this.stdoutMarks);
       const outputs = Promise.all([
@@ -91,9 +92,7 @@ export class Interpreter {
       const ms = now() - startedAt;
       this.state = this.end === undefined ? JSON.parse(await readFile(replyFile, "utf8")) : undefined;
       return { stdout, stderr, ms, reply: this.state, stopped };
-    } finally {
-      await rm(folder, { recursive: true, force: true });
-    }
+    });
   }
 
   /** Ends an idle Python in good order, so that files which the code left open are flushed. */

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { expandTilde } from "../../config/paths.ts";
+import { expandHome } from "../../config/origin.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { perServer } from "../per-server.ts";
 import { describeFate, describeOutcome, describeState } from "./report.ts";
@@ -43,8 +43,8 @@ async function execute(
 ): Promise<string> {
   const { code, projectDir, researchSessionID: id } = args;
   if (code === undefined) throw new Error('The action "execute" needs code.');
-  const folder = resolve(project, expandTilde(projectDir ?? "."));
-  const session = sessions.get(id) ?? open(sessions, id, folder);
+  const folder = resolve(project, expandHome(projectDir ?? ".", context.origin.userHome));
+  const session = sessions.get(id) ?? open(sessions, id, new Session(folder, context.origin));
   if (projectDir !== undefined && folder !== session.folder) {
     throw new Error(`Session "${id}" runs in ${session.folder}. Reset it, or use another name for ${folder}.`);
   }
@@ -61,13 +61,12 @@ async function execute(
 }
 
 /** A session holds someone's work, so none is dropped to make room. */
-function open(sessions: Sessions, id: string, folder: string): Session {
+function open(sessions: Sessions, id: string, session: Session): Session {
   if (sessions.size >= MAX_SESSIONS) {
     throw new Error(
       `${MAX_SESSIONS} sessions are open, which is the limit. Reset one: ${[...sessions.keys()].join(", ")}`,
     );
   }
-  const session = new Session(folder);
   sessions.set(id, session);
   return session;
 }

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { settlesWithin } from "../../time/wait.ts";
+import type { ToolOrigin } from "../../tools/tool.ts";
 import { type Execution, Interpreter } from "./interpreter.ts";
 
 export interface Request {
@@ -27,7 +28,10 @@ export class Session {
   private queue: Promise<unknown> = Promise.resolve();
   private isClosed = false;
 
-  constructor(readonly folder: string) {}
+  constructor(
+    readonly folder: string,
+    private readonly origin: ToolOrigin,
+  ) {}
 
   async execute(request: Request, signal: AbortSignal): Promise<Outcome> {
     let stop: (reason: string) => void = () => {};
@@ -73,7 +77,7 @@ export class Session {
 
   private async run({ code, executionTimeout }: Request, stopping: Promise<string>): Promise<Outcome> {
     const earlierEnd = this.interpreter?.end;
-    if (earlierEnd || !this.interpreter) this.interpreter = await Interpreter.start(this.folder);
+    if (earlierEnd || !this.interpreter) this.interpreter = await Interpreter.start(this.folder, this.origin);
     const { interpreter } = this;
     const execution = await interpreter.execute(code, executionTimeout, stopping);
     const end = execution.reply ? (this.isClosed ? "was ended" : undefined) : interpreter.end;

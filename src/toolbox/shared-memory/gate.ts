@@ -11,7 +11,7 @@ export function gated(tool: ToolDeclaration): ToolDeclaration {
   return {
     ...tool,
     async handler(args, context) {
-      const file = join(claudeConfigFolder(), ".omc-config.json");
+      const file = join(claudeConfigFolder(context.origin), ".omc-config.json");
       const { value, damage } = inspectJson(file);
       const enabled = SETTING.reduce<unknown>((parent, key) => (isRecord(parent) ? parent[key] : undefined), value);
       if (enabled === false) throw new Error(`Shared memory is switched off by ${SETTING.join(".")} in ${file}.`);

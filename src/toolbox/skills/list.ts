@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { join, relative } from "node:path";
 import { clipped, oneLine } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
@@ -21,10 +20,10 @@ export async function listSkills(scopes: readonly Scope[], context: ToolContext,
   const searched: string[] = [];
   const skipped: string[] = [];
   for (const scope of scopes) {
-    for (const folder of scope === "user" ? userFolders() : await projectFolders(context, given)) {
+    for (const folder of scope === "user" ? userFolders(context) : await projectFolders(context, given)) {
       if (searched.includes(folder)) continue;
       searched.push(folder);
-      for await (const file of filesBelow(folder, /\.md$/i, skipped)) {
+      for (const file of await filesBelow(folder, /\.md$/i, skipped, context.signal)) {
         try {
           const skill = parseSkill(readText(file) ?? "");
           const winner = skills.get(skill.id);
@@ -41,11 +40,11 @@ export async function listSkills(scopes: readonly Scope[], context: ToolContext,
     return section(`Skills in ${folder}`, own.map(describe), MAX_LISTED);
   });
   if (blocks.length === 0) blocks.push(`No skills in ${searched.join(", ")}.`);
-  return [...blocks, ...section("Skipped", skipped)].join("\n\n");
+  return [...blocks, ...section("Skipped", skipped.sort())].join("\n\n");
 }
 
-function userFolders(): string[] {
-  return [join(homedir(), ".omc", "skills"), join(claudeConfigFolder(), "skills", "omc-learned")];
+function userFolders({ origin }: ToolContext): string[] {
+  return [join(origin.userHome, ".omc", "skills"), join(claudeConfigFolder(origin), "skills", "omc-learned")];
 }
 
 /** A subfolder's own skills come before those at the project's root. */

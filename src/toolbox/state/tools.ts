@@ -67,8 +67,8 @@ export const stateTools: readonly ToolDeclaration[] = [
     category,
     annotations: READS,
     schema: { session_id, all: z.boolean().default(false).describe("Look beyond $OMC_SESSION_ID") },
-    handler: (project, args) =>
-      listActive(project, args.session_id ?? (args.all ? undefined : process.env.OMC_SESSION_ID || undefined)),
+    handler: (project, { session_id, all }) =>
+      listActive(project, session_id ?? (all ? undefined : project.origin.env.OMC_SESSION_ID || undefined)),
   }),
   defineProjectTool({
     name: "state_get_status",

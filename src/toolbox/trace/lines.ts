@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { firstFew } from "../../text/count.ts";
 import { isRecord } from "../../text/record.ts";
 import type { JsonObject } from "../omc/json.ts";
 
@@ -25,9 +26,9 @@ export async function scanObjects(
   let bytes = 0;
   let line = 0;
   let unreadable = 0;
-  const named: number[] = [];
+  const named: string[] = [];
   const skip = (): void => {
-    if (++unreadable <= MAX_NAMED) named.push(line);
+    if (++unreadable <= MAX_NAMED) named.push(`${line}`);
   };
   const fits = (): boolean => bytes <= MAX_LINE_MB * 2 ** 20;
   const keep = (piece: Buffer): void => {
@@ -59,8 +60,7 @@ export async function scanObjects(
   }
   finishLine();
   if (unreadable === 0) return undefined;
-  const more = unreadable > MAX_NAMED ? ` and ${unreadable - MAX_NAMED} more` : "";
-  return `${file}: line ${named.join(", ")}${more} (not a JSON object of at most ${MAX_LINE_MB} MB)`;
+  return `${file}: line ${firstFew(named, MAX_NAMED, unreadable)} (not a JSON object of at most ${MAX_LINE_MB} MB)`;
 }
 
 function objectIn(text: string): JsonObject | undefined {

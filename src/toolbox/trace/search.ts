@@ -37,7 +37,7 @@ export async function searchSessions(project: Project, request: SearchRequest, s
   let totalMatches = 0;
   let searchedFiles = 0;
 
-  for await (const source of sourcesOf(project, scope !== "current", skipped)) {
+  for await (const source of sourcesOf(project, scope !== "current", skipped, signal)) {
     try {
       const { mtimeMs } = await stat(source.file);
       if (mtimeMs < earliest) continue;

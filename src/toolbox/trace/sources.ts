@@ -23,13 +23,19 @@ export function rootsOf({ root }: Project): string[] {
 }
 
 /** The files that may hold the project's sessions, or with `everywhere`, any project's. */
-export async function* sourcesOf(project: Project, everywhere: boolean, skipped: string[]): AsyncGenerator<Source> {
+export async function* sourcesOf(
+  project: Project,
+  everywhere: boolean,
+  skipped: string[],
+  signal: AbortSignal,
+): AsyncGenerator<Source> {
   async function* below(folder: string, type: Source["type"], ours: boolean): AsyncGenerator<Source> {
-    for await (const file of filesBelow(folder, type === "omc-session-summary" ? /\.jsonl?$/ : /\.jsonl$/, skipped)) {
+    const wanted = type === "omc-session-summary" ? /\.jsonl?$/ : /\.jsonl$/;
+    for (const file of await filesBelow(folder, wanted, skipped, signal)) {
       yield { file, type, ours, session: basename(file).replace(/\.jsonl?$/, "") };
     }
   }
-  const projects = join(claudeConfigFolder(), "projects");
+  const projects = join(claudeConfigFolder(project.origin), "projects");
   const own = rootsOf(project).map((root) => root.replace(/[^A-Za-z0-9]/g, "-"));
   for (const name of existsSync(projects) ? await readdir(projects) : []) {
     // A session started in a subfolder has a longer name, as a neighbour's may. Its entries tell which it is.
@@ -37,7 +43,7 @@ export async function* sourcesOf(project: Project, everywhere: boolean, skipped:
     if (name.startsWith(".") || !(everywhere || isNear)) continue;
     yield* below(join(projects, name), "project-transcript", own.includes(name));
   }
-  yield* below(join(claudeConfigFolder(), "transcripts"), "legacy-transcript", false);
+  yield* below(join(claudeConfigFolder(project.origin), "transcripts"), "legacy-transcript", false);
   for (const omc of project.common ? [project.omc, project.common] : [project.omc]) {
     const ours = omc === project.omc;
     yield* below(pathIn(omc, "sessions"), "omc-session-summary", ours);

@@ -5,6 +5,7 @@ import { lspTools } from "../../../src/toolbox/lsp/tools.ts";
 import { runTool } from "../../../src/tools/run.ts";
 import { textOf } from "../../support/host.ts";
 import { isRunning } from "../../support/sandbox.ts";
+import { contextIn } from "../scratch-project.ts";
 import { scratch } from "./project.ts";
 
 const AT = { file: "a.c", line: 1, character: 0 };
@@ -23,13 +24,12 @@ function mocked(files) {
     const result = await runTool(
       lspTools.find((tool) => tool.name === `lsp_${name}`),
       args,
-      {
+      contextIn(folder.dir, {
         signal,
         scope: folder,
-        project: async () => folder.dir,
         progress: (message) => progress.push(message),
         onClose: (cleanup) => cleanups.add(cleanup),
-      },
+      }),
     );
     return `${result.isError ? "ERROR " : ""}${textOf(result).replaceAll(`${folder.dir}/`, "")}`;
   };

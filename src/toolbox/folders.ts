@@ -1,0 +1,21 @@
+import { existsSync, realpathSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import type { ToolOrigin } from "../tools/tool.ts";
+
+/** The folder for temporary files, by the origin's variables. */
+export function tempFolder({ cwd, env, userHome }: ToolOrigin): string {
+  if (process.platform === "win32") return resolve(cwd, env.TEMP || env.TMP || join(userHome, "AppData/Local/Temp"));
+  return resolve(cwd, env.TMPDIR || env.TMP || env.TEMP || "/tmp");
+}
+
+/** Runs `work` with a private folder, which is removed afterwards. */
+export async function withScratchFolder<T>(origin: ToolOrigin, work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tempFolder(origin), "mcp-facade-"));
+  return work(folder).finally(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
+}
+
+/** The path with its links resolved, if it exists. */
+export function realOrSame(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path;
+}
