@@ -6,9 +6,9 @@ import { expandHome, type Origin } from "./origin.ts";
 import { readSecrets, secretsFile, UNMASKED } from "./secrets.ts";
 import type { HttpConfig, ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
 
-/** `$${`, or `${` with its body if that is closed. A default may hold one more level of braces. */
-const REFERENCE = /\$\$\{|\$\{(?:([^{}]*(?:\{[^{}]*\}[^{}]*)*)\})?/g;
-const BODY = /^(?:(\w+):(?!-))?([A-Za-z_][\w().-]*|(?<=:)[\w.-]+)(?::-(.*))?$/s;
+/** `$${`, a whole reference, or a `${` that starts a malformed one. A default may hold one more level of braces. */
+export const REFERENCE =
+  /(?<escaped>\$\$\{)|\$\{(?:(?:(?<source>\w+):(?!-))?(?<name>[A-Za-z_][\w().-]*|(?<=:)[\w.-]+)(?::-(?<fallback>[^{}]*(?:\{[^{}]*\}[^{}]*)*))?\})?/g;
 
 /** What the strings of one upstream are expanded with, and the secrets met on the way. */
 interface Scope {
@@ -51,12 +51,13 @@ function expandValue(value: unknown, path: string, scope: Scope): unknown {
 function expandText(text: string, path: string, scope: Scope): string {
   const expanded = !text.includes("${")
     ? text
-    : text.replace(REFERENCE, (match, body?: string) => (match === "$${" ? "${" : valueFor(body ?? "", path, scope)));
+    : text.replace(REFERENCE, (...match) => valueFor(match.at(-1), path, scope));
   return text.startsWith("~") ? expandHome(expanded, scope.origin.userHome) : expanded;
 }
 
-function valueFor(body: string, path: string, scope: Scope): string {
-  const [, source = "env", name, fallback] = BODY.exec(body) ?? [];
+function valueFor(groups: Partial<Record<string, string>>, path: string, scope: Scope): string {
+  const { escaped, source = "env", name, fallback } = groups;
+  if (escaped) return "${";
   if (name === undefined || (source !== "env" && source !== "secret")) {
     const what = name === undefined ? "a malformed ${...}" : `\${${source}:${name}}, which only its host can fill in`;
     throw new ConfigError(

@@ -5,32 +5,32 @@ import { type JsonNode, plainValue } from "../config/jsonc.ts";
 import { FACADE } from "../config/layout.ts";
 import { writeSecrets } from "../config/secrets.ts";
 import { fingerprint } from "../text/fingerprint.ts";
-import { changed, type Document } from "./files/document.ts";
+import { type Document, editedText } from "./files/document.ts";
 import { rewriteFile } from "./files/rewrite.ts";
-import { newGatewayEntry, onlyOf, withNeeds, withOnly } from "./gateway-entry.ts";
-import { backUp, exclusively, type Journal, readJournal, valueFingerprint, writeJournal } from "./journal.ts";
-import { NEW_CONFIG, type OwnConfig, readOwnConfig, TOOLBOX } from "./own-config.ts";
+import { newGatewayEntry, onlyOf, withOnly, withRequirements } from "./gateway-entry.ts";
+import { backUp, type Journal, readJournal, valueFingerprint, withImportLock, writeJournal } from "./journal.ts";
+import { NEW_CONFIG, readOwnConfig, TOOLBOX } from "./own-config.ts";
 import { type HostPlan, holdBack, type Plan, plannedEntries } from "./plan.ts";
-import { liftSecrets } from "./secrets.ts";
+import { extractSecrets } from "./secrets.ts";
 import { fileProblem } from "./sources.ts";
 import { type Survey, surveySource } from "./survey.ts";
 import type { Entry } from "./translate.ts";
 
 const WIDENED = ["startTimeoutMs", "callTimeoutMs", "deny", "confirm"] as const;
 
-/** Secrets, then the config, then the hosts: wherever this is cut short, each server is still in one of them. */
+/** Writes the secrets, the config and then the hosts' files, so that an interruption loses no server. */
 export async function applyPlan(plan: Plan): Promise<void> {
   if (plannedEntries(plan).size === 0) return;
-  await exclusively(async () => {
-    const journal = readJournal();
+  await withImportLock(plan.origin, async () => {
+    const journal = readJournal(plan.origin);
     await addEntries(plan, journal);
-    for (const host of plan.hosts.filter((each) => each.moves.length > 0 || needsPinning(each, plan))) {
+    for (const host of plan.hosts.filter((each) => each.moves.length > 0 || needsOnlyFlag(each, plan))) {
       try {
         const earlier = [...journal.rewrites];
         await rewriteFile(host.document.file, async (document) => {
           journal.rewrites = [...earlier];
           if (document.text !== host.document.text) resurvey(host, document, plan);
-          return rewriteHost(host, plan.config, journal);
+          return rewriteHost(host, plan, journal);
         });
       } catch (error) {
         plan.problems.push(fileProblem(error));
@@ -41,7 +41,7 @@ export async function applyPlan(plan: Plan): Promise<void> {
 }
 
 /** A gateway with no `--only` would gain every server that is added to its config. */
-export function needsPinning({ gateway }: HostPlan, plan: Plan): boolean {
+export function needsOnlyFlag({ gateway }: HostPlan, plan: Plan): boolean {
   return (
     gateway !== undefined &&
     !onlyOf(gateway.entry) &&
@@ -50,10 +50,10 @@ export function needsPinning({ gateway }: HostPlan, plan: Plan): boolean {
 }
 
 async function addEntries(plan: Plan, journal: Journal): Promise<void> {
-  const { file, exists, entries, secrets } = readOwnConfig(plan.config.file);
-  const contents = (config: Pick<OwnConfig, "entries">): unknown =>
-    config.entries.map((node) => [node.key, plainValue(node)]);
-  if (!isDeepStrictEqual(contents({ entries }), contents(plan.config))) {
+  const { origin } = plan;
+  const { file, exists, entries, secrets } = readOwnConfig(plan.config.file, origin);
+  const contents = (nodes: JsonNode[]): unknown => nodes.map((node) => [node.key, plainValue(node)]);
+  if (!isDeepStrictEqual(contents(entries), contents(plan.config.entries))) {
     throw new ConfigError(`${file} has changed since the plan was made, so nothing was imported; try again`);
   }
   const edits: Edit[] = exists ? [] : Object.entries(NEW_CONFIG).map(([key, value]) => ({ path: [key], value }));
@@ -67,18 +67,18 @@ async function addEntries(plan: Plan, journal: Journal): Promise<void> {
   for (const [name, entry] of plannedEntries(plan)) {
     const existing = plan.existing.get(name);
     const count = secrets.size;
+    const upstream = existing ? entry.upstream : extractSecrets(name, entry.upstream, secrets);
     if (existing) edits.push(...widening(name, existing, entry));
-    else
-      add(name, { ...entry, upstream: liftSecrets(name, entry.upstream, secrets) }, [...secrets.keys()].slice(count));
+    else add(name, { ...entry, upstream }, [...secrets.keys()].slice(count));
   }
-  await writeJournal(journal);
-  if (secrets.size > secretsBefore) await writeSecrets(secrets);
+  await writeJournal(journal, origin);
+  if (secrets.size > secretsBefore) await writeSecrets(secrets, origin);
   const untouched = journal.additions.filter(
     (each) => each.config === file && each.written === writtenIn(entries, each.name),
   );
   editJsoncFile(file, edits);
   // An entry that was only widened here must not look like one that the user has edited.
-  const now = readOwnConfig(file).entries;
+  const now = readOwnConfig(file, origin).entries;
   for (const addition of untouched) addition.written = writtenIn(now, addition.name);
 }
 
@@ -99,7 +99,7 @@ function widening(name: string, before: Entry, after: Entry): Edit[] {
   return keys(after).filter((edit, index) => !isDeepStrictEqual(edit, keys(before)[index]));
 }
 
-/** The host saved its file while we waited. Only the servers that are still as they were tried go on. */
+/** The host has saved its file since the plan was made. Only servers that are unchanged since their trial move. */
 function resurvey(host: HostPlan, document: Document, plan: Plan): void {
   const config = { ...plan.config, exists: true };
   const now = surveySource({ ...host, document }, { ...plan, config });
@@ -112,24 +112,24 @@ function resurvey(host: HostPlan, document: Document, plan: Plan): void {
   });
 }
 
-async function rewriteHost(plan: HostPlan, config: OwnConfig, journal: Journal): Promise<string> {
+async function rewriteHost(plan: HostPlan, { config, origin }: Plan, journal: Journal): Promise<string> {
   const { host, document, section, gateway, moves } = plan;
   if (!gateway && moves.length === 0) return document.text;
   const name = gateway?.name ?? FACADE;
   const served = gateway ? (onlyOf(gateway.entry) ?? config.served) : [];
-  const base = withNeeds(gateway?.entry ?? newGatewayEntry(host, config.file), host, moves);
+  const base = withRequirements(gateway?.entry ?? newGatewayEntry(host, config.file, origin), host, moves);
   const value = withOnly(base, [...served, ...moves.map(({ as }) => as)]);
-  const text = changed(document, section, [{ name, value }, ...moves.map(({ node }) => ({ name: node.key }))]);
+  const text = editedText(document, section, [{ name, value }, ...moves.map(({ node }) => ({ name: node.key }))]);
   journal.rewrites.push({
     host: host.id,
     config: config.file,
     file: document.file,
     section,
-    backup: await backUp(host.id, document),
+    backup: await backUp(host.id, document, origin),
     written: fingerprint(text),
     gateway: { name, written: valueFingerprint(value) },
     servers: moves.map(({ node, as }) => ({ name: node.key, as })),
   });
-  await writeJournal(journal);
+  await writeJournal(journal, origin);
   return text;
 }

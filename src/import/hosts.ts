@@ -1,8 +1,8 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import type { JsonNode } from "../config/jsonc.ts";
+import type { Origin } from "../config/origin.ts";
 import type { Values } from "./files/document.ts";
-import { applicationFolder, packagedFolders, portableFolder, xdgFolder } from "./places.ts";
+import { applicationFolder, packagedFolders, portableFolder, userFolder, xdgFolder } from "./places.ts";
 import { claudeCodeRules } from "./rules/claude-code.ts";
 import * as readers from "./rules/readers.ts";
 import type { Rule } from "./rules/rule.ts";
@@ -15,8 +15,8 @@ export interface Host {
   id: string;
   title: string;
   /** Its user-level files. */
-  files(): string[];
-  /** It reads those as one, so that only one of them can hold the gateway. */
+  files(origin: Origin): string[];
+  /** It merges those files, so only one of them can hold the gateway. */
   mergesFiles?: boolean;
   /** Where the servers are in such a file: the first of these that is there. */
   sections: string[][];
@@ -40,7 +40,7 @@ export interface Host {
   toCommon?(entry: Values): Values;
   /** The reverse, for the gateway's entry. */
   fromCommon?(entry: Values): Values;
-  rules?(root: JsonNode, projects: string[]): Rule[];
+  rules?(root: JsonNode, projects: string[], origin: Origin): Rule[];
   /** It has switches for servers and tools that are not kept in a file. */
   hasHiddenSwitches?: boolean;
 }
@@ -57,7 +57,7 @@ export const HOSTS: Host[] = [
   {
     id: "claude-code",
     title: "Claude Code",
-    files: () => [join(process.env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json")],
+    files: (origin) => [join(userFolder("CLAUDE_CONFIG_DIR", "", origin), ".claude.json")],
     sections: MCP_SERVERS,
     projectFiles: [".mcp.json"],
     variables: SYNTAX.claude,
@@ -71,8 +71,10 @@ export const HOSTS: Host[] = [
   {
     id: "claude-desktop",
     title: "Claude Desktop",
-    files: () =>
-      [...packagedFolders("Claude"), applicationFolder()].map((at) => join(at, "Claude/claude_desktop_config.json")),
+    files: (origin) =>
+      [...packagedFolders("Claude", origin), applicationFolder(origin)].map((at) =>
+        join(at, "Claude/claude_desktop_config.json"),
+      ),
     sections: MCP_SERVERS,
     projectFiles: [],
     variables: SYNTAX.none,
@@ -82,7 +84,7 @@ export const HOSTS: Host[] = [
   {
     id: "cursor",
     title: "Cursor",
-    files: () => [join(homedir(), ".cursor/mcp.json")],
+    files: (origin) => [join(origin.userHome, ".cursor/mcp.json")],
     sections: MCP_SERVERS,
     projectFiles: [".cursor/mcp.json"],
     ...EDITOR,
@@ -94,7 +96,8 @@ export const HOSTS: Host[] = [
   {
     id: "vscode",
     title: "VS Code",
-    files: () => ["Code", "Code - Insiders"].map((name) => join(applicationFolder(), name, "User/mcp.json")),
+    files: (origin) =>
+      ["Code", "Code - Insiders"].map((name) => join(applicationFolder(origin), name, "User/mcp.json")),
     sections: [["servers"]],
     projectFiles: [".vscode/mcp.json"],
     ...EDITOR,
@@ -108,7 +111,7 @@ export const HOSTS: Host[] = [
   {
     id: "codex",
     title: "Codex",
-    files: () => [join(process.env.CODEX_HOME || join(homedir(), ".codex"), "config.toml")],
+    files: (origin) => [join(userFolder("CODEX_HOME", ".codex", origin), "config.toml")],
     sections: [["mcp_servers"]],
     projectFiles: [".codex/config.toml"],
     variables: SYNTAX.none,
@@ -122,7 +125,7 @@ export const HOSTS: Host[] = [
   {
     id: "gemini",
     title: "Gemini CLI",
-    files: () => [join(process.env.GEMINI_CLI_HOME || homedir(), ".gemini/settings.json")],
+    files: (origin) => [join(userFolder("GEMINI_CLI_HOME", "", origin), ".gemini/settings.json")],
     sections: MCP_SERVERS,
     projectFiles: [".gemini/settings.json"],
     variables: SYNTAX.gemini,
@@ -136,9 +139,9 @@ export const HOSTS: Host[] = [
   {
     id: "windsurf",
     title: "Windsurf",
-    files: () => [
-      join(homedir(), ".codeium/windsurf/mcp_config.json"),
-      join(portableFolder(), "devin/mcp_config.json"),
+    files: (origin) => [
+      join(origin.userHome, ".codeium/windsurf/mcp_config.json"),
+      join(portableFolder(origin), "devin/mcp_config.json"),
     ],
     sections: MCP_SERVERS,
     projectFiles: [".devin/mcp_config.json"],
@@ -148,7 +151,7 @@ export const HOSTS: Host[] = [
   {
     id: "zed",
     title: "Zed",
-    files: () => [join(portableFolder(), "zed/settings.json")],
+    files: (origin) => [join(portableFolder(origin), "zed/settings.json")],
     sections: [["context_servers"]],
     projectFiles: [".zed/settings.json"],
     variables: SYNTAX.none,
@@ -160,7 +163,7 @@ export const HOSTS: Host[] = [
   {
     id: "opencode",
     title: "OpenCode",
-    files: () => ["opencode.jsonc", "opencode.json"].map((name) => join(xdgFolder(), "opencode", name)),
+    files: (origin) => ["opencode.jsonc", "opencode.json"].map((name) => join(xdgFolder(origin), "opencode", name)),
     mergesFiles: true,
     sections: [["mcp", "servers"], ["mcp"]],
     projectFiles: ["opencode.json", "opencode.jsonc"],
@@ -174,7 +177,7 @@ export const HOSTS: Host[] = [
   },
 ];
 
-/** For a file with `mcpServers` that no known host owns. Its servers get what the gateway gets of the environment. */
+/** For a file with `mcpServers` that no known host owns. Its servers inherit the gateway's environment. */
 export const OTHER_HOST: Host = {
   id: "other",
   title: "Another host",

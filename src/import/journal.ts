@@ -4,7 +4,7 @@ import lockfile from "proper-lockfile";
 import * as z from "zod/mini";
 import { ConfigError } from "../config/error.ts";
 import { plainValue, readJsonc } from "../config/jsonc.ts";
-import { facadeHome } from "../config/paths.ts";
+import type { Origin } from "../config/origin.ts";
 import { writePrivate } from "../home/files.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import type { Document } from "./files/document.ts";
@@ -37,28 +37,30 @@ const journal = z.object({
 export type Journal = z.infer<typeof journal>;
 export type Rewrite = z.infer<typeof rewrite>;
 
-export function readJournal(): Journal {
-  const file = journalFile();
+export function readJournal(origin: Origin): Journal {
+  const file = journalFile(origin);
   if (!existsSync(file)) return { format: 1, rewrites: [], additions: [], created: [] };
   const { data } = journal.safeParse(plainValue(readJsonc(file)));
   if (!data)
-    throw new ConfigError(`${file} is damaged, or from a newer mcp-facade; the hosts' files are in ${backupFolder()}`);
+    throw new ConfigError(
+      `${file} is damaged, or from a newer mcp-facade; the hosts' files are in ${backupFolder(origin)}`,
+    );
   return data;
 }
 
-export function writeJournal(contents: Journal): Promise<void> {
-  return writePrivate(journalFile(), `${JSON.stringify(contents, null, 2)}\n`, { durable: true });
+export function writeJournal(contents: Journal, origin: Origin): Promise<void> {
+  return writePrivate(journalFile(origin), `${JSON.stringify(contents, null, 2)}\n`, { durable: true });
 }
 
 /** Keeps a copy that only its owner can read, and returns its path. */
-export async function backUp(host: string, { file, text }: Document): Promise<string> {
-  const backup = join(backupFolder(), `${host}-${fingerprint(file + text)}-${basename(file)}`);
+export async function backUp(host: string, { file, text }: Document, origin: Origin): Promise<string> {
+  const backup = join(backupFolder(origin), `${host}-${fingerprint(file + text)}-${basename(file)}`);
   await writePrivate(backup, text, { durable: true });
   return backup;
 }
 
-export function backupFolder(): string {
-  return join(facadeHome(), "import", "backups");
+function backupFolder({ home }: Origin): string {
+  return join(home, "import", "backups");
 }
 
 export function valueFingerprint(value: unknown): string {
@@ -66,9 +68,11 @@ export function valueFingerprint(value: unknown): string {
 }
 
 /** Two imports at once would each overwrite the other's secrets. */
-export async function exclusively<Result>(work: () => Promise<Result>): Promise<Result> {
-  mkdirSync(backupFolder(), { recursive: true, mode: 0o700 });
-  const release = await lockfile.lock(backupFolder(), { retries: { retries: 30, maxTimeout: 500, minTimeout: 50 } });
+export async function withImportLock<Result>(origin: Origin, work: () => Promise<Result>): Promise<Result> {
+  mkdirSync(backupFolder(origin), { recursive: true, mode: 0o700 });
+  const release = await lockfile.lock(backupFolder(origin), {
+    retries: { retries: 30, maxTimeout: 500, minTimeout: 50 },
+  });
   try {
     return await work();
   } finally {
@@ -76,6 +80,6 @@ export async function exclusively<Result>(work: () => Promise<Result>): Promise<
   }
 }
 
-function journalFile(): string {
-  return join(facadeHome(), "import", "journal.json");
+function journalFile({ home }: Origin): string {
+  return join(home, "import", "journal.json");
 }

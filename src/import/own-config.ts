@@ -4,7 +4,8 @@ import { ConfigError } from "../config/error.ts";
 import { type JsonNode, member, readJsonc } from "../config/jsonc.ts";
 import { readLayout } from "../config/layout.ts";
 import { loadConfig } from "../config/load.ts";
-import { CONFIG_NAME, facadeHome, findConfig } from "../config/paths.ts";
+import type { Origin } from "../config/origin.ts";
+import { CONFIG_NAME, findConfig } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import { readSecrets } from "../config/secrets.ts";
 
@@ -29,17 +30,18 @@ export const NEW_CONFIG = { $defaults: { maxResultChars: 40_000 }, facade: { use
 /** What is served with no config at all. */
 export const TOOLBOX = { name: "t", entry: { upstream: { builtin: "toolbox" } } };
 
-export function readOwnConfig(explicit: string | undefined): OwnConfig {
-  const file = findConfig(explicit) ?? join(facadeHome(), CONFIG_NAME);
+export function readOwnConfig(explicit: string | undefined, origin: Origin): OwnConfig {
+  const file = findConfig(explicit, origin) ?? join(origin.home, CONFIG_NAME);
   const exists = existsSync(file);
   const root = exists ? readJsonc(file) : undefined;
   const { entries = [], defaults = {} } = root ? readLayout(root) : {};
   if (defaults.disabled)
     throw new ConfigError(`${file}: "$defaults" has "disabled", which would switch imported servers off`);
-  const config = exists ? loadConfig(file) : undefined;
+  const config = exists ? loadConfig(file, origin) : undefined;
   const broken = config?.broken.map(({ name }) => name) ?? [];
-  const usual = findConfig();
-  const others = usual && usual !== file && existsSync(usual) ? readLayout(readJsonc(usual)).entries : [];
+  const defaultFile = findConfig(undefined, origin);
+  const others =
+    defaultFile && defaultFile !== file && existsSync(defaultFile) ? readLayout(readJsonc(defaultFile)).entries : [];
   return {
     file,
     exists,
@@ -50,6 +52,6 @@ export function readOwnConfig(explicit: string | undefined): OwnConfig {
     ),
     served: config ? [...config.servers.map(({ name }) => name), ...broken, ...config.disabled] : [TOOLBOX.name],
     envFrom: [...entries, ...others].flatMap((node) => member(member(node, "upstream") ?? node, "envFrom") ?? []),
-    secrets: readSecrets(),
+    secrets: readSecrets(origin),
   };
 }

@@ -1,29 +1,29 @@
 import { existsSync, readdirSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
+import type { Origin } from "../config/origin.ts";
+
+/** The folder that a variable names, or else `fallback` in the user's home. */
+export function userFolder(variable: string, fallback: string, { env, cwd, userHome }: Origin): string {
+  return resolve(cwd, env[variable] || join(userHome, fallback));
+}
 
 /** Where desktop applications keep their settings. */
-export function applicationFolder(): string {
-  if (process.platform === "darwin") return join(homedir(), "Library/Application Support");
-  return process.platform === "win32" ? process.env.APPDATA || join(homedir(), "AppData/Roaming") : xdgFolder();
+export function applicationFolder(origin: Origin): string {
+  return process.platform === "darwin" ? join(origin.userHome, "Library/Application Support") : portableFolder(origin);
 }
 
-export function xdgFolder(): string {
-  return process.env.XDG_CONFIG_HOME || join(homedir(), ".config");
+export function xdgFolder(origin: Origin): string {
+  return userFolder("XDG_CONFIG_HOME", ".config", origin);
 }
 
-/** Where programs keep their settings that follow Linux on macOS. */
-export function portableFolder(): string {
-  return process.platform === "win32" ? applicationFolder() : xdgFolder();
-}
-
-export function claudeFolder(): string {
-  return process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
+/** The same for programs that use Linux's folder on macOS too. */
+export function portableFolder(origin: Origin): string {
+  return process.platform === "win32" ? userFolder("APPDATA", "AppData/Roaming", origin) : xdgFolder(origin);
 }
 
 /** A packaged Windows application has its own copy of %APPDATA%. */
-export function packagedFolders(name: string): string[] {
-  const packages = join(process.env.LOCALAPPDATA ?? "", "Packages");
+export function packagedFolders(name: string, origin: Origin): string[] {
+  const packages = join(userFolder("LOCALAPPDATA", "AppData/Local", origin), "Packages");
   if (process.platform !== "win32" || !existsSync(packages)) return [];
   return readdirSync(packages)
     .filter((folder) => folder.startsWith(`${name}_`))
@@ -31,9 +31,9 @@ export function packagedFolders(name: string): string[] {
 }
 
 /** Where an administrator puts a program's settings. */
-export function managedFolder(name: string, linuxName: string): string {
+export function managedFolder(name: string, linuxName: string, { env }: Origin): string {
   if (process.platform === "darwin") return join("/Library/Application Support", name);
   if (process.platform !== "win32") return join("/etc", linuxName);
-  const { ProgramFiles = "C:\\Program Files", ProgramData = "C:\\ProgramData" } = process.env;
+  const { ProgramFiles = "C:\\Program Files", ProgramData = "C:\\ProgramData" } = env;
   return [join(ProgramFiles, name), join(ProgramData, name)].find(existsSync) ?? join(ProgramData, linuxName);
 }

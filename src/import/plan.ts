@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { plainValue, remarkAt } from "../config/jsonc.ts";
 import { FACADE } from "../config/layout.ts";
 import { DEFAULT_SETTINGS } from "../config/load.ts";
+import type { Origin } from "../config/origin.ts";
 import { readOwnConfig, TOOLBOX } from "./own-config.ts";
 import { inlineSecrets } from "./secrets.ts";
 import { type Choice, findProjects, findSources } from "./sources.ts";
@@ -33,10 +34,10 @@ export interface PlanOptions extends Choice {
 const MAX_NAME = 64;
 
 /** Reads every file that matters, and writes none. */
-export function makePlan(options: PlanOptions): Plan {
-  const { sources, problems } = findSources(options);
-  const config = readOwnConfig(options.configFile);
-  const context = { config, projects: findProjects(sources), dropsApprovals: options.dropsApprovals };
+export function makePlan(options: PlanOptions, origin: Origin): Plan {
+  const { sources, problems } = findSources(options, origin);
+  const config = readOwnConfig(options.configFile, origin);
+  const context = { origin, config, projects: findProjects(sources, origin), dropsApprovals: options.dropsApprovals };
   const existing = new Map(
     config.usable.map((node): [string, Entry] => {
       const { upstream, ...settings } = plainValue(node) as Entry;
@@ -49,15 +50,15 @@ export function makePlan(options: PlanOptions): Plan {
   const known = new Map([...existing].map(([name, entry]) => [name, identityOf(entry)]));
 
   const hosts = surveys.map((survey): HostPlan => {
-    // Two like entries in one host are two processes, each with its own state.
+    // Two equal entries in one host are two processes, each with its own state, so they are not merged.
     const claimed = new Set<string>();
     const moves = survey.candidates.map((candidate): Move => {
       const identity = identityOf(candidate.entry);
       const name = candidate.node.key;
-      const twins = [...known.keys()].filter(
+      const equals = [...known.keys()].filter(
         (other) => !claimed.has(other) && isDeepStrictEqual(known.get(other), identity),
       );
-      const as = twins.find((twin) => twin === name) ?? twins[0] ?? freeName(name, survey.host.id, taken);
+      const as = equals.find((other) => other === name) ?? equals[0] ?? freeName(name, survey.host.id, taken);
       known.set(as, identity);
       taken.add(as.toLowerCase());
       claimed.add(as);
@@ -70,7 +71,7 @@ export function makePlan(options: PlanOptions): Plan {
   return plan;
 }
 
-/** Leaves each server in its host for which there is a reason. */
+/** Takes a server out of the moves, and leaves it in its host, if `reasonFor` gives a reason. */
 export function holdBack(
   plan: Pick<Plan, "hosts">,
   reasonFor: (move: Move, host: HostPlan) => string | undefined,
@@ -90,7 +91,7 @@ export function holdBack(
   }
 }
 
-/** The config's entry for each server that moves: one that does for all the hosts that share it. */
+/** The config's entry for each server that moves, with settings that suit every host that shares it. */
 export function plannedEntries({ hosts, existing }: Plan): Map<string, Entry> {
   const entries = new Map<string, Entry>();
   for (const { as, entry } of hosts.flatMap(({ moves }) => moves)) {
@@ -120,8 +121,8 @@ function identityOf({ upstream, allow, deny = [], confirm = [], disabled = false
 function widened(first: Entry, second: Entry): Entry {
   const entry = { ...first };
   for (const key of ["startTimeoutMs", "callTimeoutMs"] as const) {
-    const usual = DEFAULT_SETTINGS[key];
-    if ((second[key] ?? usual) > (first[key] ?? usual)) entry[key] = second[key] ?? usual;
+    const byDefault = DEFAULT_SETTINGS[key];
+    if ((second[key] ?? byDefault) > (first[key] ?? byDefault)) entry[key] = second[key] ?? byDefault;
   }
   // The trial may have added the real names of tools.
   for (const key of ["deny", "confirm"] as const) {
@@ -136,7 +137,7 @@ function widened(first: Entry, second: Entry): Entry {
   return entry;
 }
 
-/** One that no host expands, and that `--only` can carry. */
+/** An unused name, with no character that a host would expand or that `--only` would split at. */
 function freeName(wanted: string, host: string, taken: Set<string>): string {
   const stem =
     wanted

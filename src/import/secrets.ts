@@ -16,29 +16,29 @@ type Upstream = StdioConfig | HttpConfig;
 const PREFIX = "secret:";
 
 /** The upstream with each secret replaced by `${secret:NAME}`. New ones are added to `store`. */
-export function liftSecrets(server: string, upstream: Upstream, store: Map<string, string>): Upstream {
+export function extractSecrets(server: string, upstream: Upstream, store: Map<string, string>): Upstream {
   // Longest first, since one may hold another.
   const secrets = secretsOf(upstream).sort((a, b) => b.length - a.length);
   return mapStrings(upstream, (text, path, before = "") => {
     if (path[0] === "inheritEnv") return text;
     const key = path.at(-1) ?? "";
     const reference = (secret: string): Part => ({
-      name: PREFIX + keep(secret, `${server}.${key}`.replace(/[^\w.-]/g, "_"), store),
+      name: PREFIX + storeSecret(secret, `${server}.${key}`.replace(/[^\w.-]/g, "_"), store),
     });
     const name = /^--?[\w-]+$/.test(before) && !text.startsWith("-") ? before : key;
     const parts = partsOf(text, SYNTAX.facade);
     const password = parts.length === 1 && isPassword(name, plainText(parts)) ? plainText(parts) : undefined;
-    const lift = (part: Part): Part[] => {
+    const extract = (part: Part): Part[] => {
       if (typeof part !== "string") return [part];
       if (part === password) return [reference(part)];
-      // A secret goes wherever it occurs. A password such as "postgres" goes only where it stands as one.
+      // A secret is replaced wherever it occurs, but a weak password such as "postgres" only where it is a password.
       const secret = secrets.find((candidate) => part.includes(candidate));
       const found = secret ? { at: part.indexOf(secret), value: secret } : findPassword(part);
       if (!found) return [part];
       const { at, value } = found;
-      return [...lift(part.slice(0, at)), reference(value), ...lift(part.slice(at + value.length))];
+      return [...extract(part.slice(0, at)), reference(value), ...extract(part.slice(at + value.length))];
     };
-    return mapParts(text, lift);
+    return mapParts(text, extract);
   });
 }
 
@@ -71,7 +71,8 @@ function plainText(parts: Part[]): string {
   return parts.map((part) => (typeof part === "string" ? part : plainText(part.fallback ?? []))).join("");
 }
 
-function keep(secret: string, stem: string, store: Map<string, string>): string {
+/** Returns the name under which the secret is stored. */
+function storeSecret(secret: string, stem: string, store: Map<string, string>): string {
   const end = isWorthMasking(secret) ? "" : UNMASKED;
   let name = stem + end;
   for (let count = 2; store.has(name) && store.get(name) !== secret; count++) name = `${stem}.${count}${end}`;

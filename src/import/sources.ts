@@ -1,9 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ConfigError } from "../config/error.ts";
 import { type JsonNode, member } from "../config/jsonc.ts";
-import { expandTilde } from "../config/paths.ts";
+import { absolutePath, type Origin } from "../config/origin.ts";
 import { childrenAt, type Document, nodeAt, readDocument } from "./files/document.ts";
 import { HOSTS, type Host, OTHER_HOST } from "./hosts.ts";
 
@@ -11,7 +10,7 @@ import { HOSTS, type Host, OTHER_HOST } from "./hosts.ts";
 export interface Source {
   host: Host;
   document: Document;
-  /** Whether its servers are to be moved. The others are read only for what they say about those. */
+  /** Whether its servers are to be moved. The other files are read only for their gateway entries and projects. */
   isChosen: boolean;
 }
 
@@ -21,15 +20,12 @@ export interface Choice {
 }
 
 /** The files that are there, each once, and why any of the chosen ones could not be read. */
-export function findSources({ hosts, from }: Choice): { sources: Source[]; problems: string[] } {
-  const sources: Source[] = from === undefined ? [] : [namedSource(resolve(expandTilde(from)), hosts[0])];
+export function findSources({ hosts, from }: Choice, origin: Origin): { sources: Source[]; problems: string[] } {
+  const sources: Source[] = from === undefined ? [] : [namedSource(absolutePath(from, origin), hosts[0], origin)];
   const problems: string[] = [];
   for (const host of HOSTS) {
     let isChosen = from === undefined && (hosts.length === 0 || hosts.includes(host));
-    for (const file of host
-      .files()
-      .map((path) => resolve(path))
-      .filter(existsSync)) {
+    for (const file of host.files(origin).filter(existsSync)) {
       if (sources.some(({ document }) => isSameFile(document.file, file))) continue;
       try {
         const document = readDocument(file);
@@ -44,11 +40,11 @@ export function findSources({ hosts, from }: Choice): { sources: Source[]; probl
 }
 
 /** The working folder, and those that Claude Code and Codex remember. */
-export function findProjects(sources: Source[]): string[] {
+export function findProjects(sources: Source[], origin: Origin): string[] {
   const remembered = sources.flatMap(({ document }) => childrenAt(document.root, "projects").map(({ key }) => key));
-  const named = sources.flatMap(({ host, document }) => projectOf(host, document.file) ?? []);
-  const folders = new Set([process.cwd(), ...named, ...remembered].map((folder) => resolve(folder)));
-  return [...folders].filter((folder) => existsSync(folder) && !isSameFile(folder, homedir()));
+  const named = sources.flatMap(({ host, document }) => projectOf(host, document.file, origin) ?? []);
+  const folders = new Set([origin.cwd, ...named, ...remembered].map((folder) => resolve(origin.cwd, folder)));
+  return [...folders].filter((folder) => existsSync(folder) && !isSameFile(folder, origin.userHome));
 }
 
 /** The entries that a host has in projects, beside those in the source itself. */
@@ -63,22 +59,22 @@ export function projectEntries({ host, document }: Source, projects: string[]): 
 }
 
 export function sectionOf({ sections }: Host, root: JsonNode): string[] {
-  // An entry may be called what a section is.
+  // A server may have the name of a section, such as "servers".
   const isSection = (node: JsonNode | undefined): boolean =>
     node?.type === "object" && member(node, "type")?.type !== "string";
   return sections.find((path) => isSection(nodeAt(root, path))) ?? sections.at(-1) ?? [];
 }
 
-/** Of two with one name the last counts, as it does for the host. */
+/** The servers' entries in a file. If two have the same name, the last counts, as it does for the host. */
 export function entriesOf(host: Host, root: JsonNode): JsonNode[] {
   const section = nodeAt(root, sectionOf(host, root));
   return section?.type === "object" ? [...new Map(section.children.map((node) => [node.key, node])).values()] : [];
 }
 
 /** The folder of the project that a file belongs to, if it is a project's. */
-export function projectOf(host: Host, file: string): string | undefined {
+export function projectOf(host: Host, file: string, origin: Origin): string | undefined {
   const name = host.projectFiles.find((each) => file.replaceAll("\\", "/").endsWith(`/${each}`));
-  return name && !host.files().some((own) => isSameFile(own, file)) ? file.slice(0, -name.length) : undefined;
+  return name && !host.files(origin).some((own) => isSameFile(own, file)) ? file.slice(0, -name.length) : undefined;
 }
 
 export function isSameFile(first: string, second: string): boolean {
@@ -91,13 +87,13 @@ export function fileProblem(error: unknown): string {
   throw error;
 }
 
-function namedSource(file: string, named: Host | undefined): Source {
+function namedSource(file: string, named: Host | undefined, origin: Origin): Source {
   if (!existsSync(file)) throw new ConfigError(`${file}: no such file`);
   const document = readDocument(file);
   const shaped = HOSTS.filter((host) => entriesOf(host, document.root).length > 0);
   const host =
     named ??
-    HOSTS.find((each) => each.files().some((own) => isSameFile(own, file)) || projectOf(each, file)) ??
+    HOSTS.find((each) => each.files(origin).some((own) => isSameFile(own, file)) || projectOf(each, file, origin)) ??
     (shaped.length === 1 ? shaped[0] : undefined) ??
     OTHER_HOST;
   if (!nodeAt(document.root, sectionOf(host, document.root))) {

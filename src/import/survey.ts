@@ -1,15 +1,17 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { type JsonNode, Mistake, plainValue, remarkAt } from "../config/jsonc.ts";
 import { FACADE } from "../config/layout.ts";
-import { changed, documentOf, readDocument, type Values } from "./files/document.ts";
+import type { Origin } from "../config/origin.ts";
+import { documentOf, editedText, readDocument, type Values } from "./files/document.ts";
 import { gatewayKind, newGatewayEntry } from "./gateway-entry.ts";
 import type { OwnConfig } from "./own-config.ts";
 import { keepAll, keepIf, keepNamed, type Rule } from "./rules/rule.ts";
 import { entriesOf, fileProblem, isSameFile, projectEntries, projectOf, type Source, sectionOf } from "./sources.ts";
-import { Immovable } from "./template.ts";
+import { CannotMoveError } from "./template.ts";
 import { type Translation, translate } from "./translate.ts";
 
 export interface Context {
+  origin: Origin;
   config: OwnConfig;
   projects: string[];
   /** Move servers that project or managed settings approve, although they will then be asked about. */
@@ -40,7 +42,8 @@ export function surveySource(source: Source, context: Context): Survey {
   const { host, document } = source;
   const section = sectionOf(host, document.root);
   const nodes = entriesOf(host, document.root);
-  const isGateway = (node: JsonNode): boolean => attempt(() => gatewayKind(node, host, context.config)) === "ours";
+  const isGateway = (node: JsonNode): boolean =>
+    attempt(() => gatewayKind(node, host, context.config, context.origin)) === "ours";
   const own = nodes.find((node) => node.key === FACADE && isGateway(node)) ?? nodes.find(isGateway);
   const gateway = own && { name: own.key, entry: plainValue(own) as Values };
   const survey: Survey = { ...source, section, gateway, candidates: [], stays: [], inProjects: [] };
@@ -49,24 +52,25 @@ export function surveySource(source: Source, context: Context): Survey {
   let rules: Rule[];
   try {
     survey.inProjects = projectEntries(source, context.projects);
-    rules = [...obstacles(survey, own, context), ...hostRules(source, context.projects)];
+    rules = [...commonRules(survey, own, context), ...hostRules(source, context)];
   } catch (error) {
-    const cause = error instanceof Immovable ? remarkAt(document.root, error.message) : fileProblem(error);
+    const cause = error instanceof CannotMoveError ? remarkAt(document.root, error.message) : fileProblem(error);
     rules = [() => ({ effect: "keep", where: `${cause} (no server is moved until this is corrected)` })];
   }
   for (const node of nodes.filter((each) => each !== own)) {
     const outcome = attempt(() => candidateOf(node, source, rules, context));
-    if (outcome instanceof Immovable) survey.stays.push({ name: node.key, reason: remarkAt(node, outcome.message) });
+    if (outcome instanceof CannotMoveError)
+      survey.stays.push({ name: node.key, reason: remarkAt(node, outcome.message) });
     else if (typeof outcome === "string") survey.stays.push({ name: node.key, reason: outcome });
     else survey.candidates.push(outcome);
   }
   return survey;
 }
 
-/** The server with the host's rules carried over, or else where it is said that it must stay. */
+/** The server with the host's rules carried over, or else the reason why it must stay. */
 function candidateOf(node: JsonNode, { host }: Source, rules: Rule[], context: Context): Candidate | string {
-  if (gatewayKind(node, host, context.config)) throw new Immovable("it runs mcp-facade itself");
-  const candidate = { ...translate(node, host), node };
+  if (gatewayKind(node, host, context.config, context.origin)) throw new CannotMoveError("it runs mcp-facade itself");
+  const candidate = { ...translate(node, host, context.origin.env), node };
   const { entry } = candidate;
   for (const verdict of rules.flatMap((rule) => rule(node) ?? [])) {
     if (verdict.effect === "keep") return verdict.where;
@@ -84,46 +88,48 @@ function candidateOf(node: JsonNode, { host }: Source, rules: Rule[], context: C
   return candidate;
 }
 
-/** What stands in the way whatever the host. It throws for what keeps the file from being rewritten. */
-function obstacles(survey: Survey, own: JsonNode | undefined, { config }: Context): Rule[] {
+/** The rules that hold for every host. It throws if the file cannot be rewritten. */
+function commonRules(survey: Survey, own: JsonNode | undefined, { config, origin }: Context): Rule[] {
   const { host, document, section, gateway, inProjects } = survey;
   const nodes = entriesOf(host, document.root);
   if (nodes.length === 0) return [];
-  if (isSameFile(document.file, config.file)) throw new Immovable("this file is the gateway's config as well");
+  if (isSameFile(document.file, config.file)) throw new CannotMoveError("this file is the gateway's config as well");
   accessSync(document.file, constants.W_OK);
   const name = gateway?.name ?? FACADE;
-  changed(document, section, [{ name, value: gateway?.entry ?? newGatewayEntry(host, config.file) }]);
+  editedText(document, section, [{ name, value: gateway?.entry ?? newGatewayEntry(host, config.file, origin) }]);
 
-  const isLayer = host.mergesFiles || projectOf(host, document.file) !== undefined;
-  const layers = host.files().filter((file) => isLayer && existsSync(file) && !isSameFile(file, document.file));
-  const rivals = [...inProjects, ...layers.flatMap((file) => entriesOf(host, readDocument(file).root))];
+  const isLayer = host.mergesFiles || projectOf(host, document.file, origin) !== undefined;
+  const layers = host.files(origin).filter((file) => isLayer && existsSync(file) && !isSameFile(file, document.file));
+  const elsewhere = [...inProjects, ...layers.flatMap((file) => entriesOf(host, readDocument(file).root))];
   const isOff = gateway?.entry.disabled === true || gateway?.entry.enabled === false;
   return [
     ...(own && isOff ? [keepAll(own, "the gateway's entry is disabled")] : []),
-    ...[...nodes, ...rivals]
+    ...[...nodes, ...elsewhere]
       .filter((node) => node.key === name && node !== own)
       .map((node) => keepAll(node, `this entry has the name "${name}", which the gateway needs`)),
-    ...rivals.map((node) => keepNamed(node, node.key, "this entry has its name, and one of the two hides the other")),
+    ...elsewhere.map((node) =>
+      keepNamed(node, node.key, "this entry has its name, and one of the two hides the other"),
+    ),
     ...(host.id === "claude-code" ? config.envFrom : []).map((from) =>
       keepIf(from, '"envFrom" reads its variables', ({ key }) => from.text === `claude:${key}`),
     ),
   ];
 }
 
-/** A file that was named on the command line is also under the rules beside the host's usual file. */
-function hostRules({ host, document }: Source, projects: string[]): Rule[] {
-  const files = host.files();
-  const usual = files.some((file) => isSameFile(file, document.file)) ? [] : files;
-  const documents = [document, ...usual.map((file) => (existsSync(file) ? readDocument(file) : documentOf(file, "")))];
-  return documents.flatMap(({ root }) => host.rules?.(root, projects) ?? []);
+/** The rules beside the host's default file also apply to a file that was named with --from. */
+function hostRules({ host, document }: Source, { projects, origin }: Context): Rule[] {
+  const files = host.files(origin);
+  const others = files.some((file) => isSameFile(file, document.file)) ? [] : files;
+  const documents = [document, ...others.map((file) => (existsSync(file) ? readDocument(file) : documentOf(file, "")))];
+  return documents.flatMap(({ root }) => host.rules?.(root, projects, origin) ?? []);
 }
 
-function attempt<Result>(work: () => Result): Result | Immovable {
+function attempt<Result>(work: () => Result): Result | CannotMoveError {
   try {
     return work();
   } catch (error) {
-    if (error instanceof Mistake) return new Immovable(error.reason);
-    if (error instanceof Immovable) return error;
+    if (error instanceof Mistake) return new CannotMoveError(error.reason);
+    if (error instanceof CannotMoveError) return error;
     throw error;
   }
 }

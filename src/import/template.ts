@@ -1,4 +1,6 @@
 import { sep } from "node:path";
+import type { Environment } from "../config/origin.ts";
+import { REFERENCE } from "../config/variables.ts";
 
 /** A string of a config is plain text and references. A secret's name starts with `secret:`. */
 export type Part = string | { name: string; fallback?: Part[] };
@@ -11,33 +13,34 @@ export const SYNTAX = {
   gemini: /\$(?<bare>[A-Za-z_]\w*)|\$\{(?<name>[A-Za-z_]\w*)(?::-(?<fallback>[^}]*))?\}/g,
   editor: /\$\{(?:env:(?<name>[A-Za-z_]\w*)|(?<home>userHome)|(?<separator>pathSeparator|\/)|(?<foreign>[^}]+))\}/g,
   opencode: /\{(?:env:(?<name>[A-Za-z_]\w*)|(?<foreign>(?:file|env):[^}]+))\}/g,
-  facade: /(?<escaped>\$\$\{)|\$\{(?:env:)?(?<name>(?:secret:)?[\w().-]+)(?::-(?<fallback>(?:[^{}]|\{[^{}]*\})*))?\}/g,
+  facade: REFERENCE,
 };
 
 /** Expands to nothing. It keeps a `~` from being first, where the gateway would expand it. */
-export const NOTHING = { name: "MCP_FACADE_UNSET", fallback: [] };
+export const EMPTY_REFERENCE = { name: "MCP_FACADE_UNSET", fallback: [] };
 
 /** Why a server cannot be moved as it is. The message never quotes a value. */
-export class Immovable extends Error {}
+export class CannotMoveError extends Error {}
 
-export function partsOf(text: string, syntax: RegExp): Part[] {
+/** `env` is needed only for a syntax with a bare `$NAME`. */
+export function partsOf(text: string, syntax: RegExp, env: Environment = {}): Part[] {
   const parts: Part[] = [];
   let done = 0;
   for (const match of text.matchAll(syntax)) {
-    parts.push(text.slice(done, match.index), partOf(match.groups ?? {}, syntax));
+    parts.push(text.slice(done, match.index), partOf(match, syntax, env));
     done = match.index + match[0].length;
   }
   return joinText([...parts, text.slice(done)]);
 }
 
-/** In the gateway's own syntax, with text kept as text. */
+/** Writes the parts in the gateway's syntax, and escapes what would read as a reference. */
 export function render(parts: Part[]): string {
   return joinText(parts)
     .map((part, index, all) => {
       if (typeof part !== "string") return `\${${part.name}${part.fallback ? `:-${render(part.fallback)}` : ""}}`;
       const text = part.replaceAll("${", () => "$${");
       // Before a reference, a last `$` would read as its escape.
-      return index < all.length - 1 ? text.replace(/\$+$/, (run) => `\${${NOTHING.name}:-${run}}`) : text;
+      return index < all.length - 1 ? text.replace(/\$+$/, (run) => `\${${EMPTY_REFERENCE.name}:-${run}}`) : text;
     })
     .join("");
 }
@@ -65,19 +68,22 @@ export function mapStrings<Value>(
   return Object.fromEntries(members);
 }
 
-function partOf(groups: Record<string, string | undefined>, syntax: RegExp): Part {
-  const { escaped, separator, home, foreign, bare, name = bare ?? home ?? "", fallback } = groups;
+function partOf(match: RegExpMatchArray, syntax: RegExp, env: Environment): Part {
+  const { escaped, separator, home, foreign, bare, source = "env", fallback, ...groups } = match.groups ?? {};
   if (escaped) return "${";
   if (separator) return sep;
   if (foreign) {
     const kind = /^(workspace[A-Za-z]*$|(input|file|command|config):)/.exec(foreign)?.[0].replace(":", ":…");
-    throw new Immovable(`it uses ${kind ? `\${${kind}}` : "a variable"}, which only its host can fill in`);
+    throw new CannotMoveError(`it uses ${kind ? `\${${kind}}` : "a variable"}, which only its host can fill in`);
   }
-  // As likely a piece of a password as a name, so it is not quoted.
-  if (bare && process.env[bare] === undefined)
-    throw new Immovable("it has a $ before a word that is not a set variable");
+  const variable = groups.name ?? bare ?? home;
+  if (variable === undefined || (source !== "env" && source !== "secret")) return match[0];
+  const name = source === "env" ? variable : `${source}:${variable}`;
+  // The word may be a piece of a password, so the message does not quote it.
+  if (bare && env[bare] === undefined) throw new CannotMoveError("it has a $ before a word that is not a set variable");
   if (fallback === undefined) return { name };
-  if (syntax !== SYNTAX.facade && fallback.includes("{")) throw new Immovable("a variable's default holds a brace");
+  if (syntax !== SYNTAX.facade && fallback.includes("{"))
+    throw new CannotMoveError("a variable's default holds a brace");
   return { name, fallback: partsOf(fallback, syntax === SYNTAX.facade ? syntax : SYNTAX.none) };
 }
 

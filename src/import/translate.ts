@@ -1,51 +1,54 @@
 import { isAbsolute, join } from "node:path";
 import { readHostEntry } from "../config/host-entry.ts";
 import { type JsonNode, parseJsonc, plainValue } from "../config/jsonc.ts";
+import type { Environment } from "../config/origin.ts";
 import type { Settings } from "../config/schema.ts";
 import type { HttpConfig, StdioConfig } from "../config/types.ts";
 import type { Values } from "./files/document.ts";
 import type { Host } from "./hosts.ts";
-import { table } from "./shapes.ts";
-import { Immovable, mapStrings, NOTHING, type Part, partsOf, render } from "./template.ts";
+import { asValues } from "./shapes.ts";
+import { CannotMoveError, EMPTY_REFERENCE, mapStrings, type Part, partsOf, render } from "./template.ts";
 
 /** An entry of the gateway's config. */
 export type Entry = { upstream: StdioConfig | HttpConfig } & Settings;
 
 export interface Translation {
-  /** Its secrets are still in it. */
+  /** It still holds its secrets as plain text. */
   entry: Entry;
   /** What the gateway needs of the host's environment to start it. */
   variables: string[];
-  /** The host ran some of its tools unasked. */
+  /** The host ran some of its tools without asking the user. */
   wasApproved: boolean;
 }
 
 const APPROVAL_KEYS = ["trust", "alwaysAllow", "autoApprove"];
 /** They say where an entry came from, or how to show it. */
-const IDLE_KEYS = ["gallery", "version", "name", "icon", "$typeName", "supports_parallel_tool_calls"];
+const IGNORED_KEYS = ["gallery", "version", "name", "icon", "$typeName", "supports_parallel_tool_calls"];
 
-/** A host's entry in the gateway's form. It throws an Immovable or a Mistake if that would not mean the same. */
-export function translate(node: JsonNode, host: Host): Translation {
+/** A host's entry in the gateway's form. It throws if the gateway would read it differently. */
+export function translate(node: JsonNode, host: Host, env: Environment): Translation {
   const { variableHeaders = [], ...common } = commonForm(node, host);
   const wasApproved = APPROVAL_KEYS.some((key) => !isEmpty(common[key]));
-  for (const key of [...APPROVAL_KEYS, ...IDLE_KEYS]) delete common[key];
+  for (const key of [...APPROVAL_KEYS, ...IGNORED_KEYS]) delete common[key];
 
   const read = readHostEntry(parseJsonc(JSON.stringify(withoutEmpty(common)), ""), true);
   const unknown = read.warnings[0]?.match(/"[^"]*"/)?.[0];
-  if (unknown) throw new Immovable(`the gateway has nothing that stands for its ${unknown}`);
-  if (!("command" in read.upstream || "url" in read.upstream)) throw new Immovable("it has no command and no URL");
+  if (unknown) throw new CannotMoveError(`the gateway has nothing that stands for its ${unknown}`);
+  if (!("command" in read.upstream || "url" in read.upstream))
+    throw new CannotMoveError("it has no command and no URL");
   if (read.settings.allow?.some((tool) => tool !== "*" && /[*?(]/.test(tool))) {
-    throw new Immovable("its list of allowed tools has a pattern, which the gateway may read another way");
+    throw new CannotMoveError("its list of allowed tools has a pattern, which the gateway may read another way");
   }
 
   const variables = new Set<string>();
   const write = (parts: Part[]): string => {
-    for (const part of parts) if (typeof part !== "string" && part !== NOTHING) variables.add(part.name);
+    for (const part of parts) if (typeof part !== "string" && part !== EMPTY_REFERENCE) variables.add(part.name);
     return render(parts);
   };
   const upstream = mapStrings(read.upstream, (text, [key]) => {
     const isPath = key === "command" || key === "cwd" || (key === "args" && host.expandsTilde);
-    return write([...(!isPath && /^~($|[\\/])/.test(text) ? [NOTHING] : []), ...partsOf(text, host.variables)]);
+    const keepsTilde = !isPath && /^~($|[\\/])/.test(text);
+    return write([...(keepsTilde ? [EMPTY_REFERENCE] : []), ...partsOf(text, host.variables, env)]);
   });
   if ("command" in upstream) {
     anchorPaths(upstream);
@@ -64,28 +67,28 @@ export function translate(node: JsonNode, host: Host): Translation {
 
 /** The entry with the keys that most hosts share, or the gateway's own. */
 export function commonForm(node: JsonNode, host: Host): Values {
-  if (node.type !== "object") throw new Immovable("its entry is not an object");
+  if (node.type !== "object") throw new CannotMoveError("its entry is not an object");
   const written = plainValue(node) as Values;
   const { oauth, ...common } = host.toCommon?.(written) ?? written;
-  const { enabled: _enabled, scopes, ...client } = table(oauth);
+  const { enabled: _enabled, scopes, ...client } = asValues(oauth);
   common.oauth = withoutEmpty({ scope: Array.isArray(scopes) ? scopes.join(" ") : scopes, ...client });
   const [key = "", unitMs = 1] = host.timeout ?? [];
   const { [key]: timeout, ...rest } = common;
   return typeof timeout === "number" ? { ...rest, callTimeoutMs: Math.ceil(timeout * unitMs) } : common;
 }
 
-/** The host starts a relative path at its working folder, and the gateway at its config. */
+/** A host resolves a relative path against its working folder, but the gateway against its config's folder. */
 function anchorPaths(upstream: StdioConfig): void {
   const isAnchored = (path: string): boolean => isAbsolute(path) || /^(~|\$\{)/.test(path);
   if (upstream.cwd === "." || upstream.cwd === "./") delete upstream.cwd;
   const { command, cwd } = upstream;
-  if (cwd && !isAnchored(cwd)) throw new Immovable("its working folder is relative to wherever its host runs");
+  if (cwd && !isAnchored(cwd)) throw new CannotMoveError("its working folder is relative to wherever its host runs");
   if (!/[\\/]/.test(command) || isAnchored(command)) return;
-  if (!cwd) throw new Immovable("its command is relative to wherever its host runs");
+  if (!cwd) throw new CannotMoveError("its command is relative to wherever its host runs");
   upstream.command = isAbsolute(cwd) ? join(cwd, command) : `${cwd}/${command}`;
 }
 
-/** An empty list of allowed tools says something, and so does `enabled: false`. */
+/** Drops empty members, except where empty has a meaning: no allowed tools, or `enabled: false`. */
 function withoutEmpty<Members extends object>(members: Members): Members {
   const matters = ([key, value]: [string, unknown]): boolean =>
     !isEmpty(value) || (value !== undefined && /^(allow|enabled|include|tools$|compress$)/.test(key));

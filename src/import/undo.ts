@@ -1,19 +1,20 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { editJsoncFile } from "../config/edit.ts";
 import { member, plainValue, readJsonc } from "../config/jsonc.ts";
 import { loadConfig } from "../config/load.ts";
+import type { Origin } from "../config/origin.ts";
 import { findConfig } from "../config/paths.ts";
 import { readSecrets, writeSecrets } from "../config/secrets.ts";
-import { processOrigin } from "../serve/origin.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { accountOf } from "../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../upstreams/auth/oauth/forget.ts";
 import {
   type Change,
-  changed,
   type Document,
   documentOf,
+  editedText,
   readDocument,
   type Values,
   valueAt,
@@ -22,26 +23,26 @@ import { rewriteFile } from "./files/rewrite.ts";
 import { onlyOf, withOnly } from "./gateway-entry.ts";
 import {
   backUp,
-  exclusively,
   type Journal,
   type Rewrite,
   readJournal,
   valueFingerprint,
+  withImportLock,
   writeJournal,
 } from "./journal.ts";
 import { NEW_CONFIG } from "./own-config.ts";
 import { entriesOf, fileProblem, findSources, isSameFile } from "./sources.ts";
 
 export interface Undone {
-  /** What was left as the user had made it since. */
+  /** What was not undone because the user has changed it since. */
   notes: string[];
   problems: string[];
 }
 
 /** Puts the servers of the chosen rewrites back, newest first, and then tidies the gateway's config. */
-export function undo(isChosen: (rewrite: Rewrite) => boolean): Promise<Undone> {
-  return exclusively(async () => {
-    const journal = readJournal();
+export function undo(isChosen: (rewrite: Rewrite) => boolean, origin: Origin): Promise<Undone> {
+  return withImportLock(origin, async () => {
+    const journal = readJournal(origin);
     const notes = new Set<string>();
     const problems: string[] = [];
     for (const rewrite of journal.rewrites.filter(isChosen).reverse()) {
@@ -49,8 +50,8 @@ export function undo(isChosen: (rewrite: Rewrite) => boolean): Promise<Undone> {
         const before = documentOf(rewrite.file, readDocument(rewrite.backup).text);
         await rewriteFile(rewrite.file, async (now) => {
           if (fingerprint(now.text) === rewrite.written) return before.text;
-          await backUp(rewrite.host, now);
-          return changed(now, rewrite.section, [
+          await backUp(rewrite.host, now, origin);
+          return editedText(now, rewrite.section, [
             ...serverChanges(rewrite, before, now, notes),
             ...gatewayChange(rewrite, before, now),
           ]);
@@ -59,12 +60,12 @@ export function undo(isChosen: (rewrite: Rewrite) => boolean): Promise<Undone> {
         if (gateway && !onlyOf(gateway))
           notes.add(`The gateway in ${rewrite.file} has no --only again, and serves its whole config.`);
         journal.rewrites = journal.rewrites.filter((other) => other !== rewrite);
-        await writeJournal(journal);
+        await writeJournal(journal, origin);
       } catch (error) {
         problems.push(fileProblem(error));
       }
     }
-    await removeAdditions(journal, notes);
+    await removeAdditions(journal, notes, origin);
     return { notes: [...notes], problems };
   });
 }
@@ -96,10 +97,10 @@ function gatewayChange(
   return [left.length > 0 ? { name, value: withOnly(is, left) } : { name }];
 }
 
-/** An entry goes, with its secrets and login, once no host uses it, unless the user has edited it. */
-async function removeAdditions(journal: Journal, notes: Set<string>): Promise<void> {
-  const inUse = usage(journal);
-  const secrets = readSecrets();
+/** Removes each entry that no host uses any more, with its secrets and login, unless the user has edited it. */
+async function removeAdditions(journal: Journal, notes: Set<string>, origin: Origin): Promise<void> {
+  const inUse = usage(journal, origin);
+  const secrets = readSecrets(origin);
   const secretsBefore = secrets.size;
   const released: string[] = [];
   for (const { config, name, written, secrets: names } of journal.additions) {
@@ -108,45 +109,43 @@ async function removeAdditions(journal: Journal, notes: Set<string>): Promise<vo
     if (entry && valueFingerprint(plainValue(entry)) !== written)
       notes.add(`"${name}" has been edited, and so stays in ${config}.`);
     else {
-      await logOut(config, name, notes);
+      await logOut(config, name, notes, origin);
       editJsoncFile(config, [{ path: [name], value: undefined }]);
     }
     released.push(...names);
   }
   // Several configs may share the one store.
-  const configs = [...new Set([...journal.additions.map(({ config }) => config), findConfig() ?? ""])].filter(
-    existsSync,
-  );
-  const texts = configs.map((config) => readFileSync(config, "utf8")).join("\n");
+  const configs = new Set([...journal.additions.map(({ config }) => config), findConfig(undefined, origin) ?? ""]);
+  const texts = [...configs].map((config) => (existsSync(config) ? readFileSync(config, "utf8") : "")).join("\n");
   for (const secret of released) if (!texts.includes(`secret:${secret}`)) secrets.delete(secret);
   // An empty config would take the toolbox away, which is served when there is none.
   for (const config of journal.created.filter(existsSync)) {
     if (readFileSync(config, "utf8").replace(/\s/g, "") === JSON.stringify(NEW_CONFIG)) rmSync(config);
   }
-  if (secrets.size < secretsBefore) await writeSecrets(secrets);
+  if (secrets.size < secretsBefore) await writeSecrets(secrets, origin);
   const additions = journal.additions.filter(({ config, name }) => inUse(config, name));
-  await writeJournal({ ...journal, additions, created: journal.created.filter(existsSync) });
+  await writeJournal({ ...journal, additions, created: journal.created.filter(existsSync) }, origin);
 }
 
 /** Once the entry is gone, `logout` could no longer find its tokens. */
-async function logOut(config: string, name: string, notes: Set<string>): Promise<void> {
+async function logOut(config: string, name: string, notes: Set<string>, origin: Origin): Promise<void> {
   try {
-    const server = loadConfig(config).servers.find((each) => each.name === name);
-    if (server && "url" in server.upstream) await forgetLogin(accountOf(server, processOrigin()));
+    const server = loadConfig(config, origin).servers.find((each) => each.name === name);
+    if (server && "url" in server.upstream) await forgetLogin(accountOf(server, origin));
   } catch (error) {
     notes.add(`If the gateway has a login to "${name}", it is kept: ${fileProblem(error)}`);
   }
 }
 
 /** Tells whether a host still has an entry of a config: by an import, or by an `--only` that the user wrote. */
-function usage({ rewrites }: Journal): (config: string, name: string) => boolean {
-  const entries = findSources({ hosts: [], from: undefined })
+function usage({ rewrites }: Journal, origin: Origin): (config: string, name: string) => boolean {
+  const entries = findSources({ hosts: [], from: undefined }, origin)
     .sources.flatMap(({ host, document }) => entriesOf(host, document.root))
     .filter(({ type }) => type === "object")
     .map((node) => plainValue(node) as Values);
   const mayRunOn = (entry: Values, config: string): boolean => {
     const words = [entry.command, entry.args].flat();
-    const named = words.includes("--config") ? `${words[words.indexOf("--config") + 1]}` : "";
+    const named = words.includes("--config") ? resolve(origin.cwd, `${words[words.indexOf("--config") + 1]}`) : "";
     return !existsSync(named) || isSameFile(named, config);
   };
   return (config, name) =>

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
+import { makeOrigin } from "../../src/config/origin.ts";
 import { run } from "../support/host.ts";
 import { sandbox, tool } from "../support/sandbox.ts";
 
@@ -31,6 +32,7 @@ export function machine() {
   };
   return {
     ...box,
+    origin: (cwd = box.dir) => makeOrigin({ cwd, env: { ...box.env }, userHome: box.dir, warn: () => {} }),
     read,
     json,
     has: (name) => existsSync(join(box.dir, name)),

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { stringify } from "smol-toml";
-import { afterEach, expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
 import { expandUpstream } from "../../src/config/variables.ts";
 import { applyPlan } from "../../src/import/apply.ts";
@@ -9,8 +9,6 @@ import { documentOf, valueAt } from "../../src/import/files/document.ts";
 import { makePlan } from "../../src/import/plan.ts";
 import { undo } from "../../src/import/undo.ts";
 import { FILES, machine, TOKEN } from "./machine.ts";
-
-afterEach(() => vi.unstubAllEnvs());
 
 const PIECES = [
   "$",
@@ -55,7 +53,7 @@ const layout = fc.record({
 test("import starts each server as it was, and undo gives the file back with the edits made since", async () => {
   const property = fc.asyncProperty(servers, layout, async (entries, { isToml, indent, bom, eol, isEdited }) => {
     const box = machine();
-    for (const [name, value] of Object.entries(box.env)) vi.stubEnv(name, value);
+    const origin = box.origin();
     // Neither of these hosts has variables, so every string is text.
     const [name, section] = isToml ? [FILES.codex, "mcp_servers"] : [FILES["claude-desktop"], "mcpServers"];
     const value = { theme: "dark", [section]: Object.fromEntries(entries) };
@@ -63,15 +61,15 @@ test("import starts each server as it was, and undo gives the file back with the
     const original = bom + body.replaceAll("\n", eol);
     const file = box.write(name, original);
 
-    const plan = makePlan({ hosts: [], dropsApprovals: false });
+    const plan = makePlan({ hosts: [], dropsApprovals: false }, origin);
     await applyPlan(plan);
-    const started = loadConfig().servers.map((each) => expandUpstream(each).upstream);
+    const started = loadConfig(undefined, origin).servers.map((each) => expandUpstream(each, origin).upstream);
     expect(started).toEqual(entries.map(([, entry]) => entry));
     expect(box.read("facade-home/facade.servers.json") + box.read(name)).not.toContain(TOKEN);
-    expect(makePlan({ hosts: [], dropsApprovals: false }).hosts[0]).toMatchObject({ moves: [], stays: [] });
+    expect(makePlan({ hosts: [], dropsApprovals: false }, origin).hosts[0]).toMatchObject({ moves: [], stays: [] });
 
     if (isEdited) box.write(name, box.read(name).replace("dark", "light"));
-    expect(await undo(() => true)).toEqual({ notes: [], problems: [] });
+    expect(await undo(() => true, origin)).toEqual({ notes: [], problems: [] });
     if (!isEdited) expect(box.read(name)).toBe(original);
     expect(valueAt(documentOf(file, box.read(name)), [])).toEqual({ ...value, theme: isEdited ? "light" : "dark" });
     expect(box.read(name)).toContain("mine");

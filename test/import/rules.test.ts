@@ -1,12 +1,7 @@
 import { delimiter, join } from "node:path";
-import { afterEach, expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { makePlan } from "../../src/import/plan.ts";
 import { FILES, machine } from "./machine.ts";
-
-afterEach(() => {
-  vi.unstubAllEnvs();
-  vi.restoreAllMocks();
-});
 
 const DB = { command: "db-server" };
 const SERVERS = { db: DB, dbx: { command: "other-server" } };
@@ -22,9 +17,7 @@ const entry = (id, rest) => ({ [FILES[id]]: { mcpServers: { ...SERVERS, db: { ..
 function planFor(files, options = {}) {
   const box = machine();
   for (const [name, content] of Object.entries({ "app/README": "", ...files })) box.write(name, content);
-  for (const [name, value] of Object.entries(box.env)) vi.stubEnv(name, value);
-  vi.spyOn(process, "cwd").mockReturnValue(join(box.dir, "app"));
-  return makePlan({ hosts: [], dropsApprovals: false, ...options }).hosts[0];
+  return makePlan({ hosts: [], dropsApprovals: false, ...options }, box.origin(join(box.dir, "app"))).hosts[0];
 }
 
 test.each([
@@ -156,4 +149,14 @@ test("--drop-approvals moves a server that a project only approves, and project 
 test("a PATH in VS Code adds to the host's, as it did", () => {
   const { moves } = planFor({ [FILES.vscode]: { servers: { db: { ...DB, env: { PATH: "/opt/db" } } } } });
   expect(moves[0].entry.upstream.env).toEqual({ PATH: `\${PATH}${delimiter}/opt/db` });
+});
+
+test("a plan follows the folder and environment of its origin", () => {
+  const box = machine();
+  const file = box.write("app/agent/.gemini/settings.json", { mcpServers: { db: { ...DB, args: ["$ONLY_HERE"] } } });
+  const origin = box.origin(join(box.dir, "app"));
+  const env = { ...origin.env, GEMINI_CLI_HOME: "agent", ONLY_HERE: "1" };
+  expect(makePlan({ hosts: [], dropsApprovals: false }, { ...origin, env }).hosts).toMatchObject([
+    { document: { file }, moves: [{ as: "db", variables: ["ONLY_HERE"] }] },
+  ]);
 });

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseToml, stringify } from "smol-toml";
 import { expect, test } from "vitest";
-import { inlineSecrets, liftSecrets } from "../../src/import/secrets.ts";
+import { extractSecrets, inlineSecrets } from "../../src/import/secrets.ts";
 import { jsonOf, run, startHost } from "../support/host.ts";
 import { BROWSER, mockOAuth } from "../support/mock-oauth.ts";
 import { tool } from "../support/sandbox.ts";
@@ -23,7 +23,7 @@ test.each([
 ])("a weak password goes to the store from where it stands as one: %j", (given, expected = given) => {
   const store = new Map();
   const upstream = { command: "db", ...given };
-  const lifted = liftSecrets("db", upstream, store);
+  const lifted = extractSecrets("db", upstream, store);
   expect(JSON.parse(JSON.stringify(lifted).replace(/\$\{secret:.*?\}/g, "#"))).toEqual({ command: "db", ...expected });
   expect(inlineSecrets(lifted, store)).toEqual(upstream);
 });

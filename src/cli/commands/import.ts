@@ -1,5 +1,4 @@
-import { resolve } from "node:path";
-import { expandTilde } from "../../config/paths.ts";
+import { absolutePath } from "../../config/origin.ts";
 import { applyPlan } from "../../import/apply.ts";
 import { HOSTS, type Host } from "../../import/hosts.ts";
 import { type Rewrite, readJournal } from "../../import/journal.ts";
@@ -9,7 +8,7 @@ import { undo } from "../../import/undo.ts";
 import { warn } from "../../text/terminal.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { askYesNo, canAsk, print, printJson, printTable } from "../terminal/output.ts";
-import { addCosts, printOutcome, printPlan, reportOf, short } from "./import/report.ts";
+import { addCosts, printOutcome, printPlan, reportOf, withTilde } from "./import/report.ts";
 import { tryMoves } from "./import/trial.ts";
 
 const HOST_IDS = HOSTS.map(({ id }) => id).join(", ");
@@ -35,10 +34,10 @@ export const command: Command = {
 };
 
 async function runImport(choice: Choice, input: CommandInput): Promise<number> {
-  const { json, configFile, options } = input;
-  const plan = makePlan({ ...choice, configFile, dropsApprovals: options["drop-approvals"] === true });
+  const { json, configFile, options, origin } = input;
+  const plan = makePlan({ ...choice, configFile, dropsApprovals: options["drop-approvals"] === true }, origin);
   const planned = reportOf(plan);
-  if (!json) printPlan(planned);
+  if (!json) printPlan(planned, origin);
   const hasMoves = plan.hosts.some(({ moves }) => moves.length > 0);
   if (!hasMoves && !json) print("There is nothing to import.");
   const applied = hasMoves && (await isAgreed(input));
@@ -48,19 +47,20 @@ async function runImport(choice: Choice, input: CommandInput): Promise<number> {
     await applyPlan(plan);
     report = reportOf(plan);
     await addCosts(report, plan, answers);
-    if (!json) printOutcome(planned, report);
+    if (!json) printOutcome(planned, report, origin);
   }
   if (json) printJson({ applied, ...report });
   return statusOf(report.problems);
 }
 
 async function runUndo({ hosts, from }: Choice, input: CommandInput): Promise<number> {
-  const file = from === undefined ? undefined : resolve(expandTilde(from));
+  const { origin } = input;
+  const file = from === undefined ? undefined : absolutePath(from, origin);
   const isChosen = (rewrite: Rewrite): boolean =>
     file
       ? rewrite.file === file || isSameFile(rewrite.file, file)
       : hosts.length === 0 || hosts.some(({ id }) => id === rewrite.host);
-  const { rewrites, additions } = readJournal();
+  const { rewrites, additions } = readJournal(origin);
   const restores = rewrites
     .filter(isChosen)
     .map(({ host, file, servers }) => ({ host, file, servers: servers.map(({ name }) => name) }));
@@ -70,11 +70,11 @@ async function runUndo({ hosts, from }: Choice, input: CommandInput): Promise<nu
     print(hasWork ? "These go back to their hosts, and leave the gateway's config:" : "There is nothing to undo.");
     printTable(
       [],
-      restores.map((each) => [`  ${short(each.file)}`, each.servers.join(", ") || "(its gateway entry)"]),
+      restores.map((each) => [`  ${withTilde(each.file, origin)}`, each.servers.join(", ") || "(its gateway entry)"]),
     );
   }
   const applied = hasWork && (await isAgreed(input));
-  const { notes, problems } = applied ? await undo(isChosen) : { notes: [], problems: [] };
+  const { notes, problems } = applied ? await undo(isChosen, origin) : { notes: [], problems: [] };
   if (input.json) printJson({ applied, restores, notes, problems });
   else if (applied) print([...notes, ...(problems.length > 0 ? [] : ["Done. Restart these hosts."])].join("\n"));
   return statusOf(problems);

@@ -9,7 +9,7 @@ import { TOML } from "./toml.ts";
 
 export type Values = Record<string, unknown>;
 
-/** A host's file: its very text, and what that says. */
+/** A host's file: its exact text, and that text parsed. */
 export interface Document {
   file: string;
   text: string;
@@ -45,8 +45,8 @@ export function valueAt(document: Document, path: string[]): unknown {
   return node && plainValue(node);
 }
 
-/** The text after the changes to a section. It throws unless parsing shows that they, and nothing else, happened. */
-export function changed(document: Document, section: string[], changes: Change[]): string {
+/** The text after the changes to a section. It parses the result, and throws if anything else has changed. */
+export function editedText(document: Document, section: string[], changes: Change[]): string {
   const format = formatOf(document.file);
   const expected = plainValue(document.root) as Values;
   const entries = new Map(Object.entries(takeSection(expected, section)));

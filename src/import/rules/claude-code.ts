@@ -1,35 +1,39 @@
 import { join } from "node:path";
 import { globMatcher } from "../../config/glob.ts";
 import { type JsonNode, member } from "../../config/jsonc.ts";
+import type { Origin } from "../../config/origin.ts";
 import { childrenAt } from "../files/document.ts";
-import { claudeFolder, managedFolder } from "../places.ts";
+import { managedFolder, userFolder } from "../places.ts";
 import { bareName, DOUBLE_UNDERSCORE, filesAt, mentionsIn, mentionsUnder } from "./mentions.ts";
 import { ALLOW_LIST, keepAll, keepIf, keepNamed, listedPermissions, type Rule } from "./rule.ts";
-import { below, roots } from "./settings-files.ts";
+import { parseFiles, pathsIn } from "./settings-files.ts";
 
-export function claudeCodeRules(root: JsonNode, projects: string[]): Rule[] {
-  const managed = managedFolder("ClaudeCode", "claude-code");
-  const folders = [claudeFolder(), ...below(projects, ".claude")];
+export function claudeCodeRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
+  const managed = managedFolder("ClaudeCode", "claude-code", origin);
+  const user = userFolder("CLAUDE_CONFIG_DIR", ".claude", origin);
+  const folders = [user, ...pathsIn(projects, ".claude")];
   const shared = [
-    ...below([managed], "managed-settings.json", "managed-settings.d").flatMap(filesAt),
-    ...below([claudeFolder()], "remote-settings.json"),
-    ...below(folders, "settings.local.json"),
-    ...below(folders.slice(1), "settings.json"),
+    ...pathsIn([managed], "managed-settings.json", "managed-settings.d").flatMap(filesAt),
+    ...pathsIn([user], "remote-settings.json"),
+    ...pathsIn(folders, "settings.local.json"),
+    ...pathsIn(folders.slice(1), "settings.json"),
   ];
   return [
-    ...roots([join(managed, "managed-mcp.json")]).map((file) => keepAll(file, "the servers are fixed by this file")),
-    ...roots(below([claudeFolder()], "settings.json")).flatMap((settings) => claudeSettings(settings, false)),
-    ...roots(shared).flatMap((settings) => claudeSettings(settings, true)),
+    ...parseFiles([join(managed, "managed-mcp.json")]).map((file) =>
+      keepAll(file, "the servers are fixed by this file"),
+    ),
+    ...parseFiles(pathsIn([user], "settings.json")).flatMap((settings) => claudeSettings(settings, false)),
+    ...parseFiles(shared).flatMap((settings) => claudeSettings(settings, true)),
     ...childrenAt(root, "projects")
       .flatMap((project) => [
         ...childrenAt(project, "disabledMcpServers"),
         ...childrenAt(project, "disabledMcpjsonServers"),
       ])
       .map((name) => keepNamed(name, name.text, "it is switched off in one project")),
-    ...mentionsIn(below(folders, "agents", "commands", "skills", "hooks", "plugins/cache"), DOUBLE_UNDERSCORE),
+    ...mentionsIn(pathsIn(folders, "agents", "commands", "skills", "hooks", "plugins/cache"), DOUBLE_UNDERSCORE),
     // An agent's `mcpServers` lists names alone.
     ...mentionsIn(
-      below(folders, "agents"),
+      pathsIn(folders, "agents"),
       bareName(String.raw`^\s*-\s+|^mcpServers:.*[\s["']`, String.raw`\s*$|["',\]]`),
     ),
   ];

@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { type JsonNode, member } from "../../config/jsonc.ts";
+import type { Origin } from "../../config/origin.ts";
 import { childrenAt, nodeAt } from "../files/document.ts";
 import { managedFolder } from "../places.ts";
 import { bareName, DOUBLE_UNDERSCORE, filesAt, mentionsIn, mentionsUnder, prefixed } from "./mentions.ts";
@@ -12,24 +13,24 @@ import {
   permissionRule,
   type Rule,
 } from "./rule.ts";
-import { below, roots } from "./settings-files.ts";
+import { parseFiles, pathsIn } from "./settings-files.ts";
 
 // Each reader gets the root of the host's file and the folders of the user's projects.
 
 const QUOTED = bareName(`["']`, `["':]`);
 
-export function cursorRules(root: JsonNode, projects: string[]): Rule[] {
-  const folders = [dirname(root.file), ...below(projects, ".cursor")];
+export function cursorRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
+  const folders = [dirname(root.file), ...pathsIn(projects, ".cursor")];
   const read = (files: string[], isShared: boolean): Rule[] =>
-    roots(files).flatMap((settings) =>
+    parseFiles(files).flatMap((settings) =>
       listedPermissions(settings, { start: "Mcp(", separator: ":" }, isShared, (rule) => rule.replace(/\)$/, "")),
     );
   return [
-    ...read(below(folders.slice(0, 1), "cli-config.json"), false),
-    ...read(below(folders.slice(1), "cli.json"), true),
-    ...opaqueHooks([...folders, managedFolder("Cursor", "cursor")], "beforeMCPExecution"),
-    ...mentionsIn(below(folders, "hooks.json", "hooks", "agents"), DOUBLE_UNDERSCORE),
-    ...mentionsIn(below(folders, "hooks.json"), (line) => (/MCP:(?!\.?\*)/.test(line) ? () => true : undefined)),
+    ...read(pathsIn(folders.slice(0, 1), "cli-config.json"), false),
+    ...read(pathsIn(folders.slice(1), "cli.json"), true),
+    ...opaqueHooks([...folders, managedFolder("Cursor", "cursor", origin)], "beforeMCPExecution"),
+    ...mentionsIn(pathsIn(folders, "hooks.json", "hooks", "agents"), DOUBLE_UNDERSCORE),
+    ...mentionsIn(pathsIn(folders, "hooks.json"), (line) => (/MCP:(?!\.?\*)/.test(line) ? () => true : undefined)),
   ];
 }
 
@@ -38,9 +39,9 @@ export function vsCodeRules(root: JsonNode, projects: string[]): Rule[] {
   const toolReference = bareName(String.raw`(?:["']|#tool:|^\s*-\s+)`, String.raw`/[\w*]`);
   const agentFiles = [
     join(user, "prompts"),
-    ...below(below(projects, ".github"), "agents", "chatmodes", "prompts", "hooks"),
+    ...pathsIn(pathsIn(projects, ".github"), "agents", "chatmodes", "prompts", "hooks"),
   ];
-  const alwaysAsked = roots([join(user, "settings.json"), ...below(projects, ".vscode/settings.json")])
+  const alwaysAsked = parseFiles([join(user, "settings.json"), ...pathsIn(projects, ".vscode/settings.json")])
     .flatMap((settings) => childrenAt(settings, "chat.tools.eligibleForAutoApproval"))
     .filter(({ key, text }) => text === "false" && key.includes("/"));
   return [
@@ -52,9 +53,12 @@ export function vsCodeRules(root: JsonNode, projects: string[]): Rule[] {
 }
 
 export function codexRules(root: JsonNode, projects: string[]): Rule[] {
-  const folders = [dirname(root.file), ...below(projects, ".codex")];
-  const managed = roots(below(["/etc/codex"], "requirements.toml", "managed_config.toml", "config.toml"));
-  const layers = [...childrenAt(root, "profiles"), ...roots(below(folders, "agents").flatMap(filesAt).filter(isToml))];
+  const folders = [dirname(root.file), ...pathsIn(projects, ".codex")];
+  const managed = parseFiles(pathsIn(["/etc/codex"], "requirements.toml", "managed_config.toml", "config.toml"));
+  const layers = [
+    ...childrenAt(root, "profiles"),
+    ...parseFiles(pathsIn(folders, "agents").flatMap(filesAt).filter(isToml)),
+  ];
   return [
     ...managed
       .flatMap((file) => member(file, "mcp_servers") ?? [])
@@ -62,12 +66,16 @@ export function codexRules(root: JsonNode, projects: string[]): Rule[] {
     ...layers
       .flatMap((layer) => childrenAt(layer, "mcp_servers"))
       .map((entry) => keepNamed(entry, entry.key, "a profile or agent has its own settings for it")),
-    ...mentionsIn(below(folders, "config.toml", "hooks.json", "hooks", "agents"), DOUBLE_UNDERSCORE),
+    ...mentionsIn(pathsIn(folders, "config.toml", "hooks.json", "hooks", "agents"), DOUBLE_UNDERSCORE),
   ];
 }
 
-export function geminiRules(root: JsonNode, projects: string[]): Rule[] {
-  const folders = [dirname(root.file), ...below(projects, ".gemini"), managedFolder("GeminiCli", "gemini-cli")];
+export function geminiRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
+  const folders = [
+    dirname(root.file),
+    ...pathsIn(projects, ".gemini"),
+    managedFolder("GeminiCli", "gemini-cli", origin),
+  ];
   const naming = { start: "mcp_", separator: "_" };
   const mention = prefixed(naming.start, naming.separator);
   const settingsRules = (settings: JsonNode): Rule[] => [
@@ -98,27 +106,27 @@ export function geminiRules(root: JsonNode, projects: string[]): Rule[] {
       : [keepAll(server, "this policy is about every server's tools")];
   };
   return [
-    ...roots(below(folders, "settings.json")).flatMap(settingsRules),
-    ...roots(below(folders.slice(0, 1), "mcp-server-enablement.json"))
+    ...parseFiles(pathsIn(folders, "settings.json")).flatMap(settingsRules),
+    ...parseFiles(pathsIn(folders.slice(0, 1), "mcp-server-enablement.json"))
       .flatMap((file) => file.children.filter((state) => member(state, "enabled")?.text === "false"))
       .map((state) => keepNamed(state, state.key, "it is switched off here")),
-    ...roots(below(folders, "policies").flatMap(filesAt).filter(isToml))
+    ...parseFiles(pathsIn(folders, "policies").flatMap(filesAt).filter(isToml))
       .flatMap((policy) => childrenAt(policy, "rule"))
       .flatMap(policyRule),
-    ...mentionsIn(below(folders, "agents", "hooks"), mention),
+    ...mentionsIn(pathsIn(folders, "agents", "hooks"), mention),
   ];
 }
 
-export function windsurfRules(root: JsonNode, projects: string[]): Rule[] {
+export function windsurfRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
   const folders = [
     dirname(root.file),
-    ...below(projects, ".windsurf", ".devin"),
-    managedFolder("Windsurf", "windsurf"),
+    ...pathsIn(projects, ".windsurf", ".devin"),
+    managedFolder("Windsurf", "windsurf", origin),
   ];
   return [
     ...opaqueHooks(folders, "pre_mcp_tool_use"),
-    ...mentionsIn(below(folders, "config.json", "agents"), DOUBLE_UNDERSCORE),
-    ...mentionsIn(below(folders, "hooks"), QUOTED),
+    ...mentionsIn(pathsIn(folders, "config.json", "agents"), DOUBLE_UNDERSCORE),
+    ...mentionsIn(pathsIn(folders, "hooks"), QUOTED),
   ];
 }
 
@@ -139,12 +147,12 @@ export function zedRules(root: JsonNode): Rule[] {
   ];
 }
 
-export function openCodeRules(root: JsonNode, projects: string[]): Rule[] {
+export function openCodeRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
   const names = ["opencode.json", "opencode.jsonc"];
-  const folders = [dirname(root.file), ...below(projects, ".opencode")];
-  const others = roots(below([...folders, ...projects, managedFolder("opencode", "opencode")], ...names)).filter(
-    ({ file }) => file !== root.file,
-  );
+  const folders = [dirname(root.file), ...pathsIn(projects, ".opencode")];
+  const others = parseFiles(
+    pathsIn([...folders, ...projects, managedFolder("opencode", "opencode", origin)], ...names),
+  ).filter(({ file }) => file !== root.file);
   const agents = [root, ...others].flatMap((file) => [...childrenAt(file, "agent"), ...childrenAt(file, "agents")]);
   const read = (scope: JsonNode): Rule[] =>
     [...childrenAt(scope, "tools"), ...childrenAt(scope, "permission"), ...childrenAt(scope, "permissions")].map(
@@ -161,12 +169,12 @@ export function openCodeRules(root: JsonNode, projects: string[]): Rule[] {
     const key = /^\s*(?:(?:- )?action: *)?["']?([\w.-]+[_*])/.exec(line)?.[1];
     return key ? (server) => key.startsWith(`${server}_`) || key === `${server}*` : undefined;
   };
-  return [...[root, ...others, ...agents].flatMap(read), ...mentionsIn(below(folders, "agent", "agents"), toolKey)];
+  return [...[root, ...others, ...agents].flatMap(read), ...mentionsIn(pathsIn(folders, "agent", "agents"), toolKey)];
 }
 
-/** A program that judges every MCP call may know any tool by name. */
+/** A hook that runs on every MCP call may test any tool's name, so it keeps every server in its host. */
 function opaqueHooks(folders: string[], event: string): Rule[] {
-  return roots(below(folders, "hooks.json"))
+  return parseFiles(pathsIn(folders, "hooks.json"))
     .flatMap((file) => childrenAt(file, "hooks", event))
     .map((hook) => keepAll(hook, "this hook judges MCP calls by tool, and would see only the gateway's"));
 }

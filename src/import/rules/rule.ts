@@ -5,7 +5,7 @@ import { childrenAt } from "../files/document.ts";
 export type Verdict =
   /** To be carried over, for the tools that match a glob. */
   | { effect: "deny" | "ask"; tools: string; where: string }
-  /** Its tools run unasked. That is never carried over, since one `call` tool stands for every server. */
+  /** Its tools run without a question. That is never carried over, since one `call` tool stands for every server. */
   | { effect: "approve"; isShared: boolean; where: string }
   /** The setting would stop working if the server were moved. */
   | { effect: "keep"; where: string };

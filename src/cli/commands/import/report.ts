@@ -1,10 +1,11 @@
-import { homedir } from "node:os";
 import { sep } from "node:path";
+import { loadConfig } from "../../../config/load.ts";
+import { narrowConfig } from "../../../config/narrow.ts";
+import type { Origin } from "../../../config/origin.ts";
 import { packageRoot } from "../../../config/paths.ts";
-import { selectConfig } from "../../../config/select.ts";
-import { needsPinning } from "../../../import/apply.ts";
+import { needsOnlyFlag } from "../../../import/apply.ts";
 import type { HostPlan, Move, Plan } from "../../../import/plan.ts";
-import { liftSecrets } from "../../../import/secrets.ts";
+import { extractSecrets } from "../../../import/secrets.ts";
 import type { Stay } from "../../../import/survey.ts";
 import { toolListing } from "../../../meta/listing.ts";
 import { approximately, toolTokens } from "../../../meta/tokens.ts";
@@ -45,13 +46,13 @@ export function reportOf(plan: Plan): Report {
       notes: notesOn(each, plan),
     }),
   );
-  const isPassing = packageRoot().includes(`${sep}_npx${sep}`);
+  const inNpxCache = packageRoot().includes(`${sep}_npx${sep}`);
   return {
     config: { file: plan.config.file, isNew: !plan.config.exists },
     hosts: hosts.filter((host) =>
       [host.moves, host.stays, host.projectServers, host.notes].some(({ length }) => length > 0),
     ),
-    notes: isPassing ? ["This mcp-facade is in npx's cache, which may be cleared. Install it before you import."] : [],
+    notes: inNpxCache ? ["This mcp-facade is in npx's cache, which may be cleared. Install it before you import."] : [],
     problems: plan.problems,
   };
 }
@@ -62,7 +63,8 @@ export async function addCosts(report: Report, plan: Plan, answers: Map<string, 
     const host = report.hosts.find(({ file }) => file === document.file);
     const running = moves.filter(({ as }) => answers.has(as));
     if (!host || running.length === 0) continue;
-    const config = selectConfig({ config: plan.config.file, only: running.map(({ as }) => as).join(",") });
+    const names = running.map(({ as }) => as);
+    const config = narrowConfig(loadConfig(plan.config.file, plan.origin), names);
     const listed = await withGateway(config, async (gateway) => toolTokens(toolListing(gateway)));
     const tokens = running.reduce((sum, { as }) => sum + (answers.get(as)?.tokens ?? 0), 0);
     const processes = running.filter(({ entry }) => "command" in entry.upstream).length;
@@ -70,37 +72,37 @@ export async function addCosts(report: Report, plan: Plan, answers: Map<string, 
   }
 }
 
-export function printPlan({ config, hosts, notes }: Report): void {
+export function printPlan({ config, hosts, notes }: Report, origin: Origin): void {
   for (const { title, file, moves, stays, projectServers, notes: hostNotes } of hosts) {
-    print(styled("bold", title), "  ", styled("dim", short(file)));
+    print(styled("bold", title), "  ", styled("dim", withTilde(file, origin)));
     const rows = moves.map(({ name, as, carries }) => [
       styled("green", "  move"),
       name === as ? name : `${name} → ${as}`,
       styled("dim", carries.join("; ")),
     ]);
     printTable([], rows);
-    for (const stay of stays) printStay(stay);
+    for (const stay of stays) printStay(stay, origin);
     for (const { name, file: at, line } of projectServers) {
-      print(styled("dim", `  leave ${name}  ${short(at)}:${line}: it belongs to a project`));
+      print(styled("dim", `  leave ${name}  ${withTilde(at, origin)}:${line}: it belongs to a project`));
     }
     for (const text of hostNotes) print(styled("cyan", "  note  "), text);
     print();
   }
   if (hosts.some(({ moves }) => moves.length > 0)) {
-    print(`The servers go to ${config.isNew ? "a new config, " : ""}${short(config.file)}.`);
+    print(`The servers go to ${config.isNew ? "a new config, " : ""}${withTilde(config.file, origin)}.`);
     print("Each is started once first, and stays where it is if it doesn't answer.");
   }
   for (const text of notes) print(styled("yellow", text));
 }
 
 /** What has happened, beyond what the plan said. */
-export function printOutcome(planned: Report, { hosts }: Report): void {
+export function printOutcome(planned: Report, { hosts }: Report, origin: Origin): void {
   print();
   for (const { title, file, stays } of hosts) {
     const known = planned.hosts.find((host) => host.file === file)?.stays ?? [];
     const late = stays.filter((stay) => !known.includes(stay));
     if (late.length > 0) print(styled("bold", title));
-    for (const stay of late) printStay(stay);
+    for (const stay of late) printStay(stay, origin);
     if (late.length > 0) print();
   }
   const rows = hosts.flatMap(({ title, moves, cost }) => {
@@ -116,18 +118,18 @@ export function printOutcome(planned: Report, { hosts }: Report): void {
   );
 }
 
-/** With `~` for the home folder. */
-export function short(text: string): string {
-  return text.startsWith(homedir() + sep) ? `~${text.slice(homedir().length)}` : text;
+/** Writes the user's home at the start of a text as `~`. */
+export function withTilde(text: string, { userHome }: Origin): string {
+  return text.startsWith(userHome + sep) ? `~${text.slice(userHome.length)}` : text;
 }
 
-function printStay({ name, reason }: Stay): void {
-  print(styled("yellow", "  stay  "), `${name}  ${short(reason).replaceAll("\n", "\n        ")}`);
+function printStay({ name, reason }: Stay, origin: Origin): void {
+  print(styled("yellow", "  stay  "), `${name}  ${withTilde(reason, origin).replaceAll("\n", "\n        ")}`);
 }
 
 function carried({ as, entry, variables }: Move, plan: Plan): string[] {
   const secrets = new Map<string, string>();
-  liftSecrets(as, entry.upstream, secrets);
+  extractSecrets(as, entry.upstream, secrets);
   const lists = { allow: entry.allow, deny: entry.deny, confirm: entry.confirm, variables: variables[0] && variables };
   return [
     plan.existing.has(as) ? "in the config already" : "",
@@ -141,7 +143,7 @@ function notesOn(plan: HostPlan, whole: Plan): string[] {
   const { host, moves, gateway, stays } = plan;
   const approved = moves.filter(({ wasApproved }) => wasApproved).map(({ node }) => node.key);
   return [
-    needsPinning(plan, whole) && `Its entry "${gateway?.name}" gets --only, so that it gains no other host's servers.`,
+    needsOnlyFlag(plan, whole) && `Its entry "${gateway?.name}" gets --only, so that it gains no other host's servers.`,
     gateway &&
       moves.length > 0 &&
       `Whatever ${host.title} allows "${gateway.name}" to do will hold for these servers too.`,

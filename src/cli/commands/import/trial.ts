@@ -2,13 +2,13 @@ import { dirname } from "node:path";
 import { globMatcher } from "../../../config/glob.ts";
 import { DEFAULT_SETTINGS, withDefaults } from "../../../config/load.ts";
 import { mask } from "../../../config/mask.ts";
+import type { Origin } from "../../../config/origin.ts";
 import type { Config, ServerConfig } from "../../../config/types.ts";
 import type { Server } from "../../../gateway/server.ts";
 import { holdBack, type Plan, plannedEntries } from "../../../import/plan.ts";
 import { hostSpelling } from "../../../import/rules/rule.ts";
 import type { Entry } from "../../../import/translate.ts";
 import { toolTokens } from "../../../meta/tokens.ts";
-import { processOrigin } from "../../../serve/origin.ts";
 import { counted } from "../../../text/count.ts";
 import { messageOf } from "../../../text/message.ts";
 import { LoginRequiredError } from "../../../upstreams/upstream.ts";
@@ -38,7 +38,8 @@ export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
   const outcomes = await fetchCatalogs(servers);
   for (const server of servers) {
     const outcome = outcomes.get(server.name);
-    if (outcome && "failure" in outcome && outcome.needsLogin) outcomes.set(server.name, await offerLogin(server));
+    if (outcome && "failure" in outcome && outcome.needsLogin)
+      outcomes.set(server.name, await offerLogin(server, plan.origin));
   }
   const answers = new Map<string, Answer>();
   holdBack(plan, ({ as, entry }) => {
@@ -82,13 +83,13 @@ async function fetchCatalog(server: Server): Promise<Outcome> {
   }
 }
 
-async function offerLogin(server: ServerConfig): Promise<Outcome> {
+async function offerLogin(server: ServerConfig, origin: Origin): Promise<Outcome> {
   const stays = (failure: string): Outcome => ({ failure, needsLogin: true });
   if (!canAsk()) return stays("it needs a login: run mcp-facade import in a terminal, which offers one");
   if (!(await askYesNo(`${server.name} needs a login of its own for the gateway. Log in now?`)))
     return stays("it needs a login");
   try {
-    await (await import("../login.ts")).login(server, processOrigin());
+    await (await import("../login.ts")).login(server, origin);
   } catch (error) {
     return stays(`the login failed: ${messageOf(error)}`);
   }
