@@ -1,14 +1,14 @@
 import { ACTIONS, OPENINGS, QUESTION_WORDS, VERBS_OR_NOUNS } from "./vocabulary.ts";
-import { listed } from "./words.ts";
+import { wordSet } from "./words.ts";
 
 /** `change` is any action but reading. */
 export type Action = keyof typeof ACTIONS;
 
 const verbs = new Map(
-  Object.entries(ACTIONS).flatMap(([action, list]) => [...listed(list)].map((verb) => [verb, action as Action])),
+  Object.entries(ACTIONS).flatMap(([action, list]) => [...wordSet(list)].map((verb) => [verb, action as Action])),
 );
-const questionWords = listed(QUESTION_WORDS);
-const verbsOrNouns = listed(VERBS_OR_NOUNS);
+const questionWords = wordSet(QUESTION_WORDS);
+const verbsOrNouns = wordSet(VERBS_OR_NOUNS);
 const opening = new RegExp(`^(?:(?:${OPENINGS.trim().split(/,\s+/).join("|")}) )+`);
 const ARTICLE = /^(?:a|an|new|another)$/;
 const OBJECT = /^(?:a|an|the|my|our|this|that|these|those|it|all|on|to|up|off|out|him|her|them|everyone|\d+)$/;

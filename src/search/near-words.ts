@@ -1,5 +1,5 @@
 import type { Term } from "./query.ts";
-import { alternativesOf, offer } from "./thesaurus.ts";
+import { addAlternative, alternativesOf } from "./thesaurus.ts";
 import { postingsAnywhere, type ToolIndex } from "./tool-index.ts";
 import { CERTAINTY } from "./weights.ts";
 import { stemOf } from "./words.ts";
@@ -22,16 +22,17 @@ export function addNearWords(terms: Term[], indexes: ToolIndex[], lexicons: Read
       indexes.every((index) => postingsAnywhere(index, stem).length === 0),
   );
   for (const { word, alternatives } of unknown.slice(0, MAX_UNKNOWN_WORDS)) {
-    // Few slips lose the first letter, and allowing that turns too many real words into others.
+    // Few typos lose the first letter, and allowing that turns too many real words into others.
     for (const stem of stemsStartingLike(word, lexicons)) {
       if (isTypo(word, stem)) {
-        offer(alternatives, stem, CERTAINTY.typo);
-        for (const [other, certainty] of alternativesOf(stem)) offer(alternatives, other, certainty * CERTAINTY.typo);
-      } else if (stem.startsWith(word)) offer(alternatives, stem, CERTAINTY.prefix);
+        addAlternative(alternatives, stem, CERTAINTY.typo);
+        for (const [other, certainty] of alternativesOf(stem))
+          addAlternative(alternatives, other, certainty * CERTAINTY.typo);
+      } else if (stem.startsWith(word)) addAlternative(alternatives, stem, CERTAINTY.prefix);
     }
     for (let cut = 3; cut <= word.length - 2; cut++) {
       const halves = [stemOf(word.slice(0, cut)), stemOf(word.slice(cut))];
-      if (halves.every(isKnown)) offer(alternatives, halves.join(" "), CERTAINTY.compound);
+      if (halves.every(isKnown)) addAlternative(alternatives, halves.join(" "), CERTAINTY.compound);
     }
   }
 }
@@ -47,12 +48,12 @@ function stemsStartingLike(word: string, lexicons: ReadonlyMap<string, unknown>[
   return stems;
 }
 
-/** Whether mending one slip, where the word first leaves the stem, gives a form of that stem. */
+/** Whether correcting one typo, where the word first differs from the stem, gives a form of that stem. */
 function isTypo(word: string, stem: string): boolean {
   if (word.length < 4 || stem.length < 3) return false;
   let at = 0;
   while (at < stem.length && word[at] === stem[at]) at++;
-  // A slip in the ending: "repositroy", "deploymnet".
+  // A typo in the ending: "repositroy", "deploymnet".
   if (at === stem.length) return at >= 5 && word.length - at <= 5;
   const [start, wrong, next, right] = [word.slice(0, at), word.charAt(at), word.charAt(at + 1), stem.charAt(at)];
   const repairs = [start + next + wrong + word.slice(at + 2), start + right + word.slice(at)];

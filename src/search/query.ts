@@ -1,8 +1,8 @@
 import { actionOfVerb } from "./action.ts";
-import { type Alternatives, alternativesOf, offer, phrasesAt } from "./thesaurus.ts";
+import { type Alternatives, addAlternative, alternativesOf, phrasesAt } from "./thesaurus.ts";
 import { STOP_WORDS, VALUE_SHAPES, WEAK_WORDS } from "./vocabulary.ts";
 import { CERTAINTY, WORD } from "./weights.ts";
-import { listed, splitCamelCase, stemOf, wordsOf } from "./words.ts";
+import { splitCamelCase, stemOf, wordSet, wordsOf } from "./words.ts";
 
 /** One word of a query. A tool scores for it once, through the word itself or its best alternative. */
 export interface Term {
@@ -35,8 +35,8 @@ const MAX_GAP = 3;
 const PARTICLE = /^(?:along|away|back|down|off|on|out|over|up)$/;
 const MAX_VALUE_LENGTH = 200;
 
-export const stopWords = listed(STOP_WORDS);
-const weakWords = listed(WEAK_WORDS);
+export const stopWords = wordSet(STOP_WORDS);
+const weakWords = wordSet(WEAK_WORDS);
 
 /**
  * The words of a query, each with its weight and the other ways in which a tool might say it.
@@ -71,7 +71,7 @@ export function parseQuery(text: string, isKnown: (stem: string) => boolean): Qu
   return { words, terms: distinct(terms).slice(0, MAX_TERMS) };
 }
 
-/** A value such as a URL or a path gives way to the words for its kind. */
+/** A value such as a URL or a path is replaced by the words for its kind. */
 function valueTokens(chunk: string): Token[] | undefined {
   if (!/[\d#@/\\*+^×÷]|\.\w/.test(chunk)) return undefined;
   const value = chunk.slice(0, MAX_VALUE_LENGTH).replace(/^["'`(<]+|["'`)>,.;:?!]+$/g, "");
@@ -91,7 +91,7 @@ function wordTokens(chunk: string, isKnown: (stem: string) => boolean): Token[] 
   return words.map((word) => ({ word, isValue: false }));
 }
 
-/** In a known phrase the words' own senses fade: the "pull" of "pull request" fetches nothing. */
+/** In a known phrase the words' own meanings count for less: the "pull" of "pull request" fetches nothing. */
 function addPhrases(terms: Term[]): void {
   const stems = terms.map((term) => stemOf(term.word));
   const phrases = stems.flatMap((_, start) =>
@@ -103,9 +103,9 @@ function addPhrases(terms: Term[]): void {
   }
   for (const { phrase, parts } of phrases) {
     const meaningful = parts.filter((term) => term.stem);
-    const bearers = meaningful.length > 0 ? meaningful : parts.slice(0, 1);
-    for (const [other, certainty] of scaled(alternativesOf(phrase), bearers.length > 1 ? WORD.ofPhrase : 1)) {
-      for (const term of bearers) if (other !== term.stem) offer(term.alternatives, other, certainty);
+    const carriers = meaningful.length > 0 ? meaningful : parts.slice(0, 1);
+    for (const [other, certainty] of scaled(alternativesOf(phrase), carriers.length > 1 ? WORD.ofPhrase : 1)) {
+      for (const term of carriers) if (other !== term.stem) addAlternative(term.alternatives, other, certainty);
     }
   }
 }
@@ -130,8 +130,8 @@ function addCompounds(terms: Term[], isKnown: (stem: string) => boolean): void {
     if (!left.stem || right.word.length < 2) continue;
     const compound = stemOf(left.word + right.word);
     if (!isKnown(compound)) continue;
-    offer(left.alternatives, compound, CERTAINTY.compound);
-    if (right.stem) offer(right.alternatives, compound, CERTAINTY.compound);
+    addAlternative(left.alternatives, compound, CERTAINTY.compound);
+    if (right.stem) addAlternative(right.alternatives, compound, CERTAINTY.compound);
   }
 }
 
@@ -141,7 +141,7 @@ function distinct(terms: Term[]): Term[] {
   for (const term of terms) {
     const key = term.stem ?? term.word;
     const first = firsts.get(key);
-    if (first?.stem) first.weight = term.weight * WORD.stressed;
+    if (first?.stem) first.weight = term.weight * WORD.repeated;
     else if (!first && (term.stem || term.alternatives.size > 0)) firsts.set(key, term);
   }
   return [...firsts.values()];

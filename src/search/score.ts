@@ -3,91 +3,91 @@ import { type Postings, postingsAnywhere, postingsInHeads, type ToolIndex } from
 import { CERTAINTY, SCORE } from "./weights.ts";
 
 /** A server's tools within one search, where the tools of all servers are numbered in a row. */
-export interface Shelf {
+export interface ServerTools {
   index: ToolIndex;
   /** The number of its first tool. */
   first: number;
-  /** The stems of the server's name with 1, and those of the user's description of it with less. */
+  /** Weights by stem: 1 for those of the server's name, and less for those of the user's description of it. */
   words: Map<string, number>;
 }
 
-/** One way to read a term, and the tools that have it on each shelf. */
-interface Reading {
+/** A term's own word or one of its alternatives, and the tools of each server that have it. */
+interface Variant {
   stems: string[];
-  /** The term's weight times the certainty of this reading. */
+  /** The term's weight times the certainty of this variant. */
   weight: number;
   /** What a tool can score for it at most. */
-  worth: number;
+  maxScore: number;
   postings: Postings[];
 }
 
-/** BM25F, where each term adds the score of its best reading and a server that is named lifts all its tools. */
-export function scoreTools(shelves: Shelf[], total: number, terms: Term[]): Float64Array {
+/** BM25F, where each term adds the score of its best variant, and naming a server boosts all its tools. */
+export function scoreTools(servers: ServerTools[], total: number, terms: Term[]): Float64Array {
   const scores = new Float64Array(total);
   const best = new Float64Array(total);
   const second = new Float64Array(total);
-  const broughtUp = new Set(terms.flatMap((term) => term.stem ?? []));
-  const serverWords = new Set(shelves.flatMap((shelf) => [...shelf.words.keys()]));
-  const lifts = new Map<Shelf, number>();
+  const seen = new Set(terms.flatMap((term) => term.stem ?? []));
+  const serverWords = new Set(servers.flatMap((server) => [...server.words.keys()]));
+  const boosts = new Map<ServerTools, number>();
   for (const term of terms) {
-    const readings = readingsOf(term, shelves, total, broughtUp);
+    const variants = variantsOf(term, servers, total, seen);
     const touched: number[] = [];
-    for (const { postings, worth } of readings) {
-      for (let at = 0; at < shelves.length; at++) {
+    for (const { postings, maxScore } of variants) {
+      for (let at = 0; at < servers.length; at++) {
         const list = postings[at] as Postings;
-        if (list.length > 0) keepBest(list, (shelves[at] as Shelf).first, worth, best, second, touched);
+        if (list.length > 0) keepBest(list, (servers[at] as ServerTools).first, maxScore, best, second, touched);
       }
     }
     for (const tool of touched) {
-      (best[tool] as number) += SCORE.secondReading * (second[tool] as number);
+      (best[tool] as number) += SCORE.secondVariant * (second[tool] as number);
       (scores[tool] as number) += best[tool] as number;
     }
-    const serverReadings = readings.filter(({ stems }) => stems.every((stem) => serverWords.has(stem)));
-    for (const [shelf, { sureness, lift }] of namedShelves(shelves, serverReadings)) {
+    const serverVariants = variants.filter(({ stems }) => stems.every((stem) => serverWords.has(stem)));
+    for (const [server, { certainty, boost }] of namedServers(servers, serverVariants)) {
       // Each tool of a named server has that word, whether or not its own text repeats it.
-      const floor = sureness * rarityOf(shelf.index.size, total + shelf.index.size);
-      for (let tool = shelf.first; tool < shelf.first + shelf.index.size; tool++) {
+      const floor = certainty * rarityOf(server.index.size, total + server.index.size);
+      for (let tool = server.first; tool < server.first + server.index.size; tool++) {
         (scores[tool] as number) += Math.max(0, floor - (best[tool] as number));
       }
-      lifts.set(shelf, Math.max(lift, lifts.get(shelf) ?? 0));
+      boosts.set(server, Math.max(boost, boosts.get(server) ?? 0));
     }
     best.fill(0);
     second.fill(0);
   }
-  for (const [{ first, index }, lift] of lifts) {
-    for (let tool = first; tool < first + index.size; tool++) (scores[tool] as number) *= 1 + SCORE.namedServer * lift;
+  for (const [{ first, index }, boost] of boosts) {
+    for (let tool = first; tool < first + index.size; tool++) (scores[tool] as number) *= 1 + SCORE.namedServer * boost;
   }
   return scores;
 }
 
-/** The word itself is sought anywhere; its alternatives only in heads, since deep in a description they are noise. */
-function readingsOf(term: Term, shelves: Shelf[], total: number, broughtUp: Set<string>): Reading[] {
-  const readings: Reading[] = [];
+/** The word is sought anywhere, but its alternatives only in names and summaries: elsewhere they are noise. */
+function variantsOf(term: Term, servers: ServerTools[], total: number, seen: Set<string>): Variant[] {
+  const variants: Variant[] = [];
   const { stem } = term;
   let ownRarity = Number.POSITIVE_INFINITY;
   if (stem) {
-    const postings = shelves.map(({ index }) => postingsAnywhere(index, stem));
+    const postings = servers.map(({ index }) => postingsAnywhere(index, stem));
     const weight = term.weight * term.certainty;
     ownRarity = rarityOf(toolsIn(postings), total);
-    readings.push({ stems: [stem], weight, worth: weight * ownRarity, postings });
+    variants.push({ stems: [stem], weight, maxScore: weight * ownRarity, postings });
   }
   for (const [phrase, certainty] of term.alternatives) {
     const stems = phrase.split(" ");
-    const postings = shelves.map(({ index }) => postingsInHeads(index, stems));
+    const postings = servers.map(({ index }) => postingsInHeads(index, stems));
     const rarity = rarityOf(toolsIn(postings), total);
-    const repeated = certainty <= CERTAINTY.hint && broughtUp.has(phrase);
+    const repeated = certainty <= CERTAINTY.hint && seen.has(phrase);
     const weight = term.weight * certainty;
-    const worth = weight * (rarity - SCORE.rarityPull * Math.max(0, rarity - ownRarity));
-    readings.push({ stems, weight, worth: repeated ? worth * SCORE.repeated : worth, postings });
-    broughtUp.add(phrase);
+    const maxScore = weight * (rarity - SCORE.rarityPull * Math.max(0, rarity - ownRarity));
+    variants.push({ stems, weight, maxScore: repeated ? maxScore * SCORE.repeated : maxScore, postings });
+    seen.add(phrase);
   }
-  return readings;
+  return variants;
 }
 
 function keepBest(
   postings: Postings,
   first: number,
-  worth: number,
+  maxScore: number,
   best: Float64Array,
   second: Float64Array,
   touched: number[],
@@ -96,7 +96,7 @@ function keepBest(
   for (let at = 0; at < postings.length; at += 2) {
     const tool = first + (postings[at] as number);
     const count = postings[at + 1] as number;
-    const score = (worth * count) / (count + saturation);
+    const score = (maxScore * count) / (count + saturation);
     const before = best[tool] as number;
     if (before === 0) touched.push(tool);
     if (score > before) {
@@ -106,16 +106,19 @@ function keepBest(
   }
 }
 
-/** The servers that a term names. The lift is small for a word such as "memory", which other servers use too. */
-function namedShelves(shelves: Shelf[], readings: Reading[]): Map<Shelf, { sureness: number; lift: number }> {
-  const named = new Map<Shelf, { sureness: number; lift: number }>();
-  for (const { stems, weight, postings } of readings) {
-    const shares = shelves.map(({ words }) => Math.min(...stems.map((stem) => words.get(stem) ?? 0)));
+/** The servers that a term names. The boost is small for a word such as "memory", which other servers use too. */
+function namedServers(
+  servers: ServerTools[],
+  variants: Variant[],
+): Map<ServerTools, { certainty: number; boost: number }> {
+  const named = new Map<ServerTools, { certainty: number; boost: number }>();
+  for (const { stems, weight, postings } of variants) {
+    const shares = servers.map(({ words }) => Math.min(...stems.map((stem) => words.get(stem) ?? 0)));
     const elsewhere = toolsIn(postings.filter((_, at) => !shares[at]));
-    shelves.forEach((shelf, at) => {
-      const sureness = weight * (shares[at] as number);
-      if (sureness <= (named.get(shelf)?.sureness ?? 0)) return;
-      named.set(shelf, { sureness, lift: (sureness * shelf.index.size) / (shelf.index.size + elsewhere) });
+    servers.forEach((server, at) => {
+      const certainty = weight * (shares[at] as number);
+      if (certainty <= (named.get(server)?.certainty ?? 0)) return;
+      named.set(server, { certainty, boost: (certainty * server.index.size) / (server.index.size + elsewhere) });
     });
   }
   return named;

@@ -1,10 +1,10 @@
-import { fitTo } from "./fit.ts";
+import { memoize } from "./memoize.ts";
 import { addNearWords } from "./near-words.ts";
 import { parseQuery } from "./query.ts";
-import { remember } from "./remember.ts";
-import { type Shelf, scoreTools } from "./score.ts";
+import { rerankerFor } from "./rerank.ts";
+import { type ServerTools, scoreTools } from "./score.ts";
 import { type ToolIndex, toolsContaining } from "./tool-index.ts";
-import { FIT, SCORE } from "./weights.ts";
+import { RERANK, SCORE } from "./weights.ts";
 import { fold, splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
 export interface SearchSource {
@@ -23,35 +23,35 @@ export interface Match {
   score: number;
 }
 
-// Only so many of the best matches are judged as a whole; the rest keep their order behind them.
+// Only so many of the best matches are reranked; the others keep their order behind them.
 const SHORTLIST = 40;
 // Enough to be a match, and too little to outrank one on words.
 const CONTAINS_QUERY = 0.01;
 
-const stemsIn = remember((text) => wordsOf(`${text} ${splitCamelCase(text)}`).map(stemOf));
+const stemsIn = memoize((text) => wordsOf(`${text} ${splitCamelCase(text)}`).map(stemOf));
 
 /** Every tool that matches the query, best first. Ties keep the order of the sources; a blank query matches nothing. */
 export function search(sources: readonly SearchSource[], text: string): Match[] {
   const whole = text.trim();
   if (!whole) return [];
-  const shelves = shelve(sources);
-  const indexes = shelves.map((shelf) => shelf.index);
-  const lexicons = shelves.flatMap((shelf) => [shelf.words, shelf.index.heads]);
+  const servers = numberTools(sources);
+  const indexes = servers.map((server) => server.index);
+  const lexicons = servers.flatMap((server) => [server.words, server.index.heads]);
   const query = parseQuery(whole, (stem) => lexicons.some((lexicon) => lexicon.has(stem)));
   addNearWords(query.terms, indexes, lexicons);
   const total = indexes.reduce((sum, index) => sum + index.size, 0);
-  const { exact, others } = matchesOf(sources, shelves, scoreTools(shelves, total, query.terms), whole);
+  const { exact, others } = matchesOf(sources, servers, scoreTools(servers, total, query.terms), whole);
 
   const shortlist = others.sort(bestFirst).splice(0, SHORTLIST);
-  const fit = fitTo(query);
+  const factorOf = rerankerFor(query);
   for (const match of shortlist) {
-    match.score *= fit(shelves[match.source] as Shelf, match.position);
-    if (sources[match.source]?.builtIn) match.score *= 1 - FIT.builtIn;
+    match.score *= factorOf(servers[match.source] as ServerTools, match.position);
+    if (sources[match.source]?.builtIn) match.score *= 1 - RERANK.builtIn;
   }
   return exact.sort(bestFirst).concat(shortlist.sort(bestFirst), others);
 }
 
-function shelve(sources: readonly SearchSource[]): Shelf[] {
+function numberTools(sources: readonly SearchSource[]): ServerTools[] {
   let next = 0;
   return sources.map(({ server, description = "", index }) => {
     const words = new Map<string, number>();
@@ -66,7 +66,7 @@ function shelve(sources: readonly SearchSource[]): Shelf[] {
 /** The tools that the query names exactly, and the others that have a score or contain it. */
 function matchesOf(
   sources: readonly SearchSource[],
-  shelves: Shelf[],
+  servers: ServerTools[],
   scores: Float64Array,
   query: string,
 ): { exact: Match[]; others: Match[] } {
@@ -75,7 +75,7 @@ function matchesOf(
   const exact: Match[] = [];
   const others: Match[] = [];
   sources.forEach(({ server, index }, source) => {
-    const { first } = shelves[source] as Shelf;
+    const { first } = servers[source] as ServerTools;
     const prefix = `${server}__`.toLowerCase();
     const unprefixed = lowered.startsWith(prefix) ? lowered.slice(prefix.length) : undefined;
     for (const position of toolsContaining(index, folded)) (scores[first + position] as number) += CONTAINS_QUERY;

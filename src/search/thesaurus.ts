@@ -1,4 +1,4 @@
-import { remember } from "./remember.ts";
+import { memoize } from "./memoize.ts";
 import { MEANINGS, SPELLINGS } from "./vocabulary.ts";
 import { CERTAINTY } from "./weights.ts";
 import { findStem, stemOf } from "./words.ts";
@@ -14,19 +14,19 @@ interface Entry {
 }
 
 // Lines are found by string search when a query needs them: parsing them all would cost more than the search.
-const spellingsFrom = remember((stem) => entriesFrom(SPELLINGS, stem));
-const meaningsFrom = remember((stem) => entriesFrom(MEANINGS, stem));
+const spellingsFrom = memoize((stem) => entriesFrom(SPELLINGS, stem));
+const meaningsFrom = memoize((stem) => entriesFrom(MEANINGS, stem));
 
 /** Other ways to say a phrase: its spellings, their meanings, and the spellings of those. */
-export const alternativesOf = remember((phrase): ReadonlyMap<string, number> => {
+export const alternativesOf = memoize((phrase): ReadonlyMap<string, number> => {
   const found: Alternatives = new Map();
   for (const spelling of spellingsOf(phrase)) {
-    offer(found, spelling, CERTAINTY.spelling);
+    addAlternative(found, spelling, CERTAINTY.spelling);
     for (const entry of entriesOf(spelling, meaningsFrom)) {
       targetsOf(entry).forEach((meaning, place) => {
         const certainty = entry.isHint ? CERTAINTY.hint : CERTAINTY.synonym;
         const fading = 1 - CERTAINTY.perPlace * Math.min(place, 3);
-        for (const other of spellingsOf(meaning)) offer(found, other, certainty * fading);
+        for (const other of spellingsOf(meaning)) addAlternative(found, other, certainty * fading);
       });
     }
   }
@@ -37,14 +37,14 @@ export const alternativesOf = remember((phrase): ReadonlyMap<string, number> => 
 /** The vocabulary's phrases of several words that start at this place among a query's stems. */
 export function phrasesAt(stems: string[], start: number): string[] {
   const first = stems[start] as string;
-  const rest = `${stems.slice(start, start + 6).join(" ")} `;
+  const following = `${stems.slice(start, start + 6).join(" ")} `;
   return [...spellingsFrom(first), ...meaningsFrom(first)]
     .map((entry) => entry.phrase)
-    .filter((phrase) => phrase !== first && rest.startsWith(`${phrase} `));
+    .filter((phrase) => phrase !== first && following.startsWith(`${phrase} `));
 }
 
 /** Adds an alternative, unless it is there with more certainty. */
-export function offer(alternatives: Alternatives, phrase: string, certainty: number): void {
+export function addAlternative(alternatives: Alternatives, phrase: string, certainty: number): void {
   if (certainty > (alternatives.get(phrase) ?? 0)) alternatives.set(phrase, certainty);
 }
 

@@ -24,10 +24,11 @@ export interface ToolIndex {
   readOnly: boolean[];
   /** The tools whose names hold words without a break between them, such as `sequentialthinking`. */
   runTogether: number[];
+  /** By stem, the tools that have it in their head: the name, title, summary and choices of action. */
   heads: Map<string, Postings>;
   descriptions: JoinedText;
   inputs: JoinedText;
-  /** Answers of `postingsAnywhere`. */
+  /** The cache of `postingsAnywhere`. */
   found: Map<string, Postings>;
 }
 
@@ -38,7 +39,7 @@ const TYPICAL = { nameWords: 3, summaryWords: 10, descriptionLength: 300 };
 const MIN_SUMMARY_LENGTH = 20;
 const MAX_SUMMARY_LENGTH = 200;
 const MIN_PART_LENGTH = 4;
-const MAX_REMEMBERED_WORDS = 2000;
+const MAX_CACHED_WORDS = 2000;
 const ACTION_PARAMETER = /^(?:action|method|operation|op|command|mode)$/;
 const NONE: Postings = [];
 
@@ -51,13 +52,18 @@ export function buildIndex(tools: readonly ToolDefinition[]): ToolIndex {
   for (let position = 0; position < tools.length; position++) {
     const tool = tools[position] as ToolDefinition;
     const name = wordsOf(splitCamelCase(tool.name));
-    post(heads, name, position, FIELD.name * brevity(name.length / TYPICAL.nameWords, DILUTION.name));
+    addPostings(heads, name, position, FIELD.name * lengthFactor(name.length / TYPICAL.nameWords, DILUTION.name));
     if (/[a-z]{14}|^[a-z]{8,}$/.test(tool.name)) runTogether.push(position);
     const title = textOf(tool.title ?? tool.annotations?.title);
     const summary = wordsOf(`${title === tool.name ? "" : title} ${summaries[position]}`);
-    post(heads, summary, position, FIELD.summary * brevity(summary.length / TYPICAL.summaryWords, DILUTION.summary));
+    addPostings(
+      heads,
+      summary,
+      position,
+      FIELD.summary * lengthFactor(summary.length / TYPICAL.summaryWords, DILUTION.summary),
+    );
     const { parameters, actions } = inputsOf(tool);
-    if (actions) post(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, FIELD.action);
+    if (actions) addPostings(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, FIELD.action);
     descriptions.push(fold(`${tool.name}\n${textOf(tool.description)}`));
     inputs.push(fold(splitCamelCase(parameters)));
   }
@@ -74,8 +80,8 @@ export function buildIndex(tools: readonly ToolDefinition[]): ToolIndex {
   };
 }
 
-export function pack({ heads, found: _, ...rest }: ToolIndex): PackedIndex {
-  return { ...rest, heads: [...heads] };
+export function pack({ heads, found: _, ...fields }: ToolIndex): PackedIndex {
+  return { ...fields, heads: [...heads] };
 }
 
 export function unpack(packed: PackedIndex): ToolIndex {
@@ -100,11 +106,11 @@ export function postingsAnywhere(index: ToolIndex, stem: string): Postings {
   const heads = index.heads.get(stem) ?? NONE;
   for (let at = 0; at < heads.length; at += 2) count(heads[at] as number, heads[at + 1] as number);
   const { starts, text } = index.descriptions;
-  for (const tool of owners(starts, findStem(text, stem))) {
+  for (const tool of toolsAt(starts, findStem(text, stem))) {
     const length = (starts[tool + 1] as number) - (starts[tool] as number);
-    count(tool, FIELD.description * brevity(length / TYPICAL.descriptionLength, DILUTION.description));
+    count(tool, FIELD.description * lengthFactor(length / TYPICAL.descriptionLength, DILUTION.description));
   }
-  for (const tool of new Set(owners(index.inputs.starts, findStem(index.inputs.text, stem)))) count(tool, FIELD.input);
+  for (const tool of new Set(toolsAt(index.inputs.starts, findStem(index.inputs.text, stem)))) count(tool, FIELD.input);
   const root = rootOf(stem);
   if (root.length >= MIN_PART_LENGTH) {
     for (const tool of index.runTogether)
@@ -112,7 +118,7 @@ export function postingsAnywhere(index: ToolIndex, stem: string): Postings {
   }
   postings = [];
   for (const [tool, weight] of counts) postings.push(tool, weight);
-  if (index.found.size >= MAX_REMEMBERED_WORDS) index.found.clear();
+  if (index.found.size >= MAX_CACHED_WORDS) index.found.clear();
   index.found.set(stem, postings);
   return postings;
 }
@@ -137,7 +143,7 @@ function summaryOf(tool: ToolDefinition): string {
   return end < 0 ? start : start.slice(0, end + MIN_SUMMARY_LENGTH);
 }
 
-function post(heads: Map<string, Postings>, words: string[], tool: number, exactWeight: number): void {
+function addPostings(heads: Map<string, Postings>, words: string[], tool: number, exactWeight: number): void {
   const weight = Math.max(1, Math.round(exactWeight));
   for (let at = 0; at < words.length; at++) {
     const stem = stemOf(words[at] as string);
@@ -187,7 +193,7 @@ function intersect(left: Postings, right: Postings): Postings {
 }
 
 /** The tool that each of some ascending offsets falls in. */
-function owners(starts: number[], offsets: number[]): number[] {
+function toolsAt(starts: number[], offsets: number[]): number[] {
   let tool = 0;
   return offsets.map((offset) => {
     while ((starts[tool + 1] as number) <= offset) tool++;
@@ -196,7 +202,7 @@ function owners(starts: number[], offsets: number[]): number[] {
 }
 
 /** BM25's length normalisation: a word counts for more in a short text. */
-function brevity(relativeLength: number, strength: number): number {
+function lengthFactor(relativeLength: number, strength: number): number {
   return 1 / (1 - strength + strength * relativeLength);
 }
 

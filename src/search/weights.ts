@@ -26,8 +26,8 @@ export const WORD = {
   ofWeak: 0.7,
   /** The kind of a value, such as "url" for a URL. */
   value: 0.8,
-  /** Said more than once. */
-  stressed: 1.3,
+  /** A word that occurs more than once. */
+  repeated: 1.3,
   /** In a long text, chance matches on synonyms add up. */
   alternativeInProse: 0.7,
   /** A word's own alternatives, when it is part of a phrase. */
@@ -39,20 +39,20 @@ export const WORD = {
 export const SCORE = {
   /** BM25's `k1`, in hundredths as `FIELD` is. */
   saturation: 140,
-  /** The share that a word's second-best reading adds. */
-  secondReading: 0.15,
+  /** The share that a word's second-best variant adds. */
+  secondVariant: 0.15,
   /** How far a rare alternative is pulled down to the rarity of the word typed. */
   rarityPull: 0.8,
-  /** A factor on a synonym that the query has already brought up. */
+  /** A factor on a synonym that an earlier word of the query also has. */
   repeated: 0.35,
-  /** The lift for all tools of a server that the query names. */
+  /** The boost for all tools of a server that the query names. */
   namedServer: 0.3,
   /** A word in the user's description of a server, beside one in its name. */
   serverDescription: 0.6,
 };
 
-/** Lifts and cuts for a tool as a whole, as shares of its score. */
-export const FIT = {
+/** Boosts and penalties for a tool as a whole, as shares of its score. */
+export const RERANK = {
   nameCovered: 0.5,
   nameTyped: 0.1,
   lastNoun: 0.1,

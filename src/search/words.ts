@@ -1,5 +1,5 @@
 import { stem as porterStem } from "porter2";
-import { remember } from "./remember.ts";
+import { memoize } from "./memoize.ts";
 import { IRREGULAR_FORMS, KEPT_APART } from "./vocabulary.ts";
 
 // Plain ranges, since `\p{L}` takes milliseconds to compile. Thai, Chinese, Japanese and Korean run words together.
@@ -8,7 +8,7 @@ const WORD = new RegExp(`[a-z0-9\\u00df-\\u0dff\\u0f00-\\u1fff]+|[${UNSPACED}]+`
 const HAS_UNSPACED = new RegExp(`[${UNSPACED}]`);
 
 const irregular = new Map(IRREGULAR_FORMS.split(",").map((pair) => pair.trim().split(" ") as [string, string]));
-const keptApart = listed(KEPT_APART);
+const keptApart = wordSet(KEPT_APART);
 
 /** The folded words of a text. Scripts without spaces give overlapping pairs of characters. */
 export function wordsOf(text: string): string[] {
@@ -27,7 +27,7 @@ export function splitCamelCase(text: string): string {
 }
 
 /** What the forms of a folded word have in common. */
-export const stemOf = remember((word): string => {
+export const stemOf = memoize((word): string => {
   const singular = word.endsWith("s") ? word.slice(0, -1) : word;
   return keptApart.has(singular) ? singular : porterStem(irregular.get(word) ?? word);
 });
@@ -54,7 +54,7 @@ export function rootOf(stem: string): string {
 }
 
 /** The words of a list in the vocabulary. */
-export function listed(list: string): Set<string> {
+export function wordSet(list: string): Set<string> {
   return new Set(list.trim().split(/\s+/));
 }
 

@@ -13,7 +13,7 @@ export async function applyPlans(plans: Write[], signal: AbortSignal): Promise<v
   if (obstacles.length > 0)
     throw new Error(listed("Nothing was written, because of these files", obstacles).join("\n"));
 
-  // Past this point a cancellation would leave the job half done, with nobody to tell.
+  // Past this point a cancellation would leave the job half done, and nobody would read the result.
   signal.throwIfAborted();
   for (const [index, plan] of plans.entries()) {
     try {

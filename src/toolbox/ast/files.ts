@@ -8,7 +8,7 @@ import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { LANGUAGES } from "./languages.ts";
 import type { Query } from "./pattern.ts";
-import { type Visitor, visitSources } from "./walk.ts";
+import { type Visitor, visitSources } from "./sources.ts";
 
 export interface FileSet {
   /** The folder that `files` start at. */

@@ -8,7 +8,7 @@ const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//g;
 /** How far from a match its neighbours are looked for. */
 const REACH = 1000;
 
-/** Why a match must be left: replacing it would do harm that no syntax check can see. */
+/** Why a match must be skipped: replacing it would do harm that no syntax check can see. */
 export function hazardOf(match: Match, source: string, rule: Rule): string | undefined {
   const lost = lossIn(match, source, asBytes(rule.pattern));
   if (lost) return `it would lose ${lost}, which the pattern lacks`;
@@ -41,8 +41,8 @@ function hidesCode(after: string, { template, language: { lineComment = "//" } }
   const code = template.map((piece) => (typeof piece === "string" ? piece : "x")).join("");
   const lastLine = code.replace(STRING, "").split("\n").at(-1) ?? "";
   if (!lastLine.includes(lineComment)) return false;
-  const rest = (after.split("\n", 1)[0] ?? "").replace(/^[\s;]+/, "");
-  return rest !== "" && !rest.startsWith(lineComment);
+  const following = (after.split("\n", 1)[0] ?? "").replace(/^[\s;]+/, "");
+  return following !== "" && !following.startsWith(lineComment);
 }
 
 /** The keyword, if the code ends in `else` or the like of `if (…)`, and so awaits a body. */

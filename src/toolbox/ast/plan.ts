@@ -58,7 +58,7 @@ export async function planRewrites(
   }));
 }
 
-/** Offsets are taken from private copies, so they fit the bytes in hand whatever happens to the files. */
+/** Offsets are taken from private copies, so they fit the bytes that were read even if the files change. */
 async function matchCopies(job: Job, run: Run, texts: Buffer[]): Promise<Match[][]> {
   const matches = texts.map((): Match[] => []);
   const onMatch = (match: Json): void => void matches[Number(fileOf(match))]?.push(matchOf(match.value as Reported));

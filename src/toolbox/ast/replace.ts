@@ -31,13 +31,13 @@ export function replace(query: Replace, context: ToolContext): Promise<string> {
     const changed = plans.filter(({ original, result }) => !original.equals(result));
     if (!dryRun) await applyPlans(changed, context.signal);
 
-    const left = plans.flatMap((plan) => plan.left.map(({ line, reason }) => `${plan.shown}:${line}: ${reason}`));
+    const skipped = plans.flatMap((plan) => plan.skipped.map(({ line, reason }) => `${plan.shown}:${line}: ${reason}`));
     const searched = `${counted(set.searched, "file")} searched`;
     const total = changed.reduce((sum, { count }) => sum + count, 0);
     const extent = `${counted(total, "match")} in ${counted(changed.length, "file")}; ${searched}`;
-    let outcome = dryRun ? `Would replace ${extent}. Set dryRun to false to apply.` : `Replaced ${extent}.`;
-    if (total === 0) outcome = `${plans.length === 0 ? "No matches" : "Nothing to change"}; ${searched}.`;
-    const summary = [outcome, warning ?? [], set.coverage, listed("Matches not replaced", left)].flat().join("\n");
+    let headline = dryRun ? `Would replace ${extent}. Set dryRun to false to apply.` : `Replaced ${extent}.`;
+    if (total === 0) headline = `${plans.length === 0 ? "No matches" : "Nothing to change"}; ${searched}.`;
+    const summary = [headline, warning ?? [], set.coverage, listed("Matches not replaced", skipped)].flat().join("\n");
     return [summary, ...changesOf(changed, MAX_CHANGES)].join("\n\n");
   });
 }

@@ -11,7 +11,7 @@ export interface Rewrite {
   /** The outermost changes. */
   changes: { line: number; before: string; after: string }[];
   /** Matches that were not replaced. */
-  left: { line: number; reason: string }[];
+  skipped: { line: number; reason: string }[];
 }
 
 /** Replaces the matches in a file. One that lies in a captured part of another is replaced there too. */
@@ -21,11 +21,11 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
   const template = rule.template.map((piece) =>
     typeof piece === "string" ? asBytes(piece).replaceAll("\n", newline) : piece,
   );
-  const left: Rewrite["left"] = [];
+  const skipped: Rewrite["skipped"] = [];
   const matches = found
     .filter((match) => {
       const reason = hazardOf(match, source, rule);
-      if (reason) left.push({ line: match.line, reason });
+      if (reason) skipped.push({ line: match.line, reason });
       return !reason;
     })
     .sort((a, b) => a.start - b.start || b.end - a.end);
@@ -78,9 +78,10 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
 
   const result = render({ start: 0, end: source.length }, 0, true);
   for (const match of matches) {
-    if (!replaced.has(match)) left.push({ line: match.line, reason: "it is inside another match that was replaced" });
+    if (!replaced.has(match))
+      skipped.push({ line: match.line, reason: "it is inside another match that was replaced" });
   }
-  return { result: toBuffer(result), count: replaced.size, changes, left };
+  return { result: toBuffer(result), count: replaced.size, changes, skipped };
 }
 
 /** Whatever followed such a capture on its line would become part of the comment. */

@@ -54,7 +54,7 @@ function rulesFor(language: LanguageName): object[] {
   ];
 }
 
-/** `scan` obeys such comments, which would hide a fault. */
+/** `scan` obeys `ast-grep-ignore` comments, which would hide a syntax error. */
 function unsuppressed(text: Buffer): Buffer {
   return Buffer.from(text.toString("latin1").replaceAll("ast-grep-ignore", "ast_grep_ignore"), "latin1");
 }

@@ -56,7 +56,9 @@ export function readMail(
 ): string {
   const file = mailboxFile(project, teamName, workerName);
   const messages = readMailbox(file, workerName).messages.filter(isRecord);
-  const shown = messages.slice(-limit).map(({ notified_at, ...rest }) => shortened(rest, ["body"], BODY_CHARS, file));
+  const shown = messages
+    .slice(-limit)
+    .map(({ notified_at, ...message }) => shortened(message, ["body"], BODY_CHARS, file));
   return listing(`The latest messages in ${file}`, shown, messages.length);
 }
 
@@ -99,7 +101,7 @@ function setAsideIfDamaged(file: string, worker: string): string {
 
 function readMailbox(file: string, worker: string): Mailbox {
   const mailbox = readRecord(file, z.looseObject({ worker: z.string(), messages: z.array(z.unknown()) }));
-  // Where file names ignore case, this is another worker's sound mailbox.
+  // Where file names ignore case, this can be another worker's mailbox, and not a damaged one.
   if (mailbox && mailbox.worker !== worker)
     throw new Error(`${file} belongs to ${mailbox.worker}, and was left as it is.`);
   return mailbox ?? { worker, messages: [] };

@@ -42,7 +42,7 @@ export function listing(title: string, shown: JsonObject[], total: number, skipp
   return [list, ...section("Skipped", skipped)].join("\n\n");
 }
 
-/** The record with those fields cut to `length`. If any was, it names the file that has all. */
+/** The record with those fields cut to `length`. If any was, it names the file with the full text. */
 export function shortened(record: JsonObject, fields: readonly string[], length: number, file: string): JsonObject {
   const long = fields.filter((field) => typeof record[field] === "string" && record[field].length > length);
   const cut = long.map((field) => [field, clipped(record[field] as string, length)]);

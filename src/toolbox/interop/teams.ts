@@ -49,7 +49,7 @@ export function readTeamTasks(
   return listing(`Tasks in ${folder}`, shown, tasks.length, skipped);
 }
 
-/** From its manifest, else from its older config. Throws if neither can be read. */
+/** Reads a team from its manifest, or else from its older config. Throws if neither can be read. */
 export function readTeam(project: Project, name: string): Team {
   let damage: unknown;
   for (const file of ["manifest.v2.json", "config.json"]) {

@@ -1,11 +1,11 @@
 import type { CodeAction, Command, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { askAbout, type Question, request } from "./ask.ts";
-import { Refusal } from "./connection.ts";
+import { RefusedError } from "./client.ts";
 import { diagnose } from "./diagnostics.ts";
 import { compare, editText, listOf } from "./format.ts";
 import { TSSERVER } from "./languages.ts";
+import { type FileQuery, queryFile, request } from "./query.ts";
 import { positionIn, type Source } from "./source.ts";
 import { quickFixes, REFACTOR_COMMAND, refactorEdit } from "./tsserver.ts";
 
@@ -28,17 +28,17 @@ export function listActions(selection: Selection, context: ToolContext): Promise
 }
 
 export function resolveAction(args: Selection & { actionIndex: number }, context: ToolContext): Promise<string> {
-  return withActions(args, context, async (actions, question) => {
+  return withActions(args, context, async (actions, query) => {
     let action = actions[args.actionIndex - 1];
     if (!action) {
       throw new Error(`There is no action ${args.actionIndex}: this range has ${counted(actions.length, "action")}`);
     }
-    const provider = question.session.capabilities?.codeActionProvider;
+    const provider = query.server.capabilities?.codeActionProvider;
     if (!action.edit && action.data !== undefined && typeof provider === "object" && provider.resolveProvider) {
-      action = await request<CodeAction>(question, "codeAction/resolve", action);
+      action = await request<CodeAction>(query, "codeAction/resolve", action);
     }
     const { command } = action;
-    const edits = editText(action.edit ?? (command && (await editBy(command, question))));
+    const edits = editText(action.edit ?? (command && (await editBy(command, query))));
     const runs = command && (action.edit || !edits) && `Command, not run: ${command.command}`;
     return [labelOf(action), edits ?? "It has no edits to show.", runs].filter(Boolean).join("\n");
   });
@@ -47,12 +47,11 @@ export function resolveAction(args: Selection & { actionIndex: number }, context
 function withActions(
   selection: Selection,
   context: ToolContext,
-  answer: (actions: CodeAction[], question: Question) => Promise<string>,
+  answer: (actions: CodeAction[], query: FileQuery) => Promise<string>,
 ): Promise<string> {
   const range = (source: Source): Range => rangeIn(source, selection);
-  const ask = async (question: Question): Promise<string> =>
-    answer(await actionsFor(question, range(question.source)), question);
-  return askAbout(selection.file, context, ask, range);
+  const ask = async (query: FileQuery): Promise<string> => answer(await actionsFor(query, range(query.source)), query);
+  return queryFile(selection.file, context, ask, range);
 }
 
 function rangeIn(source: Source, selection: Selection): Range {
@@ -69,14 +68,14 @@ function rangeIn(source: Source, selection: Selection): Range {
   return { start, end };
 }
 
-async function actionsFor(question: Question, range: Range): Promise<CodeAction[]> {
-  const { session, source, context } = question;
+async function actionsFor(query: FileQuery, range: Range): Promise<CodeAction[]> {
+  const { server, source, context } = query;
   // Servers offer quick fixes only for the diagnostics that they are handed.
-  const diagnostics = (await diagnose(question)).filter(
+  const diagnostics = (await diagnose(query)).filter(
     (each) => compare(each.range.start, range.end) <= 0 && compare(range.start, each.range.end) <= 0,
   );
-  const isTsserver = session.launch.server === TSSERVER;
-  const offered = await request<(CodeAction | Command)[] | null>(question, "textDocument/codeAction", {
+  const isTsserver = server.launch.spec === TSSERVER;
+  const offered = await request<(CodeAction | Command)[] | null>(query, "textDocument/codeAction", {
     textDocument: { uri: source.uri },
     range,
     context: { diagnostics: isTsserver ? [] : diagnostics },
@@ -85,22 +84,22 @@ async function actionsFor(question: Question, range: Range): Promise<CodeAction[
   if (!isTsserver) return actions;
   // While its own check is pending, typescript-language-server ignores those diagnostics, so its fixes come and go.
   const fixes: CodeAction[] = [];
-  for (const each of diagnostics) fixes.push(...(await quickFixes(session.connection, source.path, each, context)));
+  for (const each of diagnostics) fixes.push(...(await quickFixes(server.client, source.path, each, context)));
   const distinct = new Map(fixes.map((fix) => [JSON.stringify(fix), fix]));
   return [...distinct.values(), ...actions.filter((action: CodeAction) => action.kind !== "quickfix")];
 }
 
 /** What a command would change. One that is not known to be harmless is never run. */
-async function editBy(command: Command, question: Question): Promise<WorkspaceEdit | undefined> {
-  const { connection, inbox, launch } = question.session;
-  if (command.command === REFACTOR_COMMAND) return refactorEdit(connection, command.arguments?.[0], question.context);
-  if (!launch.server.editCommands?.includes(command.command)) return undefined;
-  inbox.proposed = undefined;
-  await request(question, "workspace/executeCommand", command).catch((error) => {
+async function editBy(command: Command, query: FileQuery): Promise<WorkspaceEdit | undefined> {
+  const { client, state, launch } = query.server;
+  if (command.command === REFACTOR_COMMAND) return refactorEdit(client, command.arguments?.[0], query.context);
+  if (!launch.spec.editCommands?.includes(command.command)) return undefined;
+  state.proposedEdit = undefined;
+  await request(query, "workspace/executeCommand", command).catch((error) => {
     // It fails because we decline to apply the edit that it proposes.
-    if (!(error instanceof Refusal && inbox.proposed)) throw error;
+    if (!(error instanceof RefusedError && state.proposedEdit)) throw error;
   });
-  return inbox.proposed;
+  return state.proposedEdit;
 }
 
 function isCommand(action: CodeAction | Command): action is Command {

@@ -5,16 +5,16 @@ import { counted, firstFew } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
 import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
 import { findProgram } from "../programs.ts";
-import { Refusal } from "./connection.ts";
+import { RefusedError } from "./client.ts";
 import { diagnose } from "./diagnostics.ts";
 import { diagnosticLines, listOf, type Severity, severityOf } from "./format.ts";
+import type { LanguageServer } from "./language-server.ts";
 import { type Language, languageOf, TYPESCRIPT } from "./languages.ts";
 import { launchFor } from "./launch.ts";
 import { lease } from "./pool.ts";
-import type { Session } from "./session.ts";
+import { isBuildOutput, MAX_ENTRIES, visitProject } from "./project-files.ts";
 import { locate, readSource } from "./source.ts";
 import { compile } from "./tsc.ts";
-import { isBuildOutput, MAX_ENTRIES, visitProject } from "./walk.ts";
 import { workspaceOf } from "./workspace.ts";
 
 const MAX_LSP_FILES = 5000;
@@ -119,19 +119,19 @@ function byWorkspace(files: string[], project: string, origin: ToolOrigin): Iter
 
 async function checkWithServer({ language, root, files }: Group, report: Report, context: ToolContext): Promise<void> {
   const left = new Set(files);
-  const checkBatch = async (session: Session): Promise<void> => {
+  const checkBatch = async (server: LanguageServer): Promise<void> => {
     for (const path of [...left].slice(0, BATCH)) {
       context.progress(`Checking ${path}`);
       const source = await readSource(path).catch((error) => skip(report, [path], messageOf(error)));
       try {
         if (source) {
-          await session.open(source, context);
-          report.findings.set(path, await diagnose({ session, source, context }));
+          await server.open(source, context);
+          report.findings.set(path, await diagnose({ server, source, context }));
           report.checked.add(path);
-          report.checkers.add(`lsp (${session.connection.name})`);
+          report.checkers.add(`lsp (${server.client.name})`);
         }
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (!(error instanceof RefusedError)) throw error;
         skip(report, [path], error.message);
       }
       left.delete(path);

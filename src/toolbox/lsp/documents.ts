@@ -1,9 +1,9 @@
-import type { Connection } from "./connection.ts";
-import type { Inbox } from "./inbox.ts";
+import type { LspClient } from "./client.ts";
 import { languageIdOf } from "./languages.ts";
+import type { ServerState } from "./server-state.ts";
 import { readSource, type Source, uriOf } from "./source.ts";
 
-/** Between calls. */
+/** How many files stay open between calls. */
 const MAX_OPEN = 16;
 
 /** The files whose text a server takes from us and not from the disk, least recently used first. */
@@ -11,13 +11,13 @@ export class Documents {
   /** Every file that has been open. */
   readonly known = new Set<string>();
   private readonly texts = new Map<string, { text: string; version: number }>();
-  private readonly connection: Connection;
-  private readonly inbox: Inbox;
+  private readonly client: LspClient;
+  private readonly state: ServerState;
   private lastVersion = 0;
 
-  constructor(connection: Connection, inbox: Inbox) {
-    this.connection = connection;
-    this.inbox = inbox;
+  constructor(client: LspClient, state: ServerState) {
+    this.client = client;
+    this.state = state;
   }
 
   versionOf(path: string): number | undefined {
@@ -31,9 +31,9 @@ export class Documents {
     if (!document) {
       document = { text, version: ++this.lastVersion };
       this.known.add(path);
-      this.inbox.published.delete(path);
+      this.state.published.delete(path);
       const languageId = languageIdOf(path);
-      this.connection.notify("textDocument/didOpen", { textDocument: { uri, languageId, ...document } });
+      this.client.notify("textDocument/didOpen", { textDocument: { uri, languageId, ...document } });
     }
     this.texts.delete(path);
     this.texts.set(path, document);
@@ -41,7 +41,7 @@ export class Documents {
 
   close(path: string): void {
     if (!this.texts.delete(path)) return;
-    this.connection.notify("textDocument/didClose", { textDocument: { uri: uriOf(path) } });
+    this.client.notify("textDocument/didClose", { textDocument: { uri: uriOf(path) } });
   }
 
   /** Sends what has changed on disk, and closes what can no longer be read. Says whether there was any such file. */
@@ -66,7 +66,7 @@ export class Documents {
     if (!document || document.text === text) return false;
     const version = ++this.lastVersion;
     this.texts.set(path, { text, version });
-    this.connection.notify("textDocument/didChange", { textDocument: { uri, version }, contentChanges: [{ text }] });
+    this.client.notify("textDocument/didChange", { textDocument: { uri, version }, contentChanges: [{ text }] });
     return true;
   }
 }

@@ -38,7 +38,7 @@ export function severityOf({ severity }: Diagnostic): Severity {
   return SEVERITIES[(severity ?? 1) - 1] ?? "error";
 }
 
-/** The worst first, so that a cut list loses the least. */
+/** The most severe come first, so that they are kept if the list is cut. */
 export function diagnosticLines(diagnostics: Diagnostic[]): string[] {
   return diagnostics
     .toSorted((a, b) => (a.severity ?? 1) - (b.severity ?? 1) || compare(a.range.start, b.range.start))

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import type { ClientCapabilities, InitializeParams, SymbolKind, WorkspaceFolder } from "vscode-languageserver-protocol";
 import { IDENTITY } from "../../wire/protocol.ts";
 import { SYMBOL_KINDS } from "./format.ts";
-import type { Launch } from "./launch.ts";
+import type { LspLaunch } from "./launch.ts";
 import { uriOf } from "./source.ts";
 
 const symbolKind = { valueSet: SYMBOL_KINDS.map((_name, index) => (index + 1) as SymbolKind) };
@@ -33,13 +33,13 @@ const CAPABILITIES: ClientCapabilities = {
   },
 };
 
-export function initializeParams({ root, server }: Launch): InitializeParams {
+export function initializeParams({ root, spec }: LspLaunch): InitializeParams {
   return {
     processId: process.pid,
     clientInfo: IDENTITY,
     rootUri: uriOf(root),
     workspaceFolders: workspaceFolders(root),
-    initializationOptions: server.initializationOptions ?? {},
+    initializationOptions: spec.initializationOptions ?? {},
     capabilities: CAPABILITIES,
   };
 }

@@ -4,8 +4,8 @@ export interface Language {
   name: string;
   /** The protocol's language id for each extension. */
   ids: Readonly<Record<string, string>>;
-  /** Best first. */
-  servers: readonly Server[];
+  /** In order of preference. */
+  servers: readonly ServerSpec[];
   install: string;
   /** Files that mark the root of a workspace. */
   roots?: readonly string[];
@@ -13,19 +13,19 @@ export interface Language {
   settings?: RegExp;
   /** Further extensions that its files can import. */
   imports?: readonly string[];
-  /** Settings, by section, without which its server passes every file. */
+  /** Settings, by section, without which its server reports no problems. */
   configuration?: Readonly<Record<string, object>>;
   /** Not program code, so left out of a directory check. */
   data?: true;
 }
 
-export interface Server {
+export interface ServerSpec {
   program: string;
   args: string[];
   initializationOptions?: object;
   /** The log line before which its answers cover only part of the workspace. */
   readyLog?: RegExp;
-  /** The log line that says it has lost its engine, though it still answers. */
+  /** The log line that says its back end has died, though the server still answers. */
   fatalLog?: RegExp;
   /** Commands that do nothing but ask the client to apply an edit. */
   editCommands?: readonly string[];
@@ -33,13 +33,13 @@ export interface Server {
   indexedBy?: readonly string[];
 }
 
-export const TSSERVER: Server = {
+export const TSSERVER: ServerSpec = {
   ...server("typescript-language-server --stdio"),
   // The syntax server answers from one file alone while the project loads. Typing acquisition would run npm.
   initializationOptions: { tsserver: { useSyntaxServer: "never" }, disableAutomaticTypingAcquisition: true },
   fatalLog: /\[tsserver\] Exited\. Code/,
 };
-export const NATIVE_TYPESCRIPT: Server = server("tsc --lsp --stdio");
+export const NATIVE_TYPESCRIPT: ServerSpec = server("tsc --lsp --stdio");
 
 export const TYPESCRIPT: Language = {
   name: "TypeScript and JavaScript",
@@ -197,7 +197,7 @@ function language(name: string, ids: Language["ids"], command: string, install: 
   return { name, ids, servers: [server(command)], install };
 }
 
-function server(command: string): Server {
+function server(command: string): ServerSpec {
   const [program = "", ...args] = command.split(" ");
   return { program, args };
 }

@@ -3,12 +3,12 @@ import { readFile, realpath } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { ToolOrigin } from "../../tools/tool.ts";
 import { findProgram, findProjectProgram } from "../programs.ts";
-import { type Language, NATIVE_TYPESCRIPT, PYTHON, type Server, TYPESCRIPT } from "./languages.ts";
+import { type Language, NATIVE_TYPESCRIPT, PYTHON, type ServerSpec, TYPESCRIPT } from "./languages.ts";
 
 /** All that it takes to start a language server for one workspace. */
-export interface Launch {
+export interface LspLaunch {
   language: Language;
-  server: Server;
+  spec: ServerSpec;
   command: string;
   root: string;
   /** Answers to `workspace/configuration`, by section. */
@@ -16,25 +16,25 @@ export interface Launch {
 }
 
 /** Picks among the installed servers, a project's own first. Throws, with what to install, if there is none. */
-export async function launchFor(language: Language, root: string, origin: ToolOrigin): Promise<Launch> {
+export async function launchFor(language: Language, root: string, origin: ToolOrigin): Promise<LspLaunch> {
   const servers = await candidates(language, root, origin);
   for (const find of [findProjectProgram, findProgram]) {
-    for (const server of servers) {
-      const command = await find(server.program, root, origin);
+    for (const spec of servers) {
+      const command = await find(spec.program, root, origin);
       if (!command) continue;
-      return { language, server, command, root, configuration: await configurationOf(language, root, origin) };
+      return { language, spec, command, root, configuration: await configurationOf(language, root, origin) };
     }
   }
-  const programs = servers.map((server) => server.program).join(" or ");
+  const programs = servers.map((spec) => spec.program).join(" or ");
   throw new Error(`${language.name} needs ${programs}, which was not found. Install: ${language.install}`);
 }
 
-async function candidates(language: Language, root: string, origin: ToolOrigin): Promise<readonly Server[]> {
+async function candidates(language: Language, root: string, origin: ToolOrigin): Promise<readonly ServerSpec[]> {
   // TypeScript 7 has no tsserver, without which typescript-language-server cannot start.
   if (language === TYPESCRIPT && (await typescriptMajor(root, origin)) >= 7) return [NATIVE_TYPESCRIPT];
   const wanted = language === PYTHON && origin.env.OMC_PYTHON_LSP?.trim().toLowerCase();
   if (!wanted) return language.servers;
-  const named = language.servers.filter((server) => server.program.replace("-langserver", "") === wanted);
+  const named = language.servers.filter((spec) => spec.program.replace("-langserver", "") === wanted);
   if (named.length === 0) throw new Error(`OMC_PYTHON_LSP is "${wanted}"; expected basedpyright, pyright, ty or pylsp`);
   return named;
 }
@@ -51,7 +51,11 @@ async function typescriptMajor(root: string, origin: ToolOrigin): Promise<number
   return manifest ? Number.parseInt(JSON.parse(await readFile(manifest, "utf8")).version, 10) : 0;
 }
 
-async function configurationOf(language: Language, root: string, origin: ToolOrigin): Promise<Launch["configuration"]> {
+async function configurationOf(
+  language: Language,
+  root: string,
+  origin: ToolOrigin,
+): Promise<LspLaunch["configuration"]> {
   const pythonPath = language === PYTHON && (await findProjectProgram("python", root, origin));
   return pythonPath ? { python: { pythonPath } } : (language.configuration ?? {});
 }

@@ -1,7 +1,7 @@
 import { open } from "node:fs/promises";
 import type { Location } from "vscode-languageserver-protocol";
-import { type Question, request } from "./ask.ts";
 import { languageOf } from "./languages.ts";
+import { type FileQuery, request } from "./query.ts";
 import { pathOf, readSource } from "./source.ts";
 
 /**
@@ -9,23 +9,23 @@ import { pathOf, readSource } from "./source.ts";
  * character, and a rename would then damage its first line. So it is given the text of such files, and asked again.
  */
 export async function requestLocations<Result>(
-  question: Question,
+  query: FileQuery,
   method: string,
   params: object,
   locationsIn: (result: Result) => Partial<Location>[],
 ): Promise<Result> {
-  const { documents, launch } = question.session;
-  const result = await request<Result>(question, method, params);
-  const doubtful = locationsIn(result).flatMap(({ uri, range }) =>
+  const { documents, launch } = query.server;
+  const result = await request<Result>(query, method, params);
+  const suspects = locationsIn(result).flatMap(({ uri, range }) =>
     uri && range?.start.line === 0 && range.start.character > 0 ? pathOf(uri) : [],
   );
   let opened = false;
-  for (const path of new Set(doubtful)) {
+  for (const path of new Set(suspects)) {
     if (documents.versionOf(path) || languageOf(path) !== launch.language || !(await hasBom(path))) continue;
     documents.open(await readSource(path));
     opened = true;
   }
-  return opened ? request(question, method, params) : result;
+  return opened ? request(query, method, params) : result;
 }
 
 async function hasBom(path: string): Promise<boolean> {

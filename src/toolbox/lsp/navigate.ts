@@ -1,15 +1,15 @@
 import type { Hover, Location, LocationLink } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { askAt, request } from "./ask.ts";
-import { usesBeyond } from "./beyond.ts";
 import { compare, listOf, locationText, rangeText } from "./format.ts";
 import { requestLocations } from "./locations.ts";
+import { queryPosition, request } from "./query.ts";
 import type { Place } from "./source.ts";
+import { unsearchedUses } from "./unsearched.ts";
 
 export function hover(place: Place, context: ToolContext): Promise<string> {
-  return askAt(place, context, async (question, at) => {
-    const found = await request<Hover | null>(question, "textDocument/hover", at);
+  return queryPosition(place, context, async (query, at) => {
+    const found = await request<Hover | null>(query, "textDocument/hover", at);
     const parts = [found?.contents ?? []].flat().map((part) => (typeof part === "string" ? part : part.value));
     const text = listOf(parts.join("\n\n").trim().split("\n"));
     if (!text) return "Nothing is known of this position.";
@@ -18,20 +18,20 @@ export function hover(place: Place, context: ToolContext): Promise<string> {
 }
 
 export function definition(place: Place, context: ToolContext): Promise<string> {
-  return askAt(place, context, async (question, at) => {
-    const locations = targetsOf(await requestLocations(question, "textDocument/definition", at, targetsOf));
+  return queryPosition(place, context, async (query, at) => {
+    const locations = targetsOf(await requestLocations(query, "textDocument/definition", at, targetsOf));
     return listOf(locations.map(locationText)) || "No definition found.";
   });
 }
 
 export function references(args: Place & { includeDeclaration: boolean }, context: ToolContext): Promise<string> {
-  return askAt(args, context, async (question, at) => {
+  return queryPosition(args, context, async (query, at) => {
     const params = { ...at, context: { includeDeclaration: args.includeDeclaration } };
-    const found = targetsOf(await requestLocations(question, "textDocument/references", params, targetsOf));
+    const found = targetsOf(await requestLocations(query, "textDocument/references", params, targetsOf));
     found.sort((a, b) => (a.uri === b.uri ? compare(a.range.start, b.range.start) : a.uri < b.uri ? -1 : 1));
     const lines = [...new Set(found.map(locationText))];
     const text = lines.length > 0 ? `${counted(lines.length, "reference")}:\n${listOf(lines)}` : "No references found.";
-    return text + (await usesBeyond(question, at.position, found));
+    return text + (await unsearchedUses(query, at.position, found));
   });
 }
 

@@ -15,7 +15,7 @@ export async function listServers(context: ToolContext): Promise<string> {
       (error) => missing.push(`  ${messageOf(error)} (${extensions})`),
     );
   }
-  const running = runningServers(context).map(({ server, root }) => `  ${server.program} in ${root}`);
+  const running = runningServers(context).map(({ spec, root }) => `  ${spec.program} in ${root}`);
   return Object.entries({ Installed: installed, Missing: missing, Running: running })
     .filter(([, lines]) => lines.length > 0)
     .map(([heading, lines]) => [`${heading}:`, ...lines].join("\n"))

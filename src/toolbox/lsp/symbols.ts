@@ -1,24 +1,24 @@
 import type { DocumentSymbol, Range, SymbolInformation, WorkspaceSymbol } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { askAbout, request } from "./ask.ts";
 import { compare, listOf, locationText, rangeText, SYMBOL_KINDS } from "./format.ts";
 import { requestLocations } from "./locations.ts";
+import { queryFile, request } from "./query.ts";
 
 type Outlined = DocumentSymbol | SymbolInformation;
 
 export function documentSymbols({ file }: { file: string }, context: ToolContext): Promise<string> {
-  return askAbout(file, context, async (question) => {
-    const params = { textDocument: { uri: question.source.uri } };
-    const symbols = await request<Outlined[] | null>(question, "textDocument/documentSymbol", params);
+  return queryFile(file, context, async (query) => {
+    const params = { textDocument: { uri: query.source.uri } };
+    const symbols = await request<Outlined[] | null>(query, "textDocument/documentSymbol", params);
     return listOf(outline(symbols ?? [], "")) || "No symbols found.";
   });
 }
 
 export function workspaceSymbols(args: { query: string; file: string }, context: ToolContext): Promise<string> {
-  return askAbout(args.file, context, async (question) => {
+  return queryFile(args.file, context, async (query) => {
     const symbols = await requestLocations<WorkspaceSymbol[] | null>(
-      question,
+      query,
       "workspace/symbol",
       { query: args.query },
       (found) => (found ?? []).map((symbol) => symbol.location),

@@ -3,7 +3,7 @@
 import { normalize } from "node:path";
 import type { CodeAction, Diagnostic, DiagnosticSeverity, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
-import type { Connection } from "./connection.ts";
+import type { LspClient } from "./client.ts";
 import type { Documents } from "./documents.ts";
 import { CHANGED, type Change } from "./snapshot.ts";
 import { uriOf } from "./source.ts";
@@ -26,9 +26,9 @@ interface FileEdits {
   textChanges: (Span & { newText: string })[];
 }
 
-export async function checkFile(connection: Connection, file: string, context: ToolContext): Promise<Diagnostic[]> {
+export async function checkFile(client: LspClient, file: string, context: ToolContext): Promise<Diagnostic[]> {
   const stages = ["syntactic", "semantic", "suggestion"].map((stage) =>
-    ask<Finding[]>(connection, `${stage}DiagnosticsSync`, { file }, context),
+    ask<Finding[]>(client, `${stage}DiagnosticsSync`, { file }, context),
   );
   return (await Promise.all(stages)).flat().map((finding) => ({
     range: rangeOf(finding),
@@ -40,13 +40,13 @@ export async function checkFile(connection: Connection, file: string, context: T
 }
 
 /** The files of the project that `file` belongs to. */
-export async function projectFiles(connection: Connection, file: string, context: ToolContext): Promise<Set<string>> {
-  const info = await ask<{ fileNames: string[] }>(connection, "projectInfo", { file, needFileNameList: true }, context);
+export async function projectFiles(client: LspClient, file: string, context: ToolContext): Promise<Set<string>> {
+  const info = await ask<{ fileNames: string[] }>(client, "projectInfo", { file, needFileNameList: true }, context);
   return new Set(info.fileNames.map(normalize));
 }
 
 export async function reloadFiles(
-  connection: Connection,
+  client: LspClient,
   documents: Documents,
   changes: Change[],
   context: ToolContext,
@@ -55,15 +55,15 @@ export async function reloadFiles(
   // tsserver reads a file again, or forgets it, as it is closed. Both go out at once, so none is left open.
   const openFiles = files.map((file) => ({ file }));
   const steps = [
-    ask(connection, "updateOpen", { openFiles }, context),
-    ask(connection, "updateOpen", { closedFiles: files }, context),
+    ask(client, "updateOpen", { openFiles }, context),
+    ask(client, "updateOpen", { closedFiles: files }, context),
   ];
-  if (changes.some(({ type }) => type !== CHANGED)) steps.push(ask(connection, "reloadProjects", {}, context));
+  if (changes.some(({ type }) => type !== CHANGED)) steps.push(ask(client, "reloadProjects", {}, context));
   await Promise.all(steps);
 }
 
 export async function quickFixes(
-  connection: Connection,
+  client: LspClient,
   file: string,
   { range: { start, end }, code }: Diagnostic,
   context: ToolContext,
@@ -76,26 +76,26 @@ export async function quickFixes(
     endOffset: end.character + 1,
     errorCodes: [code],
   };
-  const fixes = await ask<{ description: string; changes: FileEdits[] }[]>(connection, "getCodeFixes", args, context);
+  const fixes = await ask<{ description: string; changes: FileEdits[] }[]>(client, "getCodeFixes", args, context);
   return fixes.map((fix) => ({ title: fix.description, kind: "quickfix", edit: editOf(fix.changes) }));
 }
 
-export async function refactorEdit(connection: Connection, args: object, context: ToolContext): Promise<WorkspaceEdit> {
+export async function refactorEdit(client: LspClient, args: object, context: ToolContext): Promise<WorkspaceEdit> {
   type Refactoring = { edits: FileEdits[]; notApplicableReason?: string };
-  const { edits, notApplicableReason } = await ask<Refactoring>(connection, "getEditsForRefactor", args, context);
+  const { edits, notApplicableReason } = await ask<Refactoring>(client, "getEditsForRefactor", args, context);
   if (notApplicableReason) throw new Error(notApplicableReason);
   return editOf(edits);
 }
 
-async function ask<Body>(connection: Connection, command: string, args: object, context: ToolContext): Promise<Body> {
-  const response = await connection.request<{ type: string; body: Body } | null>(
+async function ask<Body>(client: LspClient, command: string, args: object, context: ToolContext): Promise<Body> {
+  const response = await client.request<{ type: string; body: Body } | null>(
     "workspace/executeCommand",
     { command: "typescript.tsserverRequest", arguments: [command, args] },
     context,
   );
   if (response?.type === "response") return response.body;
   throw new Error(
-    `${connection.name} gave no answer to tsserver's ${command} (${response?.type ?? "it needs version 4.4 or later"})`,
+    `${client.name} gave no answer to tsserver's ${command} (${response?.type ?? "it needs version 4.4 or later"})`,
   );
 }
 

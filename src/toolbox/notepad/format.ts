@@ -65,7 +65,7 @@ export function entriesOf(body: string): Entry[] {
 }
 
 /** In UTC, to the minute. */
-export function stampOf(time: number): string {
+export function timeText(time: number): string {
   return new Date(time).toISOString().slice(0, 16).replace("T", " ");
 }
 

@@ -11,7 +11,7 @@ import {
   renderNotepad,
   SECTIONS,
   type SectionName,
-  stampOf,
+  timeText,
   withLineFeeds,
 } from "./format.ts";
 
@@ -32,7 +32,7 @@ export function notepadStats(project: Project): string {
   return view(project, (text, file) => {
     const notepad = parseNotepad(text);
     const times = entryTimes(notepad);
-    const oldest = times.length > 0 ? `, the oldest from ${stampOf(times.reduce((a, b) => Math.min(a, b)))} UTC` : "";
+    const oldest = times.length > 0 ? `, the oldest from ${timeText(times.reduce((a, b) => Math.min(a, b)))} UTC` : "";
     return [
       file,
       `Total: ${Buffer.byteLength(text)} bytes`,
@@ -58,7 +58,7 @@ export function addEntry(
 ): Promise<string> {
   return edit(project, signal, (notepad, file) => {
     const pruned = section === "working" ? dropOlder(notepad, WORKING_DAYS) : 0;
-    notepad[section].body = joinBlocks([notepad[section].body, `### ${stampOf(Date.now())}\n${escapeNote(content)}`]);
+    notepad[section].body = joinBlocks([notepad[section].body, `### ${timeText(Date.now())}\n${escapeNote(content)}`]);
     const pruning = pruned > 0 ? ` Pruned ${pruned} older than ${WORKING_DAYS} days.` : "";
     return `Added to ${SECTIONS[section].title} in ${file} (${content.length} characters).${pruning}`;
   });
@@ -97,7 +97,7 @@ function missing(project: Project): string {
   return `There is no notepad in ${project.omc} yet.`;
 }
 
-/** Gives the number of entries that went. */
+/** Gives the number of entries that were removed. */
 function dropOlder({ working }: Notepad, days: number): number {
   const cutoff = Date.now() - days * DAY_MS;
   const entries = entriesOf(working.body);

@@ -25,7 +25,7 @@ export function readJson(file: string): JsonObject | undefined {
   return mayBeInexact(text) ? (parseMarked(text) as JsonObject) : value;
 }
 
-/** The same for a caller that goes on after damage. */
+/** Like `readJson`, but returns the damage in place of throwing it. */
 export function inspectJson(file: string): Inspected {
   try {
     return { value: readJson(file) };

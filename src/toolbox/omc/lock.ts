@@ -12,7 +12,7 @@ const GRACE_MS = 1000;
 
 /**
  * Runs `work` while no other writer can touch `file`. Waiting doesn't block the thread.
- * `work` must be synchronous: this process then never holds a lock between two turns.
+ * `work` must be synchronous: this process then never holds a lock between two turns of the event loop.
  */
 export async function withLock<T>(file: string, work: () => T, signal?: AbortSignal): Promise<T> {
   const lock = `${file}.lock`;
@@ -46,7 +46,7 @@ function acquire(lock: string): boolean {
   }
 }
 
-/** Under a lock of its own, or the slower of two waiters would remove the lock that the faster has just taken. */
+/** This takes a second lock, or the slower of two waiters would remove the lock that the faster has just taken. */
 function reclaim(lock: string): void {
   const guard = `${lock}.reclaim`;
   if (acquire(guard)) {
@@ -60,7 +60,7 @@ function isAbandoned(lock: string): boolean {
   if (!before || Math.abs(Date.now() - before.mtimeMs) < GRACE_MS) return false;
   const pid = holderOf(lock);
   if (pid !== undefined && pid !== process.pid && isAlive(pid)) return false;
-  // A slow holder may have let go meanwhile, and another taken its place.
+  // A slow holder may have released the lock meanwhile, and another may have taken it.
   return lstatSync(lock, { throwIfNoEntry: false })?.mtimeMs === before.mtimeMs;
 }
 

@@ -53,7 +53,7 @@ export async function mergeIntoMemory(project: Project, incoming: JsonObject, si
   let isRepeat = false;
   const { file } = await ensure(project, signal, (stored) => {
     const memory = stored ?? {};
-    // A repeat puts back only what is missing: another value may be a later merge's.
+    // A retry restores only what is missing, since a different value may come from a later merge.
     const merged = mergeMemory(memory, isRepeat ? mergeMemory(incoming, memory) : incoming);
     isRepeat = true;
     return jsonText(merged) === jsonText(stored) ? undefined : merged;

@@ -52,7 +52,7 @@ export class Interpreter {
       (await findProgram("python", folder, origin));
     if (!program) throw new Error(`Python was not found in a .venv of ${folder} or on PATH. Install Python 3.`);
     const child = await startProcess(program, ["-u", "-c", BRIDGE], { cwd: folder, env: origin.env });
-    // A call that waits for it holds a timer.
+    // An idle Python must not keep this process alive. A call that waits for it does, through its timer.
     child.unref();
     return new Interpreter(program, child, origin);
   }

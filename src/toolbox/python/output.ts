@@ -9,7 +9,7 @@ export class Output {
   private length = 0;
   private size = 0;
   /** The last bytes, which may be the start of a mark. */
-  private held: Buffer = NOTHING;
+  private pending: Buffer = NOTHING;
 
   constructor(
     private readonly mark: string,
@@ -17,23 +17,23 @@ export class Output {
   ) {}
 
   push(chunk: Buffer): void {
-    let rest = Buffer.concat([this.held, chunk]);
-    this.held = NOTHING;
-    for (let at = rest.indexOf(this.mark); at >= 0; at = rest.indexOf(this.mark)) {
-      this.keep(rest.subarray(0, at));
-      rest = rest.subarray(at + this.mark.length);
+    let unread = Buffer.concat([this.pending, chunk]);
+    this.pending = NOTHING;
+    for (let at = unread.indexOf(this.mark); at >= 0; at = unread.indexOf(this.mark)) {
+      this.keep(unread.subarray(0, at));
+      unread = unread.subarray(at + this.mark.length);
       this.onMark();
     }
-    const certain = Math.max(0, rest.length - this.mark.length + 1);
-    this.keep(rest.subarray(0, certain));
-    this.held = rest.subarray(certain);
+    const certain = Math.max(0, unread.length - this.mark.length + 1);
+    this.keep(unread.subarray(0, certain));
+    this.pending = unread.subarray(certain);
   }
 
   /** What came since it was last taken. Once the stream has ended, no mark can be on its way. */
   take(hasEnded = false): string {
     if (hasEnded) {
-      this.keep(this.held);
-      this.held = NOTHING;
+      this.keep(this.pending);
+      this.pending = NOTHING;
     }
     const { kept, length, size } = this;
     this.length = this.size = 0;

@@ -2,71 +2,66 @@ import { resolve } from "node:path";
 import { expandHome } from "../../config/origin.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { perServer } from "../per-server.ts";
-import { describeFate, describeOutcome, describeState } from "./report.ts";
-import { Session } from "./session.ts";
-import type { ReplArguments } from "./tools.ts";
+import type { ReplArguments } from "./arguments.ts";
+import { Kernel } from "./kernel.ts";
+import { describeResult, describeState, describeStatus } from "./report.ts";
 
-type Sessions = Map<string, Session>;
+type Kernels = Map<string, Kernel>;
 
-const MAX_SESSIONS = 16;
+const MAX_KERNELS = 16;
 const PROGRESS_MS = 1000;
 
-const sessionsOf = perServer(
-  (): Sessions => new Map(),
-  (sessions) => Promise.all([...sessions.values()].map((session) => session.close())),
+const kernelsOf = perServer(
+  (): Kernels => new Map(),
+  (kernels) => Promise.all([...kernels.values()].map((kernel) => kernel.close())),
 );
 
 /** Only `execute` waits for its turn or starts a process. */
 export async function repl(args: ReplArguments, context: ToolContext): Promise<string> {
-  const sessions = sessionsOf(context);
+  const kernels = kernelsOf(context);
   const { action, researchSessionID: id } = args;
   // Also awaited where it is not needed, so that an interrupt cannot overtake the code that was sent before it.
   const project = await context.project();
-  if (action === "execute") return execute(args, sessions, project, context);
-  const session = sessions.get(id);
-  if (!session) return `There is no session "${id}".`;
-  if (action === "get_state") return describeState(session);
+  if (action === "execute") return execute(args, kernels, project, context);
+  const kernel = kernels.get(id);
+  if (!kernel) return `There is no session "${id}".`;
+  if (action === "get_state") return describeState(kernel);
   if (action === "interrupt") {
-    const outcome = await session.interrupt();
-    return outcome ? describeFate(outcome) : "No code is running.";
+    const result = await kernel.interrupt();
+    return result ? describeStatus(result) : "No code is running.";
   }
-  sessions.delete(id);
-  await session.close();
+  kernels.delete(id);
+  await kernel.close();
   return `Session "${id}" was reset: its process and variables are gone.`;
 }
 
-async function execute(
-  args: ReplArguments,
-  sessions: Sessions,
-  project: string,
-  context: ToolContext,
-): Promise<string> {
+async function execute(args: ReplArguments, kernels: Kernels, project: string, context: ToolContext): Promise<string> {
   const { code, projectDir, researchSessionID: id } = args;
   if (code === undefined) throw new Error('The action "execute" needs code.');
   const folder = resolve(project, expandHome(projectDir ?? ".", context.origin.userHome));
-  const session = sessions.get(id) ?? open(sessions, id, new Session(folder, context.origin));
-  if (projectDir !== undefined && folder !== session.folder) {
-    throw new Error(`Session "${id}" runs in ${session.folder}. Reset it, or use another name for ${folder}.`);
+  const kernel = kernels.get(id) ?? open(kernels, id, new Kernel(folder, context.origin));
+  if (projectDir !== undefined && folder !== kernel.folder) {
+    throw new Error(`Session "${id}" runs in ${kernel.folder}. Reset it, or use another name for ${folder}.`);
   }
   const heartbeat = setInterval(() => context.progress(), PROGRESS_MS);
   try {
-    const outcome = await session.execute({ ...args, code }, context.signal);
-    const report = describeOutcome(outcome, args.executionLabel);
-    if (outcome.stopped || outcome.end || outcome.reply?.error) throw new Error(report);
+    const result = await kernel.execute({ ...args, code }, context.signal);
+    const report = describeResult(result, args.executionLabel);
+    if (result.stopped || result.end || result.reply?.error) throw new Error(report);
     return report;
   } finally {
     clearInterval(heartbeat);
-    if (!session.interpreter && session.calls === 0 && sessions.get(id) === session) sessions.delete(id);
+    if (!kernel.interpreter && kernel.calls === 0 && kernels.get(id) === kernel) kernels.delete(id);
   }
 }
 
-/** A session holds someone's work, so none is dropped to make room. */
-function open(sessions: Sessions, id: string, session: Session): Session {
-  if (sessions.size >= MAX_SESSIONS) {
+/** A kernel holds someone's work, so none is dropped to make room. */
+function open(kernels: Kernels, id: string, kernel: Kernel): Kernel {
+  if (kernels.size >= MAX_KERNELS) {
     throw new Error(
-      `${MAX_SESSIONS} sessions are open, which is the limit. Reset one: ${[...sessions.keys()].join(", ")}`,
+      `${MAX_KERNELS} sessions are open, which is the limit. Reset one: ${[...kernels.keys()].join(", ")}`,
     );
   }
-  sessions.set(id, session);
-  return session;
+  kernels.set(id, kernel);
+  return kernel;
 }

@@ -1,32 +1,32 @@
 import { firstFew } from "../../text/count.ts";
-import type { Outcome, Session } from "./session.ts";
+import type { ExecutionResult, Kernel } from "./kernel.ts";
 
 const MAX_NAMES = 200;
 const MARKER = /^[ \t]*\[([A-Z][A-Z0-9_-]*(?::[^\]\n]{1,80})?)\]/gm;
 
 /** The result of `execute`: what became of the code, then each kind of output that it gave. */
-export function describeOutcome(outcome: Outcome, label: string | undefined): string {
-  const { stdout, stderr, reply, earlierEnd, ms } = outcome;
+export function describeResult(result: ExecutionResult, label: string | undefined): string {
+  const { stdout, stderr, reply, earlierEnd, ms } = result;
   const markers = [...new Set([...stdout.matchAll(MARKER)].map(([, tag = ""]) => tag))];
   const sections = { stdout, stderr, value: reply?.value, error: reply?.error, markers: firstFew(markers, MAX_NAMES) };
   const costs = [`${Math.round(ms)} ms`, ...memory(reply?.peakBytes)].join(", ");
   return [
-    ...(earlierEnd ? [`${loss(earlierEnd)} This code ran in a new process.`] : []),
-    `${describeFate(outcome, label)} (${costs})`,
+    ...(earlierEnd ? [`${describeLoss(earlierEnd)} This code ran in a new process.`] : []),
+    `${describeStatus(result, label)} (${costs})`,
     ...Object.entries(sections).flatMap(([name, text]) => (text ? `${name}:\n${text.replace(/\r?\n$/, "")}` : [])),
   ].join("\n\n");
 }
 
-export function describeFate({ number, stopped, end, reply }: Outcome, label?: string): string {
-  const fate = stopped ?? (end || reply?.error ? "failed" : "finished");
-  const sentence = `Execution ${number}${label ? ` (${label})` : ""} ${fate}.`;
-  if (end) return `${sentence} ${loss(end)} The next call starts anew.`;
+export function describeStatus({ number, stopped, end, reply }: ExecutionResult, label?: string): string {
+  const status = stopped ?? (end || reply?.error ? "failed" : "finished");
+  const sentence = `Execution ${number}${label ? ` (${label})` : ""} ${status}.`;
+  if (end) return `${sentence} ${describeLoss(end)} The next call starts anew.`;
   return stopped ? `${sentence} Variables are kept.` : sentence;
 }
 
-export function describeState({ interpreter, folder, calls }: Session): string {
+export function describeState({ interpreter, folder, calls }: Kernel): string {
   if (!interpreter) return "Python is starting.";
-  if (interpreter.end) return loss(interpreter.end);
+  if (interpreter.end) return describeLoss(interpreter.end);
   const { program, state, executions } = interpreter;
   const activity = calls > 0 ? `Running execution ${executions}; this is from before it` : "Idle";
   return [
@@ -35,7 +35,7 @@ export function describeState({ interpreter, folder, calls }: Session): string {
   ].join("\n");
 }
 
-function loss(end: string): string {
+function describeLoss(end: string): string {
   return `Python ${end}, so the session's variables are lost.`;
 }
 

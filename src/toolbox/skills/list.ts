@@ -3,9 +3,9 @@ import { clipped, oneLine } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { readText } from "../omc/files.ts";
+import { filesBelow } from "../omc/files-below.ts";
 import { claudeConfigFolder, findProject } from "../omc/project.ts";
 import { section } from "../omc/section.ts";
-import { filesBelow } from "../omc/walk.ts";
 import { parseSkill, type Skill } from "./front-matter.ts";
 
 type Scope = "project" | "user";

@@ -33,7 +33,7 @@ export function slotToRead(project: Project, mode: string, session: string | und
   return { mode, session, file: fileToRead(project, ...namesOf(mode, session)) };
 }
 
-/** A session's file is changed where it lies. The common legacy file may be another project's, and is left alone. */
+/** A session's file is changed in place. The common legacy file may be another project's, and is left alone. */
 export function slotToChange(project: Project, mode: string, session: string | undefined): Slot {
   return session ? slotToRead(project, mode, session) : { mode, session, file: pathIn(project.omc, ...namesOf(mode)) };
 }
@@ -46,7 +46,7 @@ export function storedStates(project: Project, mode: string, session: string | u
     .filter(({ value, damage }) => damage || (value && !otherOwner(value, session)));
 }
 
-/** First comes `undefined`, for the legacy file. */
+/** The session ids that have state, after `undefined`, which stands for the legacy file. */
 export function everySession(project: Project): (string | undefined)[] {
   return [
     undefined,

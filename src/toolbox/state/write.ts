@@ -19,7 +19,7 @@ export function writeState(project: Project, change: StateChange, signal: AbortS
   const slot = slotToChange(project, mode, session);
   const write = (): string => {
     const { value: before, damage } = inspectJson(slot.file);
-    // Going on would pass a part of the state off as the whole.
+    // Going on would store a part of the state as if it were all of it.
     if (damage && merge) throw new Error(`${damage.message} With merge: false it is set aside and replaced.`);
     assertOwn(slot, before);
     const kept = damage ? setAside(slot.file) : "";

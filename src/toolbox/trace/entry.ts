@@ -13,7 +13,7 @@ export interface Entry {
 }
 
 /** In a message's blocks, these hold ids, signatures and the like, and nothing that anyone said. */
-const NOT_SAID = new Set(["type", "id", "tool_use_id", "signature"]);
+const METADATA_KEYS = new Set(["type", "id", "tool_use_id", "signature"]);
 const ENCODED: readonly unknown[] = ["base64", "redacted_thinking"];
 
 export function entryOf(object: JsonObject, source: Source): Entry {
@@ -39,7 +39,7 @@ function stringsIn(root: unknown): string[] {
     if (typeof value === "string") strings.push(value);
     else if (Array.isArray(value)) for (const item of value) stack.push(item);
     else if (isRecord(value) && !ENCODED.includes(value.type)) {
-      for (const key in value) if (!("type" in value && NOT_SAID.has(key))) stack.push(value[key]);
+      for (const key in value) if (!("type" in value && METADATA_KEYS.has(key))) stack.push(value[key]);
     }
   }
   return strings.reverse();

@@ -85,10 +85,10 @@ export async function searchSessions(project: Project, request: SearchRequest, s
 function scopeTest(project: Project, scope: string): (folder: string | undefined, source: Source) => boolean {
   if (scope === "all") return () => true;
   if (scope !== "current") {
-    return (folder, { ours }) => (folder ?? (ours ? project.root : "")).toLowerCase().includes(scope.toLowerCase());
+    return (folder, { isOwn }) => (folder ?? (isOwn ? project.root : "")).toLowerCase().includes(scope.toLowerCase());
   }
   const roots = rootsOf(project);
-  return (folder, { ours }) => (folder === undefined ? ours : roots.some((root) => isWithin(root, folder)));
+  return (folder, { isOwn }) => (folder === undefined ? isOwn : roots.some((root) => isWithin(root, folder)));
 }
 
 function newest(hits: Hit[], limit: number): Hit[] {

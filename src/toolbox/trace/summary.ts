@@ -7,7 +7,7 @@ import { reportOnReplay } from "./replay.ts";
 interface Tally {
   count: number;
   failed: number;
-  /** How many gave a duration. */
+  /** How many events had a duration. */
   timed: number;
   totalMs: number;
   longestMs: number;
@@ -29,7 +29,7 @@ const FLOW: readonly unknown[] = [
   "intervention",
   "error",
 ];
-/** For each kind of event: its table, the field that names its row, and whether it counts or only times and judges. */
+/** For each kind of event: its table, the field that names its row, and whether it adds to the row's count. */
 const ROWS: ReadonlyMap<unknown, [table: string, field: string, counts: boolean]> = new Map([
   ["agent_start", ["Agents", "agent_type", true]],
   ["agent_stop", ["Agents", "agent_type", false]],
@@ -85,7 +85,7 @@ function add(tally: Tally, { success, duration_ms: ms, model }: JsonObject, coun
   tally.longestMs = Math.max(tally.longestMs, ms);
 }
 
-/** The costliest first, so that a cut takes what matters least. */
+/** The costliest rows come first, so that they are kept if the list is cut. */
 function rowsOf(rows: [string, Tally][]): string[] {
   return rows
     .sort(([, a], [, b]) => b.totalMs - a.totalMs || b.count - a.count)

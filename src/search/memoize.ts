@@ -1,7 +1,7 @@
 const MAX_ENTRIES = 20_000;
 
 /** Keeps the answers of a pure function. Queries bring new words without end, so it starts afresh when full. */
-export function remember<Answer>(compute: (key: string) => Answer): (key: string) => Answer {
+export function memoize<Answer>(compute: (key: string) => Answer): (key: string) => Answer {
   const answers = new Map<string, Answer>();
   return (key) => {
     let answer = answers.get(key);

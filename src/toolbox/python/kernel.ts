@@ -3,28 +3,28 @@ import { settlesWithin } from "../../time/wait.ts";
 import type { ToolOrigin } from "../../tools/tool.ts";
 import { type Execution, Interpreter } from "./interpreter.ts";
 
-export interface Request {
+export interface ExecutionRequest {
   code: string;
   executionTimeout: number;
   queueTimeout: number;
 }
 
-export interface Outcome extends Execution {
+export interface ExecutionResult extends Execution {
   number: number;
   /** How the process ended, if it did during this execution. */
   end: string | undefined;
-  /** How the one before it ended, if nobody has been told. */
+  /** How the previous process ended, if no result has said so yet. */
   earlierEnd: string | undefined;
 }
 
 const CANCELLED = "was cancelled";
 
-/** A named interpreter: it queues the code for it, and starts another when it has ended. */
-export class Session {
+/** What the tool calls a session. It queues code for an interpreter, and starts another if that one ends. */
+export class Kernel {
   interpreter: Interpreter | undefined;
   /** Calls that are running or waiting. */
   calls = 0;
-  private running: { stop(reason: string): void; outcome: Promise<Outcome> } | undefined;
+  private running: { stop(reason: string): void; result: Promise<ExecutionResult> } | undefined;
   private queue: Promise<unknown> = Promise.resolve();
   private isClosed = false;
 
@@ -33,14 +33,14 @@ export class Session {
     private readonly origin: ToolOrigin,
   ) {}
 
-  async execute(request: Request, signal: AbortSignal): Promise<Outcome> {
+  async execute(request: ExecutionRequest, signal: AbortSignal): Promise<ExecutionResult> {
     let stop: (reason: string) => void = () => {};
     const stopping = new Promise<string>((resolve) => {
       stop = resolve;
     });
     signal.addEventListener("abort", () => stop(CANCELLED));
     const turn = this.queue;
-    const outcome: Promise<Outcome> = settlesWithin(Promise.race([turn, stopping]), request.queueTimeout)
+    const result: Promise<ExecutionResult> = settlesWithin(Promise.race([turn, stopping]), request.queueTimeout)
       .then((isFree) => {
         signal.throwIfAborted();
         if (this.isClosed) throw new Error("The code did not run: the session was reset while it waited.");
@@ -48,7 +48,7 @@ export class Session {
           const waited = `earlier code was still running after ${request.queueTimeout} ms`;
           throw new Error(`The code did not run: ${waited}. Wait longer with queueTimeout, or use interrupt.`);
         }
-        this.running = { stop, outcome };
+        this.running = { stop, result };
         return this.run(request, stopping);
       })
       .finally(() => {
@@ -56,16 +56,16 @@ export class Session {
         if (this.running?.stop === stop) this.running = undefined;
       });
     this.calls++;
-    this.queue = Promise.allSettled([turn, outcome]).then(() => undefined);
-    return outcome;
+    this.queue = Promise.allSettled([turn, result]).then(() => undefined);
+    return result;
   }
 
-  /** Stops the running code at once, and gives what came of it. */
-  async interrupt(reason = "was interrupted"): Promise<Outcome | undefined> {
+  /** Stops the running code at once, and gives its result. */
+  async interrupt(reason = "was interrupted"): Promise<ExecutionResult | undefined> {
     // Code that was sent a moment ago, with nothing ahead of it, takes its turn first.
     await nextTurn();
     this.running?.stop(reason);
-    return this.running?.outcome;
+    return this.running?.result;
   }
 
   async close(): Promise<void> {
@@ -75,7 +75,7 @@ export class Session {
     await this.interpreter?.close();
   }
 
-  private async run({ code, executionTimeout }: Request, stopping: Promise<string>): Promise<Outcome> {
+  private async run({ code, executionTimeout }: ExecutionRequest, stopping: Promise<string>): Promise<ExecutionResult> {
     const earlierEnd = this.interpreter?.end;
     if (earlierEnd || !this.interpreter) this.interpreter = await Interpreter.start(this.folder, this.origin);
     const { interpreter } = this;

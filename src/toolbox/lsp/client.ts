@@ -17,22 +17,22 @@ import { waitFor } from "./waiting.ts";
 export const ANSWER_MS = 120_000;
 const SHUTDOWN_MS = 500;
 const RETRY_MS = 100;
-const TAIL_CHARS = 2000;
+const MAX_ERROR_CHARS = 2000;
 /** ContentModified and ServerCancelled: the server asks for the request again. */
 const RETRY_CODES: ReadonlySet<number> = new Set([-32801, -32802]);
 
-/** The server's own "no" to a request, as opposed to its failure. */
-export class Refusal extends Error {}
+/** The server answered a request with an error, and is still running. */
+export class RefusedError extends Error {}
 
-/** JSON-RPC with one language server process, and the cause of its end. */
-export class Connection {
+/** JSON-RPC with one language server process, which also records why the process ended. */
+export class LspClient {
   readonly name: string;
   readonly rpc: MessageConnection;
-  /** Set once it is of no more use. */
+  /** Set once the server has failed or was stopped. */
   failure: Error | undefined;
   private readonly child: ProcessTree;
   private readonly watchers = new Set<() => void>();
-  private tail = "";
+  private errorOutput = "";
 
   constructor(name: string, child: ProcessTree) {
     this.name = name;
@@ -44,7 +44,7 @@ export class Connection {
     reader.partialMessageTimeout = 0;
     reader.onError((error) => this.fail(`wrote something other than LSP to stdout (${error.message.slice(0, 200)})`));
     this.rpc = createMessageConnection(reader, new StreamMessageWriter(input));
-    child.stderr.setEncoding("utf8").on("data", (text: string) => this.remember(text));
+    child.stderr.setEncoding("utf8").on("data", (text: string) => this.keepErrorOutput(text));
     void child.ended.then((how) => this.fail(how));
   }
 
@@ -89,19 +89,19 @@ export class Connection {
     return inTime;
   }
 
-  /** To be called after each message that may have brought such a state about. */
+  /** Wakes the callers of `until`, after a message that may have changed the state. */
   changed(): void {
     for (const check of this.watchers) check();
   }
 
-  /** Keeps the end of what the server complained of, to explain a failure. */
-  remember(text: string): void {
-    this.tail = (this.tail + text).slice(-TAIL_CHARS);
+  /** Keeps the end of the server's error output, to explain a failure. */
+  keepErrorOutput(text: string): void {
+    this.errorOutput = (this.errorOutput + text).slice(-MAX_ERROR_CHARS);
   }
 
   fail(how: string): void {
     if (this.failure) return;
-    const words = printable(this.tail).trim();
+    const words = printable(this.errorOutput).trim();
     this.failure = new Error(`${this.name} ${how}.${words && `\nIts last words:\n${words}`}`);
     this.rpc.dispose();
     this.changed();
@@ -132,9 +132,9 @@ export class Connection {
     }
   }
 
-  private refusal(method: string, { code, message }: ResponseError<unknown>): Refusal {
-    if (code === -32601) return new Refusal(`${this.name} does not support ${method}`);
+  private refusal(method: string, { code, message }: ResponseError<unknown>): RefusedError {
+    if (code === -32601) return new RefusedError(`${this.name} does not support ${method}`);
     const reason = message.replace(/^Request \S+ failed with message: /, "").replace(/\n\s+at .*/s, "");
-    return new Refusal(`${this.name}: ${reason}`);
+    return new RefusedError(`${this.name}: ${reason}`);
   }
 }

@@ -9,13 +9,13 @@ import type {
   WorkspaceEdit,
 } from "vscode-languageserver-protocol";
 import { METHOD_NOT_FOUND } from "../../wire/errors.ts";
-import type { Connection } from "./connection.ts";
+import type { LspClient } from "./client.ts";
 import { workspaceFolders } from "./handshake.ts";
-import type { Launch } from "./launch.ts";
+import type { LspLaunch } from "./launch.ts";
 import { pathOf } from "./source.ts";
 
-/** What a server has said unasked. */
-export interface Inbox {
+/** What a server has reported through its own requests and notifications. */
+export interface ServerState {
   /** The methods that it has registered for. */
   registered: Set<string>;
   /** Its work in progress, such as indexing. */
@@ -23,28 +23,28 @@ export interface Inbox {
   /** Its latest diagnostics, by path. */
   published: Map<string, PublishDiagnosticsParams>;
   /** The last edit that it asked for, and was refused. */
-  proposed: WorkspaceEdit | undefined;
-  /** False until the log line that the server's entry names, if any. */
+  proposedEdit: WorkspaceEdit | undefined;
+  /** False until the server has logged its `readyLog`, if it has one. */
   ready: boolean;
 }
 
 const LOG_ERROR = 1;
 
 /** Answers the server's requests and takes note of its notifications. */
-export function listen(connection: Connection, { server, root, configuration }: Launch): Inbox {
-  const inbox: Inbox = {
+export function listen(client: LspClient, { spec, root, configuration }: LspLaunch): ServerState {
+  const state: ServerState = {
     registered: new Set(),
     working: new Set(),
     published: new Map(),
-    proposed: undefined,
-    ready: !server.readyLog,
+    proposedEdit: undefined,
+    ready: !spec.readyLog,
   };
-  const { rpc } = connection;
-  const noting =
+  const { rpc } = client;
+  const waking =
     <Params>(note: (params: Params) => unknown) =>
     (params: Params): void => {
       note(params);
-      connection.changed();
+      client.changed();
     };
 
   rpc.onRequest("workspace/configuration", ({ items }: ConfigurationParams) =>
@@ -52,12 +52,12 @@ export function listen(connection: Connection, { server, root, configuration }: 
   );
   rpc.onRequest("workspace/workspaceFolders", () => workspaceFolders(root));
   rpc.onRequest("workspace/applyEdit", ({ edit }: ApplyWorkspaceEditParams) => {
-    inbox.proposed = edit;
+    state.proposedEdit = edit;
     return { applied: false, failureReason: "This client only shows edits" };
   });
   rpc.onRequest(
     "client/registerCapability",
-    noting(({ registrations }: RegistrationParams) => registrations.map(({ method }) => inbox.registered.add(method))),
+    waking(({ registrations }: RegistrationParams) => registrations.map(({ method }) => state.registered.add(method))),
   );
   rpc.onRequest("window/workDoneProgress/create", () => null);
   rpc.onRequest((method) =>
@@ -67,23 +67,23 @@ export function listen(connection: Connection, { server, root, configuration }: 
   );
 
   rpc.onUnhandledProgress(
-    noting(({ token, value }) => {
-      if (value?.kind === "begin") inbox.working.add(token);
-      if (value?.kind === "end") inbox.working.delete(token);
+    waking(({ token, value }) => {
+      if (value?.kind === "begin") state.working.add(token);
+      if (value?.kind === "end") state.working.delete(token);
     }),
   );
   rpc.onNotification(
     "textDocument/publishDiagnostics",
-    noting((params: PublishDiagnosticsParams) => inbox.published.set(pathOf(params.uri), params)),
+    waking((params: PublishDiagnosticsParams) => state.published.set(pathOf(params.uri), params)),
   );
   rpc.onNotification(
     "window/logMessage",
-    noting(({ type, message }: LogMessageParams) => {
-      if (type === LOG_ERROR) connection.remember(`${message}\n`);
-      if (server.readyLog?.test(message)) inbox.ready = true;
-      if (server.fatalLog?.test(message)) connection.fail("lost its engine");
+    waking(({ type, message }: LogMessageParams) => {
+      if (type === LOG_ERROR) client.keepErrorOutput(`${message}\n`);
+      if (spec.readyLog?.test(message)) state.ready = true;
+      if (spec.fatalLog?.test(message)) client.fail("lost its engine");
     }),
   );
   rpc.listen();
-  return inbox;
+  return state;
 }

@@ -1,26 +1,26 @@
 import { type Action, actionOfQuery, actionOfTool, actionOfVerb } from "./action.ts";
 import { type Query, stopWords } from "./query.ts";
-import type { Shelf } from "./score.ts";
-import { type Alternatives, offer } from "./thesaurus.ts";
+import type { ServerTools } from "./score.ts";
+import { type Alternatives, addAlternative } from "./thesaurus.ts";
 import type { ToolIndex } from "./tool-index.ts";
 import { OPPOSITES } from "./vocabulary.ts";
-import { FIT } from "./weights.ts";
+import { RERANK } from "./weights.ts";
 import { splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
 /** What a query asks for, in the form in which tools are compared with it. */
-interface Request {
+interface Intent {
   action?: Action;
   typed: Set<string>;
   /** Every stem that the query says or may mean, and how surely. */
-  meant: Alternatives;
-  /** Neighbouring stems, as `Profile.wording` would hold them. */
+  implied: Alternatives;
+  /** Neighbouring stems, as `ToolTraits.wording` would hold them. */
   pairs: string[];
   /** Verbs that undo one of the query's. */
   contrary: Set<string>;
   wantsMany: boolean;
 }
 
-interface Profile {
+interface ToolTraits {
   name: string[];
   /** The stems of name and summary in order, each between spaces. */
   wording: string;
@@ -31,50 +31,53 @@ interface Profile {
 
 const PLURAL = /[^su]s$/;
 const opposites = OPPOSITES.split(",").map((pair) => pair.trim().split(" "));
-const profiles = new WeakMap<ToolIndex, Map<number, Profile>>();
+const traitsByIndex = new WeakMap<ToolIndex, Map<number, ToolTraits>>();
 
 /** Judges a tool as a whole, which counting words cannot. The result multiplies its score. */
-export function fitTo(query: Query): (shelf: Shelf, position: number) => number {
-  const request = requestOf(query);
-  return (shelf, position) => {
-    const profile = profileOf(shelf.index, position);
-    const inOrder = request.pairs.filter((pair) => profile.wording.includes(pair)).length;
-    const order = 1 + (FIT.wordOrder * inOrder) / Math.sqrt(request.pairs.length || 1);
-    const age = profile.deprecated ? 1 - FIT.deprecated : 1;
-    return nameFit(request, tellingWords(profile.name, shelf)) * actionFit(request, profile) * order * age;
+export function rerankerFor(query: Query): (server: ServerTools, position: number) => number {
+  const intent = intentOf(query);
+  return (server, position) => {
+    const traits = traitsOf(server.index, position);
+    const inOrder = intent.pairs.filter((pair) => traits.wording.includes(pair)).length;
+    const order = 1 + (RERANK.wordOrder * inOrder) / Math.sqrt(intent.pairs.length || 1);
+    const age = traits.deprecated ? 1 - RERANK.deprecated : 1;
+    return nameFactor(intent, distinctiveWords(traits.name, server)) * actionFactor(intent, traits) * order * age;
   };
 }
 
 /** Prefers a name that the query accounts for, and so the plain tool to its specialised neighbours. */
-function nameFit({ action = "read", meant, typed }: Request, name: string[]): number {
+function nameFactor({ action = "read", implied, typed }: Intent, name: string[]): number {
   let sum = 0;
   let lastNoun = 0;
   let unasked = 0;
   for (const word of name) {
     const verb = actionOfVerb(word);
     const isLikeVerb = verb === action || (verb === "create" && action === "change");
-    const covered = Math.max(meant.get(stemOf(word)) ?? 0, isLikeVerb ? FIT.likeVerb : 0);
-    sum += FIT.nameCovered * covered + (typed.has(word) ? FIT.nameTyped : 0);
+    const covered = Math.max(implied.get(stemOf(word)) ?? 0, isLikeVerb ? RERANK.likeVerb : 0);
+    sum += RERANK.nameCovered * covered + (typed.has(word) ? RERANK.nameTyped : 0);
     if (!verb) lastNoun = covered;
     if (!verb && covered === 0) unasked++;
   }
-  return (1 + sum / (name.length || 1) + FIT.lastNoun * lastNoun) / (1 + FIT.perUnaskedNoun * unasked);
+  return (1 + sum / (name.length || 1) + RERANK.lastNoun * lastNoun) / (1 + RERANK.perUnaskedNoun * unasked);
 }
 
-function actionFit({ action: wanted, contrary, wantsMany }: Request, { action, name, givesMany }: Profile): number {
-  let fit = 1;
+function actionFactor(
+  { action: wanted, contrary, wantsMany }: Intent,
+  { action, name, givesMany }: ToolTraits,
+): number {
+  let factor = 1;
   if (wanted && action) {
     const same = wanted === action || (wanted === "change" && action !== "read");
-    fit *= same ? 1 + FIT.sameAction : 1 - FIT.otherAction;
+    factor *= same ? 1 + RERANK.sameAction : 1 - RERANK.otherAction;
   }
-  if (action === "read" && !wanted) fit *= 1 + FIT.readsByDefault;
-  if (action === "read" && wantsMany === givesMany) fit *= 1 + FIT.sameNumber;
-  if (action === "delete" && wanted !== "delete") fit *= 1 - FIT.unaskedDelete;
-  return name.some((word) => contrary.has(word)) ? fit * (1 - FIT.opposite) : fit;
+  if (action === "read" && !wanted) factor *= 1 + RERANK.readsByDefault;
+  if (action === "read" && wantsMany === givesMany) factor *= 1 + RERANK.sameNumber;
+  if (action === "delete" && wanted !== "delete") factor *= 1 - RERANK.unaskedDelete;
+  return name.some((word) => contrary.has(word)) ? factor * (1 - RERANK.opposite) : factor;
 }
 
 /** Leaves out the server's name, versions, and a prefix such as `browser_` that all its tools have. */
-function tellingWords(name: string[], { index, words }: Shelf): string[] {
+function distinctiveWords(name: string[], { index, words }: ServerTools): string[] {
   if (name.length < 2) return name;
   const isEverywhere = (word: string): boolean =>
     index.size > 5 && index.names.every((other) => other.toLowerCase().includes(word));
@@ -83,20 +86,20 @@ function tellingWords(name: string[], { index, words }: Shelf): string[] {
   );
 }
 
-function requestOf({ words, terms }: Query): Request {
+function intentOf({ words, terms }: Query): Intent {
   const typed = new Set(words);
-  const meant: Alternatives = new Map();
+  const implied: Alternatives = new Map();
   for (const { stem, weight, alternatives } of terms) {
-    if (stem) offer(meant, stem, weight);
+    if (stem) addAlternative(implied, stem, weight);
     for (const [phrase, certainty] of alternatives) {
-      for (const part of phrase.split(" ")) offer(meant, part, certainty * weight);
+      for (const part of phrase.split(" ")) addAlternative(implied, part, certainty * weight);
     }
   }
   const stems = terms.flatMap((term) => term.stem ?? []);
   return {
     action: actionOfQuery(words),
     typed,
-    meant,
+    implied,
     pairs: stems.slice(1).map((stem, at) => ` ${stems[at]} ${stem} `),
     contrary: new Set(words.flatMap(contrariesOf).filter((word) => !typed.has(word))),
     wantsMany: typed.has("all") || terms.some((term) => term.stem && PLURAL.test(term.word)),
@@ -108,20 +111,20 @@ function contrariesOf(word: string): string[] {
   return [`un${word}`, `de${word}`, `dis${word}`, word.replace(/^(?:un|dis)/, ""), ...listed];
 }
 
-function profileOf(index: ToolIndex, position: number): Profile {
-  const known = profiles.get(index) ?? new Map<number, Profile>();
-  let profile = known.get(position);
-  if (!profile) {
+function traitsOf(index: ToolIndex, position: number): ToolTraits {
+  const known = traitsByIndex.get(index) ?? new Map<number, ToolTraits>();
+  let traits = known.get(position);
+  if (!traits) {
     const name = wordsOf(splitCamelCase(index.names[position] as string)).filter((word) => !stopWords.has(word));
     const summary = wordsOf(index.summaries[position] as string).filter((word) => !stopWords.has(word));
-    profile = {
+    traits = {
       name,
       wording: ` ${name.map(stemOf).join(" ")} . ${summary.map(stemOf).join(" ")} `,
       action: index.readOnly[position] ? "read" : actionOfTool(name, summary),
       givesMany: name.some((word) => word === "list" || word === "search" || PLURAL.test(word)),
       deprecated: summary.includes("deprecated"),
     };
-    profiles.set(index, known.set(position, profile));
+    traitsByIndex.set(index, known.set(position, traits));
   }
-  return profile;
+  return traits;
 }

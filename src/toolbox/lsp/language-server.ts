@@ -1,0 +1,122 @@
+import { basename } from "node:path";
+import type { InitializeResult, ServerCapabilities } from "vscode-languageserver-protocol";
+import { messageOf } from "../../text/message.ts";
+import { seconds } from "../../time/wait.ts";
+import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
+import { type ProcessTree, startProcess } from "../../upstreams/stdio/process.ts";
+import { ANSWER_MS, LspClient, RefusedError } from "./client.ts";
+import { Documents } from "./documents.ts";
+import { initializeParams } from "./handshake.ts";
+import { TSSERVER } from "./languages.ts";
+import type { LspLaunch } from "./launch.ts";
+import { listen, type ServerState } from "./server-state.ts";
+import { type Change, CREATED, changesBetween, isSetting, type Snapshot } from "./snapshot.ts";
+import { type Source, uriOf } from "./source.ts";
+import { reloadFiles } from "./tsserver.ts";
+
+const WATCHED_FILES = "workspace/didChangeWatchedFiles";
+const INDEXING_MS = 60_000;
+/** After a change of branch, a fresh start is quicker than reporting each file. */
+const MAX_CHANGES = 200;
+
+/** One running language server, and what it knows of the disk. One call uses it at a time. */
+export class LanguageServer {
+  readonly launch: LspLaunch;
+  readonly client: LspClient;
+  readonly state: ServerState;
+  readonly documents: Documents;
+  /** Undefined until the handshake is over. */
+  capabilities: ServerCapabilities | undefined;
+  /** Open files whose published diagnostics date from after the last change on disk. */
+  readonly freshDiagnostics = new Set<string>();
+  /** Whether it was still loading the project when the last wait for that ran out. */
+  isStillIndexing = false;
+  /** The state of the files when the server was last told of changes. */
+  snapshot: Snapshot;
+  private loaded = false;
+
+  static async start(launch: LspLaunch, snapshot: Snapshot, { env }: ToolOrigin): Promise<LanguageServer> {
+    const child = await startProcess(launch.command, launch.spec.args, { cwd: launch.root, env });
+    // An idle server must not keep this process alive. A call that waits for it does, through its timer.
+    child.unref();
+    return new LanguageServer(launch, snapshot, child);
+  }
+
+  private constructor(launch: LspLaunch, snapshot: Snapshot, child: ProcessTree) {
+    const client = new LspClient(launch.spec.program, child);
+    this.launch = launch;
+    this.snapshot = snapshot;
+    this.client = client;
+    this.state = listen(client, launch);
+    this.documents = new Documents(client, this.state);
+    // The handshake belongs to no call, so cancelling the first call doesn't waste the start.
+    client.rpc.sendRequest<InitializeResult>("initialize", initializeParams(launch)).then(
+      ({ capabilities }) => {
+        client.notify("initialized", {});
+        this.configure();
+        this.capabilities = capabilities;
+        client.changed();
+      },
+      (error) => client.fail(`did not start: ${messageOf(error)}`),
+    );
+  }
+
+  /** Whether it can be brought up to `snapshot` for a query on `path`, or has to start afresh. */
+  canSyncTo(snapshot: Snapshot, path: string | undefined): boolean {
+    const changes = changesBetween(this.snapshot, snapshot);
+    if (changes.length > MAX_CHANGES) return false;
+    if (changes.some((change) => isSetting(basename(change.path), this.launch.language))) return false;
+    if (this.launch.spec === TSSERVER || this.state.registered.has(WATCHED_FILES)) return true;
+    return changes.every((change) => change.path === path);
+  }
+
+  /** Waits for the handshake, then tells the server of every change on disk since the last call. */
+  async syncTo(snapshot: Snapshot, context: ToolContext): Promise<void> {
+    const { client } = this;
+    if (!(await client.until(() => !!this.capabilities, `${client.name} to start`, context, ANSWER_MS))) {
+      client.fail(`did not start within ${seconds(ANSWER_MS)}`);
+      throw client.failure;
+    }
+    const changes = changesBetween(this.snapshot, snapshot);
+    if ((await this.documents.reread()) || changes.length > 0) this.freshDiagnostics.clear();
+    if (changes.length > 0) await this.report(changes, context);
+    this.snapshot = snapshot;
+  }
+
+  /** Opens a file and waits until the server has loaded the project. */
+  async open(source: Source, context: ToolContext): Promise<void> {
+    const { client, state, documents } = this;
+    // If the file was open before, the empty diagnostics that closing it caused may still be on their way.
+    if (!documents.known.has(source.path)) this.freshDiagnostics.add(source.path);
+    else if (!documents.versionOf(source.path)) this.freshDiagnostics.delete(source.path);
+    documents.open(source);
+    if (!this.loaded && this.capabilities?.documentSymbolProvider) {
+      // By the time a server has parsed its first file, it has announced the indexing that this set off.
+      await client
+        .request("textDocument/documentSymbol", { textDocument: { uri: source.uri } }, context)
+        .catch((error) => {
+          if (!(error instanceof RefusedError)) throw error;
+        });
+    }
+    this.loaded = true;
+    const idle = (): boolean => state.ready && state.working.size === 0;
+    // Work that has outlasted one wait may never end, so later calls don't wait for it again.
+    const limitMs = this.isStillIndexing ? 0 : INDEXING_MS;
+    this.isStillIndexing = !(await client.until(idle, `${client.name} to load the project`, context, limitMs));
+  }
+
+  private configure(): void {
+    this.client.notify("workspace/didChangeConfiguration", { settings: this.launch.configuration });
+  }
+
+  private async report(changes: Change[], context: ToolContext): Promise<void> {
+    if (this.launch.spec === TSSERVER) return reloadFiles(this.client, this.documents, changes, context);
+    if (!this.state.registered.has(WATCHED_FILES)) return;
+    this.client.notify(WATCHED_FILES, { changes: changes.map(({ path, type }) => ({ uri: uriOf(path), type })) });
+    if (this.launch.spec.readyLog && changes.some(({ type }) => type === CREATED)) {
+      // Pyright looks for new files later, and silently if it finds none. After new settings it always reports.
+      this.state.ready = false;
+      this.configure();
+    }
+  }
+}
