@@ -146,6 +146,14 @@ describe("the library's server", () => {
     expect(() => createToolboxServer({ tools: [{ name: "half", description: "" }] })).toThrow('tool "half": handler');
   });
 
+  test("gives its tools a partial env on top of the process's, and leaves that alone", async () => {
+    const client = await connect(createToolboxServer({ project: scratchProject().root, env: { WHO: "ann" } }));
+    const code = "import os; print(os.environ['WHO'], os.environ['HOME'])";
+    const result = await client.call("python_repl", { action: "execute", researchSessionID: "a", code });
+    expect(textOf(result)).toContain(`ann ${process.env.HOME}`);
+    expect(process.env.WHO).toBeUndefined();
+  });
+
   test("each server has Python sessions of its own", async () => {
     const servers = [1, 2].map(() => createToolboxServer({ project: scratchProject().root }));
     const [first, second] = await Promise.all(servers.map((server) => connect(server)));
