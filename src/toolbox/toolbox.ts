@@ -11,19 +11,19 @@ import { skillTools } from "./skills/tools.ts";
 import { stateTools } from "./state/tools.ts";
 import { traceTools } from "./trace/tools.ts";
 
-/** One line for each group, in the order in which they are listed. */
-const GROUPS: readonly (readonly ToolDeclaration[])[] = [
-  lspTools,
-  astTools,
-  pythonTools,
-  stateTools,
-  notepadTools,
-  projectMemoryTools,
-  sharedMemoryTools,
-  skillTools,
-  traceTools,
-  interopTools,
-];
+/** The tools of each category, in the order in which they are listed. */
+const CATEGORIES: Readonly<Record<string, readonly ToolDeclaration[]>> = {
+  lsp: lspTools,
+  ast: astTools,
+  python: pythonTools,
+  state: stateTools,
+  notepad: notepadTools,
+  "project-memory": projectMemoryTools,
+  "shared-memory": sharedMemoryTools,
+  skills: skillTools,
+  trace: traceTools,
+  interop: interopTools,
+};
 
 /** Other names that `OMC_DISABLE_TOOLS` knows a category by. */
 const ALIASES: Readonly<Record<string, string>> = { "python-repl": "python", memory: "project-memory" };
@@ -31,7 +31,8 @@ const ALIASES: Readonly<Record<string, string>> = { "python-repl": "python", mem
 /** The built-in tools that the environment leaves switched on. */
 export function toolboxTools(env: Environment): ToolDeclaration[] {
   const names = (env.OMC_DISABLE_TOOLS ?? "").split(",").map((name) => name.trim().toLowerCase());
-  const disabled = new Set<string | undefined>(names.map((name) => ALIASES[name] ?? name));
+  const disabled = new Set(names.map((name) => ALIASES[name] ?? name));
   if (env.OMC_INTEROP_TOOLS_ENABLED !== "1") disabled.add("interop");
-  return GROUPS.flat().filter((tool) => !disabled.has(tool.category));
+  const enabled = Object.entries(CATEGORIES).filter(([category]) => !disabled.has(category));
+  return enabled.flatMap(([category, tools]) => tools.map((tool) => ({ ...tool, category })));
 }

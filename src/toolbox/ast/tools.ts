@@ -19,7 +19,6 @@ const query = {
 export const astTools: readonly ToolDeclaration[] = [
   defineTool({
     name: "ast_grep_search",
-    category: "ast",
     description: "Search code by its syntax, with a pattern such as console.log($$$ARGS).",
     annotations: { readOnlyHint: true, openWorldHint: false },
     schema: {
@@ -31,7 +30,6 @@ export const astTools: readonly ToolDeclaration[] = [
   }),
   defineTool({
     name: "ast_grep_replace",
-    category: "ast",
     description: "Rewrite code that matches a syntax pattern; only a preview unless dryRun is false.",
     annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: false },
     schema: {

@@ -4,7 +4,6 @@ import { jsonObject } from "../omc/arguments.ts";
 import { ADDS, defineProjectTool, READS } from "../omc/declare.ts";
 import { NAME, NAME_RULE } from "./names.ts";
 
-const category = "interop";
 const STATUSES = ["pending", "in_progress", "completed", "failed"] as const;
 const side = z.enum(["omc", "omx"]);
 const text = z.string().min(1).max(1_000_000);
@@ -16,7 +15,6 @@ export const interopTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "interop_send_task",
     description: "Leave a task for the other agent: omc is oh-my-claudecode, omx is oh-my-codex.",
-    category,
     annotations: ADDS,
     schema: {
       target: side,
@@ -30,7 +28,6 @@ export const interopTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "interop_read_results",
     description: "List the tasks that omc and omx left for each other, with their results, newest first.",
-    category,
     annotations: READS,
     schema: { source: side.optional(), status: z.enum(STATUSES).optional(), limit: limit(10) },
     handler: async (project, args) => (await import("./exchange.ts")).readResults(project, args),
@@ -38,7 +35,6 @@ export const interopTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "interop_send_message",
     description: "Leave a message for omc or omx.",
-    category,
     annotations: ADDS,
     schema: { target: side, content: text, metadata: extras },
     handler: async (project, args) => (await import("./exchange.ts")).sendMessage(project, args),
@@ -46,7 +42,6 @@ export const interopTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "interop_read_messages",
     description: "Read the messages between omc and omx, newest first.",
-    category,
     annotations: ADDS,
     schema: {
       source: side.optional(),
@@ -59,7 +54,6 @@ export const interopTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "interop_list_omx_teams",
     description: "List the project's oh-my-codex teams and their workers.",
-    category,
     annotations: READS,
     schema: {},
     handler: async (project) => (await import("./teams.ts")).listTeams(project),
@@ -67,7 +61,6 @@ export const interopTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "interop_send_omx_message",
     description: "Put a message in the mailbox of an oh-my-codex worker, or of the whole team.",
-    category,
     annotations: ADDS,
     schema: {
       teamName: name,
@@ -81,7 +74,6 @@ export const interopTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "interop_read_omx_messages",
     description: "Read the latest messages in an oh-my-codex worker's mailbox.",
-    category,
     annotations: READS,
     schema: { teamName: name, workerName: name, limit: limit(20) },
     handler: async (project, args) => (await import("./mailbox.ts")).readMail(project, args),
@@ -89,7 +81,6 @@ export const interopTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "interop_read_omx_tasks",
     description: "List the tasks of an oh-my-codex team.",
-    category,
     annotations: READS,
     schema: { teamName: name, status: z.enum([...STATUSES, "blocked"]).optional(), limit: limit(20) },
     handler: async (project, args) => (await import("./teams.ts")).readTeamTasks(project, args),

@@ -26,17 +26,16 @@ export class RefusedError extends Error {}
 
 /** JSON-RPC with one language server process, which also records why the process ended. */
 export class LspClient {
-  readonly name: string;
   readonly rpc: MessageConnection;
   /** Set once the server has failed or was stopped. */
   failure: Error | undefined;
-  private readonly child: ProcessTree;
   private readonly watchers = new Set<() => void>();
   private errorOutput = "";
 
-  constructor(name: string, child: ProcessTree) {
-    this.name = name;
-    this.child = child;
+  constructor(
+    readonly name: string,
+    private readonly child: ProcessTree,
+  ) {
     // A write to a dead server must not fail: its exit, a moment later, has the better message.
     const input = new PassThrough();
     input.on("data", (chunk) => child.stdin.write(chunk));

@@ -11,14 +11,12 @@ export class Documents {
   /** Every file that has been open. */
   readonly known = new Set<string>();
   private readonly texts = new Map<string, { text: string; version: number }>();
-  private readonly client: LspClient;
-  private readonly state: ServerState;
   private lastVersion = 0;
 
-  constructor(client: LspClient, state: ServerState) {
-    this.client = client;
-    this.state = state;
-  }
+  constructor(
+    private readonly client: LspClient,
+    private readonly state: ServerState,
+  ) {}
 
   versionOf(path: string): number | undefined {
     return this.texts.get(path)?.version;

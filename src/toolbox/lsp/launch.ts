@@ -22,7 +22,9 @@ export async function launchFor(language: Language, root: string, origin: ToolOr
     for (const spec of servers) {
       const command = await find(spec.program, root, origin);
       if (!command) continue;
-      return { language, spec, command, root, configuration: await configurationOf(language, root, origin) };
+      const pythonPath = language === PYTHON && (await findProjectProgram("python", root, origin));
+      const configuration = pythonPath ? { python: { pythonPath } } : (language.configuration ?? {});
+      return { language, spec, command, root, configuration };
     }
   }
   const programs = servers.map((spec) => spec.program).join(" or ");
@@ -49,13 +51,4 @@ async function typescriptMajor(root: string, origin: ToolOrigin): Promise<number
     .map((folder) => join(folder, "package.json"))
     .find((path) => existsSync(path));
   return manifest ? Number.parseInt(JSON.parse(await readFile(manifest, "utf8")).version, 10) : 0;
-}
-
-async function configurationOf(
-  language: Language,
-  root: string,
-  origin: ToolOrigin,
-): Promise<LspLaunch["configuration"]> {
-  const pythonPath = language === PYTHON && (await findProjectProgram("python", root, origin));
-  return pythonPath ? { python: { pythonPath } } : (language.configuration ?? {});
 }

@@ -3,14 +3,12 @@ import type { ToolDeclaration } from "../../tools/tool.ts";
 import { ADDS, defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
 import { addEntry, notepadStats, pruneNotepad, readNotepad, WORKING_DAYS, writePriority } from "./store.ts";
 
-const category = "notepad";
 const entry = { content: z.string().min(1).max(4000) };
 
 export const notepadTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "notepad_read",
     description: "Read the project's notepad, or one section of it.",
-    category,
     annotations: READS,
     schema: { section: z.enum(["all", "priority", "working", "manual"]).default("all") },
     handler: (project, { section }) => readNotepad(project, section),
@@ -18,7 +16,6 @@ export const notepadTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "notepad_write_priority",
     description: "Replace the notepad's Priority Context: what every session must know. Aim for 500 characters.",
-    category,
     annotations: OVERWRITES,
     schema: { content: z.string().max(2000) },
     handler: (project, { content }, signal) => writePriority(project, content, signal),
@@ -26,7 +23,6 @@ export const notepadTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "notepad_write_working",
     description: `Add a short-lived note to the notepad's Working Memory, and prune those older than ${WORKING_DAYS} days.`,
-    category,
     annotations: OVERWRITES,
     schema: entry,
     handler: (project, { content }, signal) => addEntry(project, "working", content, signal),
@@ -34,7 +30,6 @@ export const notepadTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "notepad_write_manual",
     description: "Add a permanent note to the notepad's MANUAL section.",
-    category,
     annotations: ADDS,
     schema: entry,
     handler: (project, { content }, signal) => addEntry(project, "manual", content, signal),
@@ -42,7 +37,6 @@ export const notepadTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "notepad_prune",
     description: "Remove the notepad's Working Memory entries older than daysOld.",
-    category,
     annotations: OVERWRITES,
     schema: { daysOld: z.int().min(1).max(365).default(WORKING_DAYS) },
     handler: (project, { daysOld }, signal) => pruneNotepad(project, daysOld, signal),
@@ -50,7 +44,6 @@ export const notepadTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "notepad_stats",
     description: "Show the notepad's size, number of working entries and oldest entry.",
-    category,
     annotations: READS,
     schema: {},
     handler: notepadStats,

@@ -11,7 +11,6 @@ export const OVERWRITES: ToolAnnotations = { destructiveHint: true, openWorldHin
 export interface ProjectTool<Shape extends z.ZodRawShape> {
   name: string;
   description: string;
-  category: string;
   annotations: ToolAnnotations;
   schema: Shape;
   handler(project: Project, args: z.output<z.ZodObject<Shape>>, signal: AbortSignal): string | Promise<string>;

@@ -4,7 +4,6 @@ import { jsonObject } from "../omc/arguments.ts";
 import { ADDS, defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
 import { addDirective, addNote, mergeIntoMemory, readMemory, replaceMemory } from "./store.ts";
 
-const category = "project-memory";
 const SECTIONS = [
   "all",
   "techStack",
@@ -23,7 +22,6 @@ export const projectMemoryTools: readonly ToolDeclaration[] = [
     name: "project_memory_read",
     description:
       "Read what is remembered about the project: tech stack, build commands, conventions, notes, directives.",
-    category,
     annotations: READS,
     schema: { section: z.enum(SECTIONS).default("all") },
     handler: (project, { section }) => readMemory(project, section),
@@ -31,7 +29,6 @@ export const projectMemoryTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "project_memory_write",
     description: "Replace the whole project memory, notes and directives included, or merge into it.",
-    category,
     annotations: OVERWRITES,
     schema: {
       memory: jsonObject({ mebibytes: 8, depth: 64 })
@@ -47,7 +44,6 @@ export const projectMemoryTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "project_memory_add_note",
     description: "Remember a fact about the project for later sessions.",
-    category,
     annotations: ADDS,
     schema: {
       category: z.string().min(1).max(50).describe("Such as build, test or deploy"),
@@ -58,7 +54,6 @@ export const projectMemoryTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "project_memory_add_directive",
     description: "Remember a standing instruction from the user for later sessions.",
-    category,
     annotations: { ...ADDS, idempotentHint: true },
     schema: {
       directive: z.string().min(1).max(500),

@@ -22,7 +22,7 @@ export async function repl(args: ReplArguments, context: ToolContext): Promise<s
   const { action, researchSessionID: id } = args;
   // Also awaited where it is not needed, so that an interrupt cannot overtake the code that was sent before it.
   const project = await context.project();
-  if (action === "execute") return execute(args, kernels, project, context);
+  if (action === "execute") return execute(args, project, context);
   const kernel = kernels.get(id);
   if (!kernel) return `There is no session "${id}".`;
   if (action === "get_state") return describeState(kernel);
@@ -35,7 +35,8 @@ export async function repl(args: ReplArguments, context: ToolContext): Promise<s
   return `Session "${id}" was reset: its process and variables are gone.`;
 }
 
-async function execute(args: ReplArguments, kernels: Kernels, project: string, context: ToolContext): Promise<string> {
+async function execute(args: ReplArguments, project: string, context: ToolContext): Promise<string> {
+  const kernels = kernelsOf(context);
   const { code, projectDir, researchSessionID: id } = args;
   if (code === undefined) throw new Error('The action "execute" needs code.');
   const folder = resolve(project, expandHome(projectDir ?? ".", context.origin.userHome));

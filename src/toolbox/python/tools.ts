@@ -4,7 +4,6 @@ import { schema } from "./arguments.ts";
 export const pythonTools: readonly ToolDeclaration[] = [
   defineTool({
     name: "python_repl",
-    category: "python",
     description: "Run Python in a session whose variables last between calls. Not sandboxed. Shows a final expression.",
     annotations: { readOnlyHint: false, destructiveHint: true, openWorldHint: true },
     schema,

@@ -5,7 +5,6 @@ import { defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
 import { gated } from "./gate.ts";
 import { deleteEntry, listKeys, listNamespaces, readEntry, removeExpired, writeEntry } from "./store.ts";
 
-const category = "shared-memory";
 const name = z
   .string()
   .max(128)
@@ -17,7 +16,6 @@ export const sharedMemoryTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "shared_memory_write",
     description: "Store a value under a namespace and key, for other agents in this project to read.",
-    category,
     annotations: OVERWRITES,
     schema: {
       ...address,
@@ -29,7 +27,6 @@ export const sharedMemoryTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "shared_memory_read",
     description: "Read a value from the memory that agents share.",
-    category,
     annotations: READS,
     schema: address,
     handler: readEntry,
@@ -37,7 +34,6 @@ export const sharedMemoryTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "shared_memory_list",
     description: "List a shared memory namespace's keys, or without one, the namespaces.",
-    category,
     annotations: READS,
     schema: { namespace: name.optional() },
     handler: (project, { namespace }) => (namespace ? listKeys(project, namespace) : listNamespaces(project)),
@@ -45,7 +41,6 @@ export const sharedMemoryTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "shared_memory_delete",
     description: "Delete a key from shared memory.",
-    category,
     annotations: OVERWRITES,
     schema: address,
     handler: deleteEntry,
@@ -53,7 +48,6 @@ export const sharedMemoryTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "shared_memory_cleanup",
     description: "Remove expired shared memory entries, in one namespace or all.",
-    category,
     annotations: OVERWRITES,
     schema: { namespace: name.optional() },
     handler: (project, { namespace }, signal) => removeExpired(project, namespace, signal),

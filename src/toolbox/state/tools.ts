@@ -6,7 +6,6 @@ import { listActive, readState, statusOfAll, statusOfMode } from "./report.ts";
 import { MODES, SESSION_ID, WRITABLE_MODES } from "./slots.ts";
 import { writeState } from "./write.ts";
 
-const category = "state";
 const MAX_KEYS = 100;
 const mode = z.enum(MODES);
 const session_id = z
@@ -19,7 +18,6 @@ export const stateTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "state_read",
     description: "Read a workflow mode's saved state: one session's, or without session_id, every session's.",
-    category,
     annotations: READS,
     schema: { mode, session_id },
     handler: (project, args) => readState(project, args.mode, args.session_id),
@@ -27,7 +25,6 @@ export const stateTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "state_write",
     description: "Save a workflow mode's state, such as its phase and iteration, for a session.",
-    category,
     annotations: OVERWRITES,
     schema: {
       mode: z.enum(WRITABLE_MODES),
@@ -55,7 +52,6 @@ export const stateTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "state_clear",
     description: "Cancel a workflow mode by deleting its state: one session's, or without session_id, the shared one.",
-    category,
     annotations: OVERWRITES,
     schema: { mode, session_id, all: z.boolean().default(false).describe("Clear it in every session") },
     handler: async (project, { mode, session_id, all }, signal) =>
@@ -64,7 +60,6 @@ export const stateTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "state_list_active",
     description: "List the active workflow modes and their sessions.",
-    category,
     annotations: READS,
     schema: { session_id, all: z.boolean().default(false).describe("Look beyond $OMC_SESSION_ID") },
     handler: (project, { session_id, all }) =>
@@ -73,7 +68,6 @@ export const stateTools: readonly ToolDeclaration[] = [
   defineProjectTool({
     name: "state_get_status",
     description: "Show whether a workflow mode is active and where its state is, or without mode, the status of each.",
-    category,
     annotations: READS,
     schema: { mode: mode.optional(), session_id },
     handler: (project, args) =>

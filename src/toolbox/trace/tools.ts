@@ -3,13 +3,12 @@ import type { ToolDeclaration } from "../../tools/tool.ts";
 import { defineProjectTool, READS } from "../omc/declare.ts";
 import { SESSION_ID } from "../state/slots.ts";
 
-const common = { category: "trace", annotations: READS };
 const sessionId = z.string().regex(SESSION_ID, "Use letters, digits, '_' and '-'").optional();
 const orLatest = sessionId.describe("Default: the latest session");
 
 export const traceTools: readonly ToolDeclaration[] = [
   defineProjectTool({
-    ...common,
+    annotations: READS,
     name: "trace_timeline",
     description: "Show a session's events in order: hooks, skills, agents, tools and mode changes.",
     schema: {
@@ -20,14 +19,14 @@ export const traceTools: readonly ToolDeclaration[] = [
     handler: async (project, args, signal) => (await import("./timeline.ts")).timeline(project, args, signal),
   }),
   defineProjectTool({
-    ...common,
+    annotations: READS,
     name: "trace_summary",
     description: "Sum up a session's trace: its agents, skills, hooks, tool timings, bottlenecks and files.",
     schema: { sessionId: orLatest },
     handler: async (project, args, signal) => (await import("./summary.ts")).summary(project, args.sessionId, signal),
   }),
   defineProjectTool({
-    ...common,
+    annotations: READS,
     name: "session_search",
     description: "Search the transcripts, summaries and traces of earlier sessions, newest first.",
     schema: {
