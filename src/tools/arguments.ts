@@ -8,7 +8,7 @@ export type ExactParser = (json: Json) => unknown;
 
 const SCALAR_TYPES: readonly unknown[] = ["number", "integer", "string"];
 
-/** A call's arguments. Those that carry data go through `parseExact`; one declared as a number is a double. */
+/** A call's arguments. One declared as a number or a string is parsed as usual, and any other by `parseExact`. */
 export function argumentsOf(tool: ToolDeclaration, given: Json | undefined, parseExact: ExactParser): unknown {
   if (!given || !mayBeInexact(given.text)) return given?.value ?? {};
   const { properties } = definitionOf(tool).inputSchema as { properties?: Record<string, { type?: unknown }> };

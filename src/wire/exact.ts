@@ -2,9 +2,13 @@ import type { Json } from "./json.ts";
 import { QUOTE, skipString, skipValue } from "./scan.ts";
 
 /** The value, with each integer that a double cannot hold as a string of its digits. */
-export function exactValue(json: Json): unknown {
-  const { text } = json;
+export function exactValue({ text }: Json): unknown {
   if (!/\d{16}/.test(text)) return JSON.parse(text);
+  return parseQuoting(text, (number) => !Number.isSafeInteger(Number(number)) && /^-?\d+$/.test(number));
+}
+
+/** Parses valid JSON. Each number that `shouldQuote` picks becomes a string: `prefix`, then the number as written. */
+export function parseQuoting(text: string, shouldQuote: (number: string) => boolean, prefix = ""): unknown {
   const bytes = Buffer.from(text);
   let quoted = "";
   let copied = 0;
@@ -12,9 +16,10 @@ export function exactValue(json: Json): unknown {
     const byte = bytes[at] as number;
     const isNumber = byte === 0x2d /* - */ || (byte >= 0x30 && byte <= 0x39);
     const end = byte === QUOTE ? skipString(bytes, at) : isNumber ? skipValue(bytes, at) : at + 1;
-    const digits = isNumber && end - at >= 16 ? bytes.toString("latin1", at, end) : "";
-    if (/^-?\d+$/.test(digits) && !Number.isSafeInteger(Number(digits))) {
-      quoted += `${bytes.toString("utf8", copied, at)}"${digits}"`;
+    // A double holds every number that is shorter than "1e309".
+    const number = isNumber && end - at >= 5 ? bytes.toString("latin1", at, end) : "";
+    if (number && shouldQuote(number)) {
+      quoted += `${bytes.toString("utf8", copied, at)}"${prefix}${number}"`;
       copied = end;
     }
     at = end;
