@@ -35,7 +35,7 @@ export function configSchema(): string {
     z.strictObject(described(stdioFields, STDIO, "command")),
     z.strictObject(described({ ...httpFields, oauth }, HTTP, "url")),
     z.strictObject(described(builtinFields, { builtin: "The tools that come with mcp-facade." }, "builtin")),
-    z.strictObject(described(moduleFields, { module: "A file that exports your own tools." }, "module")),
+    z.strictObject(described(moduleFields, MODULE, "module")),
   ]);
   const server = z.strictObject({ ...described({ upstream }, { upstream: UPSTREAM }, "upstream"), ...settings });
   const settingsAlone = z.strictObject(settings);
@@ -90,6 +90,14 @@ const STDIO = {
   env: "Environment variables for the program. They win over envFrom and inheritEnv.",
   envFrom: '"claude:<name>" takes the variables of mcpServers.<name>.env in ~/.claude.json.',
   inheritEnv: `Pass on all of the gateway's variables (true), those that don't look like secrets ("nonsecret"), or those named, beside the safe base.`,
+};
+
+const MODULE = {
+  module: "A file that exports your own tools. A relative path starts at this file's folder.",
+  cwd: STDIO.cwd,
+  env: STDIO.env,
+  envFrom: STDIO.envFrom,
+  inheritEnv: `${STDIO.inheritEnv} Default for a module: true.`,
 };
 
 const HTTP = {

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { Environment } from "./config/origin.ts";
 import { toolboxTools as enabledTools } from "./toolbox/toolbox.ts";
-import { adoptTools } from "./tools/adopt.ts";
+import { checkDeclarations } from "./tools/declarations.ts";
 import { SdkServer } from "./tools/sdk-server.ts";
 import type { ToolDeclaration } from "./tools/tool.ts";
 
@@ -28,7 +28,7 @@ export function toolboxTools(env: Environment = process.env): ToolDeclaration[] 
 
 /** The toolbox as a server to run in your own process. Closing it stops the language servers and Python. */
 export function createToolboxServer({ name = "t", tools = [], project, env }: ToolboxServerOptions = {}): McpServer {
-  const { tools: own, faults } = adoptTools(tools);
+  const { tools: own, faults } = checkDeclarations(tools);
   if (faults.length > 0) throw new TypeError(faults.join("\n"));
   const byName = new Map([...toolboxTools(env), ...own].map((tool) => [tool.name, tool]));
   const origin = { cwd: process.cwd(), env: { ...process.env, ...env }, userHome: homedir() };

@@ -4,7 +4,7 @@ import { maybeSecret, secretsInMap, secretsInText } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
 import { Mistake, member, readJsonc } from "./jsonc.ts";
 import type { Origin } from "./origin.ts";
-import type { StdioConfig } from "./types.ts";
+import type { ModuleConfig, StdioConfig } from "./types.ts";
 
 /** What a program needs to run, and to reach the target that the user picked. None is a credential. */
 const SAFE_NAMES = [
@@ -27,10 +27,11 @@ const SAFE_FAMILY =
 
 /** A child's whole environment: the safe base, then `inheritEnv`, `envFrom` and `env`. `upstream` is expanded. */
 export function childEnvironment(
-  upstream: StdioConfig,
+  upstream: StdioConfig | ModuleConfig,
   origin: Origin,
 ): { env: Record<string, string>; secrets: string[] } {
-  const { inheritEnv = false, envFrom, env = {} } = upstream;
+  // A module is the user's own code, so by default it inherits every variable.
+  const { inheritEnv = "module" in upstream, envFrom, env = {} } = upstream;
   const keyOf = (name: string): string => (process.platform === "win32" ? name.toUpperCase() : name);
   const listed = new Set(Array.isArray(inheritEnv) ? inheritEnv.map(keyOf) : []);
   const inherits = (name: string, value: string): boolean =>

@@ -2,7 +2,7 @@ import { isSlipOf } from "../text/nearest.ts";
 import { type Entry, readUpstream, UPSTREAM_KINDS } from "./entry.ts";
 import { membersOf, readFields, readValue, unknownKey } from "./fields.ts";
 import { type JsonNode, Mistake, member, remarkAt } from "./jsonc.ts";
-import { httpFields, oauthFields, type Settings, settingFields, stdioFields, upstreamFields } from "./schema.ts";
+import { httpFields, oauthFields, type Settings, settingFields, upstreamFields } from "./schema.ts";
 
 const URL_KEYS = ["url", "httpUrl", "serverUrl"];
 const TYPE_KEYS = ["type", "transport", "transportType"];
@@ -58,7 +58,7 @@ function upstreamMembers(entry: JsonNode, take: Take, ignored: JsonNode[]): Json
   const isUrl = URL_KEYS.includes(target.key);
   const rival = moreTargets.find(({ key, text }) => !(isUrl && URL_KEYS.includes(key) && text === target.text));
   if (rival) throw new Mistake(rival, `an entry has either "${target.key}" or "${rival.key}", not both`);
-  if (!isUrl) return [target, ...(target.key === "command" ? take(Object.keys(stdioFields)) : [])];
+  if (!isUrl) return [target, ...take(Object.keys(upstreamFields[target.key as keyof typeof upstreamFields]))];
 
   const members = [{ ...target, key: "url" }, ...take(Object.keys(httpFields))];
   const transport = declared ?? ([target, ...moreTargets].some(({ key }) => key === "httpUrl") ? "http" : undefined);

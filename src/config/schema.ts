@@ -39,9 +39,7 @@ export const settingFields = {
   maxResultChars: positiveOrOff,
 };
 
-export const stdioFields = {
-  command: filled,
-  args: z.array(scalar, "must be a list, with one item for each argument"),
+const processFields = {
   cwd: filled,
   env: scalars,
   envFrom: string.check(z.regex(/^claude:./, 'must have the form "claude:<name>"')),
@@ -49,6 +47,12 @@ export const stdioFields = {
     [boolean, z.enum(["nonsecret"]), z.array(filled)],
     'must be true, false, "nonsecret" or a list of variable names',
   ),
+};
+
+export const stdioFields = {
+  command: filled,
+  args: z.array(scalar, "must be a list, with one item for each argument"),
+  ...processFields,
 };
 
 /** Beside these an HTTP upstream has `oauth`, an object of `oauthFields`. */
@@ -63,7 +67,7 @@ export const oauthFields = { clientId: filled, clientSecret: filled, scope: stri
 
 export const builtinFields = { builtin: z.enum(["toolbox"], 'must be "toolbox"') };
 
-export const moduleFields = { module: filled };
+export const moduleFields = { module: filled, ...processFields };
 
 /** The tables for `upstream`, by the key that picks each. */
 export const upstreamFields = { command: stdioFields, url: httpFields, builtin: builtinFields, module: moduleFields };

@@ -43,13 +43,17 @@ export interface ServerSettings {
 
 export type UpstreamConfig = StdioConfig | HttpConfig | BuiltinConfig | ModuleConfig;
 
-export interface StdioConfig {
-  command: string;
-  args?: string[];
+/** What every upstream that runs as a child process takes. */
+export interface ProcessConfig {
   cwd?: string;
   env?: Record<string, string>;
   envFrom?: string;
   inheritEnv?: boolean | "nonsecret" | string[];
+}
+
+export interface StdioConfig extends ProcessConfig {
+  command: string;
+  args?: string[];
 }
 
 export interface HttpConfig {
@@ -64,6 +68,6 @@ export interface BuiltinConfig {
   builtin: "toolbox";
 }
 
-export interface ModuleConfig {
+export interface ModuleConfig extends ProcessConfig {
   module: string;
 }

@@ -4,7 +4,7 @@ import { secretsInArgs, secretsInMap, secretsInText, secretsInValue } from "./cr
 import { ConfigError } from "./error.ts";
 import { expandHome, type Origin } from "./origin.ts";
 import { readSecrets, secretsFile, UNMASKED } from "./secrets.ts";
-import type { HttpConfig, ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
+import type { HttpConfig, ModuleConfig, ProcessConfig, ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
 
 /** `$${`, a whole reference, or a `${` that starts a malformed one. A default may hold one more level of braces. */
 export const REFERENCE =
@@ -28,7 +28,7 @@ export function expandUpstream(
   let found: string[] = [];
   if ("command" in upstream) found = finishStdio(upstream, server.baseDir);
   else if ("url" in upstream) found = finishHttp(upstream);
-  else if ("module" in upstream) upstream.module = resolve(server.baseDir, filled(upstream.module, "module"));
+  else if ("module" in upstream) found = finishModule(upstream, server.baseDir);
   return { upstream, secrets: [...new Set([...scope.secrets, ...found])] };
 }
 
@@ -100,8 +100,17 @@ function finishStdio(upstream: StdioConfig, baseDir: string): string[] {
   // A bare name is for PATH to find.
   const isRelative = !isAbsolute(command) && (command.includes("/") || command.includes(sep));
   upstream.command = isRelative ? resolve(baseDir, command) : command;
+  return [...secretsInArgs(upstream.args ?? []), ...finishProcess(upstream, baseDir)];
+}
+
+function finishModule(upstream: ModuleConfig, baseDir: string): string[] {
+  upstream.module = resolve(baseDir, filled(upstream.module, "module"));
+  return finishProcess(upstream, baseDir);
+}
+
+function finishProcess(upstream: ProcessConfig, baseDir: string): string[] {
   if (upstream.cwd !== undefined) upstream.cwd = resolve(baseDir, filled(upstream.cwd, "cwd"));
-  return [...secretsInArgs(upstream.args ?? []), ...secretsInMap(upstream.env ?? {})];
+  return secretsInMap(upstream.env ?? {});
 }
 
 /** Checks what `fetch` would refuse with the value in its message, and returns the secrets. */

@@ -16,7 +16,7 @@ export async function connect(context: ConnectContext): Promise<Upstream> {
   if ("builtin" in upstream) {
     return (await import("../tools/in-process.ts")).connectLocal(await context.builtinTools(), context);
   }
-  return (await import("../upstreams/module/connect.ts")).connectModule(upstream.module, context);
+  return (await import("../upstreams/module/connect.ts")).connectModule(upstream, context);
 }
 
 /** A digest of all that decides what a server offers. Throws a ConfigError for a missing variable. */

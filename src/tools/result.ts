@@ -10,7 +10,7 @@ export function resultOf(output: ToolOutput): CallToolResult {
   return { content: [{ type: "text", text }] };
 }
 
-/** Data may have a `content` too, so its blocks must be the protocol's and nothing else may stand beside it. */
+/** Plain data may have a `content` key too, so a result must have only MCP's block types and MCP's keys. */
 function isResult(output: ToolOutput): output is CallToolResult {
   if (typeof output !== "object" || output === null) return false;
   const { content, structuredContent, isError, _meta, ...others } = output as Partial<CallToolResult>;
@@ -21,7 +21,7 @@ function isResult(output: ToolOutput): output is CallToolResult {
   );
 }
 
-/** JSON has none of these, and would throw or print `{}`. */
+/** `JSON.stringify` throws for a bigint, and prints a Map or a Set as `{}`. */
 function asJson(_key: string, value: unknown): unknown {
   if (typeof value === "bigint") return String(value);
   if (value instanceof Map) return Object.fromEntries(value);

@@ -40,7 +40,7 @@ export function schemaOf(tool: ToolDeclaration): z.ZodObject {
 }
 
 /** A schema that shows itself as `inputSchema` and lets any object pass, for a tool whose arguments are checked later. */
-export function advertising(inputSchema: unknown): z.ZodObject {
+export function passThroughSchema(inputSchema: unknown): z.ZodObject {
   return z.looseObject({}).meta({ ...(inputSchema as object) });
 }
 

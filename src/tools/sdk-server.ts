@@ -3,7 +3,7 @@ import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/proto
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
 import { IDENTITY } from "../wire/protocol.ts";
-import { advertising, definitionOf, runTool } from "./run.ts";
+import { definitionOf, passThroughSchema, runTool } from "./run.ts";
 import { projectFrom, ROOTS_WAIT_MS } from "./server.ts";
 import type { ToolContext, ToolDeclaration, ToolOrigin } from "./tool.ts";
 
@@ -23,14 +23,14 @@ export class SdkServer extends McpServer {
     super({ name, version: IDENTITY.version });
     for (const tool of tools) {
       const { description, annotations } = tool;
-      const inputSchema = advertising(definitionOf(tool).inputSchema);
+      const inputSchema = passThroughSchema(definitionOf(tool).inputSchema);
       this.registerTool(tool.name, { description, annotations, inputSchema }, (args, extra) =>
         runTool(tool, args, this.contextOf(extra)),
       );
     }
   }
 
-  /** A client may close the transport and never the server. */
+  /** Also cleans up when the transport closes, since a client may never close the server. */
   override connect(transport: Transport): Promise<void> {
     const { onclose } = transport;
     transport.onclose = (): void => {
@@ -62,7 +62,7 @@ export class SdkServer extends McpServer {
       progress(message) {
         if (progressToken === undefined) return;
         const params = { progressToken, progress: ++progress, message };
-        // It fails only once the client is gone, which the signal tells.
+        // Sending fails only once the client is gone, and then the signal is aborted.
         sendNotification({ method: "notifications/progress", params }).catch(() => {});
       },
       onClose: (cleanup) => void this.cleanups.add(cleanup),
@@ -71,7 +71,7 @@ export class SdkServer extends McpServer {
 
   private async rootUris(): Promise<string[]> {
     if (!this.server.getClientCapabilities()?.roots) return [];
-    // A client that refuses or stays silent has no roots to give.
+    // A refusal or a time-out counts as having no roots.
     const answer = await this.server.listRoots(undefined, { timeout: ROOTS_WAIT_MS }).catch(() => undefined);
     return answer?.roots.map((root) => root.uri) ?? [];
   }

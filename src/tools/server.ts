@@ -81,7 +81,7 @@ export class LocalServer {
   private async askRoot(): Promise<string> {
     if (!this.hostHasRoots) return projectFrom([], this.origin);
     const asking = this.peer.request("roots/list", Json.EMPTY);
-    // A host that refuses or stays silent has no roots to give.
+    // A refusal or a time-out counts as having no roots.
     const answer = (await settlesWithin(asking, ROOTS_WAIT_MS)) ? await asking.catch(() => undefined) : undefined;
     this.root = projectFrom(
       answer

@@ -2,13 +2,13 @@ import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/sdk/
 import type * as z from "zod";
 import type { Origin } from "../config/origin.ts";
 
-/** A tool that runs inside the gateway. Its schema is both advertised and enforced. */
+/** A tool of the toolbox, of a module or of the library. Its schema is both advertised and enforced. */
 export interface ToolDeclaration<Shape extends z.ZodRawShape = z.ZodRawShape> {
   name: string;
   description: string;
   category?: string;
   annotations?: ToolAnnotations;
-  /** An argument that it doesn't name is refused. */
+  /** An argument that the schema doesn't name is refused. */
   schema: z.ZodObject<Shape> | Shape;
   /** What it throws becomes a result with `isError` and the error's message. */
   handler(args: z.output<z.ZodObject<Shape>>, context: ToolContext): ToolOutput | Promise<ToolOutput>;

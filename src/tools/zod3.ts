@@ -1,9 +1,9 @@
 import { toJsonSchemaCompat } from "@modelcontextprotocol/sdk/server/zod-json-schema-compat.js";
 import * as z3 from "zod/v3";
-import { advertising, invalidArguments } from "./run.ts";
+import { invalidArguments, passThroughSchema } from "./run.ts";
 import type { ToolDeclaration } from "./tool.ts";
 
-/** Goes by shape, since `instanceof` knows only our own copy. */
+/** Checks the shape, since `instanceof` recognises only our own copy of zod. */
 export function isZod3(value: unknown): value is z3.ZodTypeAny {
   return typeof (value as z3.ZodTypeAny | undefined)?._def?.typeName === "string";
 }
@@ -16,7 +16,7 @@ export function withZod3Schema(
   const schema = strict(isZod3(given) ? given : z3.object(given));
   return {
     ...tool,
-    schema: advertising(toJsonSchemaCompat(schema as z3.AnyZodObject)),
+    schema: passThroughSchema(toJsonSchemaCompat(schema as z3.AnyZodObject)),
     async handler(args, context) {
       const parsed = await schema.safeParseAsync(args);
       if (!parsed.success) throw invalidArguments(tool.name, parsed.error);

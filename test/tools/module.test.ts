@@ -1,10 +1,10 @@
-import * as childProcess from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { jsonOf, startHost, textOf } from "../support/host.ts";
-import { isRunning, ROOT, sandbox } from "../support/sandbox.ts";
+import { FACADE, isRunning, ROOT, sandbox } from "../support/sandbox.ts";
 
 const pathOf = (name) => JSON.stringify(createRequire(import.meta.url).resolve(name));
 const PING = '{ name: "ping", description: "", handler: () => "pong" }';
@@ -12,16 +12,16 @@ const PING = '{ name: "ping", description: "", handler: () => "pong" }';
 const acting = (body, head = "") =>
   `${head}\nexport default [${PING}, { name: "act", description: "", async handler(args, context) { ${body} } }];`;
 
-async function serve(source, { file = "tools.mjs", settings = {} } = {}) {
+async function serve(source, { file = "tools.mjs", settings = {}, upstream = {}, ...hostOptions } = {}) {
   const box = sandbox();
   const edit = (text) => box.write(`facade-home/${file}`, text);
   if (source !== undefined) edit(source);
   box.write("facade-home/other.mjs", `export default [${PING}];`);
   box.configure({
-    mine: { upstream: { module: `./${file}` }, ...settings },
+    mine: { upstream: { module: `./${file}`, ...upstream }, ...settings },
     other: { upstream: { module: "./other.mjs" } },
   });
-  const host = await startHost(box);
+  const host = await startHost(box, hostOptions);
   const logFile = join(box.home, "logs/mine.log");
   return {
     box,
@@ -51,6 +51,19 @@ test.each([
   ["compiled.cjs", `exports.__esModule = true; exports.default = [${PING}];`],
 ])("%s exports tools as %j", async (file, source) => {
   expect(await (await serve(source, { file })).text("ping")).toBe("pong");
+});
+
+test("a module works under Bun too", async () => {
+  const box = sandbox();
+  box.write("facade-home/tools.mjs", acting('console.log("printed"); return "done";'));
+  box.write("facade-home/broken.mjs", "export default [\n\n{ name: ]");
+  box.configure({ mine: { upstream: { module: "./tools.mjs" } }, broken: { upstream: { module: "./broken.mjs" } } });
+  const bun = join(ROOT, "node_modules/bun/bin/bun.exe");
+  const call = (tool) =>
+    spawnSync(bun, [FACADE, "call", tool], { env: box.env, cwd: box.dir, encoding: "utf8", timeout: 20_000 });
+  expect(call("mine__act").stdout.trim()).toBe("done");
+  expect(readFileSync(join(box.home, "logs/mine.log"), "utf8")).toBe("printed\n");
+  expect(call("broken__act").output.join("")).toMatch(/SyntaxError: .*\(line 3\)/);
 });
 
 test("schemas from the user's own zod are advertised and enforced", async () => {
@@ -116,7 +129,7 @@ describe("stdout stays the protocol's", () => {
     expect(host.stderr).toBe("");
   });
 
-  test("descriptor 1 gets stderr, children that inherit get the log, and no child reads the host's requests", async () => {
+  test("descriptor 1 and children that inherit it reach the log, and stdin is empty", async () => {
     const { box, host, text, log } = await serve(
       acting(
         `const child = (word) => ["-e", "require('fs').readFileSync(0); console.log('" + word + "')"];
@@ -134,8 +147,43 @@ describe("stdout stays the protocol's", () => {
     );
     box.write("forked.cjs", 'console.log("<fork>"); process.send(1);');
     expect(await text("act")).toBe("piped\n");
-    await expect.poll(() => host.stderr.replace(/\s/g, "")).toBe("<sync><file><stream>");
-    await expect.poll(() => log().match(/<\w+>/g)?.sort()).toEqual(["<exec>", "<fork>", "<spawn>", "<streams>"]);
+    await expect
+      .poll(() => log().match(/<\w+>/g)?.sort())
+      .toEqual(["<exec>", "<file>", "<fork>", "<spawn>", "<stream>", "<streams>", "<sync>"]);
+    expect(host.stderr).toBe("");
+  });
+});
+
+describe("its folder and environment", () => {
+  const TOKEN = "fake-TOKEN-123456789";
+  const env = { API_TOKEN: TOKEN, COLOUR: "red" };
+  const source = acting("return [process.cwd(), process.env.API_TOKEN, process.env.COLOUR, process.argv.slice(2)];");
+
+  test.each([
+    [{}, ".", TOKEN, "red"],
+    [{ cwd: ".", env: { COLOUR: "dark ${COLOUR}" } }, "facade-home", TOKEN, "dark red"],
+    [{ inheritEnv: "nonsecret" }, ".", null, "red"],
+    [{ inheritEnv: false }, ".", null, null],
+  ])("follow %j", async (upstream, folder, token, colour) => {
+    const { box, text } = await serve(source, { upstream, env });
+    expect(JSON.parse(await text("act"))).toEqual([realpathSync(join(box.dir, folder)), token, colour, []]);
+  });
+
+  test("inherited secrets are masked in the log, in errors and on stderr", async () => {
+    const { host, text, log } = await serve(
+      `import { writeSync } from "node:fs";
+      const token = process.env.API_TOKEN;
+      export default [{ name: token }, { name: "act", description: "", handler() {
+        console.log("console", token); writeSync(1, "fd1 " + token); writeSync(2, "fd2 " + token);
+        return new Promise(() => setTimeout(() => { throw new Error("bad " + token); }));
+      } }];`,
+      { env },
+    );
+    const failure = await text("act");
+    expect(failure).toContain("crashed: bad ***");
+    for (const part of ["console ***", "fd1 ***", "fd2 ***", 'tool "***"']) await expect.poll(log).toContain(part);
+    await expect.poll(() => host.stderr).toContain('tool "***"');
+    expect(failure + log() + host.stderr).not.toContain(TOKEN);
   });
 });
 
@@ -161,41 +209,20 @@ describe.skipIf(process.platform === "win32")("a module's children", () => {
     await expect.poll(() => isRunning(pid)).toBe(false);
   });
 
-  test("the blocking functions give what Node's own do", async () => {
-    const calls = [
-      ["execSync", "echo $0 | wc -l; echo é", { encoding: "utf8" }],
-      ["execSync", "echo out; echo err >&2; exit 3", { stdio: "pipe" }],
-      ["execSync", "exec sleep 600", { timeout: 50 }],
-      ["execSync", "echo $A; pwd", { env: { A: "b" }, cwd: "/" }],
-      ["execSync", "sleep 2 & exit 0", { stdio: "inherit", timeout: 1500 }],
-      ["execFileSync", "cat", { input: "fed" }],
-      ["execFileSync", "no-such-program", ["a"]],
-      ["spawnSync", "no-such-program"],
-      ["spawnSync", "echo", [1, "a b"], { stdio: ["ignore", "pipe", "ignore"] }],
-      ["spawnSync", "cat"],
-      ["spawnSync", "kill -9 $$", { shell: true }],
-      ["spawnSync", "sh", ["-c", "echo long; exec sleep 600"], { maxBuffer: 2 }],
-    ];
-    const attempt = (functions, [name, ...args]) => {
-      const facts = ({ status, signal, stdout, stderr, code, error }) => ({
-        status,
-        signal,
-        stdout: stdout ?? null,
-        stderr: stderr ?? null,
-        code: code ?? error?.code,
-      });
-      try {
-        const result = functions[name](...args);
-        return name === "spawnSync" ? facts(result) : result;
-      } catch (error) {
-        return { thrown: error.code ?? error.message, ...facts(error) };
-      }
-    };
-    const body = `return ${JSON.stringify(calls)}.map((call) => (${attempt})(childProcess, call));`;
-    const { text } = await serve(acting(body, HEAD));
-    const expected = JSON.stringify(calls.map((call) => attempt(childProcess, call)));
-    expect(JSON.parse(await text("act"))).toEqual(JSON.parse(expected));
+  test("a killed gateway leaves no module behind, even one in an endless loop that ignores SIGTERM", async () => {
+    const { host, log } = await serve(acting('process.on("SIGTERM", () => {}); console.log(process.pid); for (;;);'));
+    host.send({ id: "act", method: "tools/call", params: { name: "mine__act" } });
+    await expect.poll(log).toMatch(/^\d+\n$/);
+    expect(isRunning(Number(log()))).toBe(true);
+    host.child.kill("SIGKILL");
+    await expect.poll(() => isRunning(Number(log()))).toBe(false);
   });
+});
+
+test("progress keeps a call alive while its handler blocks", async () => {
+  const block = "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);";
+  const body = `for (let step = 0; step < 20; step++) { context.progress(); ${block} }`;
+  expect(await (await serve(acting(body), { settings: { callTimeoutMs: 1000 } })).text("act")).toBe("Done.");
 });
 
 test("an integer past 2^53 keeps its digits, unless the argument is declared a number", async () => {
@@ -211,6 +238,8 @@ describe("a runaway module costs only its own server", () => {
   test.each([
     ['console.log("bye"); process.exit(3);', /exited with code 3.*bye/s],
     ['setTimeout(() => { throw new Error("late"); }); await new Promise(() => {});', /crashed: late.*tools\.mjs:2/s],
+    ['console.log("x".repeat(5e6), "end"); process.exit(3);', /exited with code 3.*x end/s],
+    ['process.kill(process.pid, "SIGKILL");', /was killed by SIGKILL|exited with code 1/],
     ['Promise.reject(new Error("unheard")); await new Promise(() => {});', /crashed: unheard/],
   ])("%s", async (body, cause) => {
     const { text } = await serve(acting(body));
@@ -227,6 +256,14 @@ describe("a runaway module costs only its own server", () => {
     await expect.poll(() => text("ping")).toBe("pong");
   });
 
+  test("a cancelled call that leaves the module responsive does not stop it", async () => {
+    const body =
+      "if (globalThis.called) return new Promise((done) => { setInterval(context.progress, 50); setTimeout(done, 3500, 'kept'); }); globalThis.called = true; await new Promise(() => {});";
+    const { text } = await serve(acting(body), { settings: { callTimeoutMs: 1000 } });
+    expect(await text("act")).toContain("timed out");
+    expect(await text("act")).toBe("kept");
+  });
+
   test("an endless loop while loading meets the start time-out", async () => {
     const { host, text } = await serve("for (;;);", { settings: { startTimeoutMs: 300 } });
     expect(await text("ping")).toContain("startTimeoutMs");
@@ -237,7 +274,10 @@ describe("a runaway module costs only its own server", () => {
 
 test("a restart runs the cleanups, and loads the edited file and what it imports", async () => {
   const { box, text, log, edit } = await serve(
-    acting('context.onClose(async () => console.log("closed")); return word;', 'import { word } from "./word.mjs";'),
+    acting(
+      'context.onClose(() => new Promise((done) => setTimeout(done, 1200)).then(() => console.log("closed"))); return word;',
+      'import { word } from "./word.mjs";',
+    ),
   );
   box.write("facade-home/word.mjs", 'export const word = "old";');
   expect(await text("act")).toBe("old");

@@ -23,7 +23,9 @@ export const command: Command = {
       print(text);
       aside(`Written ${ago(Date.now() - stats.mtimeMs)}.`);
     } else {
-      const hasNoProcess = config.servers.some(({ name, upstream }) => name === server && !("command" in upstream));
+      const hasNoProcess = config.servers.some(
+        ({ name, upstream }) => name === server && !("command" in upstream || "module" in upstream),
+      );
       note(`${server} ${hasNoProcess ? "is not a process, so it has no" : "has written nothing to"} stderr.`);
     }
     return 0;

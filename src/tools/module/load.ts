@@ -2,14 +2,20 @@ import { spawnSync } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import * as z from "zod";
 import { messageOf } from "../../text/message.ts";
-import { type Adopted, adoptTools } from "../adopt.ts";
+import { type CheckedTools, checkDeclarations } from "../declarations.ts";
 
-/** Runs a module and takes its tools. Throws if it has none to give. */
-export async function loadTools(file: string): Promise<Adopted> {
+/** What Bun throws for a file that it cannot parse. */
+interface BuildMessage {
+  name: string;
+  position?: { line: number };
+}
+
+/** Imports a module and checks its tools. Throws if it cannot be loaded, or if every declaration is malformed. */
+export async function loadTools(file: string): Promise<CheckedTools> {
   const namespace = await import(pathToFileURL(file).href).catch((error) => {
-    throw new Error(error instanceof SyntaxError ? placed(error, file) : messageOf(error), { cause: error });
+    throw new Error(describeImportError(error, file), { cause: error });
   });
-  // CommonJS exports arrive as the default export, which is where a compiled `export default` then lies.
+  // CommonJS exports arrive as the default export, so a compiled `export default` is at `default.default`.
   const exported = [namespace.tools, namespace.default?.tools, namespace.default?.default, namespace.default].find(
     (value) => Array.isArray(value) || typeof value === "function",
   );
@@ -17,14 +23,18 @@ export async function loadTools(file: string): Promise<Adopted> {
   if (!Array.isArray(declarations)) {
     throw new Error("it must export an array of tools, or a function that returns one, by default or as `tools`");
   }
-  const adopted = adoptTools(declarations);
-  if (adopted.tools.length === 0 && adopted.faults.length > 0) throw new Error(adopted.faults.join("\n"));
-  return adopted;
+  const checked = checkDeclarations(declarations);
+  if (checked.tools.length === 0 && checked.faults.length > 0) throw new Error(checked.faults.join("\n"));
+  return checked;
 }
 
-/** The error that `import()` gives has no line number. Node's syntax check prints it. */
-function placed(error: SyntaxError, file: string): string {
-  const check = process.versions.bun ? undefined : spawnSync(process.execPath, ["--check", file], { encoding: "utf8" });
-  const line = /:(\d+)\r?\n/.exec(check?.status ? check.stderr : "")?.[1];
+/** Adds the line to a syntax error. Bun's error holds it, and for Node only a syntax check prints it. */
+function describeImportError(error: unknown, file: string): string {
+  const first = (error instanceof AggregateError ? error.errors[0] : error) as BuildMessage | null;
+  if (first?.name === "BuildMessage" && first.position)
+    return `SyntaxError: ${messageOf(first)} (line ${first.position.line})`;
+  if (!(error instanceof SyntaxError) || process.versions.bun) return messageOf(error);
+  const check = spawnSync(process.execPath, ["--check", file], { encoding: "utf8" });
+  const line = /:(\d+)\r?\n/.exec(check.status ? check.stderr : "")?.[1];
   return `${error}${line ? ` (line ${line})` : ""}`;
 }

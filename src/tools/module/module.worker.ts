@@ -1,60 +1,69 @@
-// The thread in which a user's module runs.
+// The process in which a user's module runs. Its argument is the module's file.
 
-import { syncBuiltinESMExports } from "node:module";
+import { writeSync } from "node:fs";
+import { Socket } from "node:net";
 import { homedir } from "node:os";
-import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import { messageOf } from "../../text/message.ts";
-import type { Command, FromModule, ModuleData, Outcome, ToModule } from "../../upstreams/module/messages.ts";
-import { shieldStdio } from "../../upstreams/module/shield.ts";
-import { keepChildren } from "../../upstreams/module/spawning.ts";
-import { Json } from "../../wire/json.ts";
+import { INPUT_FD, OUTPUT_FD, REPORT_FD, type Report } from "../../upstreams/module/pipes.ts";
+import type { Json } from "../../wire/json.ts";
+import { LineWriter, readLines } from "../../wire/lines.ts";
 import { LocalServer } from "../server.ts";
 import { loadTools } from "./load.ts";
 
-const MAX_UNREAD_PRINTS = 64;
+// The argument is removed, so that a module which parses the command line finds it empty.
+const [file = ""] = process.argv.splice(2);
+const origin = { cwd: process.cwd(), env: process.env, userHome: homedir() };
+// A broken pipe means that the gateway is gone, and the input then closes too.
+const input = new Socket({ fd: INPUT_FD, readable: true, writable: false }).on("error", () => {});
+const writer = new LineWriter(new Socket({ fd: OUTPUT_FD, readable: false, writable: true }).on("error", () => {}));
 
-const { file, unread, outcomes, finished } = workerData as ModuleData;
-const port = parentPort as MessagePort;
-const post = (message: FromModule): undefined => void port.postMessage(message);
-
-shieldStdio(print);
-keepChildren({ print, adopt: (group) => post({ group }) }, run);
-syncBuiltinESMExports();
-const starting = start();
-port.on("message", async (message: ToModule) => {
-  const server = await starting;
-  if ("rpc" in message) server?.peer.receive(Json.parse(message.rpc));
-  else if (message.ask === "alive") post({ alive: true });
-  else {
-    await server?.close();
-    process.exit();
-  }
+// Queued output would be lost at an exit, and would fill the memory in a loop that prints.
+for (const stream of [process.stdout, process.stderr]) {
+  (stream as { _handle?: { setBlocking?(on: boolean): void } })._handle?.setBlocking?.(true);
+}
+// Both end in one log, and only a single pipe keeps their order.
+process.stdout.write = process.stderr.write.bind(process.stderr);
+// Bun's console writes to the descriptors directly.
+if (process.versions.bun) Object.assign(console, new console.Console(process.stderr));
+process.on("uncaughtException", (error) => {
+  // The module has a handler of its own.
+  if (process.listenerCount("uncaughtException") > 1) return;
+  console.error(error);
+  exitWith(`crashed: ${messageOf(error)}`);
 });
 
-async function start(): Promise<LocalServer | undefined> {
-  try {
-    const { tools, faults } = await loadTools(file);
-    for (const fault of faults) post({ fault: `${file}: left out ${fault}` });
-    const origin = { cwd: process.cwd(), env: process.env, userHome: homedir() };
-    return new LocalServer(tools, origin, (message) => post({ rpc: message.text }));
-  } catch (error) {
-    return post({ failed: `${file}: ${messageOf(error)}` });
-  }
+const starting = start().catch((error) => exitWith(`could not load ${file}: ${messageOf(error)}`));
+readLines(input, {
+  message: receive,
+  unreadable: async (cause, edges) => (await starting).peer.unreadable(cause, edges),
+});
+input.on("close", async () => {
+  await (await starting).close();
+  process.exit();
+});
+
+async function start(): Promise<LocalServer> {
+  const { tools, faults } = await loadTools(file);
+  for (const fault of faults) report({ warning: `${file}: left out ${fault}` });
+  return new LocalServer(tools, origin, send);
 }
 
-/** Blocks, in a way that stopping the thread interrupts. */
-function run(command: Command): Outcome {
-  Atomics.store(finished, 0, 0);
-  post({ run: command });
-  // A wake-up can be the last command's, arriving late.
-  while (Atomics.load(finished, 0) === 0) Atomics.wait(finished, 0, 0);
-  return receiveMessageOnPort(outcomes)?.message;
+function send(message: Json): undefined {
+  writer.write(message);
+  // A handler may report progress and then block, as `execSync` does.
+  writer.flush();
 }
 
-/** Waits for the gateway when far ahead of it, or a loop that prints would fill the memory. */
-function print(chunk: string | Uint8Array): void {
-  const backlog = Atomics.add(unread, 0, 1) + 1;
-  // A copy, since posting a view would clone the whole pool behind it.
-  post({ printed: typeof chunk === "string" ? new TextEncoder().encode(chunk) : new Uint8Array(chunk) });
-  if (backlog > MAX_UNREAD_PRINTS) Atomics.wait(unread, 0, backlog);
+async function receive(message: Json): Promise<void> {
+  (await starting).peer.receive(message);
+  if (message.get("method")?.string === "notifications/cancelled") report({ cancelled: true });
+}
+
+function exitWith(failure: string): never {
+  report({ failure });
+  process.exit(1);
+}
+
+function report(news: Report): void {
+  writeSync(REPORT_FD, `${JSON.stringify(news)}\n`);
 }

@@ -19,14 +19,14 @@ let pipe: Writable | undefined;
 export function guardGroup(pid: number): () => void {
   groups.add(pid);
   pipe ??= startWatchdog();
-  report();
+  sendGroups();
   return () => {
     groups.delete(pid);
-    report();
+    sendGroups();
   };
 }
 
-function report(): void {
+function sendGroups(): void {
   pipe?.write(`${[...groups].join(" ")}\n`);
 }
 
@@ -38,10 +38,10 @@ function startWatchdog(): Writable | undefined {
     cwd: "/",
     detached: true,
   });
-  // Without it, orderly shutdowns still clean up. The next process to start brings a new one.
-  const lost = (): void => {
+  // If the watchdog dies, an orderly shutdown still cleans up, and the next `guardGroup` starts another.
+  const forget = (): void => {
     pipe = undefined;
   };
-  shell.on("error", lost).on("exit", lost).unref();
+  shell.on("error", forget).on("exit", forget).unref();
   return shell.stdin?.on("error", () => {});
 }

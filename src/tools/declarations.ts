@@ -4,7 +4,7 @@ import { definitionOf } from "./run.ts";
 import type { ToolDeclaration } from "./tool.ts";
 import { isZod3, withZod3Schema } from "./zod3.ts";
 
-export interface Adopted {
+export interface CheckedTools {
   tools: ToolDeclaration[];
   /** For each declaration that was left out, which it is and why. */
   faults: string[];
@@ -22,13 +22,13 @@ const DECLARATION = z.strictObject({
   handler: z.custom<ToolDeclaration["handler"]>((value) => typeof value === "function", "Expected a function"),
 });
 
-/** Checks a user's declarations, which no compiler may have seen, and which may come with another copy of zod. */
-export function adoptTools(declarations: readonly unknown[]): Adopted {
+/** Checks a user's declarations. They may be plain JavaScript, and may use another copy of zod. */
+export function checkDeclarations(declarations: readonly unknown[]): CheckedTools {
   const tools = new Map<string, ToolDeclaration>();
   const faults: string[] = [];
   for (const [index, declaration] of declarations.entries()) {
     try {
-      const tool = adopt(declaration);
+      const tool = checkDeclaration(declaration);
       if (tools.has(tool.name)) throw new Error("an earlier tool has this name");
       // One schema that cannot be listed would otherwise fail the whole list.
       JSON.stringify(definitionOf(tool));
@@ -41,7 +41,7 @@ export function adoptTools(declarations: readonly unknown[]): Adopted {
   return { tools: [...tools.values()], faults };
 }
 
-function adopt(declaration: unknown): ToolDeclaration {
+function checkDeclaration(declaration: unknown): ToolDeclaration {
   const { data, error } = DECLARATION.safeParse(declaration);
   if (error) throw new Error(error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; "));
   const { schema = {} } = data;
