@@ -24,7 +24,7 @@ for (const stream of [process.stdout, process.stderr]) {
 // Both end in one log, and only a single pipe keeps their order.
 process.stdout.write = process.stderr.write.bind(process.stderr);
 // Bun's console writes to the descriptors directly.
-if (process.versions.bun) Object.assign(console, new console.Console(process.stderr));
+if (process.versions.bun) Object.assign(console, { log: console.error, info: console.error, debug: console.error });
 process.on("uncaughtException", (error) => {
   // The module has a handler of its own.
   if (process.listenerCount("uncaughtException") > 1) return;
