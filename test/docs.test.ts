@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import { describe, expect, test, vi } from "vitest";
 import { loadConfig } from "../src/config/load.ts";
+import { testOrigin } from "./support/origin.ts";
 import { ROOT, sandbox } from "./support/sandbox.ts";
 
 const pages = [
@@ -29,7 +30,7 @@ test("every JSON example parses, and several are configs", () => {
 test.each(configs)("the config example $index of $page loads cleanly", ({ text }) => {
   // Named this way, a host's entry for the gateway is recognised as the gateway itself.
   vi.stubEnv("MCP_FACADE_CONFIG", sandbox().write("example.json", text));
-  const { broken, warnings } = loadConfig();
+  const { broken, warnings } = loadConfig(undefined, testOrigin());
   expect({ broken, warnings }).toEqual({ broken: [], warnings: [] });
 });
 

@@ -1,77 +1,71 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { LRUCache } from "lru-cache";
-import { stampOf } from "../disk/stamp.ts";
-import { serverFile, writePrivate } from "../home/files.ts";
-import { messageOf } from "../text/message.ts";
-import { warn } from "../text/terminal.ts";
-import { type Catalog, parseCatalog } from "./catalog.ts";
+import { variantsOf, writeVariant } from "../disk/variants.ts";
+import {
+  type CatalogHeader,
+  type Contents,
+  catalogText,
+  isRecent,
+  type ListName,
+  parseContents,
+  parseHeader,
+} from "./catalog.ts";
+import { type Asker, isOwn, validCatalog } from "./validity.ts";
 
-interface Held {
-  catalog: Catalog;
-  /** Of the file that has this catalog, if one does. */
-  stamp: string | undefined;
-}
-
-/** Of catalog text. The largest real catalog is 1 MB. */
-const MEMORY_CHARS = 256 * 1024 * 1024;
+const MAX_REMEMBERED = 1000;
 
 /** Catalogs on disk, shared by every gateway of the user, with the parsed ones in memory in front. */
 export class CatalogStore {
-  private readonly memory = new LRUCache<string, Held>({ maxSize: MEMORY_CHARS });
-  private warned = false;
+  /**
+   * By key and digests, which say what a catalog holds wherever its file has been moved. Sessions have a
+   * parsed catalog in common, and it is freed once none of them holds it.
+   */
+  private readonly memory = new LRUCache<string, WeakRef<Contents>>({ max: MAX_REMEMBERED });
 
-  /** The server's catalog however old, provided that it was fetched with the config that `key` stands for. */
-  read(server: string, key: string): Catalog | undefined {
-    const held = this.memory.get(server);
-    if (held?.catalog.key === key) return held.catalog;
-    const file = fileOf(server);
-    const stamp = stampIfThere(file);
-    const text = stamp && orMiss(() => readFileSync(file, "utf8"));
-    const catalog = text ? parseCatalog(text) : undefined;
-    if (!text || catalog?.key !== key) return undefined;
-    this.memory.set(server, { catalog, stamp }, { size: text.length });
-    return catalog;
-  }
-
-  /** `catalog` serves at once. `stored` is the version of it that may go to disk. */
-  async write(server: string, catalog: Catalog, stored: Catalog): Promise<void> {
-    const text = JSON.stringify(stored);
-    const held: Held = { catalog, stamp: undefined };
-    this.memory.set(server, held, { size: text.length });
-    try {
-      await writePrivate(fileOf(server), text);
-      held.stamp = stampIfThere(fileOf(server));
-    } catch (error) {
-      if (!this.warned) warn(`catalogs cannot be saved, and will be fetched again next time: ${messageOf(error)}`);
-      this.warned = true;
+  /** The catalog, perhaps an expired one, whose `list` is valid for the asker. `file` is the server's latest. */
+  find(file: string, asker: Asker, list: ListName): CatalogHeader | undefined {
+    const catalogs: CatalogHeader[] = [];
+    for (const { header } of variantsOf(file, parseHeader)) {
+      if (header.digests[list] && isRecent(header.fetchedAt) && isOwn(header, asker)) return header;
+      if (header.key === asker.key) catalogs.push(header);
     }
+    return validCatalog(catalogs, asker, list);
   }
 
-  isInMemory(server: string): boolean {
-    return this.memory.has(server);
+  /** Every catalog of a server's name, the latest first. */
+  headers(file: string): CatalogHeader[] {
+    return Array.from(variantsOf(file, parseHeader), ({ header }) => header);
   }
 
-  /** Identifies the file that `read` answers from, without reading it. */
-  stamp(server: string): string | undefined {
-    const held = this.memory.peek(server);
-    return held ? held.stamp : stampIfThere(fileOf(server));
-  }
-}
-
-function fileOf(server: string): string {
-  return serverFile("catalogs", server, "json");
-}
-
-function stampIfThere(file: string): string | undefined {
-  const stats = orMiss(() => statSync(file, { throwIfNoEntry: false }));
-  return stats && stampOf(stats);
-}
-
-function orMiss<Value>(read: () => Value): Value | undefined {
-  try {
-    return read();
-  } catch {
-    // Whatever keeps it from being read, fetching is the remedy, and saving that will report a lasting cause.
+  /** Undefined if its file is damaged, or has been replaced since the header was read. */
+  read(file: string, header: CatalogHeader): Contents | undefined {
+    const id = idOf(header);
+    const held = this.memory.get(id)?.deref();
+    if (held) return held;
+    for (const variant of variantsOf(file, parseHeader)) {
+      try {
+        const text = idOf(variant.header) === id && readFileSync(variant.file, "utf8");
+        if (!text || idOf(parseHeader(text) as CatalogHeader) !== id) continue;
+        const contents = parseContents(text);
+        this.memory.set(id, new WeakRef(contents));
+        return contents;
+      } catch {
+        // Whatever keeps it from being read, fetching is the remedy.
+      }
+    }
     return undefined;
   }
+
+  write(file: string, header: CatalogHeader, contents: Contents, replaces: (old: CatalogHeader) => boolean): void {
+    writeVariant(file, catalogText(header, contents), parseHeader, replaces);
+  }
+
+  remove(file: string, isUnwanted: (header: CatalogHeader) => boolean): void {
+    for (const each of [...variantsOf(file, parseHeader)])
+      if (isUnwanted(each.header)) rmSync(each.file, { force: true });
+  }
+}
+
+function idOf({ key, digests }: CatalogHeader): string {
+  return key + JSON.stringify(digests);
 }

@@ -1,26 +1,42 @@
 import * as z from "zod/mini";
 import { isRecord } from "../text/record.ts";
 import type { Era, ServerCapabilities, ToolDefinition } from "../wire/protocol.ts";
+import type { Place } from "./place.ts";
 
-/** All that a server offers, as it last said. */
-export interface Catalog {
-  format: 1;
-  /** A digest of the config that it was fetched with. */
+/** All that can make one server's catalog differ from itself. */
+export interface Setting {
+  /** A digest of what certainly matters: the user, the expanded upstream, its credentials and its target. */
   key: string;
+  place: Place;
+  /** The names of the capabilities that the server is offered, sorted. */
+  offered: string[];
+  /** A fingerprint of each variable that the server merely inherits. */
+  variables: Record<string, string>;
+}
+
+/** The start of a catalog's file, which is enough to decide where it is valid. */
+export interface CatalogHeader extends Setting {
+  format: 2;
+  /** The entry that fetched it. */
+  entry: string;
   fetchedAt: number;
+  askedForRoots: boolean;
+  /** A fingerprint of each list that is known. That of the tools covers the instructions too. */
+  digests: Partial<Record<ListName, string>>;
+  /** The lists that name a folder of the place, and so are wrong in another worktree. */
+  namingFolders: ListName[];
+  /** Lists that the server never answered. Asking may have side effects, such as opening a login page. */
+  hung?: ListName[] | undefined;
+  /** Lists that it has answered with an error. */
+  failed?: ListName[] | undefined;
+}
+
+/** All that a server offers, as it last said. The other lists arrive after the tools, and are absent until then. */
+export interface Contents extends Partial<Lists> {
   era: Era;
   capabilities: ServerCapabilities;
   instructions?: string | undefined;
   tools: ToolDefinition[];
-  /** The other lists arrive after the tools, and are absent until then. */
-  prompts?: Prompt[] | undefined;
-  resourceTemplates?: ResourceTemplate[] | undefined;
-  /** By the working directory of the gateway that asked, since many servers list the project's files. */
-  resources?: Record<string, Resource[]> | undefined;
-  /** Lists that the server never answered. Asking may have side effects, such as opening a login page. */
-  hung?: string[] | undefined;
-  /** Lists that it has answered with an error. */
-  failed?: string[] | undefined;
 }
 
 export type Prompt = { name: string; [key: string]: unknown };
@@ -34,19 +50,27 @@ export interface Lists {
   resourceTemplates: ResourceTemplate[];
 }
 export type ListName = keyof Lists;
+export const LIST_NAMES: readonly ListName[] = ["tools", "prompts", "resources", "resourceTemplates"];
 
 const FRESH_MS = 7 * 24 * 60 * 60 * 1000;
 
-let schema: z.ZodMiniType<Catalog> | undefined;
+let schema: z.ZodMiniType<Contents> | undefined;
 
-/** Returns undefined for a damaged file, or one of another format. */
-export function parseCatalog(text: string): Catalog | undefined {
-  try {
-    schema ??= catalogSchema();
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
+export function catalogText(header: CatalogHeader, { era, ...rest }: Contents): string {
+  return JSON.stringify({ ...header, era, ...rest });
+}
+
+/** The header is all that comes before `era`. Throws for a damaged one. */
+export function parseHeader(text: string): CatalogHeader | undefined {
+  const header: CatalogHeader = JSON.parse(`${text.slice(0, text.search(/,\s*"era":\s*"(legacy|modern)",\s*"cap/))}}`);
+  const lists = [header.place.folders, header.place.projects, header.offered, header.namingFolders];
+  return header.format === 2 && lists.every(Array.isArray) && header.variables && header.digests ? header : undefined;
+}
+
+/** Throws for a damaged file. */
+export function parseContents(text: string): Contents {
+  schema ??= contentsSchema();
+  return schema.parse(JSON.parse(text));
 }
 
 export function isRecent(fetchedAt: number): boolean {
@@ -62,24 +86,14 @@ function listOf<Item>(fits: (item: Record<string, unknown>) => boolean): z.ZodMi
   );
 }
 
-function catalogSchema(): z.ZodMiniType<Catalog> {
+function contentsSchema(): z.ZodMiniType<Contents> {
   return z.object({
-    format: z.literal(1),
-    key: z.string(),
-    fetchedAt: z.number(),
     era: z.enum(["legacy", "modern"]),
     capabilities: z.custom<ServerCapabilities>(isRecord),
     instructions: z.optional(z.string()),
     tools: listOf<ToolDefinition>((tool) => isRecord(tool.inputSchema) && typeof (tool.description ?? "") === "string"),
     prompts: z.optional(listOf<Prompt>(() => true)),
     resourceTemplates: z.optional(listOf<ResourceTemplate>((template) => typeof template.uriTemplate === "string")),
-    resources: z.optional(
-      z.record(
-        z.string(),
-        listOf<Resource>((resource) => typeof resource.uri === "string"),
-      ),
-    ),
-    hung: z.optional(z.array(z.string())),
-    failed: z.optional(z.array(z.string())),
+    resources: z.optional(listOf<Resource>((resource) => typeof resource.uri === "string")),
   });
 }

@@ -1,10 +1,13 @@
 import { readFileSync, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { writePrivate } from "../home/files.ts";
+import { variantsOf, writeVariant } from "../disk/variants.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 
-// Files that only save work. Each starts with a line that says what it was made from, and by which build.
+// Files that only save work. The first line of each is a fingerprint of all that it was made from, the build included,
+// so none is ever out of date: one that no longer fits is simply not found.
+
+const MAX_VARIANTS = 6;
 
 let build: string | undefined;
 
@@ -14,23 +17,41 @@ export function buildStamp(): string {
   return build;
 }
 
-/** The stored value, if it was made from `sources`. */
-export function readDerived<Value>(file: string, sources: string): Value | undefined {
-  try {
-    const text = readFileSync(file, "utf8");
-    const header = headerOf(sources);
-    return text.startsWith(header) ? JSON.parse(text.slice(header.length)) : undefined;
-  } catch {
-    // Missing or damaged, it is simply made again.
+export class DerivedFiles {
+  /** Resolves once all that was given to `write` is on disk. */
+  written: Promise<void> = Promise.resolve();
+
+  /** The stored value, if one was made from `sources`. */
+  read<Value>(latest: string, sources: string): Value | undefined {
+    const wanted = headerOf(sources);
+    for (const { file, header } of variantsOf(latest, firstLine)) {
+      try {
+        const text = header === wanted ? readFileSync(file, "utf8") : "";
+        if (text.startsWith(wanted)) return JSON.parse(text.slice(wanted.length));
+      } catch {
+        // A damaged one is made again.
+      }
+    }
     return undefined;
   }
-}
 
-export async function writeDerived(file: string, sources: string, value: unknown): Promise<void> {
-  // A home that cannot be written is reported by the catalog cache.
-  await writePrivate(file, headerOf(sources) + JSON.stringify(value)).catch(() => {});
+  /** Writes later, one file a turn, so that no request waits for it. */
+  write(latest: string, sources: string, value: () => unknown): void {
+    const header = headerOf(sources);
+    this.written = this.written
+      .then(() => new Promise(setImmediate))
+      .then(() =>
+        writeVariant(latest, header + JSON.stringify(value()), firstLine, (old) => old === header, MAX_VARIANTS),
+      )
+      // A home that cannot be written is reported when a catalog is saved.
+      .catch(() => {});
+  }
 }
 
 function headerOf(sources: string): string {
   return `${fingerprint(buildStamp() + sources)}\n`;
+}
+
+function firstLine(text: string): string {
+  return text.slice(0, text.indexOf("\n") + 1);
 }

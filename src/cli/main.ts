@@ -2,22 +2,22 @@ import { ConfigError } from "../config/error.ts";
 import type { Selection } from "../config/select.ts";
 import { processOrigin } from "../serve/origin.ts";
 import { serve } from "../serve/stdio.ts";
-import { warn } from "../text/terminal.ts";
+import { warn } from "../serve/warn.ts";
 
 const SERVING_OPTION = /^--(config|server|only)(?:=(.*))?$/s;
 
 /** Serves, unless the command line asks for anything else. */
 export function main(args: string[]): void {
-  processOrigin();
+  const origin = processOrigin();
   const selection = servingOptions(args);
   if (!selection) {
     import("./run.ts").then(async ({ runCommandLine }) => {
-      process.exitCode = await runCommandLine(args);
+      process.exitCode = await runCommandLine(args, origin);
     });
     return;
   }
   try {
-    serve(selection);
+    serve(selection, origin);
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     warn(error.message);

@@ -1,8 +1,9 @@
 import { parseArgs } from "node:util";
-import { processOrigin } from "../serve/origin.ts";
+import type { Origin } from "../config/origin.ts";
+import { warn } from "../serve/warn.ts";
 import { messageOf } from "../text/message.ts";
 import { nearest } from "../text/nearest.ts";
-import { printable, warn } from "../text/terminal.ts";
+import { printable } from "../text/terminal.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 import { type Command, type Option, UsageError } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
@@ -19,12 +20,13 @@ const TOP_LEVEL: Record<string, Option> = {
 };
 
 /** Does whatever a command line asks other than serving. Resolves to the exit status. */
-export async function runCommandLine(args: string[]): Promise<number> {
+export async function runCommandLine(args: string[], origin: Origin): Promise<number> {
   const { tokens } = parseArgs({ args, options: TOP_LEVEL, strict: false, tokens: true });
   const word = tokens.find((token) => token.kind === "positional");
   const entry = word && Object.hasOwn(COMMANDS, word.value) ? COMMANDS[word.value] : undefined;
   try {
-    if (word && entry) return await runCommand(word.value, (await entry.load()).command, args.toSpliced(word.index, 1));
+    if (word && entry)
+      return await runCommand(word.value, (await entry.load()).command, args.toSpliced(word.index, 1), origin);
     if (word && word.value !== "help") {
       // An unknown option's value looks like a command, and the option is the mistake to name.
       parse(args.slice(0, word.index), TOP_LEVEL);
@@ -44,7 +46,7 @@ export async function runCommandLine(args: string[]): Promise<number> {
   }
 }
 
-async function runCommand(name: string, command: Command, args: string[]): Promise<number> {
+async function runCommand(name: string, command: Command, args: string[], origin: Origin): Promise<number> {
   const options = { ...command.options, ...COMMON };
   const { values, positionals } = parse(args, options);
   const usage = `mcp-facade ${name} ${command.synopsis}`.trim();
@@ -55,7 +57,7 @@ async function runCommand(name: string, command: Command, args: string[]): Promi
   const [min, max] = command.arity;
   if (positionals.length < min || positionals.length > max) throw new UsageError(`usage: ${usage}`);
   return command.run({
-    origin: processOrigin(),
+    origin,
     args: positionals,
     options: values,
     json: values.json === true,

@@ -2,7 +2,7 @@ import { loadConfig } from "../config/load.ts";
 import { narrowConfig } from "../config/narrow.ts";
 import { type Selection, selectConfig } from "../config/select.ts";
 import type { Config } from "../config/types.ts";
-import { warn } from "../text/terminal.ts";
+import { warn } from "../serve/warn.ts";
 import { type CommandInput, type Option, UsageError } from "./command.ts";
 
 export const SELECTION_OPTIONS: Record<string, Option> = {
@@ -22,7 +22,9 @@ export function namedServersConfig(input: CommandInput): Config {
   if (input.args.length > 0 && (selection.server ?? selection.only) !== undefined)
     throw new UsageError("name the servers either as arguments or with an option");
   const config =
-    input.args.length > 0 ? narrowConfig(loadConfig(selection.config), input.args) : selectConfig(selection);
+    input.args.length > 0
+      ? narrowConfig(loadConfig(selection.config, input.origin), input.args)
+      : selectConfig(selection, input.origin);
   for (const warning of config.warnings) warn(warning);
   return config;
 }

@@ -1,7 +1,8 @@
-import pLimit from "p-limit";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
 import { type ServerStatus, serverStatuses, statusOf } from "../meta/status.ts";
+import { messageOf } from "../text/message.ts";
+import { slots } from "../time/slots.ts";
 import { settlesWithin } from "../time/wait.ts";
 import { showProgress } from "./terminal/output.ts";
 
@@ -16,38 +17,36 @@ export async function tryServers(
   gateway: Gateway,
   attempt: (server: Server) => Promise<void>,
 ): Promise<ServerStatus[]> {
-  // They are part of each status.
-  for (const server of gateway.upstreams) server.reportsMistakes = false;
-  const limit = pLimit(AT_ONCE);
+  const slot = slots(AT_ONCE, SLOT_MS);
   const waiting = new Set(gateway.upstreams.map((server) => server.name));
   const report = (): void =>
     showProgress(waiting.size > 0 ? `Waiting for ${waiting.size}: ${[...waiting].join(", ")}` : "");
   const tried = new Map<string, ServerStatus>();
   const tryAndReport = async (server: Server): Promise<void> => {
-    tried.set(server.name, await tryServer(server, attempt));
+    tried.set(server.name, await tryServer(gateway, server, attempt));
     waiting.delete(server.name);
     report();
   };
   report();
-  const tries: Promise<void>[] = [];
-  await limit.map(gateway.upstreams, (server) => {
-    const trying = tryAndReport(server);
-    tries.push(trying);
-    return settlesWithin(trying, SLOT_MS);
-  });
-  await Promise.all(tries);
-  return serverStatuses(gateway, (server) => tried.get(server.name) as ServerStatus);
+  await Promise.all(gateway.upstreams.map((server) => slot(() => tryAndReport(server))));
+  return serverStatuses(gateway, (_, server) => tried.get(server.name) as ServerStatus);
 }
 
-async function tryServer(server: Server, attempt: (server: Server) => Promise<void>): Promise<ServerStatus> {
+async function tryServer(
+  gateway: Gateway,
+  server: Server,
+  attempt: (server: Server) => Promise<void>,
+): Promise<ServerStatus> {
   const cause = await attempt(server).then(
     () => undefined,
-    (error) => server.failure ?? server.failed(error).message,
+    (error) => server.failure ?? messageOf(error),
   );
-  await settlesWithin(server.catalog.settled(), SIDE_LISTS_MS);
+  const { catalog, link } = server.instance ?? {};
+  await catalog?.lateTools;
+  if (catalog) await settlesWithin(catalog.settled(), SIDE_LISTS_MS);
   // Before the stop, which fails whatever is still being read.
-  const status = statusOf(server);
-  await server.link.stopAll();
+  const status = statusOf(gateway, server);
+  await link?.stopAll();
   if (cause !== undefined) return { ...status, state: "failed", cause };
   return status.state === "failed" ? status : { ...status, state: "ready" };
 }

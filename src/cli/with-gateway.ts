@@ -1,12 +1,17 @@
 import { constants } from "node:os";
+import type { Origin } from "../config/origin.ts";
 import { problemsOf, type Selection, selectConfig } from "../config/select.ts";
 import type { Config } from "../config/types.ts";
 import { Gateway } from "../gateway/gateway.ts";
-import { requireCapability } from "../host/host.ts";
+import { requireCapability } from "../host/client.ts";
 import { OWN_TOOLS } from "../meta/facade/own.ts";
-import { warn } from "../text/terminal.ts";
-import type { Caller, Host } from "../upstreams/upstream.ts";
+import type { Client } from "../pool/borrower.ts";
+import { Pool } from "../pool/pool.ts";
+import type { Caller } from "../upstreams/upstream.ts";
+import { Backpressure } from "../wire/backpressure.ts";
 import { Cancellation } from "../wire/cancellation.ts";
+import { Json } from "../wire/json.ts";
+import { type ClientCapabilities, LEGACY_VERSION } from "../wire/protocol.ts";
 import { canAsk } from "./terminal/output.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -17,39 +22,68 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
  */
 export async function withGateway<Result>(
   source: Selection | Config,
+  origin: Origin,
   work: (gateway: Gateway, caller: Caller) => Promise<Result>,
 ): Promise<Result> {
   const isGiven = "servers" in source;
-  const config = isGiven ? source : selectConfig(source);
-  if (!isGiven) for (const problem of problemsOf(config)) warn(problem);
-  const host = terminalHost();
+  const config = isGiven ? source : selectConfig(source, origin);
+  if (!isGiven) for (const problem of problemsOf(config)) origin.warn(problem);
   const single = !isGiven && source.server !== undefined;
-  const gateway = new Gateway({ config, single, host, own: OWN_TOOLS });
+  const client = quietClient(canAsk() ? { elicitation: { form: {} } } : {});
+  const pool = new Pool();
+  const gateway = new Gateway({
+    pool,
+    origin,
+    client,
+    config,
+    single,
+    own: OWN_TOOLS,
+    listChanged() {},
+    resourceUpdated() {},
+  });
+  const caller = terminalCaller(client);
+  const close = (): Promise<void> => pool.close().then(() => gateway.close());
 
   let leaving: Promise<never> | undefined;
   const leave = (signal: (typeof SIGNALS)[number]): void => {
-    host.cancellation.cancel(new Error("it was interrupted"));
-    leaving ??= gateway.close().then(() => process.exit(128 + constants.signals[signal]));
+    caller.cancellation.cancel(new Error("it was interrupted"));
+    leaving ??= close().then(() => process.exit(128 + constants.signals[signal]));
   };
   for (const signal of SIGNALS) process.on(signal, leave);
   try {
-    // The upstreams tell a call's questions from others by this being another object than the host.
-    return await work(gateway, { ...host, reader: "user" });
+    return await work(gateway, caller);
   } finally {
-    await (leaving ?? gateway.close());
+    await (leaving ?? close());
     // A signal may have come meanwhile, and then the command must not go on.
     await leaving;
     for (const signal of SIGNALS) process.off(signal, leave);
   }
 }
 
-function terminalHost(): Host {
-  const capabilities = canAsk() ? { elicitation: { form: {} } } : {};
+/** Progress and log messages would only get in the way of a command's output. */
+export function quietClient(capabilities: ClientCapabilities, knownRoots?: Json): Client {
   return {
     capabilities,
+    knownRoots,
+    legacyVersion: LEGACY_VERSION,
+    logLevel: undefined,
+    backpressure: new Backpressure(),
+    notify() {},
+    async roots() {
+      requireCapability(capabilities, "roots/list", Json.EMPTY);
+      return knownRoots ?? Json.EMPTY;
+    },
+  };
+}
+
+function terminalCaller(session: Client): Caller {
+  const { capabilities, notify } = session;
+  return {
+    session,
+    capabilities,
+    notify,
+    reader: "user",
     cancellation: new Cancellation(),
-    // Progress and log messages would only get in the way of the result.
-    notify: () => {},
     async ask(method, params, cancellation) {
       requireCapability(capabilities, method, params);
       return (await import("./terminal/form.ts")).askForm(params, cancellation);

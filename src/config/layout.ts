@@ -1,3 +1,4 @@
+import { firstFew } from "../text/count.ts";
 import { isSlipOf, nearest } from "../text/nearest.ts";
 import { duplicateKey, membersOf, readFields, unknownKey } from "./fields.ts";
 import { isUnwrapped } from "./host-entry.ts";
@@ -81,9 +82,11 @@ function refuseStrayPolicy(node: JsonNode): void {
 function warningsFor(root: JsonNode, entries: JsonNode[], ignored: JsonNode[]): string[] {
   const warnings = entries.length === 0 ? [remarkAt(root, "the config has no servers")] : [];
   if (ignored[0]) {
-    const named = ignored.slice(0, MAX_NAMED_KEYS).map(({ key }) => JSON.stringify(key));
-    const more = ignored.length > named.length ? ` and ${ignored.length - named.length} more` : "";
-    warnings.push(remarkAt(ignored[0], `ignored at the top level: ${named.join(", ")}${more}`));
+    const named = firstFew(
+      ignored.map(({ key }) => JSON.stringify(key)),
+      MAX_NAMED_KEYS,
+    );
+    warnings.push(remarkAt(ignored[0], `ignored at the top level: ${named}`));
   }
   return warnings;
 }

@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { processOrigin } from "../serve/origin.ts";
 import { type Entry, readEntry } from "./entry.ts";
 import { ConfigError } from "./error.ts";
 import { membersOf, readFields } from "./fields.ts";
@@ -18,7 +17,7 @@ const MAX_NAME = 128;
 export const DEFAULT_SETTINGS: Readonly<ServerSettings> = withDefaults({}, {});
 
 /** Finds, reads and validates the config. A bad entry lands in `broken`; a bad file throws a ConfigError. */
-export function loadConfig(explicit?: string, origin: Origin = processOrigin()): Config {
+export function loadConfig(explicit: string | undefined, origin: Origin): Config {
   const file = findConfig(explicit, origin);
   const config: Config = { servers: [], broken: [], disabled: [], warnings: [], facade: withDefaults({}, {}) };
   if (file === undefined) {
@@ -71,7 +70,13 @@ function readServer(node: JsonNode, { defaults, isHostFile }: Layout, origin: Or
   const name = node.key;
   const isHostEntry = isUnwrapped(node) || (isHostFile && !member(node, "upstream"));
   const { upstream, settings, warnings }: Entry = isHostEntry ? readHostEntry(node, isHostFile) : readEntry(node);
-  const server: ServerConfig = { name, upstream, baseDir: dirname(node.file), ...withDefaults(settings, defaults) };
+  const server: ServerConfig = {
+    name,
+    upstream,
+    file: node.file,
+    baseDir: dirname(node.file),
+    ...withDefaults(settings, defaults),
+  };
   if (warnings.length > 0) server.warnings = warnings;
 
   if (isThisGateway(server, node.file, origin)) {

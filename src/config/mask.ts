@@ -19,6 +19,10 @@ export function mask(text: string, secrets: Iterable<string>): string {
   return masked + text.slice(done);
 }
 
+export function holdsSecret(text: string, secrets: ReadonlySet<string>): boolean {
+  return secrets.size > 0 && mask(text, secrets) !== text;
+}
+
 function formsOf(secret: string): string[] {
   // A log may show one line of a key at a time.
   const lines = secret.split(/\r?\n/).filter((line) => line.length >= MIN_LINE);

@@ -1,9 +1,7 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { processOrigin } from "../serve/origin.ts";
-import { absolutePath, expandHome, type Origin } from "./origin.ts";
+import { absolutePath, type Origin } from "./origin.ts";
 
 export const CONFIG_NAME = "facade.servers.json";
 
@@ -11,16 +9,11 @@ export const CONFIG_NAME = "facade.servers.json";
  * The config's absolute path. A named file is returned even if it is missing, so that reading it fails.
  * The working directory is never searched: opening a cloned repository must not run its commands.
  */
-export function findConfig(explicit?: string, origin: Origin = processOrigin()): string | undefined {
+export function findConfig(explicit: string | undefined, origin: Origin): string | undefined {
   const named = explicit ?? (origin.env.MCP_FACADE_CONFIG || undefined);
   if (named !== undefined) return absolutePath(named, origin);
   const root = packageRoot();
   return [join(root, "config"), root, origin.home].map((folder) => join(folder, CONFIG_NAME)).find(existsSync);
-}
-
-/** Being replaced by `origin.home`. */
-export function facadeHome(): string {
-  return processOrigin().home;
 }
 
 /** The folder that holds this package's package.json. */
@@ -34,9 +27,4 @@ export function packageRoot(): string {
 export function workerFile(source: string): string {
   const fromSource = process.versions.bun && import.meta.url.endsWith(".ts");
   return join(packageRoot(), fromSource ? `src/${source}` : `dist/${basename(source, ".ts")}.cjs`);
-}
-
-/** Being replaced by `absolutePath` and `expandHome`. */
-export function expandTilde(path: string): string {
-  return expandHome(path, homedir());
 }

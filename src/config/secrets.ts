@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../disk/replace.ts";
-import { processOrigin } from "../serve/origin.ts";
 import { Mistake, member, readJsonc } from "./jsonc.ts";
 import type { Origin } from "./origin.ts";
 
@@ -11,7 +10,7 @@ const FORMAT = "1";
 export const UNMASKED = ".unmasked";
 
 /** The values of `${secret:NAME}`, read afresh so that a running gateway sees a new secret. */
-export function readSecrets(origin: Origin = processOrigin()): Map<string, string> {
+export function readSecrets(origin: Origin): Map<string, string> {
   const file = secretsFile(origin);
   if (!existsSync(file)) return new Map();
   const root = readJsonc(file);
@@ -34,11 +33,11 @@ export function readSecrets(origin: Origin = processOrigin()): Map<string, strin
 }
 
 /** Replaces the store, durably: the import that calls this goes on to remove the only other copy. */
-export async function writeSecrets(secrets: Map<string, string>, origin: Origin = processOrigin()): Promise<void> {
+export async function writeSecrets(secrets: Map<string, string>, origin: Origin): Promise<void> {
   const text = JSON.stringify({ format: Number(FORMAT), secrets: Object.fromEntries(secrets) }, null, 2);
   replaceFile(secretsFile(origin), `${text}\n`, { mode: 0o600 });
 }
 
-export function secretsFile(origin: Origin = processOrigin()): string {
+export function secretsFile(origin: Origin): string {
   return join(origin.home, "secrets.json");
 }

@@ -1,5 +1,6 @@
 import { loadConfig } from "./load.ts";
 import { narrowConfig } from "./narrow.ts";
+import type { Origin } from "./origin.ts";
 import type { Config } from "./types.ts";
 
 /** The options that choose a config, and which of its servers to use. */
@@ -10,8 +11,8 @@ export interface Selection {
   only?: string | undefined;
 }
 
-export function selectConfig({ config, server, only }: Selection): Config {
-  const loaded = loadConfig(config);
+export function selectConfig({ config, server, only }: Selection, origin: Origin): Config {
+  const loaded = loadConfig(config, origin);
   const names =
     server === undefined
       ? only

@@ -1,5 +1,4 @@
 import { existsSync, realpathSync } from "node:fs";
-import { processOrigin } from "../serve/origin.ts";
 import { ConfigError } from "./error.ts";
 import { absolutePath, makeOrigin, type Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
@@ -12,7 +11,7 @@ const SCRIPT = /(^|[\\/])(facade\.cjs|src[\\/]facade\.ts)$/;
 const LAUNCHER = /^[-/][^/]*$|^(run|x|exec|dlx)$|(^|[\\/])(node|bunx?|np[mx]|pnp[mx]|yarn|tsx|cmd|env)(\.\w+)?$/i;
 
 /** Whether an entry starts this gateway on the config `file`, and so would start itself without end. */
-export function isThisGateway(server: ServerConfig, file: string, origin: Origin = processOrigin()): boolean {
+export function isThisGateway(server: ServerConfig, file: string, origin: Origin): boolean {
   if (!("command" in server.upstream)) return false;
   const written = server.upstream;
   if (!MENTION.test(`${written.command} ${written.args?.join(" ")}`)) return false;

@@ -17,6 +17,8 @@ export interface ServerConfig extends ServerSettings {
   name: string;
   /** As written: variables are not expanded yet. */
   upstream: UpstreamConfig;
+  /** The config that it is in, if there is one. */
+  file?: string | undefined;
   /** The config file's folder, where relative paths start. */
   baseDir: string;
   /** Those of the config's warnings that are about this entry. */
@@ -37,6 +39,8 @@ export interface ServerSettings {
   readOnly: boolean;
   readTools: string[];
   maxResultChars?: number;
+  /** Which sessions use one process. By default each has its own. */
+  share?: "project" | "user" | undefined;
   /** The globs that came from `$defaults`. */
   inherited?: string[];
 }

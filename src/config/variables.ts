@@ -1,5 +1,4 @@
 import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
-import { processOrigin } from "../serve/origin.ts";
 import { secretsInArgs, secretsInMap, secretsInText, secretsInValue } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
 import { expandHome, type Origin } from "./origin.ts";
@@ -19,10 +18,7 @@ interface Scope {
 }
 
 /** An upstream as it is to be started: variables expanded and paths absolute. `secrets` are to be masked. */
-export function expandUpstream(
-  server: ServerConfig,
-  origin: Origin = processOrigin(),
-): { upstream: UpstreamConfig; secrets: string[] } {
+export function expandUpstream(server: ServerConfig, origin: Origin): { upstream: UpstreamConfig; secrets: string[] } {
   const scope: Scope = { origin, baseDir: server.baseDir, secrets: [] };
   const upstream = expandValue(server.upstream, "", scope) as UpstreamConfig;
   let found: string[] = [];

@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import { stripComments } from "jsonc-parser";
 import { stampOf } from "../disk/stamp.ts";
 import { messageOf } from "../text/message.ts";
-import { warn } from "../text/terminal.ts";
-import { facadeHome, findConfig } from "./paths.ts";
+import type { Origin } from "./origin.ts";
+import { findConfig } from "./paths.ts";
 import { type Selection, selectConfig } from "./select.ts";
 import type { Config } from "./types.ts";
 
@@ -12,7 +12,12 @@ import type { Config } from "./types.ts";
 const SETTLE_MS = 150;
 
 /** Calls `changed` with each new config that is good. A missing, half-saved or broken file changes nothing. */
-export function watchConfig(selection: Selection, current: Config, changed: (config: Config) => void): void {
+export function watchConfig(
+  selection: Selection,
+  origin: Origin,
+  current: Config,
+  changed: (config: Config) => void,
+): void {
   // By folder, because editors replace a file rather than write to it.
   const watchers = new Map<string, FSWatcher>();
   let { file } = current;
@@ -22,13 +27,13 @@ export function watchConfig(selection: Selection, current: Config, changed: (con
   let due = false;
 
   function complain(problem: string): void {
-    if (problem !== lastProblem) warn(problem);
+    if (problem !== lastProblem) origin.warn(problem);
     lastProblem = problem;
   }
 
   function watchFolders(): void {
     const folders =
-      file === undefined ? [facadeHome()] : [dirname(file), dirname(existsSync(file) ? realpathSync(file) : file)];
+      file === undefined ? [origin.home] : [dirname(file), dirname(existsSync(file) ? realpathSync(file) : file)];
     for (const folder of folders.filter((each) => !watchers.has(each) && existsSync(each))) {
       const watcher = watch(folder, { persistent: false }, checkSoon);
       watchers.set(
@@ -46,7 +51,7 @@ export function watchConfig(selection: Selection, current: Config, changed: (con
   function check(): void {
     due = false;
     try {
-      file ??= findConfig();
+      file ??= findConfig(undefined, origin);
       watchFolders();
       if (file === undefined) return;
       const latest = stampOf(statSync(file));
@@ -54,7 +59,7 @@ export function watchConfig(selection: Selection, current: Config, changed: (con
       stamp = latest;
       // An empty file is a valid config with no servers, and also what every save looks like for a moment.
       if (!stripComments(readFileSync(file, "utf8")).includes("{")) return;
-      const config = selectConfig({ ...selection, config: file });
+      const config = selectConfig({ ...selection, config: file }, origin);
       lastProblem = "";
       if (JSON.stringify(config) === JSON.stringify(inForce)) return;
       inForce = config;

@@ -6,57 +6,62 @@ import { RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { GatewayError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";
-import type { Target } from "./resolve.ts";
+import { resolveCall, type Target } from "./resolve.ts";
 import { isErrorResult, withNotice } from "./results.ts";
 
-/** Turns the upstream's whole result into what the caller wants of it. News about the server is added after. */
-export type Present = (result: Json) => Json | Promise<Json>;
+export interface Called {
+  result: Json;
+  /** What the gateway has to say beside the result, such as that the server lost its state. */
+  notice: string | undefined;
+}
 
 /** The one path by which a tool gets called, whoever asks: repair, confirmation, the call, and its record. */
-export async function callTool(
-  gateway: Gateway,
-  target: Target,
-  given: Json,
-  caller: Caller,
-  present?: Present,
-): Promise<Json> {
-  const { server, item: tool } = target;
-  const args = coerce(given, tool.inputSchema);
-  if (target.needsConfirmation) {
-    const { config } = server;
-    await (await import("./confirm.ts")).confirm(target.name, args, caller);
-    if (server.config !== config) {
-      throw new GatewayError(`${target.name} was not run: its config changed while the user was asked. Call it again.`);
-    }
+export async function callTool(gateway: Gateway, target: Target, given: Json, caller: Caller): Promise<Called> {
+  const { server, item: tool, toolset } = target;
+  if (toolset && !toolset.isChecked) {
+    toolset.isChecked = true;
+    for (const warning of gateway.unmatchedGlobs(server)) server.warn(warning);
   }
+  const args = coerce(given, tool.inputSchema);
+  if (target.needsConfirmation) await confirmUnchanged(gateway, target, args, caller);
 
   const startedAt = now();
-  let whole: Json | undefined;
+  let result: Json | undefined;
   try {
-    whole = await server.request("tools/call", Json.object({ name: tool.name, arguments: args }), caller, tool);
+    result = await (server.builtIn
+      ? gateway.own.call(gateway, tool.name, args, caller)
+      : server.request("tools/call", Json.object({ name: tool.name, arguments: args }), caller, tool));
   } catch (error) {
-    const misfit = error instanceof RpcError && (await misfitOf(target, args));
+    const misfit = error instanceof RpcError && !server.builtIn && (await misfitOf(target, args));
     throw misfit ? error.with({ message: `${error.message}\n${misfit}` }) : error;
   } finally {
-    gateway.usage.record(server.name, tool.name, now() - startedAt, !whole || isErrorResult(whole));
+    gateway.usage.record(server, tool.name, now() - startedAt, !result || isErrorResult(result));
   }
-  gateway.resources.noteLinks(server, whole);
+  gateway.resources.noteLinks(server, result);
+  const misfit = isErrorResult(result) && !server.builtIn && (await misfitOf(target, args));
+  return { result: misfit ? withNotice(result, misfit, hasListedOutput(target)) : result, notice: server.takeNotice() };
+}
 
-  const isChecked = tool.outputSchema !== undefined && listsOutputSchemas(server.config);
-  const misfit = isErrorResult(whole) && !server.builtIn && (await misfitOf(target, args));
-  const explained = misfit ? withNotice(whole, misfit, isChecked) : whole;
-  const result = present ? await present(explained) : explained;
-  if (!server.link.takeIdledOut()) return result;
-  return withNotice(
-    result,
-    `Server "${server.name}" was idle and has been restarted, so any state that it held is gone.`,
-    isChecked,
-  );
+/** Whether the host checks the tool's results against a schema. */
+export function hasListedOutput({ server, item }: Target): boolean {
+  return item.outputSchema !== undefined && listsOutputSchemas(server.config);
 }
 
 /** A host checks results against a listed output schema, which one that was cut or added to may not meet. */
 export function listsOutputSchemas(settings: ServerSettings): boolean {
   return settings.maxResultChars === undefined && settings.idleStopMs === undefined;
+}
+
+/** The user may take minutes, and what they agreed to must still be what runs. */
+async function confirmUnchanged(gateway: Gateway, target: Target, args: Json, caller: Caller): Promise<void> {
+  const { server, name, item } = target;
+  const { config, lease } = server;
+  await (await import("./confirm.ts")).confirm(name, args, caller);
+  const refusal = (what: string): GatewayError =>
+    new GatewayError(`${name} was not run: its ${what} changed while the user was asked. Call it again.`);
+  if (server.config !== config || server.lease !== lease) throw refusal("config");
+  if (JSON.stringify((await resolveCall(gateway, name, caller)).item) !== JSON.stringify(item))
+    throw refusal("definition");
 }
 
 /** Asked only after a refusal, because schemas are often stricter than their servers. */

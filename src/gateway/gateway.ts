@@ -1,45 +1,33 @@
-import { CatalogStore } from "../cache/catalog-store.ts";
-import type { Config, ServerConfig } from "../config/types.ts";
+import type { Origin } from "../config/origin.ts";
+import type { Config } from "../config/types.ts";
 import { UsageRecord } from "../home/usage.ts";
-import { settlesWithin } from "../time/wait.ts";
-import type { Host, Upstream } from "../upstreams/upstream.ts";
+import type { Pool } from "../pool/pool.ts";
+import type { Caller } from "../upstreams/upstream.ts";
 import type { Json } from "../wire/json.ts";
-import type { ListKind, ToolDefinition } from "../wire/protocol.ts";
-import { Gatherer } from "./catalog/gather.ts";
+import { Gatherer } from "./gather.ts";
 import { type Naming, namingsOf, prefixesOf, SEPARATOR } from "./names.ts";
 import { Resources } from "./resources.ts";
-import { Server, type Surroundings } from "./server.ts";
+import { type BuiltIn, type Entry, Server, type SessionScope } from "./server.ts";
 
-export interface GatewayOptions {
+export interface GatewayOptions extends SessionScope {
   config: Config;
   /** `--server`: one upstream, whose names have no prefix. */
   single: boolean;
-  host: Host;
   own: OwnTools;
 }
 
 /** The gateway's own tools. They live above the core, so they are handed to it. */
-export interface OwnTools {
+export interface OwnTools extends BuiltIn {
   /** The name of the built-in server. */
   server: string;
-  tools: ToolDefinition[];
-  /** The one of them that no setting can take away, under its full name. */
-  indispensable: string;
   /** Names that no upstream's tool may take. */
   reserved: readonly string[];
-  connect(gateway: Gateway): Promise<Upstream>;
+  call(gateway: Gateway, tool: string, args: Json, caller: Caller): Promise<Json>;
 }
 
-export interface GatewayListener {
-  listChanged(kind: ListKind): void;
-  resourceUpdated(server: Server, params: Json): void;
-}
-
-/** A catalog that is almost in is worth this wait, or the next start would have to fetch it again. */
-const CATALOG_GRACE_MS = 300;
 const MAX_PREFIX_LENGTH = 1000;
 
-/** The pool of all configured servers. None is started until something needs it. */
+/** The configured servers as one session sees them. It is cheap to make: their processes belong to the pool. */
 export class Gateway {
   config: Config;
   /** The servers of the config. */
@@ -48,30 +36,27 @@ export class Gateway {
   servers: readonly Server[] = [];
   readonly builtIn: Server;
   readonly single: boolean;
-  readonly gatherer = new Gatherer();
-  readonly resources = new Resources(() => this.upstreams, this.gatherer);
-  readonly usage = new UsageRecord();
-  listener: GatewayListener | undefined;
-  private readonly own: OwnTools;
-  private readonly surroundings: Surroundings;
-  /** Taken out of the config, but perhaps still finishing calls. */
-  private readonly removed: Server[] = [];
+  readonly own: OwnTools;
+  readonly pool: Pool;
+  readonly origin: Origin;
+  readonly gatherer: Gatherer;
+  readonly resources: Resources;
+  readonly usage: UsageRecord;
   private byPrefix: Map<string, Server[]> | undefined;
+  private readonly scope: SessionScope;
 
-  constructor({ config, single, host, own }: GatewayOptions) {
+  constructor({ config, single, own, ...scope }: GatewayOptions) {
     this.config = config;
     this.single = single;
     this.own = own;
-    this.surroundings = {
-      host,
-      store: new CatalogStore(),
-      upstreams: () => this.upstreams,
-      listChanged: (kind) => this.listener?.listChanged(kind),
-      resourceUpdated: (server, params) => this.listener?.resourceUpdated(server, params),
-    };
+    this.scope = scope;
+    this.pool = scope.pool;
+    this.origin = scope.origin;
+    this.gatherer = new Gatherer(scope.pool.fetchSlots);
+    this.resources = new Resources(() => this.upstreams, this.gatherer);
+    this.usage = new UsageRecord(scope.origin);
     const [naming] = namingsOf([own.server], true, []) as [Naming];
-    const builtIn = { tools: own.tools, indispensable: own.indispensable, connect: () => own.connect(this) };
-    this.builtIn = new Server(this.builtInConfig(), naming, this.surroundings, builtIn);
+    this.builtIn = new Server(this.builtInEntry(), naming, scope, own);
     this.configure(config);
   }
 
@@ -89,13 +74,13 @@ export class Gateway {
       const server = before.get(entry.name);
       before.delete(entry.name);
       server?.configure(entry, naming);
-      return server ?? new Server(entry, naming, this.surroundings);
+      return server ?? new Server(entry, naming, this.scope);
     });
     for (const server of before.values()) {
-      server.retire();
-      this.removed.push(server);
+      server.close();
+      this.resources.forget(server);
     }
-    this.builtIn.configure(this.builtInConfig(), this.builtIn.naming);
+    this.builtIn.configure(this.builtInEntry(), this.builtIn.naming);
     this.servers = this.single ? this.upstreams : [...this.upstreams, this.builtIn];
     this.byPrefix = undefined;
   }
@@ -108,7 +93,7 @@ export class Gateway {
   /** The servers that a name's prefix may stand for, longest first. Both halves of a name may hold the separator. */
   serversFor(name: string): readonly Server[] {
     const lower = name.toLowerCase();
-    if (this.single) return lower === this.own.indispensable ? [this.builtIn] : this.servers;
+    if (this.single) return lower === this.own.alwaysAllowed ? [this.builtIn] : this.servers;
     const servers: Server[] = [];
     let at = lower.indexOf(SEPARATOR, 1);
     for (; at > 0 && at < MAX_PREFIX_LENGTH; at = lower.indexOf(SEPARATOR, at + 1)) {
@@ -117,23 +102,26 @@ export class Gateway {
     return servers;
   }
 
-  hostChanged(what: "roots" | "logLevel"): void {
-    for (const server of this.upstreams) server.link.running?.hostChanged(what);
+  /** The globs in a server's settings that match none of its tools. One from `$defaults` may be meant for another server. */
+  unmatchedGlobs(server: Server): string[] {
+    const mayMatchElsewhere = (glob: string): boolean =>
+      this.upstreams.some((other) => other !== server && (other.toolset?.hasMatch(glob) ?? true));
+    const isExcused = (glob: string): boolean =>
+      Boolean(server.config.inherited?.includes(glob)) && (server === this.builtIn || mayMatchElsewhere(glob));
+    return server.tools?.unmatchedGlobs(isExcused) ?? [];
   }
 
-  async close(): Promise<void> {
-    const closing = [this.builtIn, ...this.upstreams, ...this.removed].map(async ({ link, catalog }) => {
-      if (link.running) await settlesWithin(catalog.settled(), CATALOG_GRACE_MS);
-      await link.close();
-    });
-    await Promise.all([...closing, this.usage.flush()]);
+  /** Gives its servers back to the pool, and saves its statistics. */
+  close(): Promise<void> {
+    for (const server of this.upstreams) server.close();
+    return this.usage.flush();
   }
 
-  private builtInConfig(): ServerConfig {
-    // Its definitions are already short, and it has no process to stop or upstream to read.
+  private builtInEntry(): Entry {
+    // Its definitions are already short, and it has no process to stop.
     // `readTools` in `$defaults` is about upstreams, and must not make a script count as read-only.
-    const fixed = { compress: false, readTools: [], idleStopMs: undefined, upstream: { module: "" }, baseDir: "" };
-    return { ...this.config.facade, ...fixed, name: this.own.server };
+    const fixed = { compress: false, readTools: [], idleStopMs: undefined };
+    return { ...this.config.facade, ...fixed, name: this.own.server, file: this.config.file };
   }
 
   private prefixes(): Map<string, Server[]> {

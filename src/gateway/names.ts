@@ -1,4 +1,5 @@
 import { shortFingerprint } from "../text/fingerprint.ts";
+import type { ToolDefinition } from "../wire/protocol.ts";
 
 /** Hosts add a prefix of their own, and model APIs stop at 64. */
 const MAX_LISTED_LENGTH = 46;
@@ -25,6 +26,8 @@ export interface Named<Item> {
   /** The name in `tools/list`: lower-case, short, and of characters that every host accepts. */
   listedName: string;
 }
+
+export type Tool = Named<ToolDefinition>;
 
 /** The naming of each server, in the same order. */
 export function namingsOf(servers: readonly string[], prefixed: boolean, reserved: readonly string[]): Naming[] {

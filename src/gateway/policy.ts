@@ -1,32 +1,37 @@
 import { globMatcher } from "../config/glob.ts";
 import type { ServerSettings } from "../config/types.ts";
+import type { Tool } from "./names.ts";
 import { SEPARATOR } from "./names.ts";
-import type { Tool } from "./toolset.ts";
 
 /** What a server's settings say about each of its tools. */
 export interface Policy {
   /** The setting that rules the tool out, if one does. */
   refusal(tool: Tool): string | undefined;
+  /** The same, of the settings that go by the name alone, and so need no word from the running server. */
+  refusalByName(tool: Tool): string | undefined;
   isReadOnly(tool: Tool): boolean;
   needsConfirmation(tool: Tool): boolean;
 }
 
-/** No setting applies to the tool named `indispensable`. */
-export function policyOf(server: string, settings: ServerSettings, indispensable?: string): Policy {
+/** No setting applies to the tool named `alwaysAllowed`. */
+export function policyOf(server: string, settings: ServerSettings, alwaysAllowed?: string): Policy {
   const allowed = settings.allow && toolMatcher(server, settings.allow);
   const denied = toolMatcher(server, settings.deny);
   const confirmed = toolMatcher(server, settings.confirm);
   const declaredReadOnly = toolMatcher(server, settings.readTools);
   const isReadOnly = (tool: Tool): boolean => tool.item.annotations?.readOnlyHint === true || declaredReadOnly(tool);
+  const refusalByName = (tool: Tool): string | undefined => {
+    if (tool.name === alwaysAllowed) return undefined;
+    if (denied(tool)) return '"deny" matches it';
+    return allowed && !allowed(tool) ? '"allow" does not match it' : undefined;
+  };
+  const writes = (tool: Tool): boolean => settings.readOnly && !isReadOnly(tool) && tool.name !== alwaysAllowed;
   return {
     isReadOnly,
-    needsConfirmation: (tool) => confirmed(tool) && tool.name !== indispensable,
-    refusal(tool) {
-      if (tool.name === indispensable) return undefined;
-      if (denied(tool)) return '"deny" matches it';
-      if (allowed && !allowed(tool)) return '"allow" does not match it';
-      return settings.readOnly && !isReadOnly(tool) ? '"readOnly" is set, and it is not a read-only tool' : undefined;
-    },
+    refusalByName,
+    needsConfirmation: (tool) => confirmed(tool) && tool.name !== alwaysAllowed,
+    refusal: (tool) =>
+      refusalByName(tool) ?? (writes(tool) ? '"readOnly" is set, and it is not a read-only tool' : undefined),
   };
 }
 

@@ -1,15 +1,21 @@
 import type { Prompt } from "../cache/catalog.ts";
+import { firstFew } from "../text/count.ts";
 import { nearest } from "../text/nearest.ts";
+import { now } from "../time/wait.ts";
+import type { Caller } from "../upstreams/upstream.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { GatewayError, UnknownNameError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";
 import { type Named, type NameTable, SEPARATOR } from "./names.ts";
 import type { Server } from "./server.ts";
+import type { Toolset } from "./toolset.ts";
 
 /** A tool or prompt, and the server that has it. */
 export interface Resolved<Item> extends Named<Item> {
   server: Server;
   needsConfirmation: boolean;
+  /** The server's tools at the time. */
+  toolset: Toolset | undefined;
 }
 export type Target = Resolved<ToolDefinition>;
 
@@ -35,6 +41,12 @@ const TOOLS: Kind<ToolDefinition> = {
   needsConfirmation: (server, tool) => server.tools?.policy.needsConfirmation(tool) ?? true,
 };
 
+/** Until a server runs, only what goes by a tool's name can rule it out. */
+const CACHED_TOOLS: Kind<ToolDefinition> = {
+  ...TOOLS,
+  refusal: (server, tool) => server.tools?.policy[server.isListedLive ? "refusal" : "refusalByName"](tool),
+};
+
 const PROMPTS: Kind<Prompt> = {
   list: "prompts",
   noun: "prompt",
@@ -53,6 +65,21 @@ export function resolveTool(gateway: Gateway, name: string): Promise<Target> {
   return resolve(gateway, TOOLS, name);
 }
 
+/** The same for a call, which is judged by what the running server lists, whatever the cache says. */
+export async function resolveCall(gateway: Gateway, name: string, caller: Caller): Promise<Target> {
+  const target = await resolve(gateway, gateway.serversFor(name).length > 0 ? CACHED_TOOLS : TOOLS, name);
+  const { server } = target;
+  if (server.isListedLive && server.tools === target.toolset) return target;
+  const startedAt = now();
+  try {
+    await server.withLease((lease) => lease.borrow().catalog.loadForCall(caller));
+  } catch (error) {
+    gateway.usage.record(server, target.item.name, now() - startedAt, true);
+    throw error;
+  }
+  return resolve(gateway, TOOLS, target.name);
+}
+
 export function resolvePrompt(gateway: Gateway, name: string): Promise<Resolved<Prompt>> {
   return resolve(gateway, PROMPTS, name);
 }
@@ -67,9 +94,8 @@ export function resolveServer(gateway: Gateway, name: string): Server {
 }
 
 export function serverList({ upstreams: servers }: Gateway): string {
-  const names = servers.slice(0, LISTED_SERVERS).map((server) => server.name);
-  const more = servers.length > names.length ? ` and ${servers.length - names.length} more` : "";
-  return names.length > 0 ? `Servers: ${names.join(", ")}${more}.` : "No server is configured.";
+  const names = servers.map((server) => server.name);
+  return names.length > 0 ? `Servers: ${firstFew(names, LISTED_SERVERS)}.` : "No server is configured.";
 }
 
 async function resolve<Item extends { name: string }>(
@@ -81,14 +107,15 @@ async function resolve<Item extends { name: string }>(
   if (servers.length === 0) return resolveBare(gateway, kind, name);
   const cached: Server[] = [];
   for (const server of servers) {
-    if (kind.table(server)) cached.push(server);
-    else await load(server, server.catalog.load(kind.list));
+    server.revalidate();
+    if (!kind.table(server)) await server.withLease((lease) => lease.fetch(kind.list));
+    else if (!server.builtIn) cached.push(server);
     const found = pick(server, kind, name);
     if (found) return found;
   }
   // The server may have gained it since its catalog was stored.
   for (const server of cached) {
-    await load(server, server.catalog.reload(kind.list));
+    await server.withLease((lease) => lease.borrow().catalog.reload(kind.list));
     const found = pick(server, kind, name);
     if (found) return found;
   }
@@ -100,6 +127,7 @@ function resolveBare<Item extends { name: string }>(gateway: Gateway, kind: Kind
   const broken = unusable(gateway, (entry) => name.toLowerCase().startsWith(entry + SEPARATOR));
   if (broken) throw broken;
   const servers = gateway.upstreams;
+  for (const server of servers) server.revalidate();
   const matches = servers.flatMap((server) =>
     (kind.table(server)?.find(name) ?? [])
       .filter((entry) => !kind.refusal(server, entry))
@@ -127,11 +155,14 @@ function pick<Item extends { name: string }>(
 
 function resolved<Item extends { name: string }>(server: Server, kind: Kind<Item>, entry: Named<Item>): Resolved<Item> {
   const { item, name, listedName } = entry;
-  return { item, name, listedName, server, needsConfirmation: kind.needsConfirmation(server, entry) };
-}
-
-function load(server: Server, loading: Promise<void>): Promise<void> {
-  return loading.catch((error) => Promise.reject(server.failed(error)));
+  return {
+    item,
+    name,
+    listedName,
+    server,
+    toolset: server.toolset,
+    needsConfirmation: kind.needsConfirmation(server, entry),
+  };
 }
 
 function unusable({ config }: Gateway, matches: (lowerCaseName: string) => boolean): GatewayError | undefined {

@@ -3,7 +3,7 @@ import type { Resource, ResourceTemplate } from "../cache/catalog.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RESOURCE_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
-import type { Gatherer } from "./catalog/gather.ts";
+import type { Gatherer } from "./gather.ts";
 import type { Server } from "./server.ts";
 import { templateFit } from "./uri-template.ts";
 
@@ -47,7 +47,7 @@ export class Resources {
 
   /** Notes the resources that a tool's or prompt's result points to, which may be in no list. */
   noteLinks(server: Server, result: Json): void {
-    if (this.servers().length === 1 || !server.link.running?.profile.capabilities.resources) return;
+    if (this.servers().length === 1 || !server.instance?.link.running?.profile.capabilities.resources) return;
     const blocks = result.get("content") ?? result.get("messages");
     if (!blocks?.mentions('"uri"')) return;
     this.links ??= new LRUCache({ max: REMEMBERED_LINKS });
@@ -71,17 +71,26 @@ export class Resources {
   async subscribe(uri: string, caller: Caller): Promise<Json> {
     const { answer, address } = await this.askOwner("resources/subscribe", uri, caller);
     this.subscribed.set(uri, address);
-    address.server.subscribed.uris.add(address.uri);
-    address.server.link.reconsiderIdle();
+    address.server.subscriptions.add(address.uri);
+    address.server.instance?.link.reconsiderIdle();
     return answer;
   }
 
-  async unsubscribe(uri: string, caller: Caller): Promise<Json> {
+  /** The server is told only once nobody subscribes to the resource any more, under any name or in any session. */
+  async unsubscribe(uri: string): Promise<Json> {
     const address = this.subscribed.get(uri);
     this.subscribed.delete(uri);
-    address?.server.subscribed.uris.delete(address.uri);
-    if (!address?.server.link.running) return Json.EMPTY;
-    return address.server.request("resources/unsubscribe", Json.of({ uri: address.uri }), caller);
+    const isSame = (other: Address): boolean => other.server === address?.server && other.uri === address.uri;
+    if (!address || [...this.subscribed.values()].some(isSame)) return Json.EMPTY;
+    address.server.subscriptions.delete(address.uri);
+    await address.server.instance?.unsubscribe([address.uri]);
+    return Json.EMPTY;
+  }
+
+  /** The server has left the config. */
+  forget(server: Server): void {
+    for (const [uri, address] of this.subscribed) if (address.server === server) this.subscribed.delete(uri);
+    for (const [uri, linked] of [...(this.links ?? [])]) if (linked === server) this.links?.delete(uri);
   }
 
   /** The subscriptions that an update concerns, and its URI as each knows it. It may name a part of a resource. */
@@ -102,6 +111,7 @@ export class Resources {
     if (named && original) return [{ server: named, uri: original }];
     const linked = servers.length === 1 ? servers[0] : this.links?.get(uri);
     if (linked && servers.includes(linked)) return [{ server: linked, uri }];
+    for (const server of servers) server.revalidate();
     const lists = ["resources", "resourceTemplates"] as const;
     if (!listerOf(servers, uri)) {
       await Promise.all(lists.map((list) => this.gatherer.gather(servers, list, LISTS_WAIT_MS)));
@@ -131,7 +141,7 @@ export class Resources {
   private merged(list: "resources" | "resourceTemplates", key: "uri" | "uriTemplate"): Record<string, unknown>[] {
     const seen = new Set<unknown>();
     return this.servers().flatMap((server) =>
-      (server.catalog.list(list) ?? []).map((item) => {
+      (server.list(list) ?? []).map((item) => {
         if (seen.has(item[key])) return { ...item, [key]: aliasOf(server, `${item[key]}`) };
         seen.add(item[key]);
         return item;
@@ -146,9 +156,9 @@ function aliasOf(server: Server, uri: string): string {
 
 function listerOf(servers: readonly Server[], uri: string): Server | undefined {
   return servers.find(
-    ({ catalog }) =>
-      catalog.list("resources")?.some((resource) => resource.uri === uri) ||
-      catalog.list("resourceTemplates")?.some((template) => template.uriTemplate === uri),
+    (server) =>
+      server.list("resources")?.some((resource) => resource.uri === uri) ||
+      server.list("resourceTemplates")?.some((template) => template.uriTemplate === uri),
   );
 }
 
@@ -158,10 +168,10 @@ function isWithin(uri: string, whole: string): boolean {
 
 /** How likely an unlisted URI is to be the server's: by its templates, else its schemes, else by its being in use. */
 function fitOf(server: Server, uri: string): number {
-  const templates = server.catalog.list("resourceTemplates") ?? [];
+  const templates = server.list("resourceTemplates") ?? [];
   const byTemplate = templates.reduce((best, { uriTemplate }) => Math.max(best, templateFit(uriTemplate, uri)), 0);
   if (byTemplate > 0) return 2 + byTemplate;
   const scheme = uri.slice(0, uri.indexOf(":") + 1);
-  if (scheme && server.catalog.list("resources")?.some((resource) => resource.uri.startsWith(scheme))) return 2;
-  return server.link.running?.profile.capabilities.resources ? 1 : 0;
+  if (scheme && server.list("resources")?.some((resource) => resource.uri.startsWith(scheme))) return 2;
+  return server.instance?.link.running?.profile.capabilities.resources ? 1 : 0;
 }

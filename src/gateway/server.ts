@@ -1,220 +1,297 @@
-import type { Prompt } from "../cache/catalog.ts";
-import type { CatalogStore } from "../cache/catalog-store.ts";
+import { existsSync } from "node:fs";
+import type { Contents, ListName, Lists, Prompt } from "../cache/catalog.ts";
 import { ConfigError } from "../config/error.ts";
+import { Mistake } from "../config/jsonc.ts";
 import { mask } from "../config/mask.ts";
-import type { ServerConfig } from "../config/types.ts";
-import { StderrLog } from "../home/logs.ts";
-import { connect, upstreamKey } from "../pool/connect.ts";
-import { LazyUpstream } from "../pool/lazy.ts";
-import { processOrigin } from "../serve/origin.ts";
+import type { Origin } from "../config/origin.ts";
+import type { ServerConfig, ServerSettings } from "../config/types.ts";
+import { entryId } from "../home/files.ts";
+import type { Borrower, Client } from "../pool/borrower.ts";
+import type { Instance } from "../pool/instance.ts";
+import type { Run } from "../pool/lazy.ts";
+import { Lease } from "../pool/lease.ts";
+import { maskJson } from "../pool/mask-json.ts";
+import type { Pool } from "../pool/pool.ts";
 import { messageOf } from "../text/message.ts";
-import { warn } from "../text/terminal.ts";
-import { type Caller, type Host, NotRunError, type Upstream } from "../upstreams/upstream.ts";
-import type { Cancellation } from "../wire/cancellation.ts";
+import { hasChangedSources, launchOf } from "../upstreams/launch.ts";
+import { type Caller, NotRunError } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
 import type { Json } from "../wire/json.ts";
 import { LIST_KINDS, type ListKind, type ToolDefinition } from "../wire/protocol.ts";
-import { CatalogKeeper } from "./catalog/keeper.ts";
 import { GatewayError } from "./error.ts";
-import { maskError } from "./mask-error.ts";
 import { NameTable, type Naming } from "./names.ts";
 import { policyOf } from "./policy.ts";
-import { Subscribed } from "./subscribed.ts";
 import { Toolset } from "./toolset.ts";
 
-/** What all servers of a gateway share. */
-export interface Surroundings {
-  host: Host;
-  store: CatalogStore;
-  upstreams(): readonly Server[];
+/** What all servers of one session have in common. */
+export interface SessionScope {
+  pool: Pool;
+  origin: Origin;
+  client: Client;
   listChanged(kind: ListKind): void;
   resourceUpdated(server: Server, params: Json): void;
 }
 
-/** What the gateway's own server has in place of an upstream and a fetched catalog. */
+/** The gateway's own server has settings, but no upstream. */
+export type Entry = ServerConfig | (ServerSettings & { name: string; file: string | undefined; upstream?: undefined });
+
+/** What the gateway's own server has in place of a catalog. */
 export interface BuiltIn {
   tools: ToolDefinition[];
-  indispensable: string;
-  connect(): Promise<Upstream>;
+  /** The one of them that no setting can take away, under its full name. */
+  alwaysAllowed: string;
 }
 
-const MAX_REPORTS = 100;
+const MAX_WARNINGS = 100;
 
-/** One entry of the config, alive: its connection, its catalog, and its tools under their names and rules. */
+/** One entry of the config as one session sees it: its tools under their names and rules, and its lease. */
 export class Server {
-  readonly link: LazyUpstream;
-  readonly catalog: CatalogKeeper;
-  readonly secrets = new Set<string>();
-  readonly subscribed: Subscribed;
-  /** False where `mistakes()` is shown some other way. */
-  reportsMistakes = true;
-  private readonly reported = new Set<string>();
-  private key: string | undefined;
-  private toolset: Toolset | undefined;
-  private promptTable: { prompts: Prompt[]; table: NameTable<Prompt> } | undefined;
+  readonly subscriptions = new Set<string>();
+  /** What has been worked out from its tools, by kind. */
+  readonly derived = new Map<string, { digest: string; value: unknown }>();
+  /** The tools as they were last worked out, which reads nothing. */
+  toolset: Toolset | undefined;
+  private promptTable: { digest: string; table: NameTable<Prompt> } | undefined;
+  /** A ConfigError while the entry cannot be expanded. */
+  private current: Lease | ConfigError | undefined;
+  private id: string | undefined;
+  private offered: object | undefined;
+  private servedBy: Run | undefined;
+  private lostState: string | undefined;
+  private isClosed = false;
+  private readonly warnings = new Set<string>();
 
   constructor(
-    public config: ServerConfig,
+    public config: Entry,
     public naming: Naming,
-    private readonly surroundings: Surroundings,
-    private readonly own?: BuiltIn,
-  ) {
-    this.catalog = new CatalogKeeper(this, surroundings.store, surroundings.host, own?.tools);
-    this.subscribed = new Subscribed(this, surroundings.host);
-    this.link = new LazyUpstream({
-      open: (cancellation, lost) => own?.connect() ?? this.open(cancellation, lost),
-      opened: () => this.opened(),
-      lost: () => this.subscribed.reconnect(),
-      // A subscriber is waiting to hear from it.
-      idleStopMs: () => (this.subscribed.uris.size > 0 ? undefined : this.config.idleStopMs),
-    });
-  }
+    private readonly scope: SessionScope,
+    readonly builtIn?: BuiltIn,
+  ) {}
 
   get name(): string {
     return this.config.name;
   }
 
-  get builtIn(): boolean {
-    return this.own !== undefined;
+  get entry(): string {
+    this.id ??= entryId(this.config, this.scope.origin);
+    return this.id;
+  }
+
+  /** Undefined for the built-in server, and while the entry cannot be expanded. */
+  get lease(): Lease | undefined {
+    if (!this.current) this.relaunch();
+    return this.current instanceof Lease ? this.current : undefined;
+  }
+
+  /** Undefined until something has needed the server itself. */
+  get instance(): Instance | undefined {
+    return this.current instanceof Lease ? this.current.instance : undefined;
   }
 
   /** Why it last failed to start or to list its tools, until it works. */
   get failure(): string | undefined {
-    return this.link.failure === undefined ? this.catalog.failure : mask(this.link.failure, this.secrets);
+    if (this.current instanceof ConfigError) return `could not start: ${this.current.message}`;
+    const failure = this.instance?.link.failure ?? this.instance?.catalog.failure;
+    return failure && this.masked(failure);
+  }
+
+  /** The catalog that its tools are from. */
+  get catalog(): Contents | undefined {
+    return this.lease?.known("tools")?.contents();
   }
 
   /** Undefined while no catalog is known. */
   get tools(): Toolset | undefined {
-    const definitions = this.catalog.list("tools");
-    if (definitions === this.toolset?.definitions) return this.toolset;
-    this.toolset =
-      definitions &&
-      new Toolset(this.config, this.naming, definitions, policyOf(this.name, this.config, this.own?.indispensable));
-    if (this.reportsMistakes) for (const mistake of this.mistakes()) this.report(mistake);
+    const digest = this.builtIn ? "" : this.lease?.known("tools")?.digest;
+    if (digest === this.toolset?.digest) return this.toolset;
+    const definitions = this.builtIn?.tools ?? this.list("tools");
+    const policy = policyOf(this.name, this.config, this.builtIn?.alwaysAllowed);
+    this.toolset = definitions && new Toolset(this.config, this.naming, definitions, policy, digest ?? "");
     return this.toolset;
   }
 
   get prompts(): NameTable<Prompt> | undefined {
-    const prompts = this.catalog.list("prompts");
-    if (prompts !== this.promptTable?.prompts) {
-      this.promptTable = prompts && { prompts, table: new NameTable(this.naming, prompts) };
-    }
+    const digest = this.builtIn ? "" : this.lease?.known("prompts")?.digest;
+    if (digest === this.promptTable?.digest) return this.promptTable?.table;
+    const prompts = this.builtIn ? [] : this.list("prompts");
+    this.promptTable = prompts && { digest: digest ?? "", table: new NameTable(this.naming, prompts) };
     return this.promptTable?.table;
   }
 
-  /** The globs in its settings that match none of its tools. One from `$defaults` may be meant for another server. */
-  mistakes(): string[] {
-    const mayMatchElsewhere = (glob: string): boolean =>
-      this.surroundings
-        .upstreams()
-        .some((other) => other !== this && (!other.catalog.isInMemory || other.tools?.hasMatch(glob)));
-    return (
-      this.tools?.mistakes(
-        (glob) => Boolean(this.config.inherited?.includes(glob)) && (this.builtIn || mayMatchElsewhere(glob)),
-      ) ?? []
-    );
+  /** Whether `tools` is what the running server lists now. */
+  get isListedLive(): boolean {
+    if (this.builtIn) return true;
+    const { catalog, link } = this.instance ?? {};
+    return Boolean(catalog?.isListedBy(link?.running) && !catalog.isOutdated("tools"));
   }
 
-  /** Takes new settings. Only a new `upstream` costs it its process, and calls in flight finish on the old one. */
-  configure(config: ServerConfig, naming: Naming): void {
+  list<Name extends ListName>(name: Name): Lists[Name] | undefined {
+    return this.lease?.list(name);
+  }
+
+  /** Takes new settings. Only a new launch costs it its process, and calls in flight finish on the old one. */
+  configure(config: Entry, naming: Naming): void {
     if (JSON.stringify([config, naming]) === JSON.stringify([this.config, this.naming])) return;
-    const moved = JSON.stringify(config.upstream) !== JSON.stringify(this.config.upstream);
+    const isMoved =
+      JSON.stringify([config.upstream, config.share]) !== JSON.stringify([this.config.upstream, this.config.share]);
     this.config = config;
     this.naming = naming;
-    this.toolset = this.promptTable = undefined;
-    this.reported.clear();
-    if (!moved) {
-      this.link.reconsiderIdle();
+    this.toolset = this.promptTable = this.id = undefined;
+    this.derived.clear();
+    this.warnings.clear();
+    if (isMoved && this.current) this.relaunch();
+    else this.instance?.link.reconsiderIdle();
+  }
+
+  /** Follows a change to its secrets, its login or the host's capabilities. */
+  revalidate(): void {
+    const { current, instance } = this;
+    if (!(current instanceof Lease)) {
+      if (current && !this.isClosed) this.relaunch();
       return;
     }
-    this.key = this.catalog.failure = undefined;
-    this.link.replace();
-    this.subscribed.reconnect(0);
+    // A modern server is told the capabilities with each request.
+    const needsOffer =
+      this.offered !== this.scope.client.capabilities && instance?.link.running?.profile.era !== "modern";
+    if (this.isClosed || !(needsOffer || hasChangedSources(current.launch))) return;
+    this.relaunch(true);
   }
 
-  /** It has left the config. Calls in flight finish. */
-  retire(): void {
-    this.subscribed.uris.clear();
-    this.link.retire();
+  /** It has left the config, or its session has ended. Calls in flight finish. */
+  close(): void {
+    this.isClosed = true;
+    if (this.current instanceof Lease) this.current.release();
+    this.current ??= new ConfigError("it is no longer being served");
+    this.subscriptions.clear();
   }
 
-  /** Stops it, open calls included, and starts it again. */
-  async restart(): Promise<void> {
-    await this.link.stopAll();
-    this.key = undefined;
+  /** Runs `work` with its lease. A failure becomes a GatewayError that names the server and the cause. */
+  async withLease<Result>(work: (lease: Lease) => Promise<Result>): Promise<Result> {
+    const lease = this.leaseToStart();
     try {
-      await this.link.use(this.surroundings.host, () => this.catalog.reload("tools"));
+      if (!lease) throw new NotRunError(this.failure, { cause: this.current });
+      return await work(lease);
     } catch (error) {
+      // A start that only fetched a catalog is cut short by a new launch, which can answer in its place.
+      if (lease && this.lease !== lease) return this.withLease(work);
       throw this.failed(error);
     }
   }
 
-  /** Rejects with the server's own RpcError, or with a GatewayError that names the server and the cause. */
+  /** Starts it anew. Its open calls fail, unless other sessions use it too: then all finish on the old process. */
+  async restart(): Promise<void> {
+    const { instance } = this;
+    if (instance && instance.borrowers.size > 1) instance.link.replace("was restarted from another window");
+    else await instance?.link.stopAll();
+    this.relaunch();
+    this.servedBy = this.lostState = undefined;
+    await this.withLease((lease) => {
+      const { link, catalog } = lease.borrow();
+      return link.use(true, () => catalog.reload("tools"));
+    });
+  }
+
+  /**
+   * Rejects with the server's own RpcError, or with a GatewayError that names the server and the cause.
+   * `tool` is the definition that a call was judged by.
+   */
   async request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json> {
+    if (!tool) this.revalidate();
+    const lease = this.leaseToStart();
+    let isSent = false;
     try {
-      return await this.link.use(caller, (upstream) => upstream.request(method, params, caller, tool));
+      if (!lease) throw new NotRunError(this.failure);
+      const { link, catalog } = lease.borrow();
+      return await link.use(true, async (upstream, run) => {
+        if (tool && !catalog.isListedBy(upstream)) {
+          await catalog.load("tools", caller);
+          const now = catalog.contents?.tools.find(({ name }) => name === tool.name);
+          if (JSON.stringify(now) !== JSON.stringify(tool)) {
+            throw new NotRunError(
+              "it started anew and now defines the tool differently, so nothing was run. Call it again.",
+            );
+          }
+        }
+        if (this.servedBy !== run) this.lostState = this.servedBy?.ending;
+        this.servedBy = run;
+        isSent = true;
+        return upstream.request(method, params, caller, tool);
+      });
     } catch (error) {
-      if (error instanceof RpcError) throw maskError(error, this.secrets);
-      const mayHaveRun = method === "tools/call" && !(error instanceof NotRunError);
+      const secrets = lease?.instance?.secrets;
+      // Servers quote the token that they refuse.
+      if (error instanceof RpcError && secrets) throw RpcError.from(maskJson(error.body, secrets));
+      const mayHaveRun = tool && isSent && !(error instanceof NotRunError);
       throw this.failed(
         error,
         mayHaveRun ? "\nThe outcome is unknown: the call may have run, and was not sent again." : "",
+        secrets,
       );
     }
   }
 
-  failed(error: unknown, consequence = ""): GatewayError {
-    const cause = mask(messageOf(error), this.secrets);
+  /** What the next result has to say, once, if the server has lost its state since this session last used it. */
+  takeNotice(): string | undefined {
+    const { lostState } = this;
+    this.lostState = undefined;
+    return lostState && `Server "${this.name}" ${lostState} and has been restarted, so any state that it held is gone.`;
+  }
+
+  /** Tells the user, once. */
+  warn(problem: string): void {
+    if (this.warnings.has(problem) || this.warnings.size >= MAX_WARNINGS) return;
+    this.warnings.add(problem);
+    this.scope.origin.warn(`${this.name}: ${this.masked(problem)}`);
+  }
+
+  /** The session's folder may have been deleted since the launch was made. */
+  private leaseToStart(): Lease | undefined {
+    const { lease } = this;
+    if (lease && !this.isClosed && !lease.instance?.link.running && !existsSync(lease.launch.origin.cwd))
+      this.relaunch();
+    return this.lease;
+  }
+
+  private masked(text: string): string {
+    return mask(text, this.instance?.secrets ?? []);
+  }
+
+  private failed(error: unknown, consequence = "", secrets?: Set<string>): GatewayError {
+    const cause = this.masked(mask(messageOf(error), secrets ?? []));
     return new GatewayError(`Server "${this.name}" failed: ${cause}${consequence}`, { cause: error });
   }
 
-  /** A digest of what decides the catalog; undefined where it must not be stored. */
-  catalogKey(): string | undefined {
-    if (this.own) return undefined;
+  /** With `isSameEntry`, a file of secrets that is only half saved doesn't cost a running server its process. */
+  private relaunch(isSameEntry = false): void {
+    const { config, scope, current } = this;
+    if (!config.upstream) return;
+    const before = current instanceof Lease ? current : undefined;
+    this.offered = scope.client.capabilities;
     try {
-      this.key ??= upstreamKey(this.config);
+      const launch = launchOf(config, scope.origin, scope.client);
+      if (before?.launch.key === launch.key) {
+        before.launch = launch;
+        return;
+      }
+      this.current = new Lease(scope.pool, launch, this.borrower());
     } catch (error) {
-      // A missing variable is reported when the server starts. Until then it just has no catalog.
       if (!(error instanceof ConfigError)) throw error;
+      if (isSameEntry && error instanceof Mistake) return;
+      this.current = error;
     }
-    return this.key;
+    before?.release();
+    if (this.subscriptions.size > 0) this.lease?.borrow();
+    if (before) for (const kind of LIST_KINDS) scope.listChanged(kind);
   }
 
-  /** Says it on stderr, once. */
-  report(problem: string): void {
-    if (this.reported.has(problem) || this.reported.size >= MAX_REPORTS) return;
-    this.reported.add(problem);
-    warn(`${this.name}: ${mask(problem, this.secrets)}`);
-  }
-
-  listChanged(kind: ListKind): void {
-    this.surroundings.listChanged(kind);
-  }
-
-  private open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream> {
-    return connect({
-      server: this.config,
-      origin: processOrigin(),
-      callTimeoutMs: () => this.config.callTimeoutMs,
-      host: this.surroundings.host,
-      knownEra: this.catalog.known?.era,
-      secrets: this.secrets,
-      cancellation,
-      lost,
-      builtinTools: async () => (await import("../toolbox/toolbox.ts")).toolboxTools(processOrigin().env),
-      watchStderr: () => new StderrLog(this.name, this.secrets),
-      notification: (method, params) => this.notified(method, params),
-    });
-  }
-
-  private opened(): void {
-    if (!this.own) this.catalog.connected();
-    this.subscribed.renew();
-  }
-
-  private notified(method: string, params: Json): void {
-    const kind = LIST_KINDS.find((candidate) => method === `notifications/${candidate}/list_changed`);
-    if (kind) this.catalog.changed(kind);
-    else if (method === "notifications/resources/updated") this.surroundings.resourceUpdated(this, params);
+  private borrower(): Borrower {
+    return {
+      client: this.scope.client,
+      subscriptions: this.subscriptions,
+      settings: () => this.config,
+      listChanged: this.scope.listChanged,
+      resourceUpdated: (params) => this.scope.resourceUpdated(this, params),
+      warn: (problem) => this.warn(problem),
+    };
   }
 }

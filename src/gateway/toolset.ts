@@ -1,23 +1,24 @@
-import type { ServerConfig } from "../config/types.ts";
+import type { ServerSettings } from "../config/types.ts";
 import { nearest } from "../text/nearest.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
-import { type Named, NameTable, type Naming } from "./names.ts";
+import { NameTable, type Naming, type Tool } from "./names.ts";
 import { type Policy, toolMatcher } from "./policy.ts";
-
-export type Tool = Named<ToolDefinition>;
 
 const GLOB_SETTINGS = ["used", "allow", "deny", "confirm", "readTools"] as const;
 
 /** One catalog's tools as one server's settings see them. Each view is worked out when first needed. */
 export class Toolset {
+  /** Whether the user has been told of its `unmatchedGlobs`. */
+  isChecked = false;
   private names: NameTable<ToolDefinition> | undefined;
   private permittedTools: Tool[] | undefined;
 
   constructor(
-    private readonly config: ServerConfig,
+    private readonly config: ServerSettings & { name: string },
     private readonly naming: Naming,
     readonly definitions: ToolDefinition[],
     readonly policy: Policy,
+    readonly digest: string,
   ) {}
 
   /** Includes refused tools, so that a refusal can say why. */
@@ -47,7 +48,7 @@ export class Toolset {
   }
 
   /** The names and globs in the settings that match no tool and have no excuse, which is usually a typing mistake. */
-  mistakes(isExcused: (glob: string) => boolean): string[] {
+  unmatchedGlobs(isExcused: (glob: string) => boolean): string[] {
     return GLOB_SETTINGS.flatMap((setting) =>
       (this.config[setting] ?? [])
         .filter((glob) => !this.hasMatch(glob) && !isExcused(glob))

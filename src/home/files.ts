@@ -1,15 +1,24 @@
 import { join } from "node:path";
-import { facadeHome } from "../config/paths.ts";
-import { replaceFile } from "../disk/replace.ts";
-import { shortFingerprint } from "../text/fingerprint.ts";
+import type { Origin } from "../config/origin.ts";
+import { CONFIG_NAME } from "../config/paths.ts";
+import { digestOf } from "../text/digest.ts";
+import { fingerprint, shortFingerprint } from "../text/fingerprint.ts";
 
-/** A server's file in a folder of the home. A name that isn't safe as a file name is made so. */
-export function serverFile(folder: string, server: string, extension: string): string {
-  const safe = server.replace(/^\.|[^\w.-]/g, "_").slice(0, 100);
-  return join(facadeHome(), folder, `${safe === server ? safe : `${safe}-${shortFingerprint(server)}`}.${extension}`);
+/** A folder of the home. Where one process serves several people, each has their own. */
+export function folderOf({ home, user }: Origin, folder: string): string {
+  return user === undefined ? join(home, folder) : join(home, "users", digestOf(user), folder);
 }
 
-/** Replaces a file in one step, so that other gateways never see half of it. Only its owner can read it. */
-export async function writePrivate(file: string, text: string, options: { durable?: boolean } = {}): Promise<void> {
-  replaceFile(file, text, { mode: 0o600, durable: options.durable ?? false });
+/** A server's file in such a folder. A name that isn't safe as a file name is made so. */
+export function serverFile(origin: Origin, folder: string, server: string, extension: string): string {
+  const safe = server.replace(/^\.|[^\w.-]/g, "_").slice(0, 100);
+  return join(
+    folderOf(origin, folder),
+    `${safe === server ? safe : `${safe}-${shortFingerprint(server)}`}.${extension}`,
+  );
+}
+
+/** Tells an entry from those of its name in other configs. Unlike a launch's keys, it survives edits. */
+export function entryId({ file, name }: { file?: string | undefined; name: string }, { home }: Origin): string {
+  return fingerprint(`${file ?? join(home, CONFIG_NAME)}\0${name}`);
 }

@@ -1,6 +1,10 @@
+import { readFileSync, statSync } from "node:fs";
 import { mask } from "../config/mask.ts";
+import type { Origin } from "../config/origin.ts";
+import { variantsOf, writeVariant } from "../disk/variants.ts";
+import { digestOf } from "../text/digest.ts";
 import { printable } from "../text/terminal.ts";
-import { serverFile, writePrivate } from "./files.ts";
+import { serverFile } from "./files.ts";
 
 const SAVED_CHARS = 32_000;
 /** More is held than is shown, so that a secret which straddles the cut is still seen whole and masked. */
@@ -8,8 +12,31 @@ const HELD_BYTES = 5 * SAVED_CHARS;
 const TAIL_CHARS = 1500;
 const SAVE_DELAY_MS = 1000;
 
-export function stderrFile(server: string): string {
-  return serverFile("logs", server, "log");
+/** What a log is found by: an entry, and its launch unless that could not be made. */
+export interface LogOwner {
+  entry: string;
+  catalog?: { key: string; place: { folders: string[] } };
+}
+
+/** The first line of a log's file. */
+type LogHeader = { entry: string; launch: string };
+
+/** The latest log of this very launch, or else of any launch of its entry, which `isOwn` then says. */
+export function readLog(
+  origin: Origin,
+  server: string,
+  owner: LogOwner,
+): { text: string; writtenAt: Date; isOwn: boolean } | undefined {
+  const { entry, launch } = headerOf(owner);
+  const logs = [...variantsOf(serverFile(origin, "logs", server, "log"), parseHeader)];
+  const log = logs.find(({ header }) => header.launch === launch) ?? logs.find(({ header }) => header.entry === entry);
+  if (!log) return undefined;
+  const text = readFileSync(log.file, "utf8");
+  return {
+    text: text.slice(text.indexOf("\n") + 1).trimEnd(),
+    writtenAt: statSync(log.file).mtime,
+    isOwn: log.header.launch === launch,
+  };
 }
 
 /** The end of one process's stderr, at a fixed cost however much it prints. */
@@ -18,7 +45,9 @@ export class StderrLog {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
+    private readonly origin: Origin,
     private readonly server: string,
+    private readonly owner: LogOwner,
     private readonly secrets: ReadonlySet<string>,
   ) {}
 
@@ -36,7 +65,22 @@ export class StderrLog {
     if (!this.timer) return;
     clearTimeout(this.timer);
     this.timer = undefined;
-    // A full disk costs only this copy, and the catalog cache already reports one.
-    await writePrivate(stderrFile(this.server), `${this.tail(SAVED_CHARS)}\n`).catch(() => {});
+    const header = headerOf(this.owner);
+    const file = serverFile(this.origin, "logs", this.server, "log");
+    try {
+      const text = `${JSON.stringify(header)}\n${this.tail(SAVED_CHARS)}\n`;
+      writeVariant(file, text, parseHeader, ({ launch }) => launch === header.launch);
+    } catch {
+      // A full disk costs only this copy, and is reported when a catalog is saved.
+    }
   }
+}
+
+function headerOf({ entry, catalog }: LogOwner): LogHeader {
+  return { entry, launch: digestOf([catalog?.key, catalog?.place.folders]) };
+}
+
+function parseHeader(text: string): LogHeader | undefined {
+  const header = JSON.parse(text.slice(0, text.indexOf("\n")));
+  return typeof header.launch === "string" ? header : undefined;
 }

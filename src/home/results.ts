@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { readdir, readFile, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { LRUCache } from "lru-cache";
-import { facadeHome } from "../config/paths.ts";
+import type { Origin } from "../config/origin.ts";
+import { replaceFile } from "../disk/replace.ts";
 import { messageOf } from "../text/message.ts";
-import { warn } from "../text/terminal.ts";
 import { Json } from "../wire/json.ts";
-import { writePrivate } from "./files.ts";
+import { folderOf } from "./files.ts";
 
 export const KEPT_HOURS = 24;
 const KEPT_MS = KEPT_HOURS * 60 * 60 * 1000;
@@ -14,40 +14,42 @@ const MAX_DISK_BYTES = 512 * 1024 * 1024;
 const MAX_FILES = 1000;
 const HANDLE = /^res_[0-9a-f]{12}$/;
 
-/** Results that the disk would not take. */
+/** Results that the disk would not take, by their file. */
 const unsaved = new LRUCache<string, Json>({ maxSize: MAX_DISK_BYTES, max: MAX_FILES, ttl: KEPT_MS });
 
 /** Keeps a result for every gateway of this user, and returns its handle. */
-export async function storeResult(result: Json): Promise<string> {
+export async function storeResult(origin: Origin, result: Json): Promise<string> {
   const handle = `res_${randomBytes(6).toString("hex")}`;
+  const file = fileOf(origin, handle);
   try {
-    await writePrivate(fileOf(handle), result.text);
-    await prune(fileOf(handle));
+    replaceFile(file, result.text, { mode: 0o600, durable: false });
+    await prune(file);
   } catch (error) {
-    if (unsaved.size === 0) warn(`results cannot be saved, and are kept in memory: ${messageOf(error)}`);
-    unsaved.set(handle, result, { size: result.size });
+    if (unsaved.size === 0) origin.warn(`results cannot be saved, and are kept in memory: ${messageOf(error)}`);
+    unsaved.set(file, result, { size: result.size });
   }
   return handle;
 }
 
 /** Undefined once it has expired, as for a handle that never was. */
-export async function loadResult(handle: string): Promise<Json | undefined> {
+export async function loadResult(origin: Origin, handle: string): Promise<Json | undefined> {
   if (!HANDLE.test(handle)) return undefined;
-  const file = fileOf(handle);
+  const file = fileOf(origin, handle);
   const stats = await statOf(file);
-  if (!stats) return unsaved.get(handle);
+  if (!stats) return unsaved.get(file);
   return Date.now() - stats.mtimeMs > KEPT_MS ? undefined : Json.parse(await readFile(file));
 }
 
 /** Removes what is too old, and then the oldest until the rest fits. */
 async function prune(newest: string): Promise<void> {
-  const names = await readdir(folder());
+  const folder = dirname(newest);
+  const names = await readdir(folder);
   const files = await Promise.all(
     names.map(async (name) => ({
-      file: join(folder(), name),
+      file: join(folder, name),
       size: 0,
       mtimeMs: 0,
-      ...(await statOf(join(folder(), name))),
+      ...(await statOf(join(folder, name))),
     })),
   );
   let bytes = 0;
@@ -66,10 +68,6 @@ function statOf(file: string): Promise<{ size: number; mtimeMs: number } | undef
   );
 }
 
-function folder(): string {
-  return join(facadeHome(), "results");
-}
-
-function fileOf(handle: string): string {
-  return join(folder(), `${handle}.json`);
+function fileOf(origin: Origin, handle: string): string {
+  return join(folderOf(origin, "results"), `${handle}.json`);
 }

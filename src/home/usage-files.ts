@@ -1,16 +1,18 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
-import { facadeHome } from "../config/paths.ts";
+import type { Origin } from "../config/origin.ts";
+import { replaceFile } from "../disk/replace.ts";
 import { messageOf } from "../text/message.ts";
-import { warn } from "../text/terminal.ts";
-import { writePrivate } from "./files.ts";
+import { folderOf } from "./files.ts";
 
 // Each batch is a file of its own, so a gateway saves without waiting for others. Only folding them takes a lock.
 
 /** How one tool has been used. Arguments and results are never recorded. */
 export interface ToolUsage {
   server: string;
+  /** The server's `entryId`. A record without one counts for every entry of that name. */
+  entry?: string | undefined;
   /** The server's own name for it. */
   tool: string;
   calls: number;
@@ -36,6 +38,7 @@ const fileSchema = z.object({
   tools: z.array(
     z.object({
       server: z.string(),
+      entry: z.optional(z.string()),
       tool: z.string(),
       calls: z.number(),
       errors: z.number(),
@@ -46,46 +49,46 @@ const fileSchema = z.object({
   ),
 });
 
-export async function addUsage(tools: ToolUsage[]): Promise<void> {
+export async function addUsage(origin: Origin, tools: ToolUsage[]): Promise<void> {
   const name = `batch-${Date.now()}-${process.pid}-${Math.random().toString(36).slice(2)}.json`;
-  await writePrivate(inFolder(name), JSON.stringify({ format: 1, tools }));
-  if (batchNames().length < MAX_BATCHES) return;
-  await fold(0).catch((error) => {
+  replaceFile(inFolder(origin, name), JSON.stringify({ format: 1, tools }), { mode: 0o600, durable: false });
+  if (batchNames(origin).length < MAX_BATCHES) return;
+  await fold(origin, 0).catch((error) => {
     // Another gateway is doing the same.
     if (error.code !== "ELOCKED") throw error;
   });
 }
 
 /** All that every gateway has saved, one entry for each tool. */
-export async function readUsage(): Promise<ToolUsage[]> {
-  if (!existsSync(inFolder(""))) return [];
-  return batchNames().length > 0 ? fold(PATIENCE) : read(TOTAL).tools;
+export async function readUsage(origin: Origin): Promise<ToolUsage[]> {
+  if (!existsSync(inFolder(origin, ""))) return [];
+  return batchNames(origin).length > 0 ? fold(origin, PATIENCE) : read(origin, TOTAL).tools;
 }
 
-async function fold(retries: typeof PATIENCE | 0): Promise<ToolUsage[]> {
+async function fold(origin: Origin, retries: typeof PATIENCE | 0): Promise<ToolUsage[]> {
   const { default: lockfile } = await import("proper-lockfile");
-  const release = await lockfile.lock(inFolder(TOTAL), {
+  const release = await lockfile.lock(inFolder(origin, TOTAL), {
     retries,
     realpath: false,
-    onCompromised: (error) => warn(`the statistics may miss some calls: ${error.message}`),
+    onCompromised: (error) => origin.warn(`the statistics may miss some calls: ${error.message}`),
   });
   try {
-    const total = read(TOTAL);
-    const folded = batchNames();
-    const batches = folded.filter((name) => !total.folded?.includes(name)).map(read);
+    const total = read(origin, TOTAL);
+    const folded = batchNames(origin);
+    const batches = folded.filter((name) => !total.folded?.includes(name)).map((name) => read(origin, name));
     const tools = summed([total, ...batches].flatMap((file) => file.tools));
-    await writePrivate(inFolder(TOTAL), JSON.stringify({ format: 1, folded, tools }), { durable: true });
-    for (const name of folded) rmSync(inFolder(name), { force: true });
+    replaceFile(inFolder(origin, TOTAL), JSON.stringify({ format: 1, folded, tools }), { mode: 0o600 });
+    for (const name of folded) rmSync(inFolder(origin, name), { force: true });
     return tools;
   } finally {
     await release();
   }
 }
 
-function summed(entries: ToolUsage[]): ToolUsage[] {
+export function summed(entries: ToolUsage[]): ToolUsage[] {
   const sums = new Map<string, ToolUsage>();
   for (const entry of entries) {
-    const key = `${entry.server}\0${entry.tool}`;
+    const key = `${entry.server}\0${entry.entry}\0${entry.tool}`;
     const sum = sums.get(key) ?? { ...entry, calls: 0, errors: 0, totalMs: 0 };
     sum.calls += entry.calls;
     sum.errors += entry.errors;
@@ -97,21 +100,21 @@ function summed(entries: ToolUsage[]): ToolUsage[] {
   return [...sums.values()].sort((a, b) => b.lastAt - a.lastAt).slice(0, MAX_TOOLS);
 }
 
-function read(name: string): z.infer<typeof fileSchema> {
-  const file = inFolder(name);
+function read(origin: Origin, name: string): z.infer<typeof fileSchema> {
+  const file = inFolder(origin, name);
   const text = existsSync(file) && readFileSync(file, "utf8");
   try {
     if (text !== false) return fileSchema.parse(JSON.parse(text));
   } catch (error) {
-    warn(`${file} is left out: ${error instanceof SyntaxError ? messageOf(error) : "it is not of format 1"}`);
+    origin.warn(`${file} is left out: ${error instanceof SyntaxError ? messageOf(error) : "it is not of format 1"}`);
   }
   return { format: 1, tools: [] };
 }
 
-function batchNames(): string[] {
-  return readdirSync(inFolder("")).filter((name) => BATCH.test(name));
+function batchNames(origin: Origin): string[] {
+  return readdirSync(inFolder(origin, "")).filter((name) => BATCH.test(name));
 }
 
-function inFolder(name: string): string {
-  return join(facadeHome(), "usage", name);
+function inFolder(origin: Origin, name: string): string {
+  return join(folderOf(origin, "usage"), name);
 }

@@ -1,6 +1,8 @@
+import type { Origin } from "../config/origin.ts";
 import { messageOf } from "../text/message.ts";
-import { warn } from "../text/terminal.ts";
 import type { ToolUsage } from "./usage-files.ts";
+
+type Recorded = { name: string; entry: string };
 
 const FLUSH_MS = 30_000;
 
@@ -11,8 +13,10 @@ export class UsageRecord {
   private saving: Promise<void> = Promise.resolve();
   private warned = false;
 
-  record(server: string, tool: string, ms: number, failed: boolean): void {
-    const usage = this.pending.get(server)?.get(tool) ?? this.begin(server, tool);
+  constructor(private readonly origin: Origin) {}
+
+  record(server: Recorded, tool: string, ms: number, failed: boolean): void {
+    const usage = this.pending.get(server.entry)?.get(tool) ?? this.begin(server, tool);
     usage.calls++;
     if (failed) usage.errors++;
     usage.totalMs += ms;
@@ -30,17 +34,17 @@ export class UsageRecord {
     );
     this.pending = new Map();
     this.saving = this.saving
-      .then(async () => (await import("./usage-files.ts")).addUsage(batch))
+      .then(async () => (await import("./usage-files.ts")).addUsage(this.origin, batch))
       .catch((error) => {
-        if (!this.warned) warn(`statistics cannot be saved: ${messageOf(error)}`);
+        if (!this.warned) this.origin.warn(`statistics cannot be saved: ${messageOf(error)}`);
         this.warned = true;
       });
     return this.saving;
   }
 
-  private begin(server: string, tool: string): ToolUsage {
-    const usage = { server, tool, calls: 0, errors: 0, totalMs: 0, maxMs: 0, lastAt: 0 };
-    this.pending.set(server, (this.pending.get(server) ?? new Map<string, ToolUsage>()).set(tool, usage));
+  private begin({ name: server, entry }: Recorded, tool: string): ToolUsage {
+    const usage = { server, entry, tool, calls: 0, errors: 0, totalMs: 0, maxMs: 0, lastAt: 0 };
+    this.pending.set(entry, (this.pending.get(entry) ?? new Map<string, ToolUsage>()).set(tool, usage));
     this.timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
     return usage;
   }

@@ -1,9 +1,10 @@
 import type { Caller } from "../upstreams/upstream.ts";
 import { Cancellation } from "../wire/cancellation.ts";
+import { METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import type { IncomingRequest } from "../wire/peer.ts";
 import { type ClientCapabilities, META } from "../wire/protocol.ts";
-import { type HostState, requireCapability } from "./host.ts";
+import { type HostClient, requireCapability } from "./client.ts";
 import { Progress } from "./progress.ts";
 
 interface Question {
@@ -16,7 +17,7 @@ interface Question {
 /** The only requests that may be answered `input_required`. */
 const MAY_ASK = new Set(["tools/call", "prompts/get", "resources/read"]);
 /** A host that gives up says nothing, so its call has to expire. */
-const PATIENCE_MS = 60 * 60 * 1000;
+const EXPIRY_MS = 60 * 60 * 1000;
 const MAX_WAITING = 1000;
 const ENVELOPE = {
   [META.version]: undefined,
@@ -31,7 +32,6 @@ const ENVELOPE = {
  */
 export class Dialogue implements Caller {
   readonly cancellation = new Cancellation();
-  readonly capabilities: ClientCapabilities;
   readonly meta: Json | undefined;
   logLevel: string | undefined;
   private readonly questions = new Map<string, Question>();
@@ -39,20 +39,20 @@ export class Dialogue implements Caller {
   private outcome: Promise<Json> | undefined;
   private finished = false;
   /** Set while a request of the host's is open. */
-  private open: { progress: Progress; wake?(): void } | undefined;
+  private open: { id: Json; progress: Progress; wake?(): void } | undefined;
   private parked: { state: string; timer: NodeJS.Timeout } | undefined;
 
   constructor(
-    private readonly host: HostState,
+    readonly session: HostClient,
+    readonly capabilities: ClientCapabilities,
     private readonly waiting: Map<string, Dialogue>,
     private readonly first: IncomingRequest,
     private readonly work: (caller: Caller) => Json | Promise<Json>,
   ) {
-    this.capabilities = host.capabilities;
     this.meta = first.params.get("_meta")?.with(ENVELOPE);
   }
 
-  get away(): boolean {
+  get isParked(): boolean {
     return this.parked !== undefined;
   }
 
@@ -62,18 +62,18 @@ export class Dialogue implements Caller {
   }
 
   /** Serves one request: until the work is done, or has questions. */
-  async round({ params, cancellation }: IncomingRequest): Promise<Json> {
+  async round({ id, params, cancellation }: IncomingRequest): Promise<Json> {
     this.unpark();
     const meta = params.get("_meta");
-    const progress = new Progress(this.host.peer, meta);
+    const progress = new Progress(this.session, id, meta);
     this.logLevel = meta?.get(META.logLevel)?.string;
     const unlisten = cancellation.listen((reason) => this.abandon(reason));
-    this.open = { progress };
+    this.open = { id, progress };
     this.outcome ??= this.run();
     for (const [key, answer] of params.get("inputResponses")?.members() ?? []) this.answer(key, answer);
     while (!this.finished && this.questions.size === 0) {
       await new Promise<void>((wake) => {
-        this.open = { progress, wake };
+        this.open = { id, progress, wake };
       });
     }
     this.open = undefined;
@@ -88,7 +88,7 @@ export class Dialogue implements Caller {
   notify(method: string, params: Json): void {
     if (method === "notifications/progress") this.open?.progress.report(params);
     else if (method === "notifications/message" && this.open && this.logLevel) {
-      this.host.relay(method, params, this.logLevel);
+      this.session.relay(method, params, this.logLevel, this.open.id);
     }
   }
 
@@ -96,7 +96,10 @@ export class Dialogue implements Caller {
     return new Promise((resolve, reject) => {
       requireCapability(this.capabilities, method, params);
       if (this.cancellation.reason) throw this.cancellation.reason;
-      if (!MAY_ASK.has(this.first.method) || this.finished) return resolve(this.host.ask(method, params));
+      if (!MAY_ASK.has(this.first.method) || this.finished) {
+        if (method === "roots/list") return resolve(this.session.roots());
+        throw new RpcError(METHOD_NOT_FOUND, `${method} can be relayed only during a call.`);
+      }
       const key = `question-${++this.lastKey}`;
       this.questions.set(key, { method, params, resolve, reject });
       cancellation.listen((reason) => {
@@ -121,7 +124,7 @@ export class Dialogue implements Caller {
   private answer(key: string, answer: Json): void {
     const question = this.questions.get(key);
     this.questions.delete(key);
-    if (question?.method === "roots/list") this.host.roots = Promise.resolve(answer);
+    if (question?.method === "roots/list") this.session.knownRoots = answer;
     question?.resolve(answer);
   }
 
@@ -130,7 +133,7 @@ export class Dialogue implements Caller {
       this.waiting.values().next().value?.abandon(new Error("too many questions are open"));
     }
     const state = crypto.randomUUID();
-    const timer = setTimeout(() => this.abandon(new Error("the host never answered")), PATIENCE_MS).unref();
+    const timer = setTimeout(() => this.abandon(new Error("the host never answered")), EXPIRY_MS).unref();
     this.parked = { state, timer };
     this.waiting.set(state, this);
     const requests = [...this.questions].map(([key, { method, params }]) => [key, Json.object({ method, params })]);
@@ -148,7 +151,7 @@ export class Dialogue implements Caller {
     this.parked = undefined;
   }
 
-  private abandon(reason: Error): void {
+  abandon(reason: Error): void {
     this.unpark();
     this.cancellation.cancel(reason);
     for (const question of this.questions.values()) question.reject(reason);

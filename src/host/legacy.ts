@@ -3,18 +3,18 @@ import type { Cancellation } from "../wire/cancellation.ts";
 import { Json } from "../wire/json.ts";
 import type { IncomingRequest } from "../wire/peer.ts";
 import type { ClientCapabilities } from "../wire/protocol.ts";
-import { type HostState, requireCapability } from "./host.ts";
+import { type HostClient, requireCapability } from "./client.ts";
 import { Progress } from "./progress.ts";
 
 let lastElicitationId = 0;
 
 /** Answers a request of a host that opened with `initialize`. */
 export async function serveLegacy(
-  host: HostState,
+  client: HostClient,
   request: IncomingRequest,
   work: (caller: Caller) => Json | Promise<Json>,
 ): Promise<Json> {
-  const caller = new LegacyCaller(host, request);
+  const caller = new LegacyCaller(client, request);
   try {
     return asLegacy(await work(caller));
   } finally {
@@ -32,28 +32,28 @@ class LegacyCaller implements Caller {
   readonly progress: Progress;
 
   constructor(
-    private readonly host: HostState,
-    request: IncomingRequest,
+    readonly session: HostClient,
+    private readonly request: IncomingRequest,
   ) {
     this.cancellation = request.cancellation;
-    this.capabilities = host.capabilities;
-    this.logLevel = host.logLevel;
+    this.capabilities = session.capabilities;
+    this.logLevel = session.logLevel;
     this.meta = request.params.get("_meta");
-    this.progress = new Progress(host.peer, this.meta);
+    this.progress = new Progress(session, request.id, this.meta);
   }
 
   notify(method: string, params: Json): void {
     if (method === "notifications/progress") this.progress.report(params);
-    else this.host.relay(method, params, this.host.logLevel);
+    else this.session.relay(method, params, this.session.logLevel, this.request.id);
   }
 
   async ask(method: string, params: Json, cancellation: Cancellation): Promise<Json> {
-    if (method === "roots/list") return this.host.ask(method, params);
+    if (method === "roots/list") return this.session.roots();
     requireCapability(this.capabilities, method, params);
     // The modern era dropped this id, and the legacy one requires it.
     const lacksId = params.get("mode")?.string === "url" && !params.get("elicitationId");
     const complete = lacksId ? params.with({ elicitationId: `facade-${++lastElicitationId}` }) : params;
-    return this.host.peer.request(method, complete, cancellation);
+    return this.session.peer.request(method, complete, cancellation, this.request.id);
   }
 }
 

@@ -1,8 +1,8 @@
 import type { ListName } from "../cache/catalog.ts";
-import { LISTS } from "../gateway/catalog/fetch.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import type { Server } from "../gateway/server.ts";
-import { catalogsToList, storeListings, toolListing } from "../meta/listing.ts";
+import type { LeftOut } from "../gateway/gather.ts";
+import { gatherListed, toolListing } from "../meta/listing.ts";
+import { LISTS } from "../pool/catalog/fetch.ts";
 import { Json } from "../wire/json.ts";
 import type { ListKind } from "../wire/protocol.ts";
 
@@ -22,7 +22,7 @@ const CONTENTS: Record<ListName, (gateway: Gateway) => unknown[]> = {
 };
 
 /** Answers the list methods, each in one page, and notices when a list that the host holds is out of date. */
-export class Lists {
+export class HostLists {
   /** The text that the host was last given or told to fetch. */
   private readonly given = new Map<ListName, string>();
   private readonly timers = new Map<ListKind, NodeJS.Timeout>();
@@ -34,18 +34,11 @@ export class Lists {
 
   async answer(list: ListName): Promise<Json> {
     const { gateway } = this;
-    const absences = await gateway.gatherer.gather(
-      this.sourcesOf(list),
-      list,
-      gateway.single ? SINGLE_WAIT_MS : WAIT_MS,
-    );
-    for (const { server, failure } of absences) {
+    for (const { server, failure } of await this.gather(list, gateway.single ? SINGLE_WAIT_MS : WAIT_MS)) {
       const why = failure ? `because it failed: ${failure}` : "yet, as it is still loading";
-      server.report(`its ${list} are not listed ${why}`);
+      server.warn(`its ${list} are not listed ${why}`);
     }
     if (list === "resources") gateway.resources.noteListed();
-    // Once the answer is on its way.
-    if (list === "tools") setImmediate(storeListings, gateway);
     const items = Json.of(CONTENTS[list](gateway));
     this.given.set(list, items.text);
     return Json.object({ [list]: items });
@@ -62,16 +55,17 @@ export class Lists {
     this.timers.set(kind, timer.unref());
   }
 
-  /** The config has changed, so any list may have, and a new server's catalog may be needed. */
+  /** The config or the host's roots have changed, so any list may have, and a new server's catalog may be needed. */
   reconfigured(): void {
     for (const list of this.given.keys()) {
-      void this.gateway.gatherer.gather(this.sourcesOf(list), list, 0);
+      void this.gather(list, 0);
       this.changed(LISTS[list].kind);
     }
   }
 
-  private sourcesOf(list: ListName): readonly Server[] {
-    return list === "tools" ? catalogsToList(this.gateway) : this.gateway.upstreams;
+  private gather(list: ListName, waitMs: number): Promise<LeftOut[]> {
+    const { gateway } = this;
+    return list === "tools" ? gatherListed(gateway, waitMs) : gateway.gatherer.gather(gateway.upstreams, list, waitMs);
   }
 
   private update(list: ListName): boolean {

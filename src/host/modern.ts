@@ -1,22 +1,24 @@
+import { isRecord } from "../text/record.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND, RpcError, UNSUPPORTED_VERSION } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import type { IncomingRequest } from "../wire/peer.ts";
-import { IDENTITY, LEGACY_VERSIONS, META, MODERN_VERSION } from "../wire/protocol.ts";
+import { type ClientCapabilities, IDENTITY, LEGACY_VERSIONS, META, MODERN_VERSION } from "../wire/protocol.ts";
+import { type HostClient, offeredCapabilities } from "./client.ts";
 import { Dialogue } from "./dialogue.ts";
-import { type HostState, offeredCapabilities } from "./host.ts";
 
 const COMPLETE: Json = Json.of("complete");
 /** The results that are a server's own, and are passed on with its own `_meta`. */
 const RELAYED = new Set(["tools/call", "prompts/get", "resources/read", "completion/complete"]);
 
 /** Answers requests of revision 2026-07-28, each of which says for itself what the host can do. */
-export class ModernHost {
+export class ModernEra {
   /** Requests that were answered `input_required`, by the state that the host will send back. */
   private readonly waiting = new Map<string, Dialogue>();
-  private lastCapabilities = "";
+  /** Those of the latest request that named any. */
+  private declared: { text: string; capabilities: ClientCapabilities } = { text: "", capabilities: {} };
 
-  constructor(private readonly host: HostState) {}
+  constructor(private readonly client: HostClient) {}
 
   async serve(
     request: IncomingRequest,
@@ -27,7 +29,9 @@ export class ModernHost {
     const { method, params } = request;
     const state = params.get("requestState")?.string;
     const dialogue =
-      state === undefined ? new Dialogue(this.host, this.waiting, request, work) : this.waiting.get(state);
+      state === undefined
+        ? new Dialogue(this.client, this.declared.capabilities, this.waiting, request, work)
+        : this.waiting.get(state);
     if (!dialogue || (state !== undefined && !dialogue.isAbout(request))) {
       throw new RpcError(
         INVALID_PARAMS,
@@ -43,6 +47,10 @@ export class ModernHost {
     }
   }
 
+  close(): void {
+    for (const dialogue of this.waiting.values()) dialogue.abandon(new Error("the host has gone"));
+  }
+
   private learn(meta: Json): void {
     const requested = meta.get(META.version);
     if (requested?.string !== MODERN_VERSION) {
@@ -51,9 +59,18 @@ export class ModernHost {
     }
     const declared = meta.get(META.capabilities);
     const text = declared?.text ?? "";
-    if (text !== this.lastCapabilities) this.host.capabilities = offeredCapabilities(declared);
-    this.lastCapabilities = text;
+    if (text === this.declared.text) return;
+    this.declared = { text, capabilities: offeredCapabilities(declared) };
+    // A legacy server is told once, so it is offered all that the host has ever declared.
+    const all = merged(this.client.capabilities, this.declared.capabilities) as ClientCapabilities;
+    if (JSON.stringify(all) !== JSON.stringify(this.client.capabilities)) this.client.capabilities = all;
   }
+}
+
+function merged(before: unknown, added: unknown): unknown {
+  if (!isRecord(before) || !isRecord(added)) return before ?? added;
+  const names = new Set([...Object.keys(before), ...Object.keys(added)]);
+  return Object.fromEntries([...names].map((name) => [name, merged(before[name], added[name])]));
 }
 
 function completed(method: string, result: Json): Json {

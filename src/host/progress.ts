@@ -1,6 +1,6 @@
 import { now, sleep } from "../time/wait.ts";
 import type { Json } from "../wire/json.ts";
-import type { Peer } from "../wire/peer.ts";
+import type { HostClient } from "./client.ts";
 
 /** Clients on the 1.x SDK lose a progress report that they read together with the result. */
 const GAP_MS = 10;
@@ -11,7 +11,8 @@ export class Progress {
   private reportedAt: number | undefined;
 
   constructor(
-    private readonly peer: Peer,
+    private readonly client: HostClient,
+    private readonly request: Json,
     meta: Json | undefined,
   ) {
     this.token = meta?.get("progressToken");
@@ -20,7 +21,7 @@ export class Progress {
   report(params: Json): void {
     if (!this.token) return;
     this.reportedAt = now();
-    this.peer.notify("notifications/progress", params.with({ progressToken: this.token }));
+    this.client.tell("notifications/progress", params.with({ progressToken: this.token }), this.request);
   }
 
   /** The wait, if any, that keeps the result apart from the last report. */

@@ -18,7 +18,7 @@ export const RELAYS: ReadonlyMap<string, Relay> = new Map<string, Relay>([
   ["completion/complete", complete],
   ["resources/read", ({ resources }, params, caller) => resources.read(required(params, "uri"), caller)],
   ["resources/subscribe", ({ resources }, params, caller) => resources.subscribe(required(params, "uri"), caller)],
-  ["resources/unsubscribe", ({ resources }, params, caller) => resources.unsubscribe(required(params, "uri"), caller)],
+  ["resources/unsubscribe", ({ resources }, params) => resources.unsubscribe(required(params, "uri"))],
 ]);
 
 function callTool(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
@@ -41,7 +41,7 @@ async function getPrompt(gateway: Gateway, params: Json, caller: Caller): Promis
 async function complete(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
   const owner = await ownerOf(gateway, params.get("ref") ?? Json.EMPTY);
   if (!owner) return NO_COMPLETIONS;
-  const capabilities = owner.server.catalog.known?.capabilities;
+  const capabilities = owner.server.catalog?.capabilities;
   const request = Json.object({ ref: owner.ref, argument: params.get("argument"), context: params.get("context") });
   // The gateway announces completion for all its servers, so one that has none simply offers nothing.
   return owner.server.request("completion/complete", request, caller).catch((error) => {

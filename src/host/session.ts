@@ -1,10 +1,10 @@
+import { LIST_NAMES } from "../cache/catalog.ts";
 import type { Config } from "../config/types.ts";
-import { LIST_NAMES, LISTS } from "../gateway/catalog/fetch.ts";
 import { UnknownNameError } from "../gateway/error.ts";
-import { Gateway } from "../gateway/gateway.ts";
+import { Gateway, type GatewayOptions } from "../gateway/gateway.ts";
 import { instructions } from "../meta/definitions.ts";
 import { OWN_TOOLS } from "../meta/facade/own.ts";
-import { storeListings } from "../meta/listing.ts";
+import { LISTS } from "../pool/catalog/fetch.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
@@ -18,10 +18,11 @@ import {
   MODERN_VERSION,
   type ServerCapabilities,
 } from "../wire/protocol.ts";
-import { HostState, offeredCapabilities } from "./host.ts";
+import { HostClient, offeredCapabilities } from "./client.ts";
 import { serveLegacy } from "./legacy.ts";
-import { Lists } from "./lists.ts";
-import { ModernHost } from "./modern.ts";
+import { HostLists } from "./lists.ts";
+import { ModernEra } from "./modern.ts";
+import type { Outlet } from "./outlet.ts";
 import { RELAYS } from "./relay.ts";
 import { Subscriptions } from "./subscriptions.ts";
 
@@ -34,30 +35,37 @@ const CAPABILITIES: ServerCapabilities = {
   logging: {},
 };
 
-/** The conversation with the host: the handshake of either era, and where each method goes. */
+export interface SessionOptions extends Pick<GatewayOptions, "pool" | "origin" | "config" | "single"> {
+  outlet: Outlet;
+}
+
+/** The conversation with one host: the handshake of either era, and where each method goes. */
 export class Session {
-  readonly peer: Peer;
+  readonly peer: Peer<Json>;
   private readonly gateway: Gateway;
-  private readonly host: HostState;
-  private readonly modern: ModernHost;
-  private readonly lists: Lists;
+  private readonly client: HostClient;
+  private readonly modern: ModernEra;
+  private readonly lists: HostLists;
   private readonly subscriptions: Subscriptions;
 
-  constructor(config: Config, single: boolean, send: (message: Json) => undefined) {
-    this.peer = new Peer(send, {
+  constructor({ outlet, ...options }: SessionOptions) {
+    this.peer = new Peer<Json>(outlet.send, {
       request: (request) => this.serve(request),
       notification: (method) => this.notified(method),
       invalid: () => true,
+      replyContext: (message) => message.get("id"),
     });
-    this.host = new HostState(this.peer);
-    this.modern = new ModernHost(this.host);
-    this.gateway = new Gateway({ config, single, host: this.host, own: OWN_TOOLS });
-    this.subscriptions = new Subscriptions(this.host, this.gateway);
-    this.lists = new Lists(this.gateway, (kind) => this.subscriptions.listChanged(kind));
-    this.gateway.listener = {
+    this.client = new HostClient(this.peer, outlet.backpressure);
+    this.modern = new ModernEra(this.client);
+    this.gateway = new Gateway({
+      ...options,
+      client: this.client,
+      own: OWN_TOOLS,
       listChanged: (kind) => this.lists.changed(kind),
       resourceUpdated: (server, params) => this.subscriptions.resourceUpdated(server, params),
-    };
+    });
+    this.subscriptions = new Subscriptions(this.client, this.gateway);
+    this.lists = new HostLists(this.gateway, (kind) => this.subscriptions.listChanged(kind));
   }
 
   /** Whether the host still waits for an answer. */
@@ -70,13 +78,11 @@ export class Session {
     this.lists.reconfigured();
   }
 
-  async close(): Promise<void> {
-    await this.gateway.close();
-    await storeListings(this.gateway);
-    // Connecting to a server rewrites its catalog, which would cost the next start its digest.
-    if (this.gateway.upstreams.some((server) => server.catalog.isInMemory)) {
-      await (await import("../meta/searchable.ts")).storeDigests(this.gateway);
-    }
+  /** Cancels its open requests, and gives its servers back to the pool. */
+  close(): Promise<void> {
+    this.peer.end(new Error("the host has gone"));
+    this.modern.close();
+    return this.gateway.close();
   }
 
   private async serve(request: IncomingRequest): Promise<Json> {
@@ -87,7 +93,7 @@ export class Session {
       if (meta?.get(META.version) || request.method === "server/discover") {
         return await this.modern.serve(request, meta, work);
       }
-      return await serveLegacy(this.host, request, work);
+      return await serveLegacy(this.client, request, work);
     } catch (error) {
       throw error instanceof UnknownNameError ? new RpcError(INVALID_PARAMS, error.message) : error;
     }
@@ -109,7 +115,7 @@ export class Session {
           instructions: instructions(this.gateway),
         });
       case "subscriptions/listen":
-        return this.subscriptions.listen(request);
+        return this.subscriptions.listen(request, caller);
       case "logging/setLevel":
         return this.setLogLevel(params.get("level")?.string ?? "");
       default:
@@ -120,8 +126,8 @@ export class Session {
   private initialize(params: Json): Json {
     const requested = params.get("protocolVersion")?.string ?? "";
     const protocolVersion = LEGACY_VERSIONS.includes(requested) ? requested : LEGACY_VERSION;
-    this.host.legacyVersion = protocolVersion;
-    this.host.capabilities = offeredCapabilities(params.get("capabilities"));
+    this.client.legacyVersion = protocolVersion;
+    this.client.capabilities = offeredCapabilities(params.get("capabilities"));
     return Json.of({
       protocolVersion,
       capabilities: CAPABILITIES,
@@ -134,14 +140,16 @@ export class Session {
     if (!LOG_LEVELS.includes(level)) {
       throw new RpcError(INVALID_PARAMS, `"level" must be one of ${LOG_LEVELS.join(", ")}.`);
     }
-    this.host.logLevel = level;
-    this.gateway.hostChanged("logLevel");
+    this.client.logLevel = level;
+    for (const { instance } of this.gateway.upstreams)
+      if (!instance?.launch.isShared) instance?.link.running?.setLogLevel(level);
     return Json.EMPTY;
   }
 
   private notified(method: string): void {
     if (method !== "notifications/roots/list_changed") return;
-    this.host.roots = undefined;
-    this.gateway.hostChanged("roots");
+    this.client.forgetRoots();
+    for (const server of this.gateway.upstreams) server.lease?.rootsChanged();
+    this.lists.reconfigured();
   }
 }

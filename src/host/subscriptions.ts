@@ -1,9 +1,10 @@
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
+import type { Caller } from "../upstreams/upstream.ts";
 import { Json } from "../wire/json.ts";
 import type { IncomingRequest } from "../wire/peer.ts";
 import { LIST_KINDS, type ListKind, META } from "../wire/protocol.ts";
-import type { HostState } from "./host.ts";
+import type { HostClient } from "./client.ts";
 
 /** An open `subscriptions/listen` request. */
 interface Stream {
@@ -19,7 +20,7 @@ export class Subscriptions {
   private readonly claims = new Set<string[]>();
 
   constructor(
-    private readonly host: HostState,
+    private readonly client: HostClient,
     private readonly gateway: Gateway,
   ) {}
 
@@ -38,14 +39,14 @@ export class Subscriptions {
   }
 
   /** Stays open until the host cancels it. */
-  async listen({ id, params, cancellation }: IncomingRequest): Promise<Json> {
+  async listen({ id, params, cancellation }: IncomingRequest, caller: Caller): Promise<Json> {
     const { resources } = this.gateway;
     const wanted = params.get("notifications") ?? Json.EMPTY;
     const kinds = LIST_KINDS.filter((kind) => wanted.get(`${kind}ListChanged`)?.text === "true");
     const asked = (wanted.get("resourceSubscriptions")?.items() ?? []).flatMap((uri) => uri.string ?? []);
     this.claims.add(asked);
     // The acknowledgement names only what could be subscribed to, which is how this era reports a refusal.
-    const outcomes = await Promise.allSettled(asked.map((uri) => resources.subscribe(uri, this.host)));
+    const outcomes = await Promise.allSettled(asked.map((uri) => resources.subscribe(uri, caller)));
     const uris = new Set(asked.filter((_, index) => outcomes[index]?.status === "fulfilled"));
     const stream: Stream = { id, kinds, uris };
     const _meta = Json.object({ [META.subscriptionId]: id });
@@ -53,26 +54,26 @@ export class Subscriptions {
       ...Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true])),
       ...(uris.size > 0 && { resourceSubscriptions: [...uris] }),
     };
-    this.host.peer.notify("notifications/subscriptions/acknowledged", Json.object({ notifications, _meta }));
+    this.client.peer.notify("notifications/subscriptions/acknowledged", Json.object({ notifications, _meta }), id);
     this.streams.add(stream);
     await new Promise((resolve) => cancellation.listen(resolve));
     this.streams.delete(stream);
     this.claims.delete(asked);
     const claimed = new Set([...this.claims].flat());
     const unwanted = asked.filter((uri) => !claimed.has(uri));
-    await Promise.allSettled(unwanted.map((uri) => resources.unsubscribe(uri, this.host)));
+    await Promise.allSettled(unwanted.map((uri) => resources.unsubscribe(uri)));
     return Json.object({ _meta });
   }
 
   private publish(method: string, params: Json, wants: (stream: Stream) => boolean): void {
-    if (this.host.legacyVersion) {
+    if (this.client.legacyVersion) {
       const meta = params.get("_meta")?.with({ [META.subscriptionId]: undefined });
-      this.host.peer.notify(method, params.with({ _meta: meta?.members().size ? meta : undefined }));
+      this.client.tell(method, params.with({ _meta: meta?.members().size ? meta : undefined }));
     }
     for (const stream of this.streams) {
       if (!wants(stream)) continue;
       const meta = (params.get("_meta") ?? Json.EMPTY).with({ [META.subscriptionId]: stream.id });
-      this.host.peer.notify(method, params.with({ _meta: meta }));
+      this.client.tell(method, params.with({ _meta: meta }), stream.id);
     }
   }
 }

@@ -5,7 +5,7 @@ import * as z from "zod/mini";
 import { ConfigError } from "../config/error.ts";
 import { plainValue, readJsonc } from "../config/jsonc.ts";
 import type { Origin } from "../config/origin.ts";
-import { writePrivate } from "../home/files.ts";
+import { replaceFile } from "../disk/replace.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import type { Document } from "./files/document.ts";
 
@@ -48,14 +48,14 @@ export function readJournal(origin: Origin): Journal {
   return data;
 }
 
-export function writeJournal(contents: Journal, origin: Origin): Promise<void> {
-  return writePrivate(journalFile(origin), `${JSON.stringify(contents, null, 2)}\n`, { durable: true });
+export async function writeJournal(contents: Journal, origin: Origin): Promise<void> {
+  replaceFile(journalFile(origin), `${JSON.stringify(contents, null, 2)}\n`, { mode: 0o600 });
 }
 
 /** Keeps a copy that only its owner can read, and returns its path. */
 export async function backUp(host: string, { file, text }: Document, origin: Origin): Promise<string> {
   const backup = join(backupFolder(origin), `${host}-${fingerprint(file + text)}-${basename(file)}`);
-  await writePrivate(backup, text, { durable: true });
+  replaceFile(backup, text, { mode: 0o600 });
   return backup;
 }
 

@@ -1,19 +1,22 @@
-import { callTool } from "../gateway/call.ts";
+import { callTool, hasListedOutput } from "../gateway/call.ts";
 import { GatewayError } from "../gateway/error.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { resolveTool, type Target } from "../gateway/resolve.ts";
+import { resolveCall, type Target } from "../gateway/resolve.ts";
+import { withNotice } from "../gateway/results.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
 import type { Json } from "../wire/json.ts";
 import { openEnvelope, qualifiedName, readContents } from "./envelope.ts";
 import { RESULT_TOOL } from "./facade/definitions.ts";
+import type { Storage } from "./results/fit.ts";
 
 /** The `call` tool, and with `readOnly` the `facade__read` tool: runs a tool by name. */
 export async function call(gateway: Gateway, input: Json, caller: Caller, readOnly = false): Promise<Json> {
   const envelope = openEnvelope(input);
-  const target = await resolveTool(
+  const target = await resolveCall(
     gateway,
     qualifiedName(envelope, (name) => !gateway.single && gateway.server(name) !== undefined),
+    caller,
   );
   if (readOnly && !target.server.tools?.policy.isReadOnly(target)) {
     throw new GatewayError(`${target.name} is not a read-only tool, so it was not run. Use call for it.`);
@@ -32,18 +35,21 @@ export async function callForModel(
 ): Promise<Json> {
   // It selects from the whole stored result, where we would see only its first page.
   if (select && target.name === RESULT_TOOL && !args.get("select")) {
-    return callTool(gateway, target, args.with({ select }), caller);
+    return callForModel(gateway, target, args.with({ select }), caller);
   }
+  const { server } = target;
   // The built-in tools size their own answers.
-  const maxChars = target.server.builtIn || caller.reader ? undefined : target.server.config.maxResultChars;
-  if (!select && !maxChars) return callTool(gateway, target, args, caller);
-  // Before the call, so that a malformed expression costs no run.
-  const pick = select ? (await import("./results/select.ts")).selector(select, maxChars) : undefined;
-  return callTool(gateway, target, args, caller, async (whole) => {
-    const result = pick ? await pick(whole) : whole;
-    return maxChars && result.size > maxChars ? (await import("./results/fit.ts")).fit(result, maxChars) : result;
-  }).catch(async (error) => {
+  const maxChars = server.builtIn || caller.reader ? undefined : server.config.maxResultChars;
+  const storage = (): Storage => ({ origin: gateway.origin, servers: [server.entry], maxChars });
+  // This comes before the call, so that a malformed expression costs no run.
+  const pick = select ? (await import("./results/select.ts")).selector(select, storage()) : undefined;
+  try {
+    let { result, notice } = await callTool(gateway, target, args, caller);
+    if (pick) result = await pick(result);
+    if (maxChars && result.size > maxChars) result = await (await import("./results/fit.ts")).fit(result, storage());
+    return notice ? withNotice(result, notice, hasListedOutput(target)) : result;
+  } catch (error) {
     const tooLong = error instanceof RpcError && maxChars && error.body.size > maxChars;
-    throw tooLong ? await (await import("./results/fit.ts")).fitError(error, maxChars) : error;
-  });
+    throw tooLong ? await (await import("./results/fit.ts")).fitError(error, storage()) : error;
+  }
 }

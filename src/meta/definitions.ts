@@ -1,4 +1,5 @@
 import type { Gateway } from "../gateway/gateway.ts";
+import { firstFew } from "../text/count.ts";
 import { clipped, oneLine } from "../text/line.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 
@@ -68,7 +69,7 @@ export function metaTools(gateway: Gateway): ToolDefinition[] {
 
 /** What the host is told at the handshake. */
 export function instructions(gateway: Gateway): string {
-  const upstream = gateway.single ? gateway.upstreams[0]?.catalog.known?.instructions : undefined;
+  const upstream = gateway.single ? gateway.upstreams[0]?.catalog?.instructions : undefined;
   const names = within(
     gateway.upstreams.map((server) => server.name),
     NAMES_IN_INSTRUCTIONS_CHARS,
@@ -100,6 +101,5 @@ function within(names: string[], chars: number): string {
     length += name.length + 2;
     return length <= chars;
   });
-  const more = names.length - fitting.length;
-  return `${fitting.join(", ")}${more > 0 ? ` and ${more} more` : ""}` || "(none is configured)";
+  return firstFew(names, fitting.length) || "(none is configured)";
 }

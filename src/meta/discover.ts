@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import type { Absence } from "../gateway/catalog/gather.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import type { LeftOut } from "../gateway/gather.ts";
+import type { Tool } from "../gateway/names.ts";
 import { resolveServer, serverList } from "../gateway/resolve.ts";
 import { textResult } from "../gateway/results.ts";
 import type { Server } from "../gateway/server.ts";
-import type { Tool } from "../gateway/toolset.ts";
 import { coerce } from "../schema/coerce.ts";
 import { search } from "../search/search.ts";
 import { clipped, oneLine } from "../text/line.ts";
@@ -13,7 +13,7 @@ import type { Json } from "../wire/json.ts";
 import { openingInstructions, wholeInstructions } from "./briefing.ts";
 import { DISCOVER_PARAMETERS } from "./definitions.ts";
 import { readInput } from "./input.ts";
-import { type Digest, digestsOf, needsCatalog } from "./searchable.ts";
+import { type Searchable, searchableOf } from "./searchable.ts";
 
 export interface Hit {
   server: Server;
@@ -23,12 +23,14 @@ export interface Hit {
 export interface Discovery {
   /** Every match, best first; with no query, every tool. */
   hits: Hit[];
-  absences: Absence[];
+  leftOut: LeftOut[];
 }
 
+type Source = Searchable & { server: Server };
+
 /** A tool, by its place among those that its server permits. */
-interface Place {
-  digest: Digest;
+interface Position {
+  source: Source;
   position: number;
 }
 
@@ -56,49 +58,55 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
   const sole = gateway.single ? gateway.servers[0] : undefined;
   const only = input.server ? resolveServer(gateway, input.server.trim()) : sole;
   const servers = only ? [only] : gateway.servers;
-  const unread = servers.filter((server) => needsCatalog(gateway, server));
-  const absences = await gateway.gatherer.gather(unread, "tools", WAIT_MS);
-  const digests = digestsOf(gateway, servers);
+  const leftOut = await gateway.gatherer.gather(servers, "tools", WAIT_MS, (server) => searchableOf(gateway, server));
+  const sources = sourcesOf(gateway, servers);
   const { offset = 0 } = input;
   const lines: string[] = [];
   if (!query && !only) {
-    const counts = new Map(digests.map(({ server, index }) => [server, index.size]));
+    const counts = new Map(sources.map(({ server, index }) => [server, index.size]));
     const line = (server: Server): string => serverLine(server, counts.get(server));
     lines.push(...page(gateway.upstreams, offset, input.limit ?? SERVERS_A_PAGE, line));
     lines.push('# Pass "query" to search, or "server" to see the tools of one.');
   } else {
     if (!query && only && offset === 0) lines.push(...commented(wholeInstructions(only, true)));
-    const hits = placesOf(digests, query);
-    lines.push(...page(hits, offset, input.limit ?? DEFAULT_LIMIT, ({ digest, position }) => digest.line(position)));
+    const hits = positionsOf(sources, query);
+    lines.push(...page(hits, offset, input.limit ?? DEFAULT_LIMIT, ({ source, position }) => source.line(position)));
     if (hits.length === 0) lines.push(nothingFound(gateway, query, only));
-    const best = hits[offset]?.digest;
+    const best = hits[offset]?.source;
     const opening = best?.hasInstructions && openingInstructions(best.server);
     if (opening) lines.push(`# ${best.server.name} says: ${opening}`);
   }
-  lines.push(...absenceLines(absences, only ? [] : gateway.config.broken));
+  lines.push(...leftOutLines(leftOut, only ? [] : gateway.config.broken));
   return textResult(lines.join("\n"));
 }
 
 /** The tools of all servers that fit, with their whole definitions. Unlike `discover`, it reads every catalog. */
 export async function findTools(gateway: Gateway, query: string): Promise<Discovery> {
-  const absences = await gateway.gatherer.gather(gateway.servers, "tools", WAIT_MS);
-  const hits = placesOf(digestsOf(gateway, gateway.servers), query).map(({ digest: { server }, position }) => ({
+  const leftOut = await gateway.gatherer.gather(gateway.servers, "tools", WAIT_MS);
+  const hits = positionsOf(sourcesOf(gateway, gateway.servers), query).map(({ source: { server }, position }) => ({
     server,
     tool: server.tools?.permitted[position] as Tool,
   }));
-  return { absences, hits };
+  return { leftOut, hits };
+}
+
+function sourcesOf(gateway: Gateway, servers: readonly Server[]): Source[] {
+  return servers.flatMap((server) => {
+    const searchable = searchableOf(gateway, server);
+    return searchable ? { ...searchable, server } : [];
+  });
 }
 
 /** Every match, best first; with no query, every tool. */
-function placesOf(digests: Digest[], query: string): Place[] {
-  if (!query) return digests.flatMap((digest) => digest.index.names.map((_, position) => ({ digest, position })));
-  const sources = digests.map(({ server, index }) => ({
+function positionsOf(sources: Source[], query: string): Position[] {
+  if (!query) return sources.flatMap((source) => source.index.names.map((_, position) => ({ source, position })));
+  const indexes = sources.map(({ server, index }) => ({
     server: server.name,
     description: server.config.description,
-    builtIn: server.builtIn,
+    builtIn: server.builtIn !== undefined,
     index,
   }));
-  return search(sources, query).map(({ source, position }) => ({ digest: digests[source] as Digest, position }));
+  return search(indexes, query).map(({ source, position }) => ({ source: sources[source] as Source, position }));
 }
 
 function page<Item>(items: readonly Item[], offset: number, limit: number, line: (item: Item) => string): string[] {
@@ -120,9 +128,9 @@ function nothingFound(gateway: Gateway, query: string, only: Server | undefined)
   return `# No tool matches "${clipped(oneLine(query), 100)}"${scope}. Try other words, or omit the query to browse. ${serverList(gateway)}`;
 }
 
-function absenceLines(absences: Absence[], broken: { name: string; problem: string }[]): string[] {
+function leftOutLines(leftOut: LeftOut[], broken: { name: string; problem: string }[]): string[] {
   const down = [
-    ...absences.flatMap(({ server, failure }) => (failure ? [{ name: server.name, problem: failure }] : [])),
+    ...leftOut.flatMap(({ server, failure }) => (failure ? [{ name: server.name, problem: failure }] : [])),
     ...broken.map(({ name, problem }) => ({ name, problem: `its config is wrong: ${problem}` })),
   ];
   const lines = down
@@ -130,7 +138,7 @@ function absenceLines(absences: Absence[], broken: { name: string; problem: stri
     .map(({ name, problem }) => `# ${name} is down, and was left out: ${bothEnds(oneLine(problem))}`);
   const others = down.slice(NAMED_FAILURES).map(({ name }) => name);
   if (others.length > 0) lines.push(`# Also down (pass "server" for the cause): ${others.join(", ")}`);
-  const loading = absences.filter(({ failure }) => !failure).map(({ server }) => server.name);
+  const loading = leftOut.filter(({ failure }) => !failure).map(({ server }) => server.name);
   if (loading.length > 0) lines.push(`# Still loading, so left out (ask again shortly): ${loading.join(", ")}`);
   return lines;
 }

@@ -1,6 +1,6 @@
 import { GatewayError, UnknownNameError } from "../gateway/error.ts";
 import type { Gateway } from "../gateway/gateway.ts";
-import { resolveTool } from "../gateway/resolve.ts";
+import { resolveCall } from "../gateway/resolve.ts";
 import { errorResult } from "../gateway/results.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import type { Json } from "../wire/json.ts";
@@ -19,7 +19,7 @@ export async function dispatch(gateway: Gateway, name: string, args: Json, calle
   const metaTool = META_TOOLS.get(name.toLowerCase());
   try {
     if (metaTool) return await metaTool(gateway, args, caller);
-    return await callForModel(gateway, await resolveTool(gateway, name), args, caller);
+    return await callForModel(gateway, await resolveCall(gateway, name, caller), args, caller);
   } catch (error) {
     // For the protocol, only an unknown tool in `tools/call` itself is an error of the request.
     const isProtocolError = error instanceof UnknownNameError && !metaTool;

@@ -4,7 +4,7 @@ import { printable } from "../text/terminal.ts";
 import { usedTools } from "./listing.ts";
 import { approximately, toolTokens } from "./tokens.ts";
 
-/** `ready`: not running, with its catalog at hand. `untried`: not running, with none. `broken`: its entry is wrong. */
+/** `ready`: not running, with its catalog known. `untried`: not running, with none. `broken`: its entry is wrong. */
 export type ServerState = "running" | "starting" | "ready" | "untried" | "failed" | "broken" | "disabled";
 
 export interface ServerStatus {
@@ -32,9 +32,10 @@ const AGES = [
 ] as const;
 
 /** Every entry of the config as it stands. Starts nothing. */
-export function serverStatuses({ upstreams, config }: Gateway, statusFor: typeof statusOf = statusOf): ServerStatus[] {
+export function serverStatuses(gateway: Gateway, statusFor: typeof statusOf = statusOf): ServerStatus[] {
+  const { upstreams, config } = gateway;
   return [
-    ...upstreams.map(statusFor),
+    ...upstreams.map((server) => statusFor(gateway, server)),
     ...config.broken.map(
       ({ name, problem }): ServerStatus => ({ name, state: "broken", cause: problem, mistakes: [] }),
     ),
@@ -64,27 +65,26 @@ export function ago(ms: number): string {
   return size ? `${Math.floor(ms / size)} ${unit} ago` : "just now";
 }
 
-export function statusOf(server: Server): ServerStatus {
-  const { name, catalog, failure } = server;
+export function statusOf(gateway: Gateway, server: Server): ServerStatus {
+  server.revalidate();
+  const { name, tools, failure } = server;
   const status: ServerStatus = { name, state: stateOf(server), ...(failure && { cause: failure }), mistakes: [] };
-  const { known } = catalog;
-  const { tools } = server;
-  if (!known || !tools) return status;
-  const listed = usedTools(server);
+  if (!tools) return status;
+  const listed = usedTools(server, tools);
   return {
     ...status,
     tools: tools.permitted.length,
     listed: listed.length,
     tokens: toolTokens(tools.permittedDefinitions),
     listedTokens: toolTokens(listed),
-    cacheAgeMs: Math.max(0, Date.now() - known.fetchedAt),
-    mistakes: server.mistakes(),
+    cacheAgeMs: Math.max(0, Date.now() - (server.lease?.known("tools")?.fetchedAt ?? 0)),
+    mistakes: gateway.unmatchedGlobs(server),
   };
 }
 
-function stateOf({ link, catalog, failure }: Server): ServerState {
-  if (link.starting) return "starting";
+function stateOf({ instance, tools, failure }: Server): ServerState {
+  if (instance?.link.starting) return "starting";
   if (failure !== undefined) return "failed";
-  if (link.running) return "running";
-  return catalog.known ? "ready" : "untried";
+  if (instance?.link.running) return "running";
+  return tools ? "ready" : "untried";
 }

@@ -2,7 +2,7 @@ import { ConfigError } from "../config/error.ts";
 import { messageOf } from "../text/message.ts";
 import { BackOff } from "../time/back-off.ts";
 import { now, seconds } from "../time/wait.ts";
-import { type Caller, CredentialError, NotRunError, SessionLostError, type Upstream } from "../upstreams/upstream.ts";
+import { CredentialError, NotRunError, SessionLostError, type Upstream } from "../upstreams/upstream.ts";
 import { Cancellation } from "../wire/cancellation.ts";
 
 export interface Lifecycle {
@@ -11,18 +11,24 @@ export interface Lifecycle {
   opened(): void;
   /** A connection has ended by itself. */
   lost(): void;
+  /** A connection has been stopped, and is gone. */
+  stopped(): void;
+  /** The stops that a new connection waits for. */
+  predecessors(): Promise<void>[];
   /** How long a connection that has served the host may sit idle; undefined is for ever. */
   idleStopMs(): number | undefined;
 }
 
-interface Connection {
+/** One process of a server, or one session with it. Whatever state the server keeps lasts this long. */
+export interface Run {
+  /** Why it is over, in words that follow the server's name. */
+  ending?: string;
   ready: Promise<Upstream>;
   upstream?: Upstream;
   cancellation: Cancellation;
   users: number;
   /** Whether it has done more than fetch a catalog, and so may hold state. */
   served: boolean;
-  replaced?: boolean;
   stopped?: Promise<void>;
   /** Background work doesn't move this, or a server that keeps announcing changes would never be idle. */
   idleSince: number | undefined;
@@ -31,18 +37,17 @@ interface Connection {
 /** Long enough for the call that follows a search, short enough that a search leaves no crowd of processes. */
 const CATALOG_LINGER_MS = 12_000;
 
-/** One server's place in the pool: connects when first needed, once however many race, and again after a loss. */
+/** Connects to one server when first needed, once however many race, and again after a loss. */
 export class LazyUpstream {
   /** Why it failed, until it starts again. */
   failure: string | undefined;
-  private current: Connection | undefined;
+  private current: Run | undefined;
   /** Includes replaced connections that still finish their calls, or are being stopped. */
-  private readonly live = new Set<Connection>();
+  private readonly live = new Set<Run>();
   private idleTimer: NodeJS.Timeout | undefined;
   private readonly backOff = new BackOff();
   private lastServedAt = Number.NEGATIVE_INFINITY;
   private serving = 0;
-  private idledOut = false;
   private closed = false;
 
   constructor(private readonly lifecycle: Lifecycle) {}
@@ -55,9 +60,12 @@ export class LazyUpstream {
     return this.current !== undefined && !this.current.upstream;
   }
 
-  /** Whether the connection is of a config that no longer holds. */
-  wasReplaced(upstream: Upstream): boolean {
-    return [...this.live].some((connection) => connection.upstream === upstream && connection.replaced);
+  get isGone(): boolean {
+    return this.closed && this.live.size === 0;
+  }
+
+  get stopping(): Promise<void>[] {
+    return [...this.live].flatMap(({ stopped }) => stopped ?? []);
   }
 
   /** Whether it has worked on a request of the host's within the last `ms`. */
@@ -65,67 +73,60 @@ export class LazyUpstream {
     return this.serving > 0 || now() - this.lastServedAt < ms;
   }
 
-  /** Runs `work` on the connection, which stays up meanwhile. */
-  async use<T>(caller: Caller, work: (upstream: Upstream) => Promise<T>, mayRenew = true): Promise<T> {
-    const connection = this.current ?? this.start();
-    const forHost = !caller.background;
-    connection.users++;
+  /** Runs `work` on the connection, which stays up meanwhile. Only work `forHost` keeps it up afterwards. */
+  async use<T>(forHost: boolean, work: (upstream: Upstream, run: Run) => Promise<T>, mayRenew = true): Promise<T> {
+    const run = this.current ?? this.start();
+    run.users++;
     if (forHost) {
       this.serving++;
-      connection.served = true;
-      connection.idleSince = undefined;
+      run.served = true;
+      run.idleSince = undefined;
     }
     clearTimeout(this.idleTimer);
     try {
-      const result = await work(connection.upstream ?? (await connection.ready));
+      const result = await work(run.upstream ?? (await run.ready), run);
       if (forHost) this.backOff.reset();
       return result;
     } catch (error) {
       if (!(error instanceof SessionLostError && mayRenew)) throw error;
-      this.forget(connection);
-      return this.use(caller, work, false);
+      run.ending ??= "forgot its session";
+      this.forget(run);
+      return this.use(forHost, work, false);
     } finally {
       if (forHost && --this.serving === 0) this.lastServedAt = now();
-      if (--connection.users === 0) this.rest(connection);
+      if (--run.users === 0) this.stopWhenIdle(run);
     }
-  }
-
-  /** True once after an idle stop, for the result that has to say so. */
-  takeIdledOut(): boolean {
-    const { idledOut } = this;
-    this.idledOut = false;
-    return idledOut;
   }
 
   /** To be called when the answer of `idleStopMs` has changed. */
   reconsiderIdle(): void {
     clearTimeout(this.idleTimer);
-    if (this.current?.users === 0) this.rest(this.current);
+    if (this.current?.users === 0) this.stopWhenIdle(this.current);
   }
 
   /** The next use connects anew, with no back-off. Calls in flight finish on the old connection. */
-  replace(): void {
+  replace(ending: string): void {
     const { current } = this;
     this.current = undefined;
     this.failure = undefined;
     this.backOff.reset();
     if (!current) return;
-    current.replaced = true;
+    current.ending = ending;
     // A catalog fetch is not waited for: it may hang, and the new connection's would queue behind it.
     if (current.users === 0 || !current.served) void this.stop(current);
   }
 
   /** Stops everything now, calls in flight included. The next use connects anew. */
   async stopAll(): Promise<void> {
-    this.replace();
+    this.replace("was stopped");
     clearTimeout(this.idleTimer);
-    await Promise.all([...this.live].map((connection) => this.stop(connection)));
+    await Promise.all([...this.live].map((run) => this.stop(run)));
   }
 
   /** No more uses, but calls in flight finish. */
   retire(): void {
     this.closed = true;
-    this.replace();
+    this.replace("had its config, secret or login changed");
   }
 
   close(): Promise<void> {
@@ -133,7 +134,7 @@ export class LazyUpstream {
     return this.stopAll();
   }
 
-  private start(): Connection {
+  private start(): Run {
     if (this.closed) throw new NotRunError("it is no longer being served");
     const { waitMs } = this.backOff;
     if (waitMs > 0) {
@@ -142,33 +143,33 @@ export class LazyUpstream {
     const cancellation = new Cancellation();
     const open = async (): Promise<Upstream> => {
       if (cancellation.reason) throw cancellation.reason;
-      return this.lifecycle.open(cancellation, (cause) => this.lost(connection, cause));
+      return this.lifecycle.open(cancellation, (cause) => this.lost(run, cause));
     };
     // A process that is still being stopped may hold the port or lock that the new one needs.
-    const stopping = [...this.live].flatMap(({ stopped }) => stopped ?? []);
+    const stopping = this.lifecycle.predecessors();
     const ready = (stopping.length > 0 ? Promise.all(stopping).then(open) : open()).then(
-      (upstream) => this.started(connection, upstream),
-      (error) => this.failed(connection, error),
+      (upstream) => this.started(run, upstream),
+      (error) => this.failed(run, error),
     );
-    const connection: Connection = { ready, cancellation, users: 0, served: false, idleSince: undefined };
-    this.live.add(connection);
-    this.current = connection;
-    return connection;
+    const run: Run = { ready, cancellation, users: 0, served: false, idleSince: undefined };
+    this.live.add(run);
+    this.current = run;
+    return run;
   }
 
-  private started(connection: Connection, upstream: Upstream): Upstream {
-    connection.upstream = upstream;
-    if (this.current === connection) {
+  private started(run: Run, upstream: Upstream): Upstream {
+    run.upstream = upstream;
+    if (this.current === run) {
       this.failure = undefined;
       this.lifecycle.opened();
     }
     return upstream;
   }
 
-  private failed(connection: Connection, error: unknown): never {
+  private failed(run: Run, error: unknown): never {
     const failure = `could not start: ${messageOf(error)}`;
     // One that was stopped or replaced says nothing about the server as it is now.
-    if (this.current === connection) {
+    if (this.current === run) {
       this.current = undefined;
       this.failure = failure;
       const userMayMend = error instanceof CredentialError || error instanceof ConfigError;
@@ -177,47 +178,48 @@ export class LazyUpstream {
     throw new NotRunError(failure, { cause: error });
   }
 
-  private lost(connection: Connection, cause: Error): void {
-    if (this.current !== connection) return;
+  private lost(run: Run, cause: Error): void {
+    if (this.current !== run) return;
     this.failure = cause.message;
+    run.ending = "ended unexpectedly";
     this.backOff.failed("crash");
-    void this.stop(connection);
+    void this.stop(run);
     this.lifecycle.lost();
   }
 
-  private forget(connection: Connection): void {
-    if (this.current === connection) this.current = undefined;
+  private forget(run: Run): void {
+    if (this.current === run) this.current = undefined;
   }
 
   /** The connection's last user has left. */
-  private rest(connection: Connection): void {
-    if (this.current !== connection) {
-      void this.stop(connection);
+  private stopWhenIdle(run: Run): void {
+    if (this.current !== run) {
+      void this.stop(run);
       return;
     }
     const idleMs = this.lifecycle.idleStopMs();
-    const stopMs = connection.served ? idleMs : Math.min(idleMs ?? CATALOG_LINGER_MS, CATALOG_LINGER_MS);
+    const stopMs = run.served ? idleMs : Math.min(idleMs ?? CATALOG_LINGER_MS, CATALOG_LINGER_MS);
     if (stopMs === undefined) return;
-    connection.idleSince ??= now();
+    run.idleSince ??= now();
     this.idleTimer = setTimeout(
       () => {
-        this.idledOut ||= connection.served && this.current === connection;
-        void this.stop(connection);
+        run.ending ??= "was idle";
+        void this.stop(run);
       },
-      Math.max(0, connection.idleSince + stopMs - now()),
+      Math.max(0, run.idleSince + stopMs - now()),
     ).unref();
   }
 
-  private stop(connection: Connection): Promise<void> {
-    this.forget(connection);
-    connection.cancellation.cancel(new Error("it was stopped"));
-    connection.stopped ??= connection.ready
+  private stop(run: Run): Promise<void> {
+    this.forget(run);
+    run.cancellation.cancel(new Error("it was stopped"));
+    run.stopped ??= run.ready
       .then(
         (upstream) => upstream.close(),
         // A start that failed has told its callers why, and has left nothing to stop.
         () => {},
       )
-      .finally(() => this.live.delete(connection));
-    return connection.stopped;
+      .finally(() => this.live.delete(run) && this.lifecycle.stopped());
+    return run.stopped;
   }
 }

@@ -1,11 +1,8 @@
 import { homedir } from "node:os";
 import { makeOrigin, type Origin } from "../config/origin.ts";
-import { warn } from "../text/terminal.ts";
-
-let origin: Origin | undefined;
+import { warn } from "./warn.ts";
 
 /** The origin of whoever started this process. */
 export function processOrigin(): Origin {
-  origin ??= makeOrigin({ cwd: process.cwd(), env: process.env, userHome: homedir(), warn });
-  return origin;
+  return makeOrigin({ cwd: process.cwd(), env: process.env, userHome: homedir(), warn });
 }

@@ -1,15 +1,16 @@
+import { parse } from "node:path";
+import type { Origin } from "../config/origin.ts";
 import { problemsOf, type Selection, selectConfig } from "../config/select.ts";
 import { watchConfig } from "../config/watch.ts";
+import { lineOutlet } from "../host/outlet.ts";
 import { Session } from "../host/session.ts";
+import { Pool } from "../pool/pool.ts";
 import { messageOf } from "../text/message.ts";
-import { warn } from "../text/terminal.ts";
 import { now, settlesWithin, sleep } from "../time/wait.ts";
-import { setCongested } from "../wire/backpressure.ts";
-import { LineWriter, type MessageSink, readLines } from "../wire/lines.ts";
+import { type MessageSink, readLines } from "../wire/lines.ts";
+import { warn } from "./warn.ts";
 
-/** Unread output past which everything that feeds it is made to wait. */
-const BACKLOG_BYTES = 16 * 1024 * 1024;
-/** The host is heard a little longer than that, since it may be cancelling or leaving. */
+/** A host that is backed up is heard a little longer, since it may be cancelling or leaving. */
 const GRACE_LINES = 1000;
 /** After the end of stdin, as in `echo … | mcp-facade`. With the next two, it stays within the 5 s that a stop may take. */
 const LAST_ANSWERS_MS = 2000;
@@ -18,8 +19,10 @@ const FLUSH_MS = 300;
 const POLL_MS = 10;
 
 /** Serves one host on stdin and stdout until either closes or a signal comes, and leaves nothing running. */
-export function serve(selection: Selection): void {
-  const config = selectConfig(selection);
+export function serve(selection: Selection, origin: Origin): void {
+  const config = selectConfig(selection, origin);
+  // The project's folder may be deleted while we run, and no thread can start in a folder that is gone.
+  process.chdir(parse(origin.cwd).root);
   for (const problem of problemsOf(config)) warn(problem);
   const { stdin, stdout } = process;
   if (stdin.isTTY) {
@@ -27,25 +30,29 @@ export function serve(selection: Selection): void {
       'waiting for an MCP host to speak on stdin. Press Ctrl+C to leave, and see "mcp-facade --help" for the commands.',
     );
   }
-  const writer = new LineWriter(stdout, () => {
-    if (stdout.writableLength > BACKLOG_BYTES) setCongested(true);
-  });
-  const session = new Session(config, selection.server !== undefined, (message) => void writer.write(message));
+  const outlet = lineOutlet(stdout);
+  const pool = new Pool();
+  const session = new Session({ pool, origin, outlet, config, single: selection.server !== undefined });
   const sink: MessageSink = {
+    backpressure: outlet.backpressure,
     message: (message) => session.peer.receive(message),
     unreadable: (cause, edges) => session.peer.unreadable(cause, edges),
   };
   readLines(stdin, sink, GRACE_LINES);
-  watchConfig(selection, config, (changed) => {
+  watchConfig(selection, origin, config, (changed) => {
     for (const problem of problemsOf(changed)) warn(problem);
     session.configure(changed);
   });
-  stdout.on("drain", () => setCongested(false));
 
   const stop = async (): Promise<void> => {
-    const closing = session.close().catch((error) => warn(`stopping was cut short: ${messageOf(error)}`));
+    // The pool goes first, so that calls in flight are answered with the cause.
+    const closing = pool
+      .close()
+      .then(() => sleep(0))
+      .then(() => session.close())
+      .catch((error) => warn(`stopping was cut short: ${messageOf(error)}`));
     await settlesWithin(closing, CLOSE_MS);
-    writer.flush();
+    outlet.flush();
     await settlesWithin(new Promise((flushed) => stdout.write("", flushed)), FLUSH_MS);
     process.exit(0);
   };

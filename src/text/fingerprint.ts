@@ -1,6 +1,6 @@
 /**
- * A stable 14-character digest, to notice changes and tell names apart. It guards against no attacker, and
- * node:crypto would add a tenth to the gateway's start-up time.
+ * A stable 14-character digest, to notice changes and tell names apart. It is quick on megabytes, but collisions
+ * can be made on purpose, so keys that keep users or credentials apart come from `digestOf`.
  */
 export function fingerprint(text: string): string {
   // Two lanes of FNV-1a, each with a shift so that high bits reach low ones.

@@ -9,7 +9,7 @@ export function connectLocal(tools: readonly ToolDeclaration[], context: Connect
   return connectRemote((sink) => {
     const server = new LocalServer(
       tools,
-      context.origin,
+      context.launch.origin,
       (message) => void sink.message(message),
       ({ text }) => parseMarked(text),
     );

@@ -1,10 +1,10 @@
-import type { Origin } from "../config/origin.ts";
-import type { ServerConfig } from "../config/types.ts";
+import type { ServerSettings } from "../config/types.ts";
 import type { StderrLog } from "../home/logs.ts";
-import type { ToolDeclaration } from "../tools/tool.ts";
+import type { Backpressure } from "../wire/backpressure.ts";
 import type { Cancellation } from "../wire/cancellation.ts";
 import type { Json } from "../wire/json.ts";
 import type { ClientCapabilities, Era, ServerCapabilities, ToolDefinition } from "../wire/protocol.ts";
+import type { Launch } from "./launch.ts";
 
 /**
  * A live connection to one server, whatever its transport or era. Methods are those of the legacy era:
@@ -14,8 +14,8 @@ export interface Upstream {
   readonly profile: Profile;
   /** Rejects with an RpcError if the server answered with one. `tool` is the definition of the tool being called. */
   request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json>;
-  /** The host's roots or log level have changed. */
-  hostChanged(what: "roots" | "logLevel"): void;
+  rootsChanged(): void;
+  setLogLevel(level: string | undefined): void;
   close(): Promise<void>;
 }
 
@@ -28,6 +28,8 @@ export interface Profile {
 
 /** Whoever waits for a request. All that must travel from an upstream towards the host goes through here. */
 export interface Caller {
+  /** The session that it belongs to. The pool's own requests, such as catalog fetches, have none. */
+  readonly session: object | undefined;
   readonly cancellation: Cancellation;
   readonly capabilities: ClientCapabilities;
   /** The log level that the host has asked for. */
@@ -36,41 +38,35 @@ export interface Caller {
   readonly defaultLogLevel?: string | undefined;
   /** The `_meta` of the host's request, without the keys that concern only that connection. */
   readonly meta?: Json | undefined;
-  /** Set for the gateway's own requests, such as catalog fetches, which nobody can be asked about. */
-  readonly background?: boolean;
   /** Who gets the result, where that is not a model, whose context would have to hold it. */
   readonly reader?: "script" | "user";
-  /** Set while a modern host has taken a question away, and may never come back. */
-  readonly away?: boolean;
+  /** Set while a modern host has been sent a question, and has yet to retry its request. */
+  readonly isParked?: boolean;
   /** Progress, log messages and the like. */
   notify(method: string, params: Json): void;
   /** Elicitation, sampling or roots. Rejects at once if it cannot be asked. */
   ask(method: string, params: Json, cancellation: Cancellation): Promise<Json>;
 }
 
-/** The host as it is met between calls. */
-export interface Host extends Caller {
-  /** The legacy revision agreed with the host, which upstreams are then offered too. */
-  readonly legacyVersion?: string | undefined;
-}
-
 export interface ConnectContext {
-  server: ServerConfig;
-  origin: Origin;
-  /** Read at each call, since the config may have been reloaded. */
-  callTimeoutMs(): number;
-  host: Host;
+  launch: Launch;
+  /** Read when they are needed, since the config may have been reloaded. They are the caller's, if one is given. */
+  settings(caller?: Caller): ServerSettings;
+  /** Sends the connection's own requests, and takes what the server sends outside any call. */
+  idleCaller: Caller;
+  backpressure: Backpressure;
   /** The era that the server spoke last time. */
   knownEra: Era | undefined;
   /** Cancelled when the connection is no longer wanted. */
   cancellation: Cancellation;
   /** To be added to as they become known, so that they are masked wherever they turn up. */
   secrets: Set<string>;
-  builtinTools(): Promise<readonly ToolDeclaration[]>;
   /** Where the stderr of a new process goes. */
   watchStderr(): StderrLog;
   /** List changes and resource updates. */
   notification(method: string, params: Json): void;
+  /** The server has asked for roots, and gets this answer. */
+  askedForRoots(answer: Promise<Json>): void;
   /** The connection has ended by itself. */
   lost(cause: Error): void;
 }

@@ -1,32 +1,28 @@
 import type { Readable } from "node:stream";
 import { now } from "../time/wait.ts";
 
-// All that the gateway reads ends up on one stream, the host's. While that is backed up, every reader waits, so
-// that a slow host makes the senders wait and does not make our memory grow.
+/** Makes the streams that feed one destination wait while it is backed up, so that our memory doesn't grow. */
+export class Backpressure {
+  isCongested = false;
+  readonly listeners = new Set<() => void>();
+  private clearedAt = Number.NEGATIVE_INFINITY;
+  private readonly paused = new Set<Readable>();
 
-let congested = false;
-let clearedAt = Number.NEGATIVE_INFINITY;
-const paused = new Set<Readable>();
+  set(isCongested: boolean): void {
+    if (isCongested === this.isCongested) return;
+    this.isCongested = isCongested;
+    this.clearedAt = now();
+    for (const stream of this.paused) stream.resume();
+    this.paused.clear();
+    for (const listener of this.listeners) listener();
+  }
 
-export function isCongested(): boolean {
-  return congested;
-}
+  wasCongestedWithin(ms: number): boolean {
+    return this.isCongested || now() - this.clearedAt < ms;
+  }
 
-export function wasCongestedWithin(ms: number): boolean {
-  return congested || now() - clearedAt < ms;
-}
-
-export function setCongested(backedUp: boolean): void {
-  if (congested && !backedUp) clearedAt = now();
-  congested = backedUp;
-  if (backedUp) return;
-  for (const stream of paused) stream.resume();
-  paused.clear();
-}
-
-/** For a reader to call after each chunk. */
-export function pauseIfCongested(stream: Readable): void {
-  if (!congested) return;
-  stream.pause();
-  paused.add(stream);
+  /** For a reader to call after each chunk. */
+  pauseIfCongested(stream: Readable): void {
+    if (this.isCongested) this.paused.add(stream.pause());
+  }
 }

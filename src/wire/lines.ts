@@ -1,5 +1,5 @@
 import type { Readable, Writable } from "node:stream";
-import { isCongested, pauseIfCongested } from "./backpressure.ts";
+import type { Backpressure } from "./backpressure.ts";
 import { Json, type Output } from "./json.ts";
 import { OPEN_ARRAY, OPEN_OBJECT, skipSpace } from "./scan.ts";
 
@@ -12,6 +12,8 @@ const EDGE_BYTES = 300;
 const FLOOD_LINES = 300;
 
 export interface MessageSink {
+  /** Says when reading must wait, because the messages are not being taken further. */
+  readonly backpressure?: Backpressure | undefined;
   message(message: Json): void;
   /** A line that is no message. `edges` is its start and end, which is where an id would be. */
   unreadable(cause: string, edges: string): void;
@@ -23,9 +25,10 @@ export function readLines(stream: Readable, sink: MessageSink, graceLines = 0): 
   let linesPastCongestion = 0;
   stream.on("data", (chunk: Buffer) => {
     const lines = splitter.push(chunk);
-    linesPastCongestion = isCongested() ? linesPastCongestion + lines : 0;
-    if (isCongested() && linesPastCongestion >= graceLines) {
-      pauseIfCongested(stream);
+    const { backpressure } = sink;
+    linesPastCongestion = backpressure?.isCongested ? linesPastCongestion + lines : 0;
+    if (backpressure?.isCongested && linesPastCongestion >= graceLines) {
+      backpressure.pauseIfCongested(stream);
     } else if (lines > FLOOD_LINES) {
       stream.pause();
       setImmediate(() => stream.resume());

@@ -10,6 +10,8 @@ export interface PeerHandlers<Context> {
   notification(method: string, params: Json, context?: Context): void;
   /** Something that is not JSON-RPC. Says whether to answer it with the error. */
   invalid(error: RpcError, excerpt: string): boolean;
+  /** The context to send the reply to a received message with. */
+  replyContext?(message: Json): Context | undefined;
 }
 
 export interface IncomingRequest {
@@ -64,8 +66,8 @@ export class Peer<Context = never> {
     });
   }
 
-  notify(method: string, params?: Json): Promise<void> | undefined {
-    return this.post(Json.object({ jsonrpc: VERSION, method, params }));
+  notify(method: string, params?: Json, context?: Context): Promise<void> | undefined {
+    return this.post(Json.object({ jsonrpc: VERSION, method, params }), context);
   }
 
   /** Deals with a line that is no message. If it was meant as the reply to a request, that request fails. */
@@ -83,7 +85,7 @@ export class Peer<Context = never> {
 
   receive(message: Json, context?: Context): void {
     const reply = message.kind === "array" ? this.handleBatch(message, context) : this.handle(message, context);
-    reply?.then((answer) => answer && this.post(answer));
+    reply?.then((answer) => answer && this.post(answer, this.handlers.replyContext?.(message)));
   }
 
   /** The connection is gone: fails our requests and cancels theirs. */
@@ -94,8 +96,8 @@ export class Peer<Context = never> {
   }
 
   /** Sends a message that nothing waits for. If the connection is broken, the next request will say so. */
-  private post(message: Json): Promise<void> | undefined {
-    return this.ended ? undefined : this.send(message)?.catch(() => {});
+  private post(message: Json, context?: Context): Promise<void> | undefined {
+    return this.ended ? undefined : this.send(message, context)?.catch(() => {});
   }
 
   private handle(message: Json, context?: Context): Promise<Json | undefined> | undefined {

@@ -1,3 +1,5 @@
+import { entryId } from "../../src/home/files.ts";
+import { testOrigin } from "../support/origin.ts";
 import { readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { UsageRecord } from "../../src/home/usage.ts";
@@ -8,12 +10,19 @@ const TOOLS = ["mine", "often", "rare", "failing", "denied"].map((name) =>
   tool(name, { description: "Word. ".repeat(200) }),
 );
 
+/** Records calls as a gateway on the box's config would. */
+function recordIn(box) {
+  const origin = testOrigin({ env: box.env });
+  const usage = new UsageRecord(origin);
+  const record = (name, ...call) => usage.record({ name, entry: entryId({ name }, origin) }, ...call);
+  return { record, flush: () => usage.flush() };
+}
+
 async function setUp(configText) {
   const box = sandbox();
   const mock = box.mock({ tools: TOOLS });
   const file = box.configure(configText(JSON.stringify(mock.upstream)));
-  vi.stubEnv("MCP_FACADE_HOME", box.home);
-  const usage = new UsageRecord();
+  const usage = recordIn(box);
   for (const name of ["often", "failing", "denied", "gone"]) {
     for (let ms = 10; ms <= 50; ms += 10) usage.record("a", name, ms, name === "failing");
   }
@@ -68,8 +77,7 @@ test("--apply makes the entries that the config lacks, or the config itself", as
   const box = sandbox();
   const { tools } = JSON.parse((await run(box, ["tools", "--all", "--json"])).stdout);
   const name = tools[0].name.slice("t__".length);
-  vi.stubEnv("MCP_FACADE_HOME", box.home);
-  const usage = new UsageRecord();
+  const usage = recordIn(box);
   for (let call = 0; call < 5; call++) {
     usage.record("t", name, 1, false);
     usage.record("facade", "status", 1, false);

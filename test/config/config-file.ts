@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { loadConfig } from "../../src/config/load.ts";
+import { testOrigin } from "../support/origin.ts";
 
 /** Writes text or bytes as they are, and anything else as indented JSON. */
 export function write(file, content) {
@@ -16,7 +17,7 @@ export function newFolder() {
 }
 
 export function load(content) {
-  return loadConfig(write(join(newFolder(), "c.json"), content));
+  return loadConfig(write(join(newFolder(), "c.json"), content), testOrigin());
 }
 
 export function names(config) {

@@ -2,6 +2,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { childEnvironment } from "../../src/config/environment.ts";
+import { testOrigin } from "../support/origin.ts";
 import { write } from "./config-file.ts";
 
 const SAFE = {
@@ -10,7 +11,7 @@ const SAFE = {
   XDG_DATA_HOME: "/d",
   PATHEXT: ".CMD",
 };
-const child = (upstream) => childEnvironment({ command: "x", ...upstream });
+const child = (upstream) => childEnvironment({ command: "x", ...upstream }, testOrigin());
 
 beforeEach(() => {
   const variables = { ...SAFE, OTHER_TOKEN: "other-123", A: "inherited", B: "inherited", C: "inherited" };

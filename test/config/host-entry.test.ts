@@ -2,6 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
+import { testOrigin } from "../support/origin.ts";
 import { load, names, newFolder, write } from "./config-file.ts";
 
 const url = "https://example.com/mcp";
@@ -104,7 +105,7 @@ test("this gateway on this same config is skipped, however it is started", () =>
     otherConfig: { command: "mcp-facade", args: ["--config", write(join(folder, "other.json"), {})] },
     otherProgram: { command: "npx", args: ["-y", "files", "/src/mcp-facade", "--config", file] },
   };
-  const config = loadConfig(write(file, { mcpServers }));
+  const config = loadConfig(write(file, { mcpServers }), testOrigin());
   expect([names(config), config.broken, config.warnings]).toEqual([["otherConfig", "otherProgram"], [], []]);
   expect(config.facade.allow).toBeUndefined();
 });

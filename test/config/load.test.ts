@@ -14,6 +14,7 @@ describe("settings", () => {
       {
         name: "a",
         upstream,
+        file: config.file,
         baseDir: dirname(config.file),
         used: [],
         compress: true,

@@ -5,15 +5,16 @@ import { pathToFileURL } from "node:url";
 import { buildSync } from "esbuild";
 import { afterEach, expect, test, vi } from "vitest";
 import { loadConfig } from "../../src/config/load.ts";
-import { facadeHome, packageRoot } from "../../src/config/paths.ts";
+import { packageRoot } from "../../src/config/paths.ts";
+import { testOrigin } from "../support/origin.ts";
 import { newFolder, write } from "./config-file.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 
 test("the home is $MCP_FACADE_HOME, else under ~/.omp", () => {
-  expect(facadeHome()).toBe(join(homedir(), ".omp/agent/mcp-facade"));
+  expect(testOrigin().home).toBe(join(homedir(), ".omp/agent/mcp-facade"));
   vi.stubEnv("MCP_FACADE_HOME", "~/h");
-  expect(facadeHome()).toBe(join(homedir(), "h"));
+  expect(testOrigin().home).toBe(join(homedir(), "h"));
 });
 
 test("the package's root is found from the source", () => {
@@ -24,27 +25,27 @@ test("a config is looked for in order, and never in the working directory", asyn
   // A bundle in a package of its own, since this checkout may hold its owner's config.
   const [root, home, cwd] = [newFolder(), newFolder(), newFolder()];
   const outfile = join(root, "dist/paths.mjs");
-  buildSync({ entryPoints: [join(packageRoot(), "src/config/paths.ts")], format: "esm", outfile });
+  buildSync({ entryPoints: [join(packageRoot(), "src/config/paths.ts")], format: "esm", bundle: true, platform: "node", outfile });
   const { findConfig } = await import(pathToFileURL(outfile).href);
   vi.stubEnv("MCP_FACADE_HOME", home);
   write(join(cwd, "facade.servers.json"), {});
   const before = process.cwd();
   process.chdir(cwd);
   try {
-    expect(findConfig()).toBeUndefined();
+    expect(findConfig(undefined, testOrigin())).toBeUndefined();
   } finally {
     process.chdir(before);
   }
   for (const folder of [home, root, join(root, "config")]) {
     const file = write(join(folder, "facade.servers.json"), {});
-    expect(findConfig()).toBe(file);
+    expect(findConfig(undefined, testOrigin())).toBe(file);
   }
   vi.stubEnv("MCP_FACADE_CONFIG", "~/env.json");
-  expect(findConfig()).toBe(join(homedir(), "env.json"));
-  expect(findConfig("~/flag.json")).toBe(join(homedir(), "flag.json"));
+  expect(findConfig(undefined, testOrigin())).toBe(join(homedir(), "env.json"));
+  expect(findConfig("~/flag.json", testOrigin())).toBe(join(homedir(), "flag.json"));
 });
 
 test("a config that is named but missing is an error", () => {
   vi.stubEnv("MCP_FACADE_CONFIG", "~/missing.json");
-  expect(() => loadConfig()).toThrow("missing.json: no such file");
+  expect(() => loadConfig(undefined, testOrigin())).toThrow("missing.json: no such file");
 });

@@ -4,15 +4,16 @@ import fc from "fast-check";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { secretsFile } from "../../src/config/secrets.ts";
 import { expandUpstream } from "../../src/config/variables.ts";
+import { testOrigin } from "../support/origin.ts";
 import { write } from "./config-file.ts";
 
 const baseDir = resolve("/project/.vscode");
-const expand = (upstream) => expandUpstream({ name: "a", upstream, baseDir });
+const expand = (upstream) => expandUpstream({ name: "a", upstream, baseDir }, testOrigin());
 const expandArg = (arg) => expand({ command: "x", args: [arg] }).upstream.args[0];
 
 beforeEach(() => {
   for (const [name, value] of Object.entries({ A: "a", EMPTY: "", TRICKY: "~/${A}$&" })) vi.stubEnv(name, value);
-  write(secretsFile(), { format: 1, secrets: { "my.key": "word" } });
+  write(secretsFile(testOrigin()), { format: 1, secrets: { "my.key": "word" } });
 });
 afterEach(() => vi.unstubAllEnvs());
 
@@ -51,7 +52,10 @@ test.each([
 });
 
 test("paths start at the config, and a bare command is left for PATH", () => {
-  expect(expand({ command: "bin/x", cwd: "." }).upstream).toEqual({ command: join(baseDir, "bin/x"), cwd: baseDir });
+  expect(expand({ command: "bin/x", cwd: "." }).upstream).toEqual(
+    { command: join(baseDir, "bin/x"), cwd: baseDir },
+    testOrigin(),
+  );
   expect(expand({ command: " x ", args: ["./a"] }).upstream).toEqual({ command: "x", args: ["./a"] });
   expect(expand({ module: "m.mjs" }).upstream).toEqual({ module: join(baseDir, "m.mjs") });
 });
@@ -85,7 +89,7 @@ test.each([
   [{ a: "b" }, 'expected {"format": 1'],
   [{ format: 1, secrets: { a: [] } }, 'secret "a" must be a string'],
 ])("the store %j fails only those who need it", (store, message) => {
-  write(secretsFile(), store);
+  write(secretsFile(testOrigin()), store);
   expect(() => expandArg("${secret:a}")).toThrow(message);
   expect(expandArg("${A}")).toBe("a");
 });

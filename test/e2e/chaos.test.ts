@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import pLimit from "p-limit";
 import { expect, test } from "vitest";
-import { startHost, textOf, warm } from "../support/host.ts";
+import { ownTextOf, startHost, textOf, warm } from "../support/host.ts";
 import { isRunning, sandbox } from "../support/sandbox.ts";
 
 const CALLS = 10_000;
@@ -69,7 +69,7 @@ test("under random kills and stalls each call gets one answer, its own, and noth
   expect(failures.length).toBeGreaterThan(20);
   expect(failures.length).toBeLessThan(CALLS / 2);
   for (const { id, server, result } of outcomes) {
-    if (!result.isError) expect(textOf(result)).toBe(id);
+    if (!result.isError) expect(ownTextOf(result)).toBe(id);
     else
       expect(textOf(result)).toMatch(
         ran.has(id) ? new RegExp(`"s${server}".*outcome is unknown`, "s") : `"s${server}"`,

@@ -56,7 +56,8 @@ describe("a running server that", () => {
     ])) {
       expect(textOf(result)).toMatch(/"mock".*exited with code 7.*out of cheese.*outcome is unknown/s);
     }
-    const second = await pid();
+    const [second, notice] = (await pid()).split("\n");
+    expect(notice).toBe('Server "mock" ended unexpectedly and has been restarted, so any state that it held is gone.');
     expect([second === first, await pid()]).toEqual([false, second]);
     expect(mock.calls().map((call) => call.name)).toEqual(["pid", "hang", "crash", "pid", "pid"]);
   });
@@ -88,7 +89,7 @@ describe("a running server that", () => {
     const { host, mock } = await withMock();
     const closing = await host.call("mock__close", { fd });
     expect(textOf(fd === 0 ? await host.call("mock__echo") : closing)).toContain(`closed its ${pipe}`);
-    expect(textOf(await host.call("mock__count"))).toBe("1");
+    expect(textOf(await host.call("mock__count"))).toMatch(/^1\n.*state that it held is gone/);
     await expect.poll(() => isRunning(mock.pids()[0])).toBe(false);
   });
 

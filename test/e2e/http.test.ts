@@ -60,13 +60,14 @@ test.each([
 
 describe("a lost session", () => {
   test.each([{ lostStatus: 404 }, { lostStatus: 400 }, { style: "sse" }])(
-    "is renewed once, unnoticed: %j",
+    "is renewed once, and one result says so: %j",
     async (options) => {
       const { server, host } = await behindGateway(options);
       await host.call("remote__count");
       server.sessions.clear();
       const counts = await Promise.all([1, 2, 3].map(async () => textOf(await host.call("remote__count"))));
-      expect(counts.sort()).toEqual(["1", "2", "3"]);
+      expect(counts.map((text) => text[0]).sort()).toEqual(["1", "2", "3"]);
+      expect(counts.filter((text) => text.includes("forgot its session"))).toHaveLength(1);
       expect(server.sessions.size).toBe(1);
     },
   );
@@ -121,7 +122,7 @@ describe("a call that may have run", () => {
     await expect.poll(server.calls).toHaveLength(1);
     for (const session of server.sessions.values()) session.stream.destroy();
     expect(textOf(await hanging)).toContain("outcome is unknown");
-    expect(textOf(await host.call("remote__count"))).toBe("1");
+    expect(textOf(await host.call("remote__count"))).toMatch(/^1\n.*state that it held is gone/);
   });
 });
 

@@ -29,7 +29,7 @@ describe.each(["initialize", "tools/list"])("a server that hangs at %s", (method
   });
 });
 
-test("the failed start of a replaced config is not held against the new one", async () => {
+test("a call that waits for the start of a replaced config goes to the new one", async () => {
   const box = sandbox();
   const mock = box.mock();
   box.configure({ mock: { upstream: mock.upstream } });
@@ -41,8 +41,8 @@ test("the failed start of a replaced config is not held against the new one", as
   const corrected = box.mock();
   box.configure({ mock: { upstream: corrected.upstream, used: ["count"] } });
   await expect.poll(host.listed).toContain("mock__count");
-  process.kill(mock.pids()[1]);
-  expect((await waiting).isError).toBe(true);
+  expect(textOf(await waiting)).toBe("1");
+  await expect.poll(() => isRunning(mock.pids()[1])).toBe(false);
   expect(textOf(await host.call("facade__status"))).toContain("mock: running");
 });
 
@@ -135,20 +135,21 @@ test("damaged and outdated files in derived/ are made again", async () => {
   const box = sandbox();
   const mock = box.mock({ tools: [tool("first")] });
   box.configure({ mock: { upstream: mock.upstream, used: ["*"] } });
-  await warm(box);
+  const use = async () => {
+    const host = await startHost(box);
+    const answers = [(await host.listed())[0], await host.discover({ server: "mock" })];
+    await host.close();
+    return answers;
+  };
+  await use();
   const files = readdirSync(join(box.home, "derived")).map((name) => join(box.home, "derived", name));
   const old = files.map((file) => readFileSync(file, "utf8"));
   expect(files).toHaveLength(2);
   mock.change({ tools: [tool("second")] });
   rmSync(box.catalogFile("mock"));
-  await warm(box);
+  await use();
   for (const spoil of [(now) => now.slice(0, -9), (_, index) => old[index]]) {
     for (const [index, file] of files.entries()) writeFileSync(file, spoil(readFileSync(file, "utf8"), index));
-    const host = await startHost(box);
-    expect([(await host.listed())[0], await host.discover({ server: "mock" })]).toEqual([
-      "mock__second",
-      expect.stringContaining("mock__second"),
-    ]);
-    await host.close();
+    expect(await use()).toEqual(["mock__second", expect.stringContaining("mock__second")]);
   }
 });

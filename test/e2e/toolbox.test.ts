@@ -88,7 +88,7 @@ test("a gateway that doesn't use the toolbox loads none of it", async () => {
     const box = sandbox();
     const spy = box.write(
       "spy.cjs",
-      'const fs = require("fs"), read = fs.readFileSync; fs.readFileSync = (...args) => (fs.appendFileSync("loaded", args[0] + "\\n"), read(...args));',
+      'const fs = require("fs"), read = fs.readFileSync; fs.readFileSync = (...args) => (fs.appendFileSync(__dirname + "/loaded", args[0] + "\\n"), read(...args));',
     );
     box.configure({ mock: { upstream: box.mock({ tools: [tool("echo")] }).upstream, used: ["*"] }, ...entry });
     const host = await startHost(box, { nodeArgs: ["--require", spy] });

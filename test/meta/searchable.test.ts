@@ -13,7 +13,7 @@ async function stored(options = {}, settings = {}) {
   const configure = (own, others = {}) => box.configure({ mock: { upstream: mock.upstream, ...own }, ...others });
   configure(settings);
   await warm(box);
-  return { box, mock, configure, file: join(box.home, "derived", "mock.digest") };
+  return { box, mock, configure, file: join(box.home, "derived", "mock.index") };
 }
 
 /** What a new gateway answers. */
@@ -43,12 +43,12 @@ test("answers and warnings are the same with it, without it and when it is damag
   expect(mock.pids()).toHaveLength(1);
 });
 
-test("spares reading the catalog, also after a call has rewritten that", async () => {
+test("spares reading the catalog, and follows it when its server changes it", async () => {
   const { box, file } = await stored({ tools: [tool("add", { description: "Counts walruses." })] });
   const host = await startHost(box);
   await host.discover(WALRUS);
   await host.call("mock__add", { item: tool("wash_walrus") });
-  await host.call("mock__wash_walrus", {});
+  await host.discover(WALRUS);
   await host.close();
   writeFileSync(file, readFileSync(file, "utf8").replaceAll("Counts", "Marked"));
   expect((await ask(box, WALRUS)).text).toMatch(/mock__wash_walrus.*Marked walruses/s);

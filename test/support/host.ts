@@ -6,6 +6,8 @@ import { expect, onTestFinished } from "vitest";
 import { FACADE, sandbox } from "./sandbox.ts";
 
 export const textOf = (result) => result.content.map((block) => block.text).join("\n");
+/** The tool's own text, without a notice that the gateway has put after it. */
+export const ownTextOf = (result) => result.content[0].text;
 export const jsonOf = (result) => JSON.parse(result.content[0].text);
 
 /** Runs the built file to its end. */
@@ -22,34 +24,41 @@ export async function run(box, args, { input = "", env = {}, cwd = box.dir } = {
 
 /**
  * The built gateway under a host that speaks bare JSON-RPC, so that tests see its very bytes. It ends with the test,
- * which fails if stdout held anything else or the gateway met an internal error.
- * `answer(request)` replies to the gateway's own requests. With `modern`, requests carry that era's envelope.
+ * which fails if the gateway met an internal error.
  */
-export async function startHost(
-  box,
-  {
-    args = [],
-    env = {},
-    cwd = box.dir,
-    nodeArgs = [],
-    program = FACADE,
-    capabilities = {},
-    modern = false,
-    version = "2025-11-25",
-    handshake = true,
-    answer,
-  } = {},
-) {
+export async function startHost(box, { args = [], env = {}, cwd = box.dir, nodeArgs = [], program = FACADE, ...options } = {}) {
   const child = spawn(process.execPath, [...nodeArgs, program, ...args], { env: { ...box.env, ...env }, cwd });
   const exited = once(child, "exit");
-  const waiting = new Map();
-  const junk = [];
-  let lastId = 0;
+  const host = {
+    child,
+    exited,
+    stderr: "",
+    async close() {
+      child.stdin.end();
+      await exited;
+    },
+  };
   child.stdin.on("error", () => {});
   child.stderr.on("data", (chunk) => {
     host.stderr += chunk;
   });
-  createInterface({ input: child.stdout }).on("line", async (line) => {
+  onTestFinished(async () => {
+    child.kill();
+    await exited;
+    expect(host.stderr).not.toContain("internal error");
+  });
+  return speak(host, child.stdout, (line) => child.stdin.write(`${line}\n`), options);
+}
+
+/**
+ * Makes `host` the client of a gateway that writes to `output`. The test fails if that holds anything but JSON-RPC.
+ * `answer(request)` replies to the gateway's own requests. With `modern`, requests carry that era's envelope.
+ */
+export async function speak(host, output, write, { capabilities = {}, modern = false, version = "2025-11-25", handshake = true, answer } = {}) {
+  const waiting = new Map();
+  const junk = [];
+  let lastId = 0;
+  createInterface({ input: output }).on("line", async (line) => {
     const message = JSON.parse(line);
     if ([message].flat().some((each) => each.jsonrpc !== "2.0")) junk.push(line);
     if (!message.method && waiting.has(message.id)) {
@@ -65,15 +74,12 @@ export async function startHost(
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
     "io.modelcontextprotocol/clientCapabilities": capabilities,
   };
-  const host = {
-    child,
-    exited,
-    stderr: "",
+  Object.assign(host, {
     hello: undefined,
     /** Notifications, requests, and replies that nobody waits for. */
     unasked: [],
     heard: (method) => host.unasked.filter((message) => message.method === method).map((message) => message.params),
-    write: (line) => child.stdin.write(`${line}\n`),
+    write,
     send: (message) => host.write(JSON.stringify({ jsonrpc: "2.0", ...message })),
     replyTo: (id) => new Promise((resolve) => waiting.set(id, resolve)),
     /** Resolves to the whole reply, with its text as `line`. */
@@ -90,17 +96,8 @@ export async function startHost(
     call: (tool, args) => host.tool("call", { tool, args }),
     discover: async (args) => textOf(await host.tool("discover", args)),
     listed: async () => (await host.result("tools/list")).tools.map((tool) => tool.name),
-    async close() {
-      child.stdin.end();
-      await exited;
-    },
-  };
-  onTestFinished(async () => {
-    child.kill();
-    await exited;
-    expect(junk).toEqual([]);
-    expect(host.stderr).not.toContain("internal error");
   });
+  onTestFinished(() => expect(junk).toEqual([]));
 
   if (handshake && modern) host.hello = await host.result("server/discover");
   else if (handshake) {

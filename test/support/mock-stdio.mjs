@@ -1,10 +1,14 @@
 // The mock server as a process. Its options are in the JSON file named by its first argument.
 // Beyond the mock's own: `banner`, `exitAtStart` (what to say on stderr), `stubborn`, `exitOnUnknown`.
-import { appendFileSync, closeSync, readFileSync, writeSync } from "node:fs";
+// A `project.json` in its folder adds to them, or the file that the variable in `variantFrom` names.
+import { appendFileSync, closeSync, existsSync, readFileSync, writeSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { createMock } from "./mock.mjs";
 
-const options = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const read = (file) => JSON.parse(readFileSync(file, "utf8"));
+const options = read(process.argv[2]);
+const variant = process.env[options.variantFrom] ?? "project";
+if (existsSync(`${variant}.json`)) Object.assign(options, read(`${variant}.json`));
 const send = (line) => process.stdout.write(`${line}\n`);
 const NEVER = new Promise(() => {});
 const stayAlive = () => setInterval(() => {}, 1000);

@@ -16,7 +16,8 @@ class Raw {
 
 /**
  * Options: `tools`, `prompts`, `resources`, `resourceTemplates` (lists), `pageSize`, `repeatCursor`, `instructions`,
- * `capabilities`, `hang` and `refuse` (methods), `delayMs` (by method), `askRoots`, `label`, `journal` (a file that
+ * `capabilities`, `hang` and `refuse` (methods), `delayMs` (by method), `askRoots`, `listsRoots` (as prompts),
+ * `samplingTools` (listed only to a client that can sample), `label`, `journal` (a file that
  * gets a line for each message), and `actions` (more tools).
  * Returns `receive(line, send)`, which resolves when the message has been dealt with.
  */
@@ -95,6 +96,7 @@ export function createMock(options, sendUnasked) {
         ...(options.prompts && { prompts: {}, completions: {} }),
         ...((options.resources || options.resourceTemplates) && { resources: { subscribe: true } }),
       };
+      if (params.capabilities.sampling) lists.tools.push(...(options.samplingTools ?? []));
       const serverInfo = { name: "mock", version: "1" };
       return {
         protocolVersion: options.version ?? params.protocolVersion,
@@ -129,6 +131,10 @@ export function createMock(options, sendUnasked) {
     if (method !== "tools/call" && state.seen.length < 1000) state.seen.push(method);
     if (options.askRoots && ["notifications/initialized", "notifications/roots/list_changed"].includes(method)) {
       state.roots = await ask(sendUnasked, "roots/list");
+      if (options.listsRoots) {
+        lists.prompts = state.roots.roots.map(({ uri }) => ({ name: uri.split("/").at(-1) }));
+        notify(sendUnasked, "notifications/prompts/list_changed");
+      }
     }
     if (id === undefined || options.hang?.includes(method)) return options.hang?.includes(method) ? NEVER : undefined;
     if (options.delayMs?.[method]) await sleep(options.delayMs[method]);

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
-import { resolveTool } from "../../gateway/resolve.ts";
+import { resolveCall } from "../../gateway/resolve.ts";
 import { isErrorResult } from "../../gateway/results.ts";
 import { callForModel } from "../../meta/call.ts";
+import { warn } from "../../serve/warn.ts";
 import { messageOf } from "../../text/message.ts";
-import { warn } from "../../text/terminal.ts";
 import { Json } from "../../wire/json.ts";
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from "../../wire/lines.ts";
 import { type Command, UsageError } from "../command.ts";
@@ -29,8 +29,8 @@ export const command: Command = {
     const select = input.options.select as string | undefined;
     if (select !== undefined) await checkSelect(select);
     const args = parseArguments(given === "-" ? await readStdin() : given);
-    return withGateway(selection, async (gateway, caller) => {
-      const result = await callForModel(gateway, await resolveTool(gateway, name), args, caller, select);
+    return withGateway(selection, input.origin, async (gateway, caller) => {
+      const result = await callForModel(gateway, await resolveCall(gateway, name, caller), args, caller, select);
       const miss = select === undefined ? undefined : missOf(result);
       if (input.json) printJson(result);
       else if (miss) warn(miss);
@@ -68,8 +68,7 @@ function parseArguments(text: string): Json {
   }
   if (args.kind !== "object")
     throw new UsageError(`the arguments must be a JSON object, but their type is ${args.kind}`);
-  // They are sent as they stand, and a message is one line. In valid JSON a line break is only white space.
-  return /[\r\n]/.test(args.text) ? Json.parse(args.text.replace(/[\r\n]/g, " ")) : args;
+  return Json.fromText(args.text) as Json;
 }
 
 async function readStdin(): Promise<string> {

@@ -12,7 +12,7 @@ export const command: Command = {
   options: SELECTION_OPTIONS,
   arity: [1, 1],
   run: (input) =>
-    withGateway(selectionOf(input), async (gateway) => {
+    withGateway(selectionOf(input), input.origin, async (gateway) => {
       const [definition = "{}", instructions] = textsOf(await describe(gateway, Json.of({ tool: input.args[0] })));
       printJson(JSON.parse(definition));
       if (instructions && !input.json) print(`\n${instructions}`);

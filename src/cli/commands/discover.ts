@@ -1,6 +1,6 @@
 import type { Gateway } from "../../gateway/gateway.ts";
 import { DEFAULT_LIMIT, discover, findTools } from "../../meta/discover.ts";
-import { needsCatalog } from "../../meta/searchable.ts";
+import { searchableOf } from "../../meta/searchable.ts";
 import { summary } from "../../meta/summary.ts";
 import { signature } from "../../schema/signature.ts";
 import { Json } from "../../wire/json.ts";
@@ -30,11 +30,11 @@ export const command: Command = {
   run(input) {
     const query = input.args.join(" ").trim();
     const search = { query, limit: wholeNumber(input, "limit", 1), offset: wholeNumber(input, "offset", 0) };
-    return withGateway(selectionOf(input), async (gateway) => {
+    return withGateway(selectionOf(input), input.origin, async (gateway) => {
       if (input.json) printJson(await found(gateway, search));
       else printLines(textsOf(await discover(gateway, Json.of(search))).join("\n"));
       const { upstreams } = gateway;
-      const absent = upstreams.filter((server) => needsCatalog(gateway, server) && !server.tools);
+      const absent = upstreams.filter((server) => !searchableOf(gateway, server));
       // They stop with this command, so asking again would only start them over.
       if (absent.some((server) => !server.failure)) note('"mcp-facade refresh" waits for the servers that are slow.');
       return absent.length === upstreams.length && absent.length + gateway.config.broken.length > 0 ? 1 : 0;
@@ -43,7 +43,7 @@ export const command: Command = {
 };
 
 async function found(gateway: Gateway, { query, limit = DEFAULT_LIMIT, offset = 0 }: Search): Promise<unknown> {
-  const { hits, absences } = await findTools(gateway, query);
+  const { hits, leftOut } = await findTools(gateway, query);
   return {
     total: hits.length,
     tools: hits.slice(offset, offset + limit).map(({ server, tool: { name, item } }) => ({
@@ -56,7 +56,7 @@ async function found(gateway: Gateway, { query, limit = DEFAULT_LIMIT, offset = 
       ...gateway.upstreams.map((server) => ({
         name: server.name,
         tools: server.tools?.permitted.length,
-        cause: absences.some((absence) => absence.server === server) ? (server.failure ?? "still loading") : undefined,
+        cause: leftOut.some((each) => each.server === server) ? (server.failure ?? "still loading") : undefined,
       })),
       ...gateway.config.broken.map(({ name, problem }) => ({ name, cause: problem })),
     ],

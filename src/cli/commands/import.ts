@@ -5,7 +5,7 @@ import { type Rewrite, readJournal } from "../../import/journal.ts";
 import { makePlan } from "../../import/plan.ts";
 import { type Choice, isSameFile } from "../../import/sources.ts";
 import { undo } from "../../import/undo.ts";
-import { warn } from "../../text/terminal.ts";
+import { warn } from "../../serve/warn.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { askYesNo, canAsk, print, printJson, printTable } from "../terminal/output.ts";
 import { addCosts, printOutcome, printPlan, reportOf, withTilde } from "./import/report.ts";

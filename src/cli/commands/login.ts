@@ -3,13 +3,13 @@ import type { Origin } from "../../config/origin.ts";
 import { selectConfig } from "../../config/select.ts";
 import type { Config, ServerConfig } from "../../config/types.ts";
 import type { Server } from "../../gateway/server.ts";
+import { warn } from "../../serve/warn.ts";
 import { counted } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
-import { warn } from "../../text/terminal.ts";
 import { accountOf } from "../../upstreams/auth/oauth/account.ts";
 import { authorize } from "../../upstreams/auth/oauth/authorize.ts";
-import { openBrowser } from "../../upstreams/auth/oauth/browser.ts";
 import type { Command } from "../command.ts";
+import { openBrowser } from "../terminal/browser.ts";
 import { note, print, printJson, styled } from "../terminal/output.ts";
 import { withGateway } from "../with-gateway.ts";
 
@@ -24,11 +24,11 @@ export const command: Command = {
   },
   arity: [1, 1],
   async run({ args: [name], options, json, configFile, origin }) {
-    const config = selectConfig({ config: configFile, server: name });
+    const config = selectConfig({ config: configFile, server: name }, origin);
     const server = config.servers[0] as ServerConfig;
     await login(server, origin, { browser: !options["no-browser"], scope: options.scope as string | undefined });
     if (!json) print(styled("green", `Logged in to ${server.name}.`));
-    const outcome = await fetchCatalog(config);
+    const outcome = await fetchCatalog(config, origin);
     if (json) printJson({ server: server.name, loggedIn: true, ...outcome });
     else if ("error" in outcome) warn(outcome.error);
     else print(`It has ${counted(outcome.tools, "tool")}.`);
@@ -66,13 +66,15 @@ export async function login(
 }
 
 /** Shows that the server takes the token. Another account may also have other tools. */
-function fetchCatalog(config: Config): Promise<{ tools: number } | { error: string }> {
-  return withGateway(config, async ({ servers }) => {
+function fetchCatalog(config: Config, origin: Origin): Promise<{ tools: number } | { error: string }> {
+  return withGateway(config, origin, async ({ servers }) => {
     const server = servers[0] as Server;
-    return server.catalog.refresh().then(
-      () => ({ tools: server.catalog.list("tools")?.length ?? 0 }),
-      (error) => ({ error: server.failed(error).message }),
-    );
+    return server
+      .withLease((lease) => lease.borrow().catalog.refresh())
+      .then(
+        () => ({ tools: server.list("tools")?.length ?? 0 }),
+        (error) => ({ error: messageOf(error) }),
+      );
   });
 }
 

@@ -1,7 +1,10 @@
+import { CatalogStore } from "../../cache/catalog-store.ts";
 import { selectConfig } from "../../config/select.ts";
 import type { ServerConfig } from "../../config/types.ts";
+import { StoredCatalogs } from "../../pool/catalog/stored.ts";
 import { accountOf } from "../../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../../upstreams/auth/oauth/forget.ts";
+import { launchOf, NO_OFFER } from "../../upstreams/launch.ts";
 import type { Command } from "../command.ts";
 import { print, printJson } from "../terminal/output.ts";
 
@@ -10,8 +13,11 @@ export const command: Command = {
   about: "Deletes a server's OAuth tokens from this machine. Gateways that are running stop sending them at once.",
   arity: [1, 1],
   async run({ args: [name], json, configFile, origin }) {
-    const server = selectConfig({ config: configFile, server: name }).servers[0] as ServerConfig;
-    const wasLoggedIn = await forgetLogin(accountOf(server, origin));
+    const server = selectConfig({ config: configFile, server: name }, origin).servers[0] as ServerConfig;
+    const account = accountOf(server, origin);
+    // Its catalogs show what the account can see.
+    new StoredCatalogs(new CatalogStore(), launchOf(server, origin, NO_OFFER)).removeAll();
+    const wasLoggedIn = await forgetLogin(account);
     if (json) printJson({ server: server.name, wasLoggedIn });
     else print(wasLoggedIn ? `Logged out of ${server.name}.` : `You were not logged in to ${server.name}.`);
     return 0;

@@ -1,27 +1,31 @@
-import { readFileSync, statSync } from "node:fs";
+import { ConfigError } from "../../config/error.ts";
 import { loadConfig } from "../../config/load.ts";
 import { narrowConfig } from "../../config/narrow.ts";
+import type { Origin } from "../../config/origin.ts";
 import type { Config } from "../../config/types.ts";
-import { stderrFile } from "../../home/logs.ts";
+import { entryId } from "../../home/files.ts";
+import { type LogOwner, readLog } from "../../home/logs.ts";
 import { ago } from "../../meta/status.ts";
+import { launchOf, NO_OFFER } from "../../upstreams/launch.ts";
 import type { Command } from "../command.ts";
 import { aside, note, print, printJson } from "../terminal/output.ts";
 
 export const command: Command = {
   synopsis: "SERVER",
-  about: "Prints the end of what a server last wrote to stderr, under any gateway, with its secrets masked.",
+  about:
+    "Prints the end of what a server last wrote to stderr, in this folder or else in any, with its secrets masked.",
   arity: [1, 1],
-  async run({ args: [wanted = ""], configFile, json }) {
-    const config = loadConfig(configFile);
+  async run({ args: [wanted = ""], configFile, json, origin }) {
+    const config = loadConfig(configFile, origin);
     const server = nameIn(config, wanted);
-    const file = stderrFile(server);
-    const stats = statSync(file, { throwIfNoEntry: false });
     // Secrets were masked before it was saved.
-    const text = stats ? readFileSync(file, "utf8").trimEnd() : "";
-    if (json) printJson({ server, writtenAt: stats?.mtime ?? null, text });
-    else if (stats && text) {
-      print(text);
-      aside(`Written ${ago(Date.now() - stats.mtimeMs)}.`);
+    const log = readLog(origin, server, ownerOf(config, server, origin));
+    if (json) printJson({ server, writtenAt: log?.writtenAt ?? null, text: log?.text ?? "" });
+    else if (log?.text) {
+      print(log.text);
+      aside(
+        `Written ${ago(Date.now() - log.writtenAt.getTime())}${log.isOwn ? "" : ", from another folder, environment or version of the entry"}.`,
+      );
     } else {
       const hasNoProcess = config.servers.some(
         ({ name, upstream }) => name === server && !("command" in upstream || "module" in upstream),
@@ -31,6 +35,17 @@ export const command: Command = {
     return 0;
   },
 };
+
+function ownerOf({ servers, file }: Config, name: string, origin: Origin): LogOwner {
+  const server = servers.find((each) => each.name === name);
+  try {
+    if (server) return launchOf(server, origin, NO_OFFER);
+  } catch (error) {
+    // A variable that its host has may be missing here.
+    if (!(error instanceof ConfigError)) throw error;
+  }
+  return { entry: entryId({ file, name }, origin) };
+}
 
 /** The name as the config spells it. A server that is now broken or disabled still has its log. */
 function nameIn(config: Config, wanted: string): string {

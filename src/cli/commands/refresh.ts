@@ -1,4 +1,5 @@
 import type { Command } from "../command.ts";
+import { refreshCatalog } from "../refresh-catalog.ts";
 import { namedServersConfig, SELECTION_OPTIONS } from "../selection.ts";
 import { showStatuses } from "../terminal/statuses.ts";
 import { tryServers } from "../try-servers.ts";
@@ -12,8 +13,8 @@ export const command: Command = {
   options: SELECTION_OPTIONS,
   arity: [0, Number.POSITIVE_INFINITY],
   run: (input) =>
-    withGateway(namedServersConfig(input), async (gateway) => {
-      const statuses = await tryServers(gateway, ({ catalog }) => catalog.refresh());
+    withGateway(namedServersConfig(input), input.origin, async (gateway) => {
+      const statuses = await tryServers(gateway, (server) => refreshCatalog(gateway, server));
       return showStatuses(statuses, gateway.config.file, input.json);
     }),
 };

@@ -1,5 +1,5 @@
 import type { Gateway } from "../../gateway/gateway.ts";
-import { readUsage, type ToolUsage } from "../../home/usage-files.ts";
+import { readUsage, summed, type ToolUsage } from "../../home/usage-files.ts";
 import { ago } from "../../meta/status.ts";
 import { approximately } from "../../meta/tokens.ts";
 import { counted } from "../../text/count.ts";
@@ -25,12 +25,13 @@ export const command: Command = {
   },
   arity: [0, Number.POSITIVE_INFINITY],
   run: (input) =>
-    withGateway(namedServersConfig(input), async (gateway) => {
+    withGateway(namedServersConfig(input), input.origin, async (gateway) => {
+      for (const server of gateway.upstreams) server.lease?.acceptAnyCatalog();
       const usage = await usageOf(gateway);
       const savings = savingsOf(gateway);
       const suggestions = suggestUsed(gateway, usage);
       const wanted = input.options.apply === true && suggestions.length > 0;
-      const written = wanted ? applySuggestions(gateway.config, suggestions) : undefined;
+      const written = wanted ? applySuggestions(gateway, suggestions) : undefined;
       if (input.json) {
         const suggested = suggestions.map(({ server, tools, tokens }) => ({ server: server.name, tools, tokens }));
         printJson({ tools: usage, savings, suggested, written: written ?? null });
@@ -43,10 +44,13 @@ export const command: Command = {
     }),
 };
 
-/** Most called first. The record is shared by all configs of the user. */
-async function usageOf({ servers }: Gateway): Promise<ToolUsage[]> {
-  const names = new Set(servers.map((server) => server.name));
-  return (await readUsage()).filter(({ server }) => names.has(server)).sort((a, b) => b.calls - a.calls);
+/** Most called first. The record also has the calls made under other configs. */
+async function usageOf({ servers, origin }: Gateway): Promise<ToolUsage[]> {
+  const entries = new Map(servers.map(({ name, entry }) => [name, entry]));
+  const ours = (await readUsage(origin)).filter(
+    ({ server, entry }) => entries.has(server) && (!entry || entry === entries.get(server)),
+  );
+  return summed(ours.map((each) => ({ ...each, entry: undefined }))).sort((a, b) => b.calls - a.calls);
 }
 
 function printUsage(usage: ToolUsage[]): void {

@@ -12,8 +12,10 @@ export const command: Command = {
   options: SELECTION_OPTIONS,
   arity: [0, Number.POSITIVE_INFINITY],
   run: (input) =>
-    withGateway(namedServersConfig(input), async (gateway) => {
-      const statuses = await tryServers(gateway, ({ catalog }) => catalog.load("tools"));
+    withGateway(namedServersConfig(input), input.origin, async (gateway) => {
+      const statuses = await tryServers(gateway, (server) =>
+        server.withLease((lease) => lease.borrow().catalog.load("tools")),
+      );
       return showStatuses(statuses, gateway.config.file, input.json);
     }),
 };

@@ -1,10 +1,10 @@
-import type { Absence } from "../../gateway/catalog/gather.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { catalogsToList, toolListing } from "../../meta/listing.ts";
+import type { LeftOut } from "../../gateway/gather.ts";
+import { gatherListed, toolListing } from "../../meta/listing.ts";
 import { summary } from "../../meta/summary.ts";
 import { approximately, toolTokens } from "../../meta/tokens.ts";
+import { warn } from "../../serve/warn.ts";
 import { counted } from "../../text/count.ts";
-import { warn } from "../../text/terminal.ts";
 import type { ToolDefinition } from "../../wire/protocol.ts";
 import type { Command } from "../command.ts";
 import { SELECTION_OPTIONS, selectionOf } from "../selection.ts";
@@ -22,15 +22,16 @@ export const command: Command = {
   options: { all: { type: "boolean", short: "a", help: "Every tool that can be called" }, ...SELECTION_OPTIONS },
   arity: [0, 0],
   run: (input) =>
-    withGateway(selectionOf(input), async (gateway) => {
+    withGateway(selectionOf(input), input.origin, async (gateway) => {
       const all = input.options.all === true;
-      const needed = all ? gateway.servers : catalogsToList(gateway);
-      const absences = await gateway.gatherer.gather(needed, "tools", NO_DEADLINE_MS);
+      const leftOut = await (all
+        ? gateway.gatherer.gather(gateway.servers, "tools", NO_DEADLINE_MS)
+        : gatherListed(gateway, NO_DEADLINE_MS));
       const tools = all ? everyTool(gateway) : toolListing(gateway);
       if (input.json) printJson({ tools });
       else printTools(tools, all);
-      reportAbsences(absences);
-      return absences.length > 0 ? 1 : 0;
+      reportLeftOut(leftOut);
+      return leftOut.length > 0 ? 1 : 0;
     }),
 };
 
@@ -47,6 +48,6 @@ function printTools(tools: ToolDefinition[], all: boolean): void {
   aside(all ? `${size}.` : `${size}: this is what a host sees. --all lists every tool.`);
 }
 
-function reportAbsences(absences: Absence[]): void {
-  for (const { server, failure } of absences) warn(`${server.name} was left out: ${failure ?? "it is still loading"}`);
+function reportLeftOut(leftOut: LeftOut[]): void {
+  for (const { server, failure } of leftOut) warn(`${server.name} was left out: ${failure ?? "it is still loading"}`);
 }

@@ -1,6 +1,7 @@
 import picocolors from "picocolors";
+import { warn } from "../../serve/warn.ts";
 import { clipped } from "../../text/line.ts";
-import { printable, warn } from "../../text/terminal.ts";
+import { printable } from "../../text/terminal.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
 import { Json } from "../../wire/json.ts";
 

@@ -6,7 +6,7 @@ import { FACADE_TOOLS, RESULT_TOOL } from "./definitions.ts";
 export const OWN_TOOLS: OwnTools = {
   server: "facade",
   tools: FACADE_TOOLS,
-  indispensable: RESULT_TOOL,
+  alwaysAllowed: RESULT_TOOL,
   reserved: [...META_TOOL_NAMES, RESULT_TOOL],
-  connect: async (gateway) => (await import("./server.ts")).facadeServer(gateway),
+  call: async (...call) => (await import("./handlers.ts")).callOwnTool(...call),
 };

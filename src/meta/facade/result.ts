@@ -35,10 +35,17 @@ export async function readResult(gateway: Gateway, args: Json): Promise<Json> {
     "facade__result({handle, offset?: integer, limit?: integer, grep?, select?})",
   );
   if (input.select) checkExpression(input.select);
-  const stored = await loadResult(input.handle.trim());
-  if (!stored) {
+  const stored = await loadResult(gateway.origin, input.handle.trim());
+  const served = [gateway.builtIn, ...gateway.upstreams].map(({ entry }) => entry);
+  if (
+    !stored ||
+    stored
+      .get("servers")
+      ?.items()
+      .some(({ string = "" }) => !served.includes(string))
+  ) {
     throw new GatewayError(
-      `The result ${clipped(input.handle, 40)} has expired, or never existed. Results are kept for up to ${KEPT_HOURS} hours.`,
+      `The result ${clipped(input.handle, 40)} has expired, never existed, or came from a server that is not served here. Results are kept for up to ${KEPT_HOURS} hours.`,
     );
   }
   const contents: Contents = {

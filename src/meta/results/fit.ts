@@ -1,3 +1,4 @@
+import type { Origin } from "../../config/origin.ts";
 import { storeResult } from "../../home/results.ts";
 import { clipped } from "../../text/line.ts";
 import { RpcError } from "../../wire/errors.ts";
@@ -8,30 +9,40 @@ import { type Contents, contentsOf, dataOf, documentOf } from "./contents.ts";
 import { slice } from "./page.ts";
 import { shapeOf } from "./shape.ts";
 
+/** Whose a result is, and how much of it may be shown. */
+export interface Storage {
+  origin: Origin;
+  /** The entries that it came from. Only a session that is served all of them can read it. */
+  servers: string[];
+  maxChars: number | undefined;
+}
+
 const PREVIEW_CHARS = 2000;
 const MIN_PREVIEW_CHARS = 10;
 const URIS_CHARS = 300;
 const MAX_META_CHARS = 2000;
 
 /** The result itself if it fits in `maxChars`, else a preview of it with a handle. */
-export async function fit(result: Json, maxChars: number): Promise<Json> {
+export async function fit(result: Json, storage: Storage): Promise<Json> {
   const contents = contentsOf(result);
   // A host shows the model one or the other.
   const length = Math.max(
     contents.texts.reduce((sum, text) => sum + text.length, 0),
     contents.structured?.text.length ?? 0,
   );
-  return length <= maxChars ? result : setAside(result, contents, "The result is too long to show.", maxChars);
+  return length <= (storage.maxChars ?? length)
+    ? result
+    : setAside(result, contents, "The result is too long to show.", storage);
 }
 
 /** A JSON-RPC error under its own code, with a preview and a handle for its message and data. */
-export async function fitError(error: RpcError, maxChars: number): Promise<RpcError> {
+export async function fitError(error: RpcError, storage: Storage): Promise<RpcError> {
   const contents: Contents = { texts: [error.message], structured: error.body.get("data"), media: [] };
   const answer = await setAside(
     Json.EMPTY,
     { ...contents, texts: [documentOf(contents)], structured: undefined },
     "The error is too long to show.",
-    maxChars,
+    storage,
   );
   return new RpcError(error.code, contentsOf(answer).texts.join(""));
 }
@@ -41,10 +52,10 @@ export async function setAside(
   result: Json,
   contents: Contents,
   why: string,
-  maxChars: number | undefined,
+  { origin, servers, maxChars }: Storage,
 ): Promise<Json> {
   const { texts, structured, media } = contents;
-  const handle = await storeResult(Json.object({ texts, structured, maxChars }));
+  const handle = await storeResult(origin, Json.object({ servers, texts, structured, maxChars }));
   const document = documentOf(contents);
   const data = dataOf(contents);
   const isJson = data.kind === "object" || data.kind === "array";

@@ -1,4 +1,3 @@
-import type { Present } from "../../gateway/call.ts";
 import { GatewayError } from "../../gateway/error.ts";
 import { isErrorResult, textResult } from "../../gateway/results.ts";
 import { messageOf } from "../../text/message.ts";
@@ -7,7 +6,7 @@ import { exactValue } from "../../wire/exact.ts";
 import { Json } from "../../wire/json.ts";
 import { MAX_MESSAGE_BYTES } from "../../wire/lines.ts";
 import { type Contents, contentsOf, dataOf } from "./contents.ts";
-import { setAside } from "./fit.ts";
+import { type Storage, setAside } from "./fit.ts";
 import { check, evaluate } from "./jmespath.ts";
 
 /** The JSON that an expression picked, or why it picked nothing. */
@@ -16,7 +15,7 @@ export type Selection = { picked: string } | { missed: string };
 const SELECT_MS = 3000;
 
 /** Throws at once for a malformed expression. A result that it picks nothing from is stored, not lost. */
-export function selector(expression: string, maxChars: number | undefined): Present {
+export function selector(expression: string, storage: Storage): (result: Json) => Json | Promise<Json> {
   checkExpression(expression);
   return (result) => {
     if (isErrorResult(result)) return result;
@@ -24,7 +23,7 @@ export function selector(expression: string, maxChars: number | undefined): Pres
     const selection = select(contents, expression);
     return "picked" in selection
       ? textResult(selection.picked)
-      : setAside(result, contents, `The tool ran, but ${selection.missed}.`, maxChars);
+      : setAside(result, contents, `The tool ran, but ${selection.missed}.`, storage);
   };
 }
 

@@ -2,7 +2,7 @@ import pLimit from "p-limit";
 import { callTool } from "../../gateway/call.ts";
 import { DeclinedError } from "../../gateway/error.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { resolveTool } from "../../gateway/resolve.ts";
+import { resolveCall } from "../../gateway/resolve.ts";
 import { isErrorResult } from "../../gateway/results.ts";
 import { clipped, oneLine } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
@@ -24,6 +24,8 @@ export class ScriptCalls {
   readonly cancellation = new Cancellation();
   /** What the gateway had to say beside the results, such as that a server lost its state. */
   readonly notices = new Set<string>();
+  /** The entries of the servers that it has called. */
+  readonly servers = new Set<string>();
   private readonly limit = pLimit(LIMITS.callsAtOnce);
   private readonly made: { call: string; outcome: string }[] = [];
   private readonly caller: Caller;
@@ -35,14 +37,15 @@ export class ScriptCalls {
   ) {
     let progress = 0;
     this.caller = {
+      session: outer.session,
       cancellation: this.cancellation,
       capabilities: outer.capabilities,
       logLevel: outer.logLevel,
       defaultLogLevel: outer.defaultLogLevel,
       meta: outer.meta,
       reader: "script",
-      get away(): boolean | undefined {
-        return outer.away;
+      get isParked(): boolean | undefined {
+        return outer.isParked;
       },
       ask: (method, params, cancellation) => outer.ask(method, params, cancellation),
       // Each call counts from its own start, and the host needs one count that only rises.
@@ -86,21 +89,17 @@ export class ScriptCalls {
     if (!name?.string || !args || surplus.length > 0) {
       throw new Error("call(tool, args) takes a tool's name and an object, and nothing more");
     }
-    const target = await resolveTool(this.gateway, name.string);
+    const target = await resolveCall(this.gateway, name.string, this.caller);
     if (target.server.builtIn && target.item.name === "run") throw new Error("a script cannot run another script");
     if (this.cancellation.reason) throw this.cancellation.reason;
     const record = { call: `${target.name} ${clipped(args.text, ARGS_CHARS)}`, outcome: "cancelled, outcome unknown" };
     this.made.push(record);
+    this.servers.add(target.server.entry);
     try {
-      let whole = Json.EMPTY;
-      // Leaving nothing of the result makes what comes back the gateway's own words.
-      const remarks = await callTool(this.gateway, target, args, this.caller, (result) => {
-        whole = result;
-        return Json.EMPTY;
-      }).then((rest) => contentsOf(rest).texts);
+      const { result: whole, notice } = await callTool(this.gateway, target, args, this.caller);
+      if (notice) this.notices.add(notice);
       const contents = contentsOf(whole);
       if (isErrorResult(whole)) throw new Error(contents.texts.join("\n") || contents.structured?.text);
-      for (const remark of remarks) this.notices.add(remark);
       if (contents.media.length > 0) {
         this.notices.add(`${target.name} also gave images or audio, which only a direct call shows.`);
       }

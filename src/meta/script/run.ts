@@ -19,25 +19,24 @@ const running = pLimit(LIMITS.scriptsAtOnce);
 /** The `facade__run` tool: runs a script, and answers with what it returned and logged. */
 export async function runScript(gateway: Gateway, args: Json, caller: Caller): Promise<Json> {
   const { code } = readInput(inputSchema, args, "facade__run({code}), where code is the body of an async function");
-  const maxChars = caller.reader
-    ? Number.POSITIVE_INFINITY
-    : (gateway.config.facade.maxResultChars ?? DEFAULT_ANSWER_CHARS);
+  const maxChars = caller.reader ? undefined : (gateway.config.facade.maxResultChars ?? DEFAULT_ANSWER_CHARS);
   const calls = new ScriptCalls(gateway, caller);
+  const fitted = (result: Json): Promise<Json> =>
+    fit(result, { origin: gateway.origin, servers: [...calls.servers], maxChars });
   const unlisten = caller.cancellation.listen((reason) => calls.cancellation.cancel(reason));
   const log: string[] = [];
   const logged = (): string[] => (log.length > 0 ? [`Log:\n${log.join("\n")}`] : []);
   try {
-    const host = { serve: calls.serve.bind(calls), log: (text: string): void => void log.push(text) };
-    const { text, unseen } = await running(() => execute(code, host, calls.cancellation));
+    const services = { serve: calls.serve.bind(calls), log: (text: string): void => void log.push(text) };
+    const { text, unseen } = await running(() => execute(code, services, calls.cancellation));
     const remarks = [...unseenLines(unseen), ...calls.notices, ...logged()].join("\n");
     // The value alone is stored if it is too long, so that it stays JSON for `select`.
-    const value = await fit(textResult(text ?? 'The script returned nothing. End it with "return …".'), maxChars);
-    return remarks ? await fit(withNotice(value, remarks, false), maxChars) : value;
+    const value = await fitted(textResult(text ?? 'The script returned nothing. End it with "return …".'));
+    return remarks ? await fitted(withNotice(value, remarks, false)) : value;
   } catch (error) {
     calls.cancellation.cancel(new Error("the script failed"));
-    return fit(
+    return fitted(
       errorResult([`The script failed: ${messageOf(error)}`, calls.report(), ...calls.notices, ...logged()].join("\n")),
-      maxChars,
     );
   } finally {
     unlisten();

@@ -5,7 +5,7 @@ import { seconds } from "../../time/wait.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply, type Request } from "./messages.ts";
 
-export interface ScriptHost {
+export interface ScriptServices {
   /** Resolves to JSON text for the script, or rejects with an error for it to catch. */
   serve(request: Request): Promise<string>;
   log(text: string): void;
@@ -15,7 +15,7 @@ export interface ScriptHost {
 const OVERRUN_MS = 2000;
 
 /** Runs a script on a thread of its own. Rejects with why it failed. */
-export async function execute(code: string, host: ScriptHost, cancellation: Cancellation): Promise<Outcome> {
+export async function execute(code: string, services: ScriptServices, cancellation: Cancellation): Promise<Outcome> {
   // Its output is its own, so that nothing the engine prints can reach the protocol's stdout.
   const worker = new Worker(workerFile("meta/script/sandbox.worker.ts"), {
     workerData: code,
@@ -41,12 +41,12 @@ export async function execute(code: string, host: ScriptHost, cancellation: Canc
       worker.on("message", (message: FromScript) => {
         if (message.type === "returned") resolve(message.outcome);
         else if (message.type === "failed") reject(new Error(message.cause));
-        else if (message.type === "log") host.log(message.text);
+        else if (message.type === "log") services.log(message.text);
         else if (message.type === "idle") {
           steps--;
           watchdog?.refresh();
         } else {
-          host.serve(message).then(
+          services.serve(message).then(
             (text) => reply({ id: message.id, ok: true, text }),
             (error) => reply({ id: message.id, ok: false, text: JSON.stringify(messageOf(error)) }),
           );

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Origin } from "../../config/origin.ts";
 import { messageOf } from "../../text/message.ts";
 import { seconds, settlesWithin } from "../../time/wait.ts";
 import { startProcess } from "../stdio/process.ts";
@@ -13,7 +13,10 @@ const OMP_TIMEOUT_MS = 30_000;
 export class OmpCredential implements Credential {
   private current: Promise<string> | undefined;
 
-  constructor(private readonly id: string) {}
+  constructor(
+    private readonly id: string,
+    private readonly origin: Origin,
+  ) {}
 
   token(): Promise<string> {
     return this.current ?? this.fetch([]);
@@ -32,7 +35,7 @@ export class OmpCredential implements Credential {
   }
 
   private fetch(flags: string[]): Promise<string> {
-    this.current = runOmp(["token", ...flags, this.id]).catch((error) => {
+    this.current = runOmp(["token", ...flags, this.id], this.origin).catch((error) => {
       this.current = undefined;
       throw new CredentialError(`"omp token" gave no token for ${this.id}: ${messageOf(error)}`);
     });
@@ -40,9 +43,9 @@ export class OmpCredential implements Credential {
   }
 }
 
-async function runOmp(args: string[]): Promise<string> {
-  const installed = join(homedir(), ".bun", "bin", "omp");
-  const omp = await startProcess(existsSync(installed) ? installed : "omp", args, { env: process.env });
+async function runOmp(args: string[], { env, userHome }: Origin): Promise<string> {
+  const installed = join(userHome, ".bun", "bin", "omp");
+  const omp = await startProcess(existsSync(installed) ? installed : "omp", args, { cwd: userHome, env });
   omp.stdin.end();
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {

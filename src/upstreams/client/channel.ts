@@ -1,9 +1,10 @@
+import type { Backpressure } from "../../wire/backpressure.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
 import type { Json } from "../../wire/json.ts";
 import type { ToolDefinition } from "../../wire/protocol.ts";
 import type { Caller } from "../upstream.ts";
 
-/** Carries JSON-RPC messages to a server outside this process, and back. */
+/** Carries JSON-RPC messages to a server and back. */
 export interface Channel {
   /** `call` is given with requests. A returned promise rejects if that request can no longer be answered. */
   send(message: Json, call?: OpenCall): undefined | Promise<void>;
@@ -17,6 +18,7 @@ export interface Channel {
 }
 
 export interface ChannelSink {
+  readonly backpressure: Backpressure;
   /** `call` is the request that the message came in answer to, where the transport knows that. */
   message(message: Json, call?: OpenCall): void;
   unreadable(cause: string, edges: string): void;

@@ -1,5 +1,4 @@
-import { seconds } from "../../time/wait.ts";
-import { wasCongestedWithin } from "../../wire/backpressure.ts";
+import { now, seconds } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
@@ -18,11 +17,12 @@ interface Question {
 }
 
 const MAX_OPEN_QUESTIONS = 1000;
+const CANCELLED_WORK_MS = 10_000;
 
 /** The calls open on one channel: their time-outs, and which of them the server's messages belong to. */
 export class Connection {
-  /** Lets the era's own code see a question being put. */
-  onQuestion: ((method: string, answer: Promise<Json>, caller: Caller) => void) | undefined;
+  /** The server's last request for roots, and whether a call was open to carry it to the host. */
+  rootsQuestion: { answer: Promise<Json>; hadCall: boolean } | undefined;
   private channel: Channel | undefined;
   private readonly peer: Peer<OpenCall>;
   /** By progress token, oldest first. */
@@ -30,6 +30,8 @@ export class Connection {
   private lastToken = 0;
   private readonly questions = new Set<Question>();
   private readonly throttles = { logs: new Throttle(), progress: new Throttle(), updates: new Throttle() };
+  /** The sessions whose cancelled calls the server may still be working on, and until when. */
+  private readonly cancelled = new Map<object, number>();
   private junk = "";
   private closing: Promise<void> | undefined;
 
@@ -46,6 +48,7 @@ export class Connection {
 
   async open(openChannel: OpenChannel): Promise<Channel> {
     this.channel = await openChannel({
+      backpressure: this.context.backpressure,
       message: (message, call) => this.peer.receive(message, call),
       unreadable: (cause, edges) => this.peer.unreadable(cause, edges),
       closed: (cause) => {
@@ -71,13 +74,14 @@ export class Connection {
     this.calls.set(token, call);
     try {
       if (before) await before();
-      call.timer = setTimeout(() => this.silent(call), this.context.callTimeoutMs());
+      call.timer = setTimeout(() => this.silent(call), this.context.settings(caller).callTimeoutMs);
       // Progress is what restarts the time-out, so it is asked for whether or not the host wants it.
       const meta = (params.get("_meta") ?? caller.meta ?? Json.EMPTY).with({ progressToken: token });
       return await this.peer.request(method, params.with({ _meta: meta }), cancellation, call);
     } finally {
       clearTimeout(call.timer);
       this.calls.delete(token);
+      if (cancellation.reason && caller.session) this.cancelled.set(caller.session, now() + CANCELLED_WORK_MS);
       if (this.questions.size > 0) this.orphanQuestions(call);
       unlisten();
     }
@@ -85,7 +89,7 @@ export class Connection {
 
   /** Sends a request of the connection's own, with no time-out. */
   request(method: string, params: Json, cancellation?: Cancellation): Promise<Json> {
-    const call: OpenCall = { caller: this.context.host, cancellation: cancellation ?? new Cancellation() };
+    const call: OpenCall = { caller: this.context.idleCaller, cancellation: cancellation ?? new Cancellation() };
     return this.peer.request(method, params, cancellation, call);
   }
 
@@ -106,9 +110,12 @@ export class Connection {
   }
 
   private silent(call: OpenCall): void {
-    const limitMs = this.context.callTimeoutMs();
+    const limitMs = this.context.settings(call.caller).callTimeoutMs;
     // Time spent waiting for the user, or for the host to read, is not the server's.
-    if ([...this.questions].some(({ parents }) => parents.has(call)) || wasCongestedWithin(limitMs)) {
+    if (
+      [...this.questions].some(({ parents }) => parents.has(call)) ||
+      this.context.backpressure.wasCongestedWithin(limitMs)
+    ) {
       call.timer?.refresh();
       return;
     }
@@ -125,9 +132,15 @@ export class Connection {
       cancellation: new Cancellation(),
     };
     cancellation.listen((reason) => question.cancellation.cancel(reason));
-    const caller = this.callerFor(call);
+    // A shared server's roots are its own, and no session's.
+    const isOurs = method === "roots/list" && this.context.launch.isShared;
+    const caller = isOurs ? this.context.idleCaller : this.callerFor(call);
+    if (!caller) throw new Error("Several windows are calling this server, and its request does not say whose it is.");
     const answer = caller.ask(method, params, question.cancellation);
-    this.onQuestion?.(method, answer, caller);
+    if (method === "roots/list") {
+      this.rootsQuestion = { answer, hadCall: caller.session !== undefined };
+      this.context.askedForRoots(answer);
+    }
     this.questions.add(question);
     try {
       return await answer;
@@ -151,7 +164,7 @@ export class Connection {
       this.calls.get(token)?.timer?.refresh();
       this.throttles.progress.pass(token, () => this.calls.get(token)?.caller.notify(method, params));
     } else if (method === "notifications/message" || method === "notifications/elicitation/complete") {
-      if (this.throttles.logs.admits()) this.callerFor(call).notify(method, params);
+      if (this.throttles.logs.admits()) this.callerFor(call)?.notify(method, params);
     } else if (method === "notifications/resources/updated") {
       this.throttles.updates.pass(params.get("uri")?.text, () => this.context.notification(method, params));
     } else {
@@ -164,13 +177,19 @@ export class Connection {
     const open = this.calls
       .list()
       .map(([, each]) => each)
-      .filter(({ caller }) => !caller.background);
+      .filter(({ caller }) => caller.session);
     return call && open.includes(call) ? [call] : open;
   }
 
-  /** The oldest parent's caller, of those that can be reached now. */
-  private callerFor(call?: OpenCall): Caller {
+  /** The oldest parent's caller that can be reached now. Undefined if the message could be for two sessions. */
+  private callerFor(call?: OpenCall): Caller | undefined {
     const parents = this.parentsOf(call);
-    return (parents.find(({ caller }) => !caller.away) ?? parents[0])?.caller ?? this.context.host;
+    const sessions = new Set(parents.map(({ caller }) => caller.session));
+    for (const [session, until] of this.cancelled) {
+      if (until < now()) this.cancelled.delete(session);
+      else if (!call) sessions.add(session);
+    }
+    if (sessions.size > 1) return undefined;
+    return (parents.find(({ caller }) => !caller.isParked) ?? parents[0])?.caller ?? this.context.idleCaller;
   }
 }

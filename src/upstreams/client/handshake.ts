@@ -27,7 +27,7 @@ async function attempt(first: Era, openChannel: OpenChannel, context: ConnectCon
   const abandoned = new Cancellation();
   const lost = (cause: Error): void => (connected ? context.lost(cause) : abandoned.cancel(cause));
   const connection = new Connection({ ...context, lost });
-  const { startTimeoutMs } = context.server;
+  const { startTimeoutMs } = context.settings();
   const timer = setTimeout(() => {
     const limit = seconds(startTimeoutMs);
     abandoned.cancel(new Error(`timed out after ${limit} with no handshake (startTimeoutMs)${connection.evidence()}`));

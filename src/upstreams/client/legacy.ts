@@ -12,48 +12,43 @@ const ROOTS_APPLY_MS = 50;
 /** A server of the revisions 2024-11-05 to 2025-11-25. */
 export class LegacyUpstream implements Upstream {
   private logLevel: string | undefined;
-  private rootsQuestion: { answer: Promise<Json>; hadNoCaller: boolean } | undefined;
   private priming: Promise<void> | undefined;
   private primed = false;
 
   private constructor(
     private readonly connection: Connection,
     readonly profile: Profile,
-  ) {
-    connection.onQuestion = (method, answer, caller) => {
-      if (method === "roots/list") this.rootsQuestion = { answer, hadNoCaller: caller === connection.context.host };
-    };
-  }
+  ) {}
 
   static async open(connection: Connection, channel: Channel): Promise<LegacyUpstream> {
-    const { host } = connection.context;
-    const protocolVersion = host.legacyVersion ?? LEGACY_VERSION;
-    const params = Json.of({ protocolVersion, capabilities: host.capabilities, clientInfo: IDENTITY });
+    const { launch, idleCaller } = connection.context;
+    const protocolVersion = launch.legacyVersion ?? LEGACY_VERSION;
+    const params = Json.of({ protocolVersion, capabilities: launch.capabilities, clientInfo: IDENTITY });
     const result = await connection.request("initialize", params);
     channel.agreed?.(result.get("protocolVersion")?.string ?? protocolVersion);
     const upstream = new LegacyUpstream(connection, readProfile("legacy", result));
     await connection.notify("notifications/initialized");
-    upstream.setLogLevel(host.logLevel);
+    upstream.setLogLevel(idleCaller.logLevel);
     return upstream;
   }
 
   request(method: string, params: Json, caller: Caller): Promise<Json> {
-    this.setLogLevel(caller.logLevel);
-    const needsRoots = !this.primed && !caller.background && caller.capabilities.roots;
+    const { launch } = this.connection.context;
+    if (!launch.isShared) this.setLogLevel(caller.logLevel);
+    const needsRoots = !this.primed && caller.session && launch.capabilities.roots;
     const before = needsRoots ? (): Promise<void> => (this.priming ??= this.awaitRoots()) : undefined;
     return this.connection.call(method, params, caller, undefined, before);
   }
 
-  hostChanged(what: "roots" | "logLevel"): void {
-    if (what === "roots") this.connection.notify("notifications/roots/list_changed");
-    else this.setLogLevel(this.connection.context.host.logLevel);
+  rootsChanged(): void {
+    this.connection.notify("notifications/roots/list_changed");
   }
 
   close(): Promise<void> {
     return this.connection.close();
   }
 
-  private setLogLevel(level: string | undefined): void {
+  setLogLevel(level: string | undefined): void {
     if (!level || level === this.logLevel || !this.profile.capabilities.logging) return;
     this.logLevel = level;
     // The host's side filters by level too, so a refusal changes nothing that the host can see.
@@ -66,11 +61,12 @@ export class LegacyUpstream implements Upstream {
    */
   private async awaitRoots(): Promise<void> {
     // A modern host can be asked only during a call: a server that asked earlier has to ask again.
-    if (this.rootsQuestion?.hadNoCaller && !this.connection.context.host.legacyVersion) this.hostChanged("roots");
+    const { launch, settings } = this.connection.context;
+    if (this.connection.rootsQuestion?.hadCall === false && !launch.legacyVersion) this.rootsChanged();
     // If the server means to ask, it does so before it answers a ping.
     await settlesWithin(this.connection.request("ping", Json.EMPTY), PING_WAIT_MS);
-    if (this.rootsQuestion) {
-      await settlesWithin(this.rootsQuestion.answer, this.connection.context.server.startTimeoutMs);
+    if (this.connection.rootsQuestion) {
+      await settlesWithin(this.connection.rootsQuestion.answer, settings().startTimeoutMs);
       await sleep(ROOTS_APPLY_MS);
     }
     this.primed = true;

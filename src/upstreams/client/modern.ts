@@ -1,4 +1,5 @@
 import { messageOf } from "../../text/message.ts";
+import { backOffMs } from "../../time/back-off.ts";
 import { now, settlesWithin, sleep } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
@@ -28,7 +29,7 @@ export class ModernUpstream implements Upstream {
   static async open(connection: Connection, channel: Channel, cancellation?: Cancellation): Promise<ModernUpstream> {
     const result = await connection.request(
       "server/discover",
-      enveloped(Json.EMPTY, connection.context.host),
+      enveloped(Json.EMPTY, connection.context.idleCaller),
       cancellation,
     );
     const versions = result.get("supportedVersions");
@@ -63,7 +64,8 @@ export class ModernUpstream implements Upstream {
   }
 
   /** Roots and log level travel with each request. */
-  hostChanged(): void {}
+  rootsChanged(): void {}
+  setLogLevel(): void {}
 
   close(): Promise<void> {
     const closing = this.connection.close();
@@ -85,13 +87,13 @@ export class ModernUpstream implements Upstream {
     const stream = new Cancellation();
     const cancelled = new Promise((resolve) => stream.listen(resolve));
     this.streams.set(key, stream);
-    const params = enveloped(Json.object({ notifications }), this.connection.context.host);
-    for (let pauseMs = RELISTEN_MS; !stream.reason; pauseMs = Math.min(2 * pauseMs, MAX_RELISTEN_MS)) {
+    const params = enveloped(Json.object({ notifications }), this.connection.context.idleCaller);
+    for (let failures = 0; !stream.reason; failures++) {
       const openedAt = now();
       const ending = await this.connection.request("subscriptions/listen", params, stream).catch((error) => error);
       if (ending instanceof RpcError) return;
-      if (now() - openedAt > pauseMs) pauseMs = RELISTEN_MS;
-      if (!(await settlesWithin(cancelled, pauseMs))) reopening?.();
+      if (now() - openedAt > backOffMs(failures, RELISTEN_MS, MAX_RELISTEN_MS)) failures = 0;
+      if (!(await settlesWithin(cancelled, backOffMs(failures, RELISTEN_MS, MAX_RELISTEN_MS)))) reopening?.();
     }
   }
 }

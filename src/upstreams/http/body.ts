@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { createParser, type ParserCallbacks } from "eventsource-parser";
-import { pauseIfCongested } from "../../wire/backpressure.ts";
+import type { Backpressure } from "../../wire/backpressure.ts";
 import { deliver, MAX_MESSAGE_BYTES, type MessageSink, TOO_LARGE } from "../../wire/lines.ts";
 
 export function isEventStream(response: IncomingMessage): boolean {
@@ -8,7 +8,11 @@ export function isEventStream(response: IncomingMessage): boolean {
 }
 
 /** Resolves when the stream ends, and rejects if it breaks or an event is too large. */
-export function readEvents(response: IncomingMessage, callbacks: ParserCallbacks): Promise<void> {
+export function readEvents(
+  response: IncomingMessage,
+  backpressure: Backpressure | undefined,
+  callbacks: ParserCallbacks,
+): Promise<void> {
   let size = 0;
   const parser = createParser({
     ...callbacks,
@@ -20,17 +24,17 @@ export function readEvents(response: IncomingMessage, callbacks: ParserCallbacks
       size = 0;
     },
   });
-  return readChunks<string>(response.setEncoding("utf8"), (chunk) => {
+  return readChunks<string>(response.setEncoding("utf8"), backpressure, (chunk) => {
     size += chunk.length;
     if (size <= MAX_MESSAGE_BYTES) parser.feed(chunk);
     return size;
   });
 }
 
-export async function readBody(response: IncomingMessage): Promise<Buffer> {
+export async function readBody(response: IncomingMessage, backpressure?: Backpressure): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let size = 0;
-  await readChunks<Buffer>(response, (chunk) => {
+  await readChunks<Buffer>(response, backpressure, (chunk) => {
     chunks.push(chunk);
     size += chunk.length;
     return size;
@@ -49,14 +53,18 @@ export function deliverBody(body: Buffer, sink: MessageSink): void {
 export class TooLargeError extends Error {}
 
 /** `take` returns the size of the message so far. */
-function readChunks<Chunk>(response: IncomingMessage, take: (chunk: Chunk) => number): Promise<void> {
+function readChunks<Chunk>(
+  response: IncomingMessage,
+  backpressure: Backpressure | undefined,
+  take: (chunk: Chunk) => number,
+): Promise<void> {
   return new Promise((resolve, reject) => {
     response.on("data", (chunk: Chunk) => {
       if (take(chunk) > MAX_MESSAGE_BYTES) {
         reject(new TooLargeError(`its reply is ${TOO_LARGE}`));
         response.destroy();
       }
-      pauseIfCongested(response);
+      backpressure?.pauseIfCongested(response);
     });
     response.on("end", resolve);
     response.on("error", (error) => reject(new Error(`the connection broke: ${error.message}`)));

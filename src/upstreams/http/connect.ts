@@ -1,3 +1,4 @@
+import type { Origin } from "../../config/origin.ts";
 import type { HttpConfig } from "../../config/types.ts";
 import type { Credential } from "../auth/credential.ts";
 import { otherAuthorization } from "../auth/oauth/account.ts";
@@ -12,7 +13,7 @@ import { StreamableChannel } from "./streamable.ts";
 /** How a server of the old transport answers a POST to its stream's address. */
 const OLD_TRANSPORT_STATUSES: readonly number[] = [400, 404, 405];
 /** Kept across connections and servers, so that one credential is never refreshed twice at once. */
-const ompCredentials = new Map<string, Credential>();
+const ompCredentials = new WeakMap<Origin, Map<string, Credential>>();
 
 export async function connectHttp(config: HttpConfig, context: ConnectContext): Promise<Upstream> {
   const endpoint: Endpoint = {
@@ -22,7 +23,7 @@ export async function connectHttp(config: HttpConfig, context: ConnectContext): 
     ),
     credential: credentialFor(config, context),
     secrets: context.secrets,
-    origin: context.origin,
+    origin: context.launch.origin,
   };
   if (config.transport === "sse") return connectSse(endpoint, context);
   try {
@@ -42,11 +43,13 @@ async function connectSse(endpoint: Endpoint, context: ConnectContext): Promise<
   return connectRemote((sink) => new SseChannel(endpoint, sink), context);
 }
 
-function credentialFor(config: HttpConfig, { server, secrets, origin }: ConnectContext): Credential | undefined {
+function credentialFor(config: HttpConfig, { launch, secrets }: ConnectContext): Credential | undefined {
   const { credentialId } = config;
-  if (!otherAuthorization(config)) return new OAuthCredential({ name: server.name, config, secrets, origin });
+  const { name, file, origin } = launch;
+  if (!otherAuthorization(config)) return new OAuthCredential({ name, file, config, secrets, origin });
   if (credentialId === undefined) return undefined;
-  const credential = ompCredentials.get(credentialId) ?? new OmpCredential(credentialId);
-  ompCredentials.set(credentialId, credential);
+  const ofOrigin = ompCredentials.get(origin) ?? new Map<string, Credential>();
+  const credential = ofOrigin.get(credentialId) ?? new OmpCredential(credentialId, origin);
+  ompCredentials.set(origin, ofOrigin.set(credentialId, credential));
   return credential;
 }

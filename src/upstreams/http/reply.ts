@@ -12,13 +12,14 @@ export function awaitReply(
   requests: StreamableRequests,
   response: IncomingMessage,
   id: string | undefined,
-  passOn: (message: Json) => void,
+  { backpressure, message: passOn }: Omit<MessageSink, "unreadable">,
   signal: AbortSignal,
 ): Promise<Json> {
   return new Promise((resolve, reject) => {
     let answered = false;
     let problem = `it answered HTTP ${response.statusCode} without a reply`;
     const sink: MessageSink = {
+      backpressure,
       message: (message) => {
         if (message.kind === "array") return message.items().forEach(sink.message);
         const theirs = message.get("id");
@@ -37,7 +38,7 @@ export function awaitReply(
     };
     const reading = isEventStream(response)
       ? follow(requests, response, sink, signal, () => answered)
-      : readBody(response).then((body) => deliverBody(body, sink));
+      : readBody(response, backpressure).then((body) => deliverBody(body, sink));
     reading.then(() => answered || reject(new Error(problem)), reject);
   });
 }

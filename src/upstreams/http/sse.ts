@@ -72,7 +72,7 @@ export class SseChannel implements Channel {
     if (!isEventStream(response)) throw (await failureOf(response)).error;
     const sink = { ...this.sink, message: (message: Json) => this.route(message) };
     const cause = await new Promise<Error>((ended) => {
-      readEvents(response, {
+      readEvents(response, this.sink.backpressure, {
         onEvent: ({ event = "message", data }) => {
           if (event === "message") deliverBody(Buffer.from(data), sink);
           if (event !== "endpoint") return;

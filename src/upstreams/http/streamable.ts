@@ -89,7 +89,7 @@ export class StreamableChannel implements Channel {
     } else if (!call) {
       response.resume();
     } else {
-      const passOn = (other: Json): void => this.sink.message(other, call);
+      const passOn = { ...this.sink, message: (other: Json): void => this.sink.message(other, call) };
       const reply = await awaitReply(this.requests, response, message.get("id")?.text, passOn, signal);
       refused = authorization.isRefusedBy(reply);
       if (!refused) this.sink.message(reply, call);

@@ -78,7 +78,7 @@ export async function listen(
 }
 
 function readStream(response: IncomingMessage, position: Position, sink: MessageSink): Promise<void> {
-  return readEvents(response, {
+  return readEvents(response, sink.backpressure, {
     onRetry(ms) {
       position.retryMs = ms;
     },

@@ -29,10 +29,10 @@ export function connectModule(config: ModuleConfig, context: ConnectContext): Pr
 }
 
 async function openChannel(config: ModuleConfig, context: ConnectContext, sink: ChannelSink): Promise<Channel> {
-  const { env, secrets } = childEnvironment(config, context.origin);
+  const { env, secrets } = childEnvironment(config, context.launch.origin);
   for (const secret of secrets) context.secrets.add(secret);
   const args = [...RUNTIME_FLAGS, workerFile("tools/module/module.worker.ts"), config.module];
-  const cwd = config.cwd ?? context.origin.cwd;
+  const cwd = config.cwd ?? context.launch.origin.cwd;
   const child = await startProcess(process.execPath, args, { cwd, env, extraPipes: 3, exitGraceMs: CLEANUP_MS });
   const [, output, reports] = child.extraPipes as [Duplex, Duplex, Duplex];
   const log = context.watchStderr();
@@ -52,7 +52,7 @@ async function openChannel(config: ModuleConfig, context: ConnectContext, sink: 
   const onReport = (report: Report): void => {
     if ("warning" in report) {
       log.append(Buffer.from(`${report.warning}\n`));
-      context.origin.warn(mask(report.warning, context.secrets));
+      context.launch.origin.warn(mask(report.warning, context.secrets));
     } else if ("failure" in report) failure = mask(report.failure, context.secrets);
     else clearTimeout(deadlines.shift());
   };

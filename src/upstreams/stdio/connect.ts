@@ -7,9 +7,10 @@ import { startProcess } from "./process.ts";
 
 export function connectStdio(config: StdioConfig, context: ConnectContext): Promise<Upstream> {
   return connectRemote(async (sink) => {
-    const { env, secrets } = childEnvironment(config, context.origin);
+    const { origin } = context.launch;
+    const { env, secrets } = childEnvironment(config, origin);
     for (const secret of secrets) context.secrets.add(secret);
-    const child = await startProcess(config.command, config.args ?? [], { cwd: config.cwd, env });
+    const child = await startProcess(config.command, config.args ?? [], { cwd: config.cwd ?? origin.cwd, env });
     return processChannel(child, context.watchStderr(), sink);
   }, context);
 }

@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { settlesWithin, sleep } from "../../time/wait.ts";
-import { isCongested } from "../../wire/backpressure.ts";
 import { guardGroup } from "./watchdog.ts";
 
 /** A child and all that it starts. None of them outlives the gateway, however that ends. */
@@ -23,7 +22,7 @@ export interface ProcessTree {
 }
 
 export interface ProcessOptions {
-  cwd?: string | undefined;
+  cwd: string;
   env: NodeJS.ProcessEnv;
   /** How many pipes it gets from descriptor 3 on. With any, its real stdin is empty. */
   extraPipes?: number;
@@ -58,7 +57,7 @@ export async function startProcess(command: string, args: string[], options: Pro
   // The caller deals with a broken pipe. An error with no listener would crash the gateway.
   for (const pipe of pipes) pipe.on("error", () => {});
 
-  const release = WINDOWS ? undefined : guardGroup(pid);
+  const release = WINDOWS ? undefined : guardGroup(pid, env.PATH);
   const exited = new Promise<string>((resolve) => {
     child.on("exit", (code, signal) => resolve(signal ? `was killed by ${signal}` : `exited with code ${code}`));
     // On Windows a missing command shows only once the shell has run.
@@ -74,7 +73,7 @@ export async function startProcess(command: string, args: string[], options: Pro
     return stopping;
   };
   const ended = exited.then(async (how) => {
-    while (!(await settlesWithin(drained, DRAIN_MS)) && isCongested());
+    while (!(await settlesWithin(drained, DRAIN_MS)) && pipes.some((pipe) => pipe !== stdin && pipe.isPaused()));
     // Its descendants may still be running.
     void stop().then(() => {
       for (const pipe of pipes) pipe.destroy();
@@ -122,8 +121,8 @@ export function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-function describeSpawnError(error: NodeJS.ErrnoException, command: string, cwd: string | undefined): string {
-  if (cwd !== undefined && !existsSync(cwd)) return `the working directory ${cwd} does not exist`;
+function describeSpawnError(error: NodeJS.ErrnoException, command: string, cwd: string): string {
+  if (!existsSync(cwd)) return `the working directory ${cwd} does not exist`;
   if (error.code === "ENOENT")
     return `the command "${command}" was not found (ENOENT). Install it, or give its full path`;
   if (error.code === "EACCES") return `the command "${command}" is not executable (EACCES)`;

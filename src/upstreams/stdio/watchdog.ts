@@ -16,9 +16,9 @@ const groups = new Set<number>();
 let pipe: Writable | undefined;
 
 /** Has the process group ended if the gateway dies. Returns the function to call once the group is gone. */
-export function guardGroup(pid: number): () => void {
+export function guardGroup(pid: number, path = ""): () => void {
   groups.add(pid);
-  pipe ??= startWatchdog();
+  pipe ??= startWatchdog(path);
   sendGroups();
   return () => {
     groups.delete(pid);
@@ -30,11 +30,11 @@ function sendGroups(): void {
   pipe?.write(`${[...groups].join(" ")}\n`);
 }
 
-function startWatchdog(): Writable | undefined {
+function startWatchdog(path: string): Writable | undefined {
   // In a session of its own, it survives a signal to the gateway's group.
   const shell = spawn("/bin/sh", ["-c", SCRIPT, "mcp-facade-watchdog"], {
     stdio: ["pipe", "ignore", "ignore"],
-    env: { PATH: `/usr/bin:/bin:${process.env.PATH ?? ""}` },
+    env: { PATH: `/usr/bin:/bin:${path}` },
     cwd: "/",
     detached: true,
   });

@@ -22,7 +22,7 @@ test.each(["stream", "sse"])("a running gateway follows a login and a logout, an
   expect(tokenFiles()).toEqual([]);
   expect(await echo(host)).toMatch(/^mcp-facade login remote$/m);
   await login();
-  expect(await echo(host)).toBe("{}");
+  expect(await echo(host)).toMatch(/^\{\}\n.*login changed/);
 });
 
 test.skipIf(process.platform === "win32")("the error names the config that the gateway was given", async () => {
@@ -161,5 +161,5 @@ test.each([
   const host = await startHost(box);
   expect(await echo(host)).toContain(`${tokenFiles()[0]} ${cause}`);
   await login();
-  expect(await echo(host)).toBe("{}");
+  expect(await echo(host)).toMatch(/^\{\}\n.*login changed/);
 });

@@ -65,7 +65,7 @@ export async function addCosts(report: Report, plan: Plan, answers: Map<string, 
     if (!host || running.length === 0) continue;
     const names = running.map(({ as }) => as);
     const config = narrowConfig(loadConfig(plan.config.file, plan.origin), names);
-    const listed = await withGateway(config, async (gateway) => toolTokens(toolListing(gateway)));
+    const listed = await withGateway(config, plan.origin, async (gateway) => toolTokens(toolListing(gateway)));
     const tokens = running.reduce((sum, { as }) => sum + (answers.get(as)?.tokens ?? 0), 0);
     const processes = running.filter(({ entry }) => "command" in entry.upstream).length;
     host.cost = { before: { tokens, processes }, after: { tokens: listed, processes: 1 } };

@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import { globMatcher } from "../../../config/glob.ts";
 import { DEFAULT_SETTINGS, withDefaults } from "../../../config/load.ts";
-import { mask } from "../../../config/mask.ts";
 import type { Origin } from "../../../config/origin.ts";
 import type { Config, ServerConfig } from "../../../config/types.ts";
+import type { Gateway } from "../../../gateway/gateway.ts";
 import type { Server } from "../../../gateway/server.ts";
 import { holdBack, type Plan, plannedEntries } from "../../../import/plan.ts";
 import { hostSpelling } from "../../../import/rules/rule.ts";
@@ -12,6 +12,7 @@ import { toolTokens } from "../../../meta/tokens.ts";
 import { counted } from "../../../text/count.ts";
 import { messageOf } from "../../../text/message.ts";
 import { LoginRequiredError } from "../../../upstreams/upstream.ts";
+import { refreshCatalog } from "../../refresh-catalog.ts";
 import { askYesNo, canAsk, note, showProgress, styled } from "../../terminal/output.ts";
 import { tryServers } from "../../try-servers.ts";
 import { withGateway } from "../../with-gateway.ts";
@@ -22,7 +23,7 @@ export interface Answer {
   tools: string[];
 }
 
-type Outcome = Answer | { failure: string; needsLogin: boolean };
+type Trial = Answer | { failure: string; needsLogin: boolean };
 
 /** Fetches each server's catalog through the gateway, and takes those that don't answer out of the plan. */
 export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
@@ -33,9 +34,10 @@ export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
       ...withDefaults(entry, defaults),
       name,
       upstream: entry.upstream,
+      file,
       baseDir: dirname(file),
     }));
-  const outcomes = await fetchCatalogs(servers);
+  const outcomes = await fetchCatalogs(servers, plan.origin);
   for (const server of servers) {
     const outcome = outcomes.get(server.name);
     if (outcome && "failure" in outcome && outcome.needsLogin)
@@ -53,12 +55,12 @@ export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
   return answers;
 }
 
-function fetchCatalogs(servers: ServerConfig[]): Promise<Map<string, Outcome>> {
+function fetchCatalogs(servers: ServerConfig[], origin: Origin): Promise<Map<string, Trial>> {
   const config: Config = { servers, broken: [], disabled: [], warnings: [], facade: DEFAULT_SETTINGS };
-  return withGateway(config, async (gateway) => {
-    const outcomes = new Map<string, Outcome>();
+  return withGateway(config, origin, async (gateway) => {
+    const outcomes = new Map<string, Trial>();
     await tryServers(gateway, async (server) => {
-      const outcome = await fetchCatalog(server);
+      const outcome = await fetchCatalog(gateway, server);
       outcomes.set(server.name, outcome);
       const said =
         "failure" in outcome
@@ -71,20 +73,22 @@ function fetchCatalogs(servers: ServerConfig[]): Promise<Map<string, Outcome>> {
   });
 }
 
-async function fetchCatalog(server: Server): Promise<Outcome> {
+async function fetchCatalog(gateway: Gateway, server: Server): Promise<Trial> {
   try {
-    await server.catalog.load("tools");
-    await server.catalog.settled();
+    // Only the tools decide whether it moves.
+    await refreshCatalog(gateway, server).catch((error) =>
+      server.tools && !server.failure ? undefined : Promise.reject(error),
+    );
     const { definitions = [], permittedDefinitions = [] } = server.tools ?? {};
     return { tokens: toolTokens(permittedDefinitions), tools: definitions.map(({ name }) => name) };
   } catch (error) {
-    const failure = `it does not answer through the gateway: ${mask(messageOf(error), server.secrets)}`;
+    const failure = `it does not answer through the gateway: ${server.failure ?? messageOf(error)}`;
     return { failure, needsLogin: needsLogin(error) };
   }
 }
 
-async function offerLogin(server: ServerConfig, origin: Origin): Promise<Outcome> {
-  const stays = (failure: string): Outcome => ({ failure, needsLogin: true });
+async function offerLogin(server: ServerConfig, origin: Origin): Promise<Trial> {
+  const stays = (failure: string): Trial => ({ failure, needsLogin: true });
   if (!canAsk()) return stays("it needs a login: run mcp-facade import in a terminal, which offers one");
   if (!(await askYesNo(`${server.name} needs a login of its own for the gateway. Log in now?`)))
     return stays("it needs a login");
@@ -93,7 +97,7 @@ async function offerLogin(server: ServerConfig, origin: Origin): Promise<Outcome
   } catch (error) {
     return stays(`the login failed: ${messageOf(error)}`);
   }
-  return (await fetchCatalogs([server])).get(server.name) as Outcome;
+  return (await fetchCatalogs([server], origin)).get(server.name) as Trial;
 }
 
 function needsLogin(error: unknown): boolean {

@@ -3,13 +3,13 @@ import { type Edit, editJsoncFile } from "../../../config/edit.ts";
 import { isUnwrapped } from "../../../config/host-entry.ts";
 import { type JsonNode, Mistake, member, readJsonc } from "../../../config/jsonc.ts";
 import { FACADE, readLayout } from "../../../config/layout.ts";
-import { CONFIG_NAME, facadeHome } from "../../../config/paths.ts";
-import type { Config } from "../../../config/types.ts";
+import { CONFIG_NAME } from "../../../config/paths.ts";
+import type { Gateway } from "../../../gateway/gateway.ts";
 import type { Suggestion } from "./suggest.ts";
 
 /** Adds the suggested tools after what the config already lists. Returns the file that it wrote. */
-export function applySuggestions(config: Config, suggestions: Suggestion[]): string {
-  const file = config.file ?? join(facadeHome(), CONFIG_NAME);
+export function applySuggestions({ config, origin }: Gateway, suggestions: Suggestion[]): string {
+  const file = config.file ?? join(origin.home, CONFIG_NAME);
   const root = config.file === undefined ? undefined : readJsonc(file);
   // What is served for want of a config must still be served once there is one.
   const implied = root ? [] : config.servers.map(({ name, upstream }) => ({ path: [name], value: { upstream } }));

@@ -19,7 +19,7 @@ const BAR_WIDTH = 30;
 export function savingsOf(gateway: Gateway): Savings {
   const savings: Savings = { before: 0, after: toolTokens(metaTools(gateway)), servers: [], uncounted: [] };
   for (const server of gateway.servers) {
-    const { name, tokens: before, listedTokens: after = 0 } = statusOf(server);
+    const { name, tokens: before, listedTokens: after = 0 } = statusOf(gateway, server);
     savings.after += after;
     if (server.builtIn) continue;
     savings.before += before ?? 0;

@@ -1,14 +1,16 @@
 import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
 import { exchangeAuthorization, registerClient, startAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import { mask } from "../../../config/mask.ts";
+import type { Account } from "../../../home/tokens.ts";
+import { type Grant, saveLogin, tokenFile } from "../../../home/tokens.ts";
 import { settlesWithin } from "../../../time/wait.ts";
 import { IDENTITY } from "../../../wire/protocol.ts";
-import { type Account, otherAuthorization } from "./account.ts";
+import { otherAuthorization } from "./account.ts";
 import { CALLBACK_PATH, CallbackServer, type Page } from "./callback.ts";
 import { discover } from "./discover.ts";
 import { withLoginLock, withTokenLock } from "./lock.ts";
 import { checkedUrl, describeFailure, oauthFetch, tokenRequest } from "./requests.ts";
-import { type Grant, saveLogin } from "./token-file.ts";
 
 /** Sends the user to `url`. `paste` takes the address that their browser ended at, and says if it is this login's. */
 export type Invite = (url: URL, paste: (address: string) => boolean) => void;
@@ -42,6 +44,7 @@ async function runFlow(
   const found = await discover(account, extraScope);
   const grant: Grant = {
     ...found,
+    id: randomUUID(),
     client: clientId ? { client_id: clientId } : await register(account, found, redirectUri),
   };
   const request = tokenRequest(account, grant);
@@ -66,7 +69,11 @@ async function runFlow(
       codeVerifier,
       redirectUri,
     });
-    await withTokenLock(account, () => saveLogin(account, grant, tokens));
+    await withTokenLock(account, async () => {
+      const before = tokenFile(account);
+      await saveLogin(account, grant, tokens);
+      if (before !== tokenFile(account)) rmSync(before, { force: true });
+    });
   });
   const accept = (query: URLSearchParams): boolean => {
     const isOurs = query.get("state") === state;

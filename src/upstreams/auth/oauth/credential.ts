@@ -1,17 +1,17 @@
-import { statSync } from "node:fs";
+import { fileStamp } from "../../../disk/stamp.ts";
+import type { Account } from "../../../home/tokens.ts";
+import { isDue, type Login, readLogin, TokenFileError, tokenFiles } from "../../../home/tokens.ts";
 import { settlesWithin } from "../../../time/wait.ts";
 import type { CredentialError } from "../../upstream.ts";
 import type { Credential } from "../credential.ts";
-import type { Account } from "./account.ts";
 import { loginRequired } from "./advice.ts";
-import { isDue, type Login, readLogin, TokenFileError, tokenFile } from "./token-file.ts";
 
 const REFRESH_GRACE_MS = 1500;
 
 /** The tokens that `login` has stored. It never opens a browser, and loads the OAuth code only for a refresh. */
 export class OAuthCredential implements Credential {
-  private readonly file: string;
-  /** Of the file as it was last read. */
+  private readonly files: string[];
+  /** Of the files as they were last read. */
   private stamp: string | undefined;
   private login: Login | undefined;
   private problem: string | undefined;
@@ -20,7 +20,7 @@ export class OAuthCredential implements Credential {
   private overdue: string | undefined;
 
   constructor(private readonly account: Account) {
-    this.file = tokenFile(account);
+    this.files = tokenFiles(account);
   }
 
   async token(asItIs = false): Promise<string | undefined> {
@@ -58,7 +58,7 @@ export class OAuthCredential implements Credential {
 
   /** One `stat` shows a login, logout or refresh by any process, since each replaces or removes the file. */
   private current(): Login | undefined {
-    const stamp = stampOf(this.file);
+    const stamp = this.files.map(fileStamp).join();
     if (stamp === this.stamp) return this.login;
     this.stamp = stamp;
     this.login = this.problem = undefined;
@@ -79,15 +79,5 @@ export class OAuthCredential implements Credential {
         this.refreshing = undefined;
       });
     return this.refreshing;
-  }
-}
-
-function stampOf(file: string): string {
-  try {
-    const stats = statSync(file, { throwIfNoEntry: false });
-    return stats ? `${stats.ino} ${stats.ctimeMs} ${stats.size}` : "absent";
-  } catch (error) {
-    // Reading it fails as well, and names the cause.
-    return String(error);
   }
 }

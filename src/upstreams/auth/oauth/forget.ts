@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
-import type { Account } from "./account.ts";
+import type { Account } from "../../../home/tokens.ts";
+import { tokenFile } from "../../../home/tokens.ts";
 import { withTokenLock } from "./lock.ts";
-import { tokenFile } from "./token-file.ts";
 
 /** Deletes a server's tokens, and says whether there were any. The lock keeps a refresh from writing them back. */
 export async function forgetLogin(account: Account): Promise<boolean> {

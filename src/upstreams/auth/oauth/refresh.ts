@@ -1,12 +1,12 @@
 import { rmSync } from "node:fs";
 import { refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
+import type { Account } from "../../../home/tokens.ts";
+import { isDue, readLogin, saveLogin, tokenFile } from "../../../home/tokens.ts";
 import { CredentialError } from "../../upstream.ts";
-import type { Account } from "./account.ts";
 import { loginRequired } from "./advice.ts";
 import { withTokenLock } from "./lock.ts";
 import { describeFailure, tokenRequest } from "./requests.ts";
-import { isDue, readLogin, saveLogin, tokenFile } from "./token-file.ts";
 
 const MAY_PASS = ["server_error", "temporarily_unavailable", "too_many_requests"];
 

@@ -3,8 +3,8 @@ import { GatewayError } from "../../gateway/error.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { resolveServer } from "../../gateway/resolve.ts";
 import { errorResult, textResult } from "../../gateway/results.ts";
-import type { Caller, Upstream } from "../../upstreams/upstream.ts";
-import { Json } from "../../wire/json.ts";
+import type { Caller } from "../../upstreams/upstream.ts";
+import type { Json } from "../../wire/json.ts";
 import { call } from "../call.ts";
 import { readInput } from "../input.ts";
 
@@ -18,22 +18,13 @@ const HANDLERS: Record<string, Handler> = {
   run: async (gateway, args, caller) => (await import("../script/run.ts")).runScript(gateway, args, caller),
 };
 
-/** The gateway's own tools as an upstream, so that policy and statistics apply to them as to any other. */
-export function facadeServer(gateway: Gateway): Upstream {
-  return {
-    profile: { era: "legacy", capabilities: { tools: {} } },
-    async request(_method, params, caller) {
-      const handler = HANDLERS[params.get("name")?.string ?? ""] as Handler;
-      try {
-        return await handler(gateway, params.get("arguments") ?? Json.EMPTY, caller);
-      } catch (error) {
-        if (error instanceof GatewayError) return errorResult(error.message);
-        throw error;
-      }
-    },
-    hostChanged() {},
-    async close() {},
-  };
+export async function callOwnTool(gateway: Gateway, tool: string, args: Json, caller: Caller): Promise<Json> {
+  try {
+    return await (HANDLERS[tool] as Handler)(gateway, args, caller);
+  } catch (error) {
+    if (error instanceof GatewayError) return errorResult(error.message);
+    throw error;
+  }
 }
 
 async function status(gateway: Gateway, args: Json): Promise<Json> {

@@ -1,7 +1,7 @@
-import type { Catalog, ListName, Lists } from "../../cache/catalog.ts";
-import { mask } from "../../config/mask.ts";
+import type { ListName, Lists } from "../../cache/catalog.ts";
 import { isRecord } from "../../text/record.ts";
 import type { Json } from "../../wire/json.ts";
+import { maskJson } from "../mask-json.ts";
 
 const MAX_DEPTH = 200;
 const MAX_ITEM_BYTES = 4 * 1024 * 1024;
@@ -21,14 +21,14 @@ const TEXT_FIELDS = ["title", "description", "mimeType"];
 const OBJECT_FIELDS = ["annotations", "_meta"];
 
 /** The usable entries of a fetched list, with secrets masked. A malformed one is reported, and costs only itself. */
-export function admit<Name extends ListName>(
+export function usableEntries<Name extends ListName>(
   list: Name,
   fetched: Json[],
   secrets: ReadonlySet<string>,
   report: (problem: string) => void,
 ): Lists[Name] {
   const identifier = IDENTIFIERS[list];
-  const admitted = new Map<string, Record<string, unknown>>();
+  const usable = new Map<string, Record<string, unknown>>();
   const skipped: string[] = [];
   for (const json of fetched) {
     const item = json.size <= MAX_ITEM_BYTES ? json.value : undefined;
@@ -37,22 +37,13 @@ export function admit<Name extends ListName>(
       skipped.push(`${json.get(identifier)?.string} is larger than ${MAX_ITEM_BYTES / 1024 / 1024} MB`);
     } else if (!isRecord(item) || typeof id !== "string" || id === "") skipped.push(`one has no ${identifier}`);
     else if (isDeeperThan(item, MAX_DEPTH)) skipped.push(`${id} is nested deeper than ${MAX_DEPTH} levels`);
-    else if (!admitted.has(id)) {
-      admitted.set(id, repair(list, id, holdsSecret(json.text, secrets) ? masked(item, secrets) : item));
+    else if (!usable.has(id)) {
+      const masked = maskJson(json, secrets, isVerbatim);
+      usable.set(id, repair(list, id, masked === json ? item : (masked.value as typeof item)));
     }
   }
   if (skipped.length > 0) report(`left out ${skipped.length} of its ${list}: ${skipped.slice(0, 3).join("; ")}`);
-  return [...admitted.values()] as Lists[Name];
-}
-
-/** The catalog without the lists whose addresses hold a secret, which are fetched each time in place of being stored. */
-export function storable(catalog: Catalog, secrets: ReadonlySet<string>): Catalog {
-  const leaks = (list: unknown): boolean => list !== undefined && holdsSecret(JSON.stringify(list), secrets);
-  return {
-    ...catalog,
-    resources: leaks(catalog.resources) ? undefined : catalog.resources,
-    resourceTemplates: leaks(catalog.resourceTemplates) ? undefined : catalog.resourceTemplates,
-  };
+  return [...usable.values()] as Lists[Name];
 }
 
 function repair(list: ListName, id: string, item: Record<string, unknown>): Record<string, unknown> {
@@ -78,19 +69,8 @@ function withoutNulls(item: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null));
 }
 
-function holdsSecret(text: string, secrets: ReadonlySet<string>): boolean {
-  return secrets.size > 0 && mask(text, secrets) !== text;
-}
-
-function masked(item: Record<string, unknown>, secrets: ReadonlySet<string>): Record<string, unknown> {
-  const maskValue = (value: unknown, key: string): unknown => {
-    if (typeof value === "string") {
-      return VERBATIM.has(key) || (CHOICES.has(key) && PLAIN_WORD.test(value)) ? value : mask(value, secrets);
-    }
-    if (Array.isArray(value)) return value.map((element) => maskValue(element, key));
-    return isRecord(value) ? masked(value, secrets) : value;
-  };
-  return Object.fromEntries(Object.entries(item).map(([key, value]) => [key, maskValue(value, key)]));
+function isVerbatim(key: string, text: string): boolean {
+  return VERBATIM.has(key) || (CHOICES.has(key) && PLAIN_WORD.test(text));
 }
 
 function isDeeperThan(value: unknown, depth: number): boolean {

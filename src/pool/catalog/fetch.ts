@@ -9,7 +9,6 @@ export const LISTS: Record<ListName, { method: string; kind: ListKind }> = {
   resources: { method: "resources/list", kind: "resources" },
   resourceTemplates: { method: "resources/templates/list", kind: "resources" },
 };
-export const LIST_NAMES = Object.keys(LISTS) as ListName[];
 
 const MAX_PAGES = 2000;
 const MAX_ITEMS = 50_000;

@@ -1,48 +1,66 @@
+import type { Client } from "../pool/borrower.ts";
 import { isRecord } from "../text/record.ts";
-import type { Host } from "../upstreams/upstream.ts";
-import { Cancellation } from "../wire/cancellation.ts";
+import type { Backpressure } from "../wire/backpressure.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import type { Peer } from "../wire/peer.ts";
 import { type ClientCapabilities, LOG_LEVELS, QUESTIONS } from "../wire/protocol.ts";
 
+/** Past the point where servers that serve only this host are made to wait. */
+const MAX_QUEUED_NEWS_BYTES = 16 * 1024 * 1024;
 const NO_ROOTS: Json = Json.of({ roots: [] });
 
-/** What is known of the host, and how it is reached between calls. */
-export class HostState implements Host {
-  readonly cancellation = new Cancellation();
+/** What one session knows of its host, and how that is reached. The peer's context is the id of the host's request. */
+export class HostClient implements Client {
+  /** Replaced, never changed, so that a server can tell when it is offered something new. */
   capabilities: ClientCapabilities = {};
   /** Set by `initialize`, so its absence means the modern era. */
   legacyVersion: string | undefined;
   logLevel: string | undefined;
-  /** The last answer to `roots/list`. */
-  roots: Promise<Json> | undefined;
+  knownRoots: Json | undefined;
+  private queuedNews = 0;
+  private askedRoots: Promise<Json> | undefined;
 
-  constructor(readonly peer: Peer) {}
+  constructor(
+    readonly peer: Peer<Json>,
+    readonly backpressure: Backpressure,
+  ) {}
 
   notify(method: string, params: Json): void {
     // A modern host hears only what belongs to a request of its own.
     if (this.legacyVersion) this.relay(method, params, this.logLevel);
   }
 
-  /** With no call open there is nobody to ask, and only roots can be answered. */
-  async ask(method: string, params: Json): Promise<Json> {
-    requireCapability(this.capabilities, method, params);
-    if (method !== "roots/list") throw new RpcError(METHOD_NOT_FOUND, `${method} can be relayed only during a call.`);
-    if (this.legacyVersion) {
-      this.roots ??= this.peer.request(method, params).catch((error) => {
-        this.roots = undefined;
-        throw error;
-      });
-    }
-    return this.roots ?? NO_ROOTS;
+  /** A modern host cannot be asked between calls, so its last answer has to do. */
+  async roots(): Promise<Json> {
+    requireCapability(this.capabilities, "roots/list", Json.EMPTY);
+    if (!this.legacyVersion) return this.knownRoots ?? NO_ROOTS;
+    this.askedRoots ??= this.peer.request("roots/list", Json.EMPTY);
+    const asked = this.askedRoots;
+    const answer = await asked.catch((error) => {
+      this.forgetRoots();
+      throw error;
+    });
+    if (asked === this.askedRoots) this.knownRoots = answer;
+    return answer;
+  }
+
+  forgetRoots(): void {
+    this.knownRoots = this.askedRoots = undefined;
   }
 
   /** Passes an upstream's notification on, unless it is a log message below `logLevel`. */
-  relay(method: string, params: Json, logLevel: string | undefined): void {
+  relay(method: string, params: Json, logLevel: string | undefined, request?: Json): void {
     const level = method === "notifications/message" && logLevel ? params.get("level")?.string : undefined;
     if (level !== undefined && LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(logLevel ?? "")) return;
-    this.peer.notify(method, params);
+    this.tell(method, params, request);
+  }
+
+  /** Sends news that a backed-up host can do without. A server that other sessions use goes on sending it. */
+  tell(method: string, params: Json, request?: Json): void {
+    this.queuedNews = this.backpressure.isCongested ? this.queuedNews + params.size : 0;
+    if (this.queuedNews < MAX_QUEUED_NEWS_BYTES || method.endsWith("/list_changed"))
+      this.peer.notify(method, params, request);
   }
 }
 

@@ -1,0 +1,42 @@
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { LIST_NAMES } from "../cache/catalog.ts";
+import type { Gateway } from "../gateway/gateway.ts";
+import { Server } from "../gateway/server.ts";
+import { settlesWithin } from "../time/wait.ts";
+import { ALL_CAPABILITIES } from "../upstreams/launch.ts";
+import { Json } from "../wire/json.ts";
+import { quietClient } from "./with-gateway.ts";
+
+const SECOND_START_MS = 15_000;
+
+/**
+ * Fetches a server's catalog anew, and then once more in an empty folder with every capability offered. If the two
+ * are the same, as they mostly are, the catalog serves every host in every project.
+ */
+export async function refreshCatalog({ pool, origin }: Gateway, server: Server): Promise<void> {
+  await server.withLease((lease) => lease.borrow().catalog.refresh());
+  if (!server.config.upstream || "builtin" in server.config.upstream) return;
+  // It may hold a port or a lock.
+  await server.instance?.link.stopAll();
+  const cwd = realpathSync(mkdtempSync(join(tmpdir(), "mcp-facade-")));
+  const elsewhere = new Server(server.config, server.naming, {
+    pool,
+    origin: { ...origin, cwd, env: { ...origin.env, CLAUDE_PROJECT_DIR: undefined }, warn() {} },
+    client: quietClient(ALL_CAPABILITIES, Json.of({ roots: [{ uri: pathToFileURL(cwd).href }] })),
+    listChanged() {},
+    resourceUpdated() {},
+  });
+  // Many servers cannot start there, which only means that their catalog stays with this project.
+  const fetching = elsewhere.withLease(async (lease) => {
+    const { catalog } = lease.borrow();
+    await Promise.allSettled(LIST_NAMES.map((name) => catalog.load(name)));
+    await catalog.settled();
+  });
+  await settlesWithin(fetching, SECOND_START_MS);
+  await elsewhere.instance?.link.stopAll();
+  elsewhere.close();
+  rmSync(cwd, { recursive: true, force: true, maxRetries: 3 });
+}

@@ -1,0 +1,39 @@
+import { digestOf } from "../text/digest.ts";
+import { fingerprint } from "../text/fingerprint.ts";
+import { maybeSecret } from "./credentials.ts";
+import { isInSafeBase } from "./environment.ts";
+import type { Environment } from "./origin.ts";
+
+/** What an environment adds to a server that inherits all of it. */
+export interface Inherited {
+  /** A digest of the variables that may be credentials. */
+  credentials: string;
+  /** A fingerprint of each of the others. */
+  others: Record<string, string>;
+}
+
+/** Variables that shells, terminals and hosts set to say which window this is. */
+const PER_TERMINAL =
+  /^(_|(OLD)?PWD|SHLVL|COLUMNS|LINES|COLORTERM|COLORFGBG|WINDOWID|STY|GPG_TTY|INIT_CWD|JOURNAL_STREAM|INVOCATION_ID|SECURITYSESSIONID|CLAUDECODE|GIT_EDITOR|SSH_(CLIENT|CONNECTION|TTY)|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_THREAD_ID|OMC_SESSION_ID|XDG_SESSION_ID|(TERM|TMUX|ZELLIJ|ITERM|KITTY|WEZTERM|ALACRITTY|GHOSTTY|KONSOLE|GNOME_TERMINAL|WT|VSCODE|DIRENV|STARSHIP|ATUIN|FNM_MULTISHELL|MCP_FACADE|XPC|npm_(package|lifecycle))(_\w+)?|__CF\w+)$/;
+
+const known = new WeakMap<Environment, Inherited>();
+
+export function isPerTerminal(name: string): boolean {
+  return PER_TERMINAL.test(name);
+}
+
+export function inheritedFrom(env: Environment): Inherited {
+  let inherited = known.get(env);
+  if (inherited) return inherited;
+  const credentials: string[] = [];
+  const others: Record<string, string> = {};
+  for (const name of Object.keys(env).sort()) {
+    const value = env[name];
+    if (value === undefined || isPerTerminal(name) || isInSafeBase(name)) continue;
+    if (maybeSecret(name, value)) credentials.push(name, value);
+    else others[name] = fingerprint(value);
+  }
+  inherited = { credentials: digestOf(credentials), others };
+  known.set(env, inherited);
+  return inherited;
+}

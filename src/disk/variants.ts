@@ -1,0 +1,79 @@
+import { closeSync, openSync, readdirSync, readSync, renameSync, rmSync } from "node:fs";
+import { basename, dirname, extname, join } from "node:path";
+import { replaceFile } from "./replace.ts";
+import { fileStamp } from "./stamp.ts";
+
+// Several files can stand for one name: `db.json` is the latest, and `db@<time>.json` are the others. Each starts
+// with a header that says what it is valid for. Only the header is trusted, so a race between writers costs a miss.
+
+export interface Variant<Header> {
+  file: string;
+  header: Header;
+}
+
+/** Gets the start of a file. It may throw, or return undefined, for one that is damaged or of another format. */
+export type HeaderParser<Header> = (start: string) => Header | undefined;
+
+const start: Buffer = Buffer.allocUnsafe(32 * 1024);
+/** The folder that was listed last. A search asks about every server in a row. */
+let listed: { folder: string; stamp: string | undefined; names: string[] } | undefined;
+
+/** The variants that can be read, the latest first. The folder is listed only if the caller goes past that one. */
+export function* variantsOf<Header>(latest: string, parse: HeaderParser<Header>): Generator<Variant<Header>> {
+  yield* readVariant(latest, parse);
+  for (const file of olderFiles(latest)) yield* readVariant(file, parse);
+}
+
+/** Writes the latest variant, and deletes those that it `replaces` and the oldest past the `limit`. */
+export function writeVariant<Header>(
+  latest: string,
+  text: string,
+  parse: HeaderParser<Header>,
+  replaces: (header: Header) => boolean,
+  limit = 24,
+): void {
+  const variants = [...variantsOf(latest, parse)];
+  const kept = variants.filter(({ header }) => !replaces(header)).slice(0, limit - 1);
+  for (const file of olderFiles(latest)) if (!kept.some((each) => each.file === file)) rmSync(file, { force: true });
+  listed = undefined;
+  try {
+    const time = `${Date.now().toString(36)}${Math.random().toString(36).slice(2, 6)}`;
+    if (kept[0]?.file === latest) renameSync(latest, join(dirname(latest), prefixOf(latest) + time + extname(latest)));
+  } catch (error) {
+    // Another process has just moved it.
+    if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+  }
+  replaceFile(latest, text, { mode: 0o600, durable: false });
+}
+
+function readVariant<Header>(file: string, parse: HeaderParser<Header>): Variant<Header>[] {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(file, "r");
+    const header = parse(start.toString("utf8", 0, readSync(descriptor, start)));
+    return header === undefined ? [] : [{ file, header }];
+  } catch {
+    // It can be made again, and writing it reports any lasting cause.
+    return [];
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+function olderFiles(latest: string): string[] {
+  const folder = dirname(latest);
+  const stamp = fileStamp(`${folder}/.`);
+  if (listed?.folder !== folder || listed.stamp !== stamp) {
+    listed = { folder, stamp, names: stamp ? readdirSync(folder).filter((name) => name.includes("@")) : [] };
+  }
+  const [prefix, extension] = [prefixOf(latest), extname(latest)];
+  const names = listed.names.filter((name) => name.startsWith(prefix) && name.endsWith(extension));
+  return names
+    .sort()
+    .reverse()
+    .map((name) => join(folder, name));
+}
+
+function prefixOf(latest: string): string {
+  return `${basename(latest, extname(latest))}@`;
+}

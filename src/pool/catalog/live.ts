@@ -1,0 +1,267 @@
+import { type Contents, LIST_NAMES, type ListName, type Lists } from "../../cache/catalog.ts";
+import { holdsSecret, mask } from "../../config/mask.ts";
+import { fingerprint } from "../../text/fingerprint.ts";
+import { messageOf } from "../../text/message.ts";
+import { backOffMs } from "../../time/back-off.ts";
+import { seconds, settlesWithin } from "../../time/wait.ts";
+import type { Caller, Upstream } from "../../upstreams/upstream.ts";
+import { Cancellation } from "../../wire/cancellation.ts";
+import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
+import { Json } from "../../wire/json.ts";
+import type { ListKind } from "../../wire/protocol.ts";
+import type { LazyUpstream } from "../lazy.ts";
+import { fetchList, LISTS } from "./fetch.ts";
+import { usableEntries } from "./repair.ts";
+import type { Fetched, StoredCatalogs } from "./stored.ts";
+
+export interface CatalogOwner {
+  link: LazyUpstream;
+  stored: StoredCatalogs;
+  secrets: ReadonlySet<string>;
+  idleCaller: Caller;
+  startTimeoutMs(): number;
+  listChanged(kind: ListKind): void;
+  warn(problem: string): void;
+}
+
+const SIDE_LIST_TIMEOUT_MS = 10_000;
+const COALESCE_MS = 50;
+const MAX_COALESCE_MS = 5000;
+const LATE_TOOLS_MS = 2000;
+const ROOTS_WAIT_MS = 1000;
+
+/** What one instance's server lists. It is read at each connect and each announced change, and then stored. */
+export class LiveCatalog {
+  /** Why the tools could not be fetched, until they can. */
+  failure: string | undefined;
+  contents: Contents | undefined;
+  readonly digests: Partial<Record<ListName, string>> = {};
+  fetchedAt = 0;
+  /** The answer that the server got, if it has asked for roots. */
+  roots: Promise<Json> | undefined;
+  /** Pending while a server that has just started may still be adding tools that it had last time. */
+  lateTools: Promise<unknown> | undefined;
+  private lateToolsArrived: (() => void) | undefined;
+  private listedBy: Upstream | undefined;
+  private readonly storable: Fetched["lists"] = {};
+  /** Resolves once what has been loaded is on disk. */
+  saving: Promise<void> = Promise.resolve();
+  private isRefresh = false;
+  private replacesAll = false;
+  private isSaveDue = false;
+  private readonly loading = new Map<ListName, Promise<void>>();
+  /** Lists that the server has said are out of date. */
+  private readonly outdated = new Set<ListName>();
+  private rereadTimer: NodeJS.Timeout | undefined;
+  private falseAlarms = 0;
+
+  constructor(private readonly owner: CatalogOwner) {}
+
+  isListedBy(upstream: Upstream | undefined): boolean {
+    return upstream !== undefined && this.listedBy === upstream;
+  }
+
+  isOutdated(name: ListName): boolean {
+    return (
+      this.owner.link.running !== undefined && (this.outdated.has(name) || (name === "tools" && this.loading.has(name)))
+    );
+  }
+
+  /** Reads a list from the server, which is started if need be. Loads that race are one. `waiting` can be asked for roots. */
+  load(name: ListName, waiting?: Caller): Promise<void> {
+    const loading = this.loading.get(name) ?? this.read(name, waiting).finally(() => this.loading.delete(name));
+    this.loading.set(name, loading);
+    return loading;
+  }
+
+  /** Makes sure that the tools are the running server's. If it has listed them before and fails to now, those serve. */
+  async loadForCall(caller: Caller): Promise<void> {
+    const { link } = this.owner;
+    if (this.isListedBy(link.running) && !this.isOutdated("tools")) return;
+    await this.load("tools", caller).catch((error) => this.isListedBy(link.running) || Promise.reject(error));
+  }
+
+  /** Reads a list as it is from now on, where a load under way might bring an older one. */
+  async reload(name: ListName): Promise<void> {
+    await Promise.allSettled([this.loading.get(name), name === "tools" && this.lateTools]);
+    return this.load(name);
+  }
+
+  /** Reads everything, the lists that hung included. Once the tools are in, all stored catalogs give way to this one. */
+  async refresh(): Promise<void> {
+    this.isRefresh = this.replacesAll = true;
+    await this.load("tools");
+    await Promise.all([this.lateTools, ...LIST_NAMES.slice(1).map((name) => this.load(name))]);
+    await this.settled();
+  }
+
+  /** Resolves once no load is under way, and what was loaded is on disk. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.loading.values());
+    await this.saving;
+  }
+
+  connected(): void {
+    this.roots = undefined;
+    // After the requests that waited for the connection have gone out.
+    setImmediate(() =>
+      this.reread(LIST_NAMES.filter((name) => name !== "tools" || !this.isListedBy(this.owner.link.running))),
+    );
+  }
+
+  changed(kind: ListKind): void {
+    for (const name of LIST_NAMES) if (LISTS[name].kind === kind) this.outdated.add(name);
+    // A server that keeps announcing changes which change nothing is read less and less often.
+    this.rereadTimer ??= setTimeout(
+      async () => {
+        await Promise.allSettled([...this.outdated].map((name) => this.loading.get(name)));
+        this.rereadTimer = undefined;
+        this.reread([...this.outdated]);
+      },
+      backOffMs(this.falseAlarms++, COALESCE_MS, MAX_COALESCE_MS),
+    ).unref();
+  }
+
+  private reread(names: readonly ListName[]): void {
+    // If that fails, the catalog that we have still serves, and `failure` keeps the cause.
+    if (this.owner.link.running) for (const name of names) this.load(name).catch(() => {});
+  }
+
+  private async read(name: ListName, waiting?: Caller): Promise<void> {
+    const { link, idleCaller, secrets } = this.owner;
+    const caller: Caller = {
+      session: waiting?.session,
+      cancellation: new Cancellation(),
+      capabilities: idleCaller.capabilities,
+      notify: idleCaller.notify,
+      ask: (method, params, cancellation) => (waiting ?? idleCaller).ask(method, params, cancellation),
+    };
+    try {
+      await link.use(false, (upstream) =>
+        name === "tools" ? this.readTools(upstream, caller) : this.readSideList(name, upstream, caller),
+      );
+    } catch (error) {
+      if (name === "tools") this.failure = mask(messageOf(error), secrets);
+      throw error;
+    }
+  }
+
+  private async readTools(upstream: Upstream, caller: Caller): Promise<void> {
+    const { era, capabilities, instructions } = upstream.profile;
+    const tools = await this.fetch("tools", upstream, caller, this.owner.startTimeoutMs()).catch((error) => {
+      // It is asked even if it announces no tools, because some servers forget to.
+      if (error instanceof RpcError && (!capabilities.tools || error.code === METHOD_NOT_FOUND)) return [];
+      throw error instanceof RpcError ? new Error(`it refused tools/list: ${error.message}`) : error;
+    });
+    const profile = { era, capabilities, instructions: instructions && mask(instructions, this.owner.secrets) };
+    const isFirst = this.listedBy !== upstream;
+    this.listedBy = upstream;
+    this.failure = undefined;
+    this.fetchedAt = Date.now();
+    if (this.adopt("tools", tools, profile)) this.lateToolsArrived?.();
+    if (isFirst) this.compareWithStored(this.contents as Contents);
+    for (const name of LIST_NAMES.slice(1)) if (!capabilities[LISTS[name].kind]) this.adopt(name, []);
+    this.save();
+  }
+
+  private compareWithStored(contents: Contents): void {
+    const header = this.owner.stored.find("tools", undefined);
+    const before = header && this.owner.stored.read(header)?.tools;
+    // One copy in memory is enough.
+    if (before && header.digests.tools === this.digests.tools) contents.tools = before;
+    if (!contents.capabilities.tools?.listChanged || !before || before.length <= contents.tools.length) return;
+    const names = new Set(before.map(({ name }) => name));
+    if (!contents.tools.every(({ name }) => names.has(name))) return;
+    // Some servers add their tools a moment after the handshake, which a host that starts them early never notices.
+    const arrival = new Promise<void>((resolve) => {
+      this.lateToolsArrived = resolve;
+    });
+    this.lateTools = settlesWithin(arrival, LATE_TOOLS_MS);
+  }
+
+  /** Prompts and resources come after the tools, and whatever goes wrong with them costs only that list. */
+  private async readSideList(name: ListName, upstream: Upstream, caller: Caller): Promise<void> {
+    const { link, stored } = this.owner;
+    if (!this.isListedBy(upstream)) await this.load("tools");
+    const hasHung = !this.isRefresh && stored.all.some(({ hung }) => hung?.includes(name));
+    if (hasHung || !upstream.profile.capabilities[LISTS[name].kind]) {
+      this.outdated.delete(name);
+      return;
+    }
+    const timeoutMs = Math.min(SIDE_LIST_TIMEOUT_MS, this.owner.startTimeoutMs());
+    let items: Lists[ListName] = [];
+    try {
+      items = await this.fetch(name, upstream, caller, timeoutMs);
+    } catch (error) {
+      const timedOut = caller.cancellation.reason !== undefined;
+      // A connection that ended says nothing about the list, and nor does the silence of a server that is at work.
+      if (link.running !== upstream || (timedOut && link.wasBusyWithin(timeoutMs / 2))) throw error;
+      if (!(error instanceof RpcError && error.code === METHOD_NOT_FOUND)) {
+        this.owner.warn(`its ${LISTS[name].method} failed: ${messageOf(error)}`);
+        // One failure may pass. After a second the list counts as empty, so that asking for it starts nothing.
+        const isSecond = stored.all.some(({ failed }) => failed?.includes(name));
+        if (timedOut || !isSecond) this.save([timedOut ? "hung" : "failed", name]);
+        if (timedOut || !isSecond || this.contents?.[name] || stored.find(name, undefined)) return this.saving;
+      }
+    }
+    if (this.adopt(name, items)) this.save();
+  }
+
+  private async fetch<Name extends ListName>(
+    name: Name,
+    upstream: Upstream,
+    caller: Caller,
+    timeoutMs: number,
+  ): Promise<Lists[Name]> {
+    const giveUp = (): void =>
+      caller.cancellation.cancel(new Error(`${LISTS[name].method} timed out after ${seconds(timeoutMs)}`));
+    const timer = setTimeout(giveUp, timeoutMs);
+    this.outdated.delete(name);
+    try {
+      return usableEntries(name, await fetchList(upstream, name, caller), this.owner.secrets, this.owner.warn);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** Makes a list the current one, and says whether it has changed. `beside` is what its digest covers as well. */
+  private adopt(name: ListName, items: unknown[], beside?: object): boolean {
+    const text = JSON.stringify(beside ? [beside, items] : items);
+    const digest = fingerprint(text);
+    if (digest === this.digests[name]) return false;
+    this.digests[name] = digest;
+    this.contents = { ...(this.contents as Contents), ...beside, [name]: items };
+    // Addresses cannot be masked, so a list that has a secret in one is fetched each time.
+    const isSecret = LISTS[name].kind === "resources" && holdsSecret(text, this.owner.secrets);
+    const namesFolder = (folder: string): boolean =>
+      [JSON.stringify(folder).slice(1, -1), encodeURI(folder.replaceAll("\\", "/"))].some((form) =>
+        text.includes(form),
+      );
+    this.storable[name] = isSecret ? undefined : { digest, namesFolder };
+    this.falseAlarms = 0;
+    this.owner.listChanged(LISTS[name].kind);
+    return true;
+  }
+
+  /** Writes after the calls that waited for the list have gone out, and after any tools that may still come. */
+  private save(mark?: ["hung" | "failed", ListName]): void {
+    if (this.isSaveDue && !mark) return;
+    this.isSaveDue = true;
+    this.saving = this.saving
+      .then(async () => {
+        await Promise.all([new Promise(setImmediate), this.lateTools]);
+        const answer = this.roots?.catch(() => Json.EMPTY);
+        if (answer && !(await settlesWithin(answer, ROOTS_WAIT_MS))) return;
+        const roots = await answer;
+        if (this.replacesAll) this.owner.stored.removeAll();
+        this.replacesAll = false;
+        this.owner.stored.save({ contents: this.contents as Contents, lists: this.storable }, roots, mark);
+      })
+      .catch((error) =>
+        this.owner.warn(`catalogs cannot be saved, and will be fetched again next time: ${messageOf(error)}`),
+      )
+      .finally(() => {
+        this.isSaveDue = false;
+      });
+  }
+}

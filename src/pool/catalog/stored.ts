@@ -1,0 +1,92 @@
+import { fileURLToPath } from "node:url";
+import { type CatalogHeader, type Contents, LIST_NAMES, type ListName } from "../../cache/catalog.ts";
+import type { CatalogStore } from "../../cache/catalog-store.ts";
+import { placeOf } from "../../cache/place.ts";
+import { type Asker, isOwn } from "../../cache/validity.ts";
+import { serverFile } from "../../home/files.ts";
+import type { Launch } from "../../upstreams/launch.ts";
+import type { Json } from "../../wire/json.ts";
+
+/** What a server has just listed. A list is undefined in `lists` if it holds a secret, and so must not be stored. */
+export interface Fetched {
+  contents: Contents;
+  lists: Partial<Record<ListName, { digest: string; namesFolder(folder: string): boolean } | undefined>>;
+}
+
+/** The catalogs on disk, as one launch sees them. `roots` is the host's answer to `roots/list`, where that is known. */
+export class StoredCatalogs {
+  private readonly file: string;
+
+  constructor(
+    private readonly store: CatalogStore,
+    private readonly launch: Launch,
+  ) {
+    this.file = serverFile(launch.origin, "catalogs", launch.name, "json");
+  }
+
+  /** Those with the launch's key, whether they are valid here or not. */
+  get all(): CatalogHeader[] {
+    return this.store.headers(this.file).filter(({ key }) => key === this.launch.catalog.key);
+  }
+
+  find(list: ListName, roots: Json | undefined): CatalogHeader | undefined {
+    return this.store.find(this.file, this.asker(roots), list);
+  }
+
+  read(header: CatalogHeader): Contents | undefined {
+    return this.store.read(this.file, header);
+  }
+
+  /** Deletes all catalogs of this entry or key. */
+  removeAll(): void {
+    this.store.remove(this.file, ({ entry, key }) => entry === this.launch.entry || key === this.launch.catalog.key);
+  }
+
+  /** Adds to what is on disk now, which another process may have changed. `roots` is set if the server asked for them. */
+  save(fetched: Fetched, roots: Json | undefined, mark?: ["hung" | "failed", ListName]): void {
+    const asker = this.asker(roots);
+    const place = (roots && asker.withRoots) || asker.place;
+    const own = this.all.find((each) => isOwn(each, asker));
+    const before = own && this.read(own);
+    const old =
+      JSON.stringify(before?.capabilities) === JSON.stringify(fetched.contents.capabilities) ? own : undefined;
+    const contents: Contents = { ...(old && before), ...fetched.contents };
+    const header: CatalogHeader = {
+      format: 2,
+      ...this.launch.catalog,
+      entry: this.launch.entry,
+      fetchedAt: Date.now(),
+      place,
+      askedForRoots: roots !== undefined,
+      digests: { ...old?.digests },
+      namingFolders: old?.namingFolders.filter((name) => !(name in fetched.lists)) ?? [],
+      hung: old?.hung,
+      failed: old?.failed,
+    };
+    for (const name of LIST_NAMES.filter((each) => each in fetched.lists)) {
+      const list = fetched.lists[name];
+      header.digests[name] = list?.digest;
+      if (!list) delete contents[name as "resources"];
+      else if (place.folders.some(list.namesFolder)) header.namingFolders.push(name);
+    }
+    if (mark) header[mark[0]] = [...(header[mark[0]] ?? []), mark[1]];
+    this.store.write(this.file, header, contents, (each) => isOwn(each, asker));
+  }
+
+  private asker(roots: Json | undefined): Asker {
+    const { catalog, origin, capabilities, isShared } = this.launch;
+    if (!capabilities.roots || isShared) return { ...catalog, withRoots: catalog.place };
+    const folders = roots?.get("roots")?.items().map(folderOf) ?? [];
+    return { ...catalog, withRoots: roots && placeOf([...catalog.place.folders, ...folders], origin) };
+  }
+}
+
+function folderOf(root: Json): string {
+  const uri = root.get("uri")?.string ?? "";
+  try {
+    return fileURLToPath(uri).replace(/(?<=.)[\\/]$/, "");
+  } catch {
+    // A root that is no local folder still tells one window from another.
+    return uri;
+  }
+}

@@ -1,0 +1,109 @@
+import { type CatalogHeader, type Contents, isRecent, type ListName, type Lists } from "../cache/catalog.ts";
+import { fingerprint } from "../text/fingerprint.ts";
+import { settlesWithin } from "../time/wait.ts";
+import type { Launch } from "../upstreams/launch.ts";
+import { NotRunError } from "../upstreams/upstream.ts";
+import type { Borrower } from "./borrower.ts";
+import { StoredCatalogs } from "./catalog/stored.ts";
+import type { Instance } from "./instance.ts";
+import type { Pool } from "./pool.ts";
+
+/** One list, wherever it comes from. Its entries are not read until someone needs them. */
+export interface KnownList {
+  digest: string;
+  fetchedAt: number;
+  contents(): Contents | undefined;
+}
+
+const EMPTY_DIGEST: string = fingerprint("[]");
+const EMPTY: never[] = [];
+const ROOTS_WAIT_MS = 1000;
+
+/** One session's hold on a launch. Until the server is needed it has no instance, and answers from stored catalogs. */
+export class Lease {
+  readonly stored: StoredCatalogs;
+  /** Set once it has been borrowed. */
+  instance: Instance | undefined;
+  private readonly found = new Map<ListName, KnownList>();
+  private isReleased = false;
+
+  constructor(
+    private readonly pool: Pool,
+    public launch: Launch,
+    private readonly borrower: Borrower,
+  ) {
+    this.stored = new StoredCatalogs(pool.catalogs, launch);
+  }
+
+  borrow(): Instance {
+    if (this.isReleased) throw new NotRunError("it is no longer being served");
+    this.instance ??= this.pool.borrow(this.launch, this.borrower);
+    return this.instance;
+  }
+
+  release(): void {
+    if (this.instance && !this.isReleased) this.pool.giveBack(this.instance, this.borrower);
+    this.isReleased = true;
+  }
+
+  /** What the instance has listed, or else what is stored and valid here, even if that has expired. */
+  known(name: ListName): KnownList | undefined {
+    const live = this.instance?.catalog;
+    const digest = live?.digests[name];
+    if (live && digest) return { digest, fetchedAt: live.fetchedAt, contents: () => live.contents };
+    const found = this.found.get(name);
+    // Another process may have fetched what was missing or expired.
+    return found && isRecent(found.fetchedAt) ? found : this.lookUp(name);
+  }
+
+  list<Name extends ListName>(name: Name): Lists[Name] | undefined {
+    const known = this.known(name);
+    return known?.digest === EMPTY_DIGEST ? EMPTY : (known?.contents()?.[name] as Lists[Name] | undefined);
+  }
+
+  isFresh(name: ListName): boolean {
+    return isRecent(this.known(name)?.fetchedAt ?? 0) && !this.instance?.catalog.isOutdated(name);
+  }
+
+  /** Fetches a list, unless the host's roots turn out to be those that a stored one was fetched with. */
+  async fetch(name: ListName): Promise<void> {
+    const { client } = this.borrower;
+    if (!client.knownRoots && this.launch.capabilities.roots && this.stored.all.some((each) => each.askedForRoots)) {
+      await settlesWithin(client.roots(), ROOTS_WAIT_MS);
+    }
+    if (!this.isFresh(name) || !this.list(name)) await this.borrow().catalog.load(name);
+  }
+
+  rootsChanged(): void {
+    this.found.clear();
+    if (!this.launch.isShared) this.instance?.link.running?.rootsChanged();
+  }
+
+  /** For what only counts tools: from now on, any catalog with the launch's key will do. */
+  acceptAnyCatalog(): void {
+    const [header] = this.known("tools") ? [] : this.stored.all;
+    if (header) this.remember("tools", header);
+  }
+
+  private lookUp(name: ListName): KnownList | undefined {
+    const header = this.stored.find(name, this.borrower.client.knownRoots);
+    const hung = header || name === "tools" ? undefined : this.stored.all.find((each) => each.hung?.includes(name));
+    if (hung) return { digest: EMPTY_DIGEST, fetchedAt: hung.fetchedAt, contents: () => undefined };
+    return header ? this.remember(name, header) : this.found.get(name);
+  }
+
+  private remember(name: ListName, header: CatalogHeader): KnownList {
+    let read: Contents | undefined;
+    const contents = (): Contents | undefined => {
+      read ??= this.stored.read(header);
+      if (read) return read;
+      // The file has been replaced since, or is damaged.
+      this.found.delete(name);
+      const now = this.stored.find(name, this.borrower.client.knownRoots);
+      return now && now.digests[name] === header.digests[name] ? this.stored.read(now) : undefined;
+    };
+    const known = { digest: header.digests[name] ?? "", fetchedAt: header.fetchedAt, contents };
+    this.found.set(name, known);
+    return known;
+  }
+}

@@ -1,0 +1,143 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Setting } from "../cache/catalog.ts";
+import { buildStamp } from "../cache/derived.ts";
+import { placeOf } from "../cache/place.ts";
+import { childEnvironment, TARGET_NAMES } from "../config/environment.ts";
+import { inheritedFrom, isPerTerminal } from "../config/inherited.ts";
+import type { Origin } from "../config/origin.ts";
+import { secretsFile } from "../config/secrets.ts";
+import type { ServerConfig, UpstreamConfig } from "../config/types.ts";
+import { expandUpstream } from "../config/variables.ts";
+import { fileStamp } from "../disk/stamp.ts";
+import { entryId, folderOf } from "../home/files.ts";
+import { loginId, tokenFiles } from "../home/tokens.ts";
+import { digestOf } from "../text/digest.ts";
+import { isRecord } from "../text/record.ts";
+import { type ClientCapabilities, LEGACY_VERSION } from "../wire/protocol.ts";
+
+/** What a server is told of its client at the handshake. */
+export interface Offer {
+  readonly capabilities: ClientCapabilities;
+  /** The legacy revision that was agreed with the host. A modern host has none. */
+  readonly legacyVersion: string | undefined;
+}
+
+/** An entry as one origin would start it, and the keys by which all that belongs to it is found. */
+export interface Launch extends Offer {
+  name: string;
+  /** The config that the entry is in. */
+  file: string | undefined;
+  entry: string;
+  upstream: UpstreamConfig;
+  secrets: string[];
+  /** With the folder and environment that the server starts from. */
+  origin: Origin;
+  isShared: boolean;
+  /** Equal for launches that one process can serve. */
+  key: string;
+  catalog: Setting;
+  /** The files that it was made from, each with its stamp at the time. */
+  sources: [file: string, stamp: string | undefined][];
+}
+
+/** All that the gateway relays. A shared server is offered this whoever starts it. */
+export const ALL_CAPABILITIES: ClientCapabilities = {
+  roots: {},
+  sampling: { context: {}, tools: {} },
+  elicitation: { form: {}, url: {} },
+};
+/** For a launch that is made only for its keys. */
+export const NO_OFFER: Offer = { capabilities: {}, legacyVersion: undefined };
+const TOOLBOX_SWITCHES = ["OMC_DISABLE_TOOLS", "OMC_INTEROP_TOOLS_ENABLED"];
+
+/** Throws a ConfigError for a missing variable or secret. */
+export function launchOf(server: ServerConfig, given: Origin, hostOffer: Offer): Launch {
+  const { name, file, share } = server;
+  const { capabilities, legacyVersion } = share ? sharedOffer(share) : hostOffer;
+  const sources: Launch["sources"] = [];
+  // Stamped before it is read, so that a change in between is not missed.
+  const dependOn = (source: string): void => void sources.push([source, fileStamp(source)]);
+  if (JSON.stringify(server.upstream).includes("${secret:")) dependOn(secretsFile(given));
+  const { upstream, secrets } = expandUpstream(server, given);
+  const child = "command" in upstream || "module" in upstream ? upstream : undefined;
+  const origin = child ? startingOrigin(given, child.cwd, share) : given;
+  const { env } = origin;
+
+  const identity: unknown[] = [origin.user, upstream];
+  let variables: Setting["variables"] = {};
+  if ("url" in upstream) {
+    const account = { name, config: upstream, origin };
+    tokenFiles(account).forEach(dependOn);
+    identity.push(loginId(account));
+  } else if (child) {
+    const { inheritEnv = "module" in upstream, envFrom } = child;
+    const named = [...TARGET_NAMES, ...(Array.isArray(inheritEnv) ? inheritEnv : [])];
+    identity.push(
+      named.flatMap((each) =>
+        [env[each] ?? origin.forwarded.get(each) ?? []].flat().map((value) => `${each}=${value}`),
+      ),
+    );
+    if (inheritEnv === true) identity.push(inheritedFrom(env).credentials);
+    if (inheritEnv === true || inheritEnv === "nonsecret") variables = inheritedFrom(env).others;
+    if (envFrom) {
+      dependOn(join(origin.userHome, ".claude.json"));
+      identity.push(childEnvironment(child, { ...origin, env: {} }).env);
+    }
+  }
+  if ("module" in upstream) identity.push(buildStamp(), fileStamp(upstream.module));
+  if ("builtin" in upstream) identity.push(buildStamp(), ...TOOLBOX_SWITCHES.map((each) => env[each]));
+
+  const folders = child ? [child.cwd ? [] : origin.cwd, env.CLAUDE_PROJECT_DIR || []].flat() : [];
+  // Declared tools are never told what the host can do.
+  const offered = "command" in upstream || "url" in upstream ? namesOf(capabilities) : [];
+  const catalog = { key: digestOf(identity), place: placeOf(folders, origin), offered, variables };
+  const whole = share && Object.entries(child ? childEnvironment(child, origin).env : env).sort();
+  const sharing = whole && digestOf([name, whole.filter(([each]) => !isPerTerminal(each))]);
+  const key = JSON.stringify([catalog.key, share === "user" || origin.cwd, capabilities, sharing]);
+  const isShared = share !== undefined;
+  return {
+    name,
+    file,
+    entry: entryId(server, given),
+    upstream,
+    secrets,
+    origin,
+    capabilities,
+    legacyVersion,
+    isShared,
+    key,
+    catalog,
+    sources,
+  };
+}
+
+/** Whether a secret or login that it was made from may have changed. */
+export function hasChangedSources({ sources }: Launch): boolean {
+  return sources.some(([file, stamp]) => fileStamp(file) !== stamp);
+}
+
+/** Where a server starts that must belong to no project. */
+export function neutralFolder(origin: Origin): string {
+  return folderOf(origin, "neutral");
+}
+
+/** A worktree can be deleted while its window is open. No other project's folder may take its place. */
+function startingOrigin(origin: Origin, ownFolder: string | undefined, share: ServerConfig["share"]): Origin {
+  const cwd = neutralFolder(origin);
+  if (share === "user") return { ...origin, cwd, env: { ...origin.env, CLAUDE_PROJECT_DIR: undefined } };
+  return ownFolder || existsSync(origin.cwd) ? origin : { ...origin, cwd };
+}
+
+function sharedOffer(share: ServerConfig["share"]): Offer {
+  const { roots: _, ...withoutRoots } = ALL_CAPABILITIES;
+  return { capabilities: share === "user" ? withoutRoots : ALL_CAPABILITIES, legacyVersion: LEGACY_VERSION };
+}
+
+/** Such as `elicitation` and `elicitation.url`. Those that are left out make no difference to what a server lists. */
+function namesOf(capabilities: ClientCapabilities): string[] {
+  return Object.entries(capabilities)
+    .flatMap(([name, parts]) => [name, ...Object.keys(isRecord(parts) ? parts : {}).map((part) => `${name}.${part}`)])
+    .filter((name) => !["roots.listChanged", "elicitation.form", "experimental", "extensions"].includes(name))
+    .sort();
+}
