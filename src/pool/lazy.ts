@@ -110,6 +110,7 @@ export class LazyUpstream {
     this.current = undefined;
     this.failure = undefined;
     this.backOff.reset();
+    clearTimeout(this.idleTimer);
     if (!current) return;
     current.ending = ending;
     // A catalog fetch is not waited for: it may hang, and the new connection's would queue behind it.
@@ -119,7 +120,6 @@ export class LazyUpstream {
   /** Stops everything now, calls in flight included. The next use connects anew. */
   async stopAll(): Promise<void> {
     this.replace("was stopped");
-    clearTimeout(this.idleTimer);
     await Promise.all([...this.live].map((run) => this.stop(run)));
   }
 

@@ -13,7 +13,12 @@ const askerOf = ({ project, offered, tenant }) => ({
   offered,
   variables: { TENANT: tenant },
 });
-const catalogOf = (each, digest) => ({ ...askerOf(each), fetchedAt: Date.now(), namingFolders: [], digests: { tools: digest } });
+const catalogOf = (each, digest) => ({
+  ...askerOf(each),
+  fetchedAt: Date.now(),
+  namingFolders: [],
+  digests: { tools: digest },
+});
 
 test.each([
   ["its project", ({ project }) => project],

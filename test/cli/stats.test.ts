@@ -1,9 +1,9 @@
-import { entryId } from "../../src/home/files.ts";
-import { testOrigin } from "../support/origin.ts";
 import { readFileSync } from "node:fs";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
+import { entryId } from "../../src/home/files.ts";
 import { UsageRecord } from "../../src/home/usage.ts";
 import { run } from "../support/host.ts";
+import { testOrigin } from "../support/origin.ts";
 import { sandbox, tool } from "../support/sandbox.ts";
 
 const TOOLS = ["mine", "often", "rare", "failing", "denied"].map((name) =>
@@ -35,13 +35,13 @@ async function setUp(configText) {
 
 test("stats shows counts, savings and a suggestion, and starts and changes nothing", async () => {
   const { box, mock, text } = await setUp((upstream) => `{"a": {"upstream": ${upstream}, "deny": ["denied"]}}`);
-  const before = text();
+  const [starts, before] = [mock.pids().length, text()];
   const { stdout } = await run(box, ["stats"]);
   expect(stdout).toMatch(/^a__failing +5 +5 +30 ms +50 ms +just now$/m);
   expect(stdout).toMatch(/^ {2}a +~[\d,]+ +█+$/m);
   expect(stdout).toMatch(/^ {2}a: often \(/m);
   expect(stdout).not.toContain("elsewhere");
-  expect([mock.pids().length, text()]).toEqual([1, before]);
+  expect([mock.pids().length, text()]).toEqual([starts, before]);
 });
 
 test.each([

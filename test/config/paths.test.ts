@@ -25,7 +25,13 @@ test("a config is looked for in order, and never in the working directory", asyn
   // A bundle in a package of its own, since this checkout may hold its owner's config.
   const [root, home, cwd] = [newFolder(), newFolder(), newFolder()];
   const outfile = join(root, "dist/paths.mjs");
-  buildSync({ entryPoints: [join(packageRoot(), "src/config/paths.ts")], format: "esm", bundle: true, platform: "node", outfile });
+  buildSync({
+    entryPoints: [join(packageRoot(), "src/config/paths.ts")],
+    format: "esm",
+    bundle: true,
+    platform: "node",
+    outfile,
+  });
   const { findConfig } = await import(pathToFileURL(outfile).href);
   vi.stubEnv("MCP_FACADE_HOME", home);
   write(join(cwd, "facade.servers.json"), {});

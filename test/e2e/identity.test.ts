@@ -9,10 +9,20 @@ const READ_ONLY = { annotations: { readOnlyHint: true } };
 
 function setUp(options, upstream, settings) {
   const box = sandbox();
-  const mock = box.mock({ tools: [tool("usual")], prompts: [{ name: "p" }], resources: [{ name: "r", uri: "a://r" }], ...options });
+  const mock = box.mock({
+    tools: [tool("usual")],
+    prompts: [{ name: "p" }],
+    resources: [{ name: "r", uri: "a://r" }],
+    ...options,
+  });
   box.configure({ mock: { upstream: { ...mock.upstream, ...upstream }, ...settings } });
   const folder = (name, project) => dirname(box.write(`${name}/${project ? "project.json" : "README"}`, project ?? ""));
-  const git = (cwd, ...args) => execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], { cwd, env: box.env, stdio: "ignore" });
+  const git = (cwd, ...args) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
+      cwd,
+      env: box.env,
+      stdio: "ignore",
+    });
   return {
     box,
     mock,
@@ -52,7 +62,8 @@ describe("a catalog is not shown", () => {
   ])("under another %s, given %j", async (name, upstream) => {
     const { box, mock, shown } = setUp({ variantFrom: name }, upstream);
     for (const value of ["red", "blue"]) box.write(`${value}.json`, { tools: [tool(value)] });
-    for (const value of ["red", "blue", "red", "blue"]) expect(await shown({ env: { [name]: value } })).toEqual([value]);
+    for (const value of ["red", "blue", "red", "blue"])
+      expect(await shown({ env: { [name]: value } })).toEqual([value]);
     expect(mock.pids()).toHaveLength(2);
   });
 
@@ -68,7 +79,10 @@ describe("a catalog is not shown", () => {
   test("to a host with other roots, if the server asked for them", async () => {
     const { box, mock } = setUp({ askRoots: true, listsRoots: true });
     for (const name of ["one", "two", "one"]) {
-      const host = await startHost(box, { capabilities: { roots: {} }, answer: () => ({ roots: [{ uri: `file:///${name}` }] }) });
+      const host = await startHost(box, {
+        capabilities: { roots: {} },
+        answer: () => ({ roots: [{ uri: `file:///${name}` }] }),
+      });
       const names = async () => (await host.result("prompts/list")).prompts.map((prompt) => prompt.name);
       expect(await names()).not.toContain(`mock__${name === "one" ? "two" : "one"}`);
       await expect.poll(names).toEqual([`mock__${name}`]);
@@ -103,7 +117,11 @@ describe("no server is started to list or search", () => {
   test("in any project or host, after refresh", async () => {
     const { box, mock, folder } = setUp();
     await run(box, ["refresh"]);
-    await warm(box, { cwd: folder("new"), capabilities: { roots: {}, elicitation: {} }, answer: () => ({ roots: [] }) });
+    await warm(box, {
+      cwd: folder("new"),
+      capabilities: { roots: {}, elicitation: {} },
+      answer: () => ({ roots: [] }),
+    });
     expect(mock.pids()).toHaveLength(2);
   });
 
@@ -173,20 +191,29 @@ describe("a call is judged by what the running server lists", () => {
 test("two configs with one server name keep their own catalogs, logs, statistics and results", async () => {
   const box = sandbox();
   const mocks = { work: box.mock(), hobby: box.mock() };
-  const args = (name) => ["--config", box.write(`${name}.config.json`, { db: { upstream: mocks[name].upstream, maxResultChars: 500 } })];
+  const args = (name) => [
+    "--config",
+    box.write(`${name}.config.json`, { db: { upstream: mocks[name].upstream, maxResultChars: 500 } }),
+  ];
   for (const name of ["work", "hobby", "work", "hobby"]) await warm(box, { args: args(name) });
   expect([mocks.work.pids().length, mocks.hobby.pids().length]).toEqual([1, 1]);
-  for (const name of ["work", "hobby"]) await run(box, ["call", "db__print", JSON.stringify({ stream: "stderr", line: name }), ...args(name)]);
-  const [handle] = /res_\w+/.exec(textOf(await (await startHost(box, { args: args("hobby") })).call("db__big", { size: 5000 })));
+  for (const name of ["work", "hobby"])
+    await run(box, ["call", "db__print", JSON.stringify({ stream: "stderr", line: name }), ...args(name)]);
+  const [handle] = /res_\w+/.exec(
+    textOf(await (await startHost(box, { args: args("hobby") })).call("db__big", { size: 5000 })),
+  );
   expect((await run(box, ["logs", "db", ...args("work")])).stdout).toBe("work\n");
-  expect(JSON.parse((await run(box, ["stats", "--json", ...args("work")])).stdout).tools).toMatchObject([{ tool: "print", calls: 1 }]);
+  expect(JSON.parse((await run(box, ["stats", "--json", ...args("work")])).stdout).tools).toMatchObject([
+    { tool: "print", calls: 1 },
+  ]);
   const read = (name) => run(box, ["call", "facade__result", JSON.stringify({ handle }), ...args(name)]);
   expect([(await read("work")).status, (await read("hobby")).status]).toEqual([1, 0]);
 });
 
 test("logs prefers this folder's, and otherwise shows another's", async () => {
   const { box, folder } = setUp({ tools: [tool("print")] });
-  for (const line of ["a", "b"]) await run(box, ["call", "mock__print", JSON.stringify({ stream: "stderr", line })], { cwd: folder(line) });
+  for (const line of ["a", "b"])
+    await run(box, ["call", "mock__print", JSON.stringify({ stream: "stderr", line })], { cwd: folder(line) });
   const logs = async (name) => (await run(box, ["logs", "mock"], { cwd: folder(name) })).stdout;
   expect([await logs("a"), await logs("c")]).toEqual(["a\n", "b\n"]);
 });
@@ -206,8 +233,11 @@ describe("lifetimes", () => {
     const { box, mock } = setUp({ tools: undefined }, { env: { KEY: "${secret:key}" } });
     const store = (text) => box.write("facade-home/secrets.json", text);
     store({ format: 1, secrets: { key: "first-value" } });
-    let release;
-    const host = await startHost(box, { capabilities: { elicitation: {} }, answer: () => new Promise((resolve) => (release = resolve)) });
+    let release: (answer: unknown) => void;
+    const host = await startHost(box, {
+      capabilities: { elicitation: {} },
+      answer: () => new Promise((resolve) => (release = resolve)),
+    });
     const asking = host.call("mock__ask", { method: "elicitation/create" });
     await expect.poll(() => release).toBeDefined();
     for (const same of ['{"format": 1, "secr', { format: 1, secrets: { key: "first-value", other: "x" } }]) {
@@ -216,7 +246,10 @@ describe("lifetimes", () => {
     }
     store({ format: 1, secrets: { key: "second-value" } });
     const result = await host.call("mock__env");
-    expect([jsonOf(result).env.KEY, result.content[1].text]).toEqual(["second-value", expect.stringContaining("state")]);
+    expect([jsonOf(result).env.KEY, result.content[1].text]).toEqual([
+      "second-value",
+      expect.stringContaining("state"),
+    ]);
     release({ action: "accept" });
     expect(jsonOf(await asking)).toEqual({ action: "accept" });
     await expect.poll(() => isRunning(mock.pids()[0])).toBe(false);
@@ -225,7 +258,12 @@ describe("lifetimes", () => {
   test("a modern host's later capabilities reach a legacy server, and fewer don't restart it", async () => {
     const { host, mock } = await withMock({ modern: true });
     const state = async (capabilities) =>
-      jsonOf(await host.result("tools/call", { name: "mock__state", _meta: { "io.modelcontextprotocol/clientCapabilities": capabilities } }));
+      jsonOf(
+        await host.result("tools/call", {
+          name: "mock__state",
+          _meta: { "io.modelcontextprotocol/clientCapabilities": capabilities },
+        }),
+      );
     await state({});
     expect((await state({ elicitation: {} })).hello.capabilities).toEqual({ elicitation: {} });
     await state({});
@@ -259,7 +297,8 @@ describe("lifetimes", () => {
     const host = await startHost(box, { nodeArgs: ["--max-old-space-size=64"] });
     for (let edition = 0; edition < 15; edition++) {
       box.configure({ [`s${edition}`]: { upstream: mock.upstream, used: ["t1"] } });
-      await expect.poll(host.listed).toContain(`s${edition}__t1`);
+      const listed = () => Promise.race([host.listed(), host.exited.then(() => host.stderr)]);
+      await expect.poll(listed).toContain(`s${edition}__t1`);
     }
   });
 

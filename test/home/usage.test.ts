@@ -1,12 +1,12 @@
-import { testOrigin } from "../support/origin.ts";
 import { execFile } from "node:child_process";
 import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { UsageRecord } from "../../src/home/usage.ts";
 import { readUsage } from "../../src/home/usage-files.ts";
+import { testOrigin } from "../support/origin.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 
 const SERVER = { name: "a", entry: "entry" };

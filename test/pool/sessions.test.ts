@@ -1,13 +1,13 @@
-import { Json } from "../../src/wire/json.ts";
-import { Backpressure } from "../../src/wire/backpressure.ts";
-import { selectConfig } from "../../src/config/select.ts";
-import { testOrigin } from "../support/origin.ts";
-import { Session } from "../../src/host/session.ts";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { selectConfig } from "../../src/config/select.ts";
+import { Session } from "../../src/host/session.ts";
 import { Pool } from "../../src/pool/pool.ts";
+import { Backpressure } from "../../src/wire/backpressure.ts";
+import { Json } from "../../src/wire/json.ts";
 import { jsonOf, ownTextOf, textOf } from "../support/host.ts";
+import { testOrigin } from "../support/origin.ts";
 import { startPool } from "../support/pool.ts";
 import { isRunning, sandbox, tool } from "../support/sandbox.ts";
 
@@ -35,20 +35,34 @@ async function hang(host, mock) {
 describe.each([undefined, "project"])("two sessions whose server has share %s", (share) => {
   test("get their own questions, in either era", async () => {
     const { mock, open } = setUp();
-    const [legacy, modern] = [await open({ share, ...answering("legacy") }), await open({ share, modern: true, capabilities: FORMS })];
+    const [legacy, modern] = [
+      await open({ share, ...answering("legacy") }),
+      await open({ share, modern: true, capabilities: FORMS }),
+    ];
     expect(jsonOf(await legacy.call("mock__ask", QUESTION)).content).toEqual({ name: "legacy" });
     const params = { name: "mock__ask", arguments: QUESTION };
     const { inputRequests, requestState } = await modern.result("tools/call", params);
     const inputResponses = { [Object.keys(inputRequests)[0]]: { action: "decline" } };
-    await expect(legacy.result("tools/call", { ...params, requestState, _meta: { "io.modelcontextprotocol/protocolVersion": "2026-07-28" } })).rejects.toThrow("unknown");
-    expect(jsonOf(await modern.result("tools/call", { ...params, inputResponses, requestState }))).toEqual({ action: "decline" });
+    await expect(
+      legacy.result("tools/call", {
+        ...params,
+        requestState,
+        _meta: { "io.modelcontextprotocol/protocolVersion": "2026-07-28" },
+      }),
+    ).rejects.toThrow("unknown");
+    expect(jsonOf(await modern.result("tools/call", { ...params, inputResponses, requestState }))).toEqual({
+      action: "decline",
+    });
     expect(legacy.heard("elicitation/create")).toHaveLength(1);
     expect(mock.pids()).toHaveLength(share ? 1 : 2);
   });
 
   test("are never asked each other's question, even with the older call open or just cancelled", async () => {
     const { mock, open } = setUp();
-    const [first, second] = [await open({ share, ...answering("first") }), await open({ share, ...answering("second") })];
+    const [first, second] = [
+      await open({ share, ...answering("first") }),
+      await open({ share, ...answering("second") }),
+    ];
     await hang(first, mock);
     const expected = share ? /Several windows/ : /"name":"second"/;
     expect(textOf(await second.call("mock__ask", QUESTION))).toMatch(expected);
@@ -70,9 +84,16 @@ describe.each([undefined, "project"])("two sessions whose server has share %s", 
     const { open } = setUp();
     const hosts = [await open({ share }), await open({ share, modern: true })];
     const work = (host, index) =>
-      host.result("tools/call", { name: "mock__work", arguments: { steps: 2 + index, everyMs: 20 }, _meta: { progressToken: 7 } });
+      host.result("tools/call", {
+        name: "mock__work",
+        arguments: { steps: 2 + index, everyMs: 20 },
+        _meta: { progressToken: 7 },
+      });
     await Promise.all(hosts.map(work));
-    expect(hosts.map((host) => host.heard("notifications/progress").map(({ total }) => total))).toEqual([[2, 2], [3, 3, 3]]);
+    expect(hosts.map((host) => host.heard("notifications/progress").map(({ total }) => total))).toEqual([
+      [2, 2],
+      [3, 3, 3],
+    ]);
   });
 
   test("get their own logs, at their own level", async () => {
@@ -115,11 +136,14 @@ describe.each([undefined, "project"])("two sessions whose server has share %s", 
 
   test("are each told once if their state was lost, and a restart ends no call of the other's", async () => {
     const { open } = setUp();
-    let release;
+    let release: (answer: unknown) => void;
     const released = new Promise((resolve) => {
       release = resolve;
     });
-    const [restarter, other] = [await open({ share }), await open({ share, capabilities: FORMS, answer: () => released })];
+    const [restarter, other] = [
+      await open({ share }),
+      await open({ share, capabilities: FORMS, answer: () => released }),
+    ];
     await restarter.call("mock__count");
     const asking = other.call("mock__ask", QUESTION);
     await expect.poll(() => other.heard("elicitation/create")).toHaveLength(1);
@@ -138,7 +162,8 @@ describe.each([undefined, "project"])("two sessions whose server has share %s", 
     stalled.output.pause();
     const backlog = Array.from({ length: 5 }, () => stalled.call("mock__big", { size: 5_000_000 }));
     await expect.poll(() => stalled.backpressure.isCongested).toBe(true);
-    for (let call = 0; call < 5; call++) expect(textOf(await reading.call("mock__big", { size: 1_000_000 }))).toHaveLength(1_000_000);
+    for (let call = 0; call < 5; call++)
+      expect(textOf(await reading.call("mock__big", { size: 1_000_000 }))).toHaveLength(1_000_000);
     expect(stalled.backpressure.isCongested).toBe(true);
     stalled.output.resume();
     expect((await Promise.all(backlog)).map((result) => textOf(result).length)).toEqual(Array(5).fill(5_000_000));
@@ -157,7 +182,8 @@ describe.each([undefined, "project"])("two sessions whose server has share %s", 
 
   test("start it in their own folder and environment, and are shown what it lists there", async () => {
     const { folder, open } = setUp();
-    const project = (name) => folder(name, { instructions: `About ${name}.`, tools: [tool("env"), tool(`only_${name}`)] });
+    const project = (name) =>
+      folder(name, { instructions: `About ${name}.`, tools: [tool("env"), tool(`only_${name}`)] });
     const origins = [
       { cwd: project("a"), env: { AWS_PROFILE: "one" } },
       { cwd: project("a"), env: { AWS_PROFILE: "two" } },
@@ -166,15 +192,24 @@ describe.each([undefined, "project"])("two sessions whose server has share %s", 
     for (const origin of origins) {
       const host = await open({ share, ...origin });
       const name = origin.cwd.at(-1);
-      expect((await host.discover({ server: "mock" })).match(/About \w|only_\w/g)).toEqual([`About ${name}`, `only_${name}`]);
+      expect((await host.discover({ server: "mock" })).match(/About \w|only_\w/g)).toEqual([
+        `About ${name}`,
+        `only_${name}`,
+      ]);
       expect(jsonOf(await host.call("mock__env"))).toMatchObject(origin);
     }
   });
 
   test("keep their own selection, names and rules", async () => {
     const { box, mock, open } = setUp();
-    const strict = box.write("strict.json", { mock: { upstream: mock.upstream, deny: ["count"] }, other: { upstream: mock.upstream } });
-    const [alone, narrowed] = [await open({ share, selection: { server: "mock" } }), await open({ share, selection: { config: strict, only: "mock" } })];
+    const strict = box.write("strict.json", {
+      mock: { upstream: mock.upstream, deny: ["count"] },
+      other: { upstream: mock.upstream },
+    });
+    const [alone, narrowed] = [
+      await open({ share, selection: { server: "mock" } }),
+      await open({ share, selection: { config: strict, only: "mock" } }),
+    ];
     expect(textOf(await alone.call("count"))).toBe("1");
     expect(textOf(await narrowed.call("mock__count"))).toContain("not allowed");
     expect(textOf(await narrowed.call("other__echo"))).toContain("Unknown tool");
@@ -198,7 +233,9 @@ test("a server of its own gets a session's roots, and a shared one only its fold
   for (const share of [undefined, "project"]) {
     for (const uri of ["file:///one", "file:///two"]) {
       const host = await open({ share, capabilities: { roots: {} }, answer: () => ({ roots: [{ uri }] }) });
-      expect(jsonOf(await host.call("mock__state")).roots.roots).toEqual([{ uri: share ? pathToFileURL(box.dir).href : uri }]);
+      expect(jsonOf(await host.call("mock__state")).roots.roots).toEqual([
+        { uri: share ? pathToFileURL(box.dir).href : uri },
+      ]);
     }
   }
 });
@@ -218,17 +255,25 @@ test("each message leaves with the id of the request that it belongs to", async 
   const send = (message, request) => void sent.push([message.get("method")?.string ?? "reply", request?.value]);
   const pool = new Pool();
   onTestFinished(() => pool.close());
-  const session = new Session({ pool, origin, config: selectConfig({}, origin), single: false, outlet: { send, backpressure: new Backpressure() } });
+  const session = new Session({
+    pool,
+    origin,
+    config: selectConfig({}, origin),
+    single: false,
+    outlet: { send, backpressure: new Backpressure() },
+  });
   const request = (id, method, params) => session.peer.receive(Json.of({ jsonrpc: "2.0", id, method, params }));
   request("hello", "initialize", { capabilities: FORMS });
   request("working", "tools/call", { name: "mock__work", arguments: { steps: 2 }, _meta: { progressToken: 1 } });
   await expect.poll(() => sent).toHaveLength(4);
   request("asking", "tools/call", { name: "mock__ask", arguments: QUESTION });
-  await expect.poll(() => sent).toEqual([
-    ["reply", "hello"],
-    ["notifications/progress", "working"],
-    ["notifications/progress", "working"],
-    ["reply", "working"],
-    ["elicitation/create", "asking"],
-  ]);
+  await expect
+    .poll(() => sent)
+    .toEqual([
+      ["reply", "hello"],
+      ["notifications/progress", "working"],
+      ["notifications/progress", "working"],
+      ["reply", "working"],
+      ["elicitation/create", "asking"],
+    ]);
 });

@@ -26,7 +26,10 @@ export async function run(box, args, { input = "", env = {}, cwd = box.dir } = {
  * The built gateway under a host that speaks bare JSON-RPC, so that tests see its very bytes. It ends with the test,
  * which fails if the gateway met an internal error.
  */
-export async function startHost(box, { args = [], env = {}, cwd = box.dir, nodeArgs = [], program = FACADE, ...options } = {}) {
+export async function startHost(
+  box,
+  { args = [], env = {}, cwd = box.dir, nodeArgs = [], program = FACADE, ...options } = {},
+) {
   const child = spawn(process.execPath, [...nodeArgs, program, ...args], { env: { ...box.env, ...env }, cwd });
   const exited = once(child, "exit");
   const host = {
@@ -54,7 +57,12 @@ export async function startHost(box, { args = [], env = {}, cwd = box.dir, nodeA
  * Makes `host` the client of a gateway that writes to `output`. The test fails if that holds anything but JSON-RPC.
  * `answer(request)` replies to the gateway's own requests. With `modern`, requests carry that era's envelope.
  */
-export async function speak(host, output, write, { capabilities = {}, modern = false, version = "2025-11-25", handshake = true, answer } = {}) {
+export async function speak(
+  host,
+  output,
+  write,
+  { capabilities = {}, modern = false, version = "2025-11-25", handshake = true, answer } = {},
+) {
   const waiting = new Map();
   const junk = [];
   let lastId = 0;

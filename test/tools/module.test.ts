@@ -28,7 +28,7 @@ async function serve(source, { file = "tools.mjs", settings = {}, upstream = {},
     host,
     edit,
     text: async (tool, args) => textOf(await host.call(tool.includes("__") ? tool : `mine__${tool}`, args)),
-    log: () => (existsSync(logFile) ? readFileSync(logFile, "utf8") : ""),
+    log: () => (existsSync(logFile) ? readFileSync(logFile, "utf8").replace(/^.*\n/, "") : ""),
   };
 }
 
@@ -62,7 +62,7 @@ test("a module works under Bun too", async () => {
   const call = (tool) =>
     spawnSync(bun, [FACADE, "call", tool], { env: box.env, cwd: box.dir, encoding: "utf8", timeout: 20_000 });
   expect(call("mine__act").stdout.trim()).toBe("done");
-  expect(readFileSync(join(box.home, "logs/mine.log"), "utf8")).toBe("printed\n");
+  expect(readFileSync(join(box.home, "logs/mine.log"), "utf8").replace(/^.*\n/, "")).toBe("printed\n");
   expect(call("broken__act").output.join("")).toMatch(/SyntaxError: .*\(line 3\)/);
 });
 
@@ -245,7 +245,7 @@ describe("a runaway module costs only its own server", () => {
     const { text } = await serve(acting(body));
     expect(await text("act")).toMatch(cause);
     expect(await text("other__ping")).toBe("pong");
-    expect(await text("ping")).toBe("pong");
+    expect(await text("ping")).toMatch(/^pong\n.*state that it held is gone/);
   });
 
   test("an endless loop is stopped after its call times out", async () => {

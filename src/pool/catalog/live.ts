@@ -43,7 +43,7 @@ export class LiveCatalog {
   lateTools: Promise<unknown> | undefined;
   private lateToolsArrived: (() => void) | undefined;
   private listedBy: Upstream | undefined;
-  private readonly storable: Fetched["lists"] = {};
+  private readonly storable: Fetched["digests"] = {};
   /** Resolves once what has been loaded is on disk. */
   saving: Promise<void> = Promise.resolve();
   private isRefresh = false;
@@ -233,11 +233,7 @@ export class LiveCatalog {
     this.contents = { ...(this.contents as Contents), ...beside, [name]: items };
     // Addresses cannot be masked, so a list that has a secret in one is fetched each time.
     const isSecret = LISTS[name].kind === "resources" && holdsSecret(text, this.owner.secrets);
-    const namesFolder = (folder: string): boolean =>
-      [JSON.stringify(folder).slice(1, -1), encodeURI(folder.replaceAll("\\", "/"))].some((form) =>
-        text.includes(form),
-      );
-    this.storable[name] = isSecret ? undefined : { digest, namesFolder };
+    this.storable[name] = isSecret ? undefined : digest;
     this.falseAlarms = 0;
     this.owner.listChanged(LISTS[name].kind);
     return true;
@@ -255,7 +251,7 @@ export class LiveCatalog {
         const roots = await answer;
         if (this.replacesAll) this.owner.stored.removeAll();
         this.replacesAll = false;
-        this.owner.stored.save({ contents: this.contents as Contents, lists: this.storable }, roots, mark);
+        this.owner.stored.save({ contents: this.contents as Contents, digests: this.storable }, roots, mark);
       })
       .catch((error) =>
         this.owner.warn(`catalogs cannot be saved, and will be fetched again next time: ${messageOf(error)}`),

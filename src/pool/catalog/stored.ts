@@ -7,10 +7,10 @@ import { serverFile } from "../../home/files.ts";
 import type { Launch } from "../../upstreams/launch.ts";
 import type { Json } from "../../wire/json.ts";
 
-/** What a server has just listed. A list is undefined in `lists` if it holds a secret, and so must not be stored. */
+/** What a server has just listed. A list's digest is undefined if the list holds a secret, and so must not be stored. */
 export interface Fetched {
   contents: Contents;
-  lists: Partial<Record<ListName, { digest: string; namesFolder(folder: string): boolean } | undefined>>;
+  digests: Partial<Record<ListName, string | undefined>>;
 }
 
 /** The catalogs on disk, as one launch sees them. `roots` is the host's answer to `roots/list`, where that is known. */
@@ -59,15 +59,15 @@ export class StoredCatalogs {
       place,
       askedForRoots: roots !== undefined,
       digests: { ...old?.digests },
-      namingFolders: old?.namingFolders.filter((name) => !(name in fetched.lists)) ?? [],
+      namingFolders: old?.namingFolders.filter((name) => !(name in fetched.digests)) ?? [],
       hung: old?.hung,
       failed: old?.failed,
     };
-    for (const name of LIST_NAMES.filter((each) => each in fetched.lists)) {
-      const list = fetched.lists[name];
-      header.digests[name] = list?.digest;
-      if (!list) delete contents[name as "resources"];
-      else if (place.folders.some(list.namesFolder)) header.namingFolders.push(name);
+    for (const name of LIST_NAMES.filter((each) => each in fetched.digests)) {
+      header.digests[name] = fetched.digests[name];
+      if (!header.digests[name]) delete contents[name as "resources"];
+      const text = JSON.stringify([contents[name], name === "tools" && contents.instructions]);
+      if (place.folders.some((folder) => isNamedIn(text, folder))) header.namingFolders.push(name);
     }
     if (mark) header[mark[0]] = [...(header[mark[0]] ?? []), mark[1]];
     this.store.write(this.file, header, contents, (each) => isOwn(each, asker));
@@ -79,6 +79,11 @@ export class StoredCatalogs {
     const folders = roots?.get("roots")?.items().map(folderOf) ?? [];
     return { ...catalog, withRoots: roots && placeOf([...catalog.place.folders, ...folders], origin) };
   }
+}
+
+function isNamedIn(json: string, folder: string): boolean {
+  const inUri = encodeURI(Buffer.from(folder).toString().replaceAll("\\", "/"));
+  return json.includes(JSON.stringify(folder).slice(1, -1)) || json.includes(inUri);
 }
 
 function folderOf(root: Json): string {

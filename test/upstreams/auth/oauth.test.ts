@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { run, startHost, textOf } from "../../support/host.ts";
 import { mockHttp } from "../../support/mock-http.ts";
 import { sendJson } from "../../support/mock-oauth.ts";
@@ -161,5 +161,45 @@ test.each([
   const host = await startHost(box);
   expect(await echo(host)).toContain(`${tokenFiles()[0]} ${cause}`);
   await login();
-  expect(await echo(host)).toMatch(/^\{\}\n.*login changed/);
+  expect(await echo(host)).toBe("{}");
+});
+
+describe("entries of one name and URL", () => {
+  const entry = (box, oauth, name, settings) => [
+    "--config",
+    box.write(`${name}.json`, { remote: { upstream: { url: oauth.server.url, oauth: settings } } }),
+  ];
+  const works = async (box, args) => (await run(box, ["call", "remote__echo", ...args])).status === 0;
+
+  test("have a login each if their scopes differ", async () => {
+    const { box, oauth, login } = await withOAuth();
+    const [reader, writer] = ["read", "write"].map((scope) => entry(box, oauth, scope, { scope }));
+    await login(writer);
+    expect([await works(box, reader), await works(box, writer), await works(box, [])]).toEqual([false, true, false]);
+    await login();
+    await run(box, ["logout", "remote", ...writer]);
+    expect([await works(box, writer), await works(box, [])]).toEqual([false, true]);
+  });
+
+  test("find a login that has no id only if it is their client's, and refresh it in place", async () => {
+    const { box, oauth, tokenFiles } = await loggedIn();
+    const [file] = tokenFiles();
+    writeFileSync(file, JSON.stringify({ ...stored(file), id: undefined, refreshAt: 1 }));
+    const [same, other] = [stored(file).client.client_id, "other"].map((clientId) =>
+      entry(box, oauth, clientId, { clientId }),
+    );
+    expect([await works(box, other), await works(box, same), await works(box, same)]).toEqual([false, true, true]);
+    expect([tokenFiles(), stored(file).refreshAt > 1]).toEqual([[file], true]);
+    await run(box, ["logout", "remote", ...same]);
+    expect(tokenFiles()).toEqual([]);
+  });
+});
+
+test("after a logout the account's tools are shown nowhere", async () => {
+  const { box } = await loggedIn();
+  const running = await startHost(box);
+  expect(await running.discover({ query: "echo" })).toContain("remote__echo");
+  await run(box, ["logout", "remote"]);
+  for (const host of [running, await startHost(box)])
+    expect(await host.discover({ query: "echo" })).not.toContain("remote__echo");
 });
