@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { mkdtemp, rm } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { ToolOrigin } from "../tools/tool.ts";
 
 /** The folder for temporary files, by the origin's variables. */
@@ -18,4 +18,12 @@ export async function withScratchFolder<T>(origin: ToolOrigin, work: (folder: st
 /** The path with its links resolved, if it exists. */
 export function realOrSame(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : path;
+}
+
+/** `folder` and those above it, short of the home and the disk's root, which a stray `.git` must not make a project. */
+export function projectAncestors(folder: string, { userHome }: ToolOrigin): string[] {
+  const home = realOrSame(userHome);
+  const found: string[] = [];
+  for (let each = folder; each !== home && each !== dirname(each); each = dirname(each)) found.push(each);
+  return found;
 }

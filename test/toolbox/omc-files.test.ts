@@ -53,9 +53,10 @@ test("a new text is flushed before it takes the old one's place", () => {
 
 test("a lock names its holder, and is gone after the work, even if that fails", async () => {
   const project = scratchProject();
-  const held = await withLock(project.path("a"), () => project.json("a.lock"));
+  const { signal } = new AbortController();
+  const held = await withLock(project.path("a"), signal, () => project.json("a.lock"));
   expect(held).toEqual({ pid: process.pid, timestamp: expect.any(Number) });
-  await expect(withLock(project.path("a"), () => JSON.parse("{"))).rejects.toThrow(SyntaxError);
+  await expect(withLock(project.path("a"), signal, () => JSON.parse("{"))).rejects.toThrow(SyntaxError);
   expect(project.list()).toEqual([]);
 });
 

@@ -10,6 +10,7 @@ import type { Project } from "../omc/project.ts";
 import { listing, readRecord, readRecords, shortened } from "./records.ts";
 
 type Side = "omc" | "omx";
+type Addressed = JsonObject & { target: Side };
 
 interface Selection {
   source?: Side | undefined;
@@ -20,36 +21,25 @@ const MAX_INLINE_BYTES = 2048;
 const SUMMARY_CHARS = 160;
 const RESULT_CHARS = 200;
 const JSON_FILE = /\.json$/;
-const ARTIFACTS = {
-  description: { kind: "task-description", retention: "until-completion" },
-  content: { kind: "message-content", retention: "session" },
-};
+/** How each kind of record is stored: its folder, the start of its id, and its text, which may go to an artifact. */
+const KINDS = {
+  tasks: {
+    prefix: "task",
+    field: "description",
+    artifact: { kind: "task-description", retention: "until-completion" },
+  },
+  messages: { prefix: "msg", field: "content", artifact: { kind: "message-content", retention: "session" } },
+} as const;
 const ADDRESSED = { id: z.string(), source: z.string(), target: z.string() };
 const TASK = z.looseObject({ ...ADDRESSED, description: z.string(), createdAt: z.string(), status: z.string() });
 const MESSAGE = z.looseObject({ ...ADDRESSED, content: z.string(), timestamp: z.string(), read: z.boolean() });
 
-export function sendTask(project: Project, task: JsonObject & { target: Side; description: string }): string {
-  const head = addressed("task", task.target);
-  const description = inlineOrArtifact(project, head, "description", task.description);
-  return store(project, "tasks", {
-    ...head,
-    ...task,
-    ...description,
-    createdAt: new Date().toISOString(),
-    status: "pending",
-  });
+export function sendTask(project: Project, task: Addressed & { description: string }): string {
+  return send(project, "tasks", { ...task, createdAt: new Date().toISOString(), status: "pending" });
 }
 
-export function sendMessage(project: Project, message: JsonObject & { target: Side; content: string }): string {
-  const head = addressed("msg", message.target);
-  const content = inlineOrArtifact(project, head, "content", message.content);
-  return store(project, "messages", {
-    ...head,
-    ...message,
-    ...content,
-    timestamp: new Date().toISOString(),
-    read: false,
-  });
+export function sendMessage(project: Project, message: Addressed & { content: string }): string {
+  return send(project, "messages", { ...message, timestamp: new Date().toISOString(), read: false });
 }
 
 export function readResults(
@@ -71,7 +61,6 @@ export function readResults(
 export async function readMessages(
   project: Project,
   { source, unreadOnly, limit, markAsRead }: Selection & { unreadOnly: boolean; markAsRead: boolean },
-  signal: AbortSignal,
 ): Promise<string> {
   const folder = interopPath(project, "messages");
   const { records, skipped } = readRecords(folder, JSON_FILE, MESSAGE);
@@ -80,13 +69,9 @@ export async function readMessages(
     .sort((a, b) => newestFirst(a.value.timestamp, b.value.timestamp));
   const shown = messages.slice(0, limit);
   const toMark = shown.filter(({ value }) => markAsRead && !value.read);
-  for (const { file } of toMark) await withLock(file, () => markRead(file), signal);
-  const list = listing(
-    `Messages in ${folder}`,
-    shown.map(({ value }) => value),
-    messages.length,
-    skipped,
-  );
+  for (const { file } of toMark) await withLock(file, project.signal, () => markRead(file));
+  const values = shown.map(({ value }) => value);
+  const list = listing(`Messages in ${folder}`, values, messages.length, skipped);
   return toMark.length > 0 ? `${list}\n\nMarked ${toMark.length} as read.` : list;
 }
 
@@ -95,35 +80,28 @@ function markRead(file: string): void {
   if (message) writeJson(file, { ...message, read: true });
 }
 
-function addressed(prefix: string, target: Side): { id: string; source: Side } {
+/** Stores a record. Of a long text it keeps the start, and names the file that the whole went to. */
+function send(project: Project, folder: keyof typeof KINDS, given: Addressed): string {
+  const { prefix, field, artifact } = KINDS[folder];
   const id = `${prefix}-${Date.now()}-${randomBytes(5).toString("hex").slice(1)}`;
-  return { id, source: target === "omc" ? "omx" : "omc" };
-}
-
-/** The fields that stand for a text: itself, or if it is long, its start and the file that it went to. */
-function inlineOrArtifact(
-  project: Project,
-  { id, source }: { id: string; source: Side },
-  field: keyof typeof ARTIFACTS,
-  text: string,
-): JsonObject {
+  const source = given.target === "omc" ? "omx" : "omc";
+  const record: JsonObject = { id, source, ...given };
+  const text = given[field] as string;
   const sizeBytes = Buffer.byteLength(text);
-  if (sizeBytes <= MAX_INLINE_BYTES) return { [field]: text };
-  const path = interopPath(project, "artifacts", ARTIFACTS[field].kind, `${id}.md`);
-  writeText(path, text);
-  const artifact = {
-    ...ARTIFACTS[field],
-    path,
-    contentHash: createHash("sha256").update(text).digest("hex"),
-    createdAt: new Date().toISOString(),
-    producer: { system: source, component: "interop-shared-state" },
-    sizeBytes,
-  };
-  return { [field]: clipped(oneLine(text), SUMMARY_CHARS), [`${field}Artifact`]: artifact };
-}
-
-function store(project: Project, folder: string, record: JsonObject & { id: string }): string {
-  const file = interopPath(project, folder, `${record.id}.json`);
+  if (sizeBytes > MAX_INLINE_BYTES) {
+    const path = interopPath(project, "artifacts", artifact.kind, `${id}.md`);
+    writeText(path, text);
+    record[field] = clipped(oneLine(text), SUMMARY_CHARS);
+    record[`${field}Artifact`] = {
+      ...artifact,
+      path,
+      contentHash: createHash("sha256").update(text).digest("hex"),
+      createdAt: new Date().toISOString(),
+      producer: { system: source, component: "interop-shared-state" },
+      sizeBytes,
+    };
+  }
+  const file = interopPath(project, folder, `${id}.json`);
   writeJson(file, record);
   return `Wrote ${file}:\n${jsonText({ ...record, context: undefined, metadata: undefined })}`;
 }

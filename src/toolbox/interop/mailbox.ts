@@ -4,8 +4,8 @@ import { dirname } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../text/message.ts";
 import { isRecord } from "../../text/record.ts";
-import { DamagedFile, setAside } from "../omc/files.ts";
-import { type JsonObject, writeJson } from "../omc/json.ts";
+import { setAside } from "../omc/files.ts";
+import { inspect, type JsonObject, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
 import type { Project } from "../omc/project.ts";
 import { NAME, NAME_RULE } from "./names.ts";
@@ -24,7 +24,7 @@ type Mailbox = JsonObject & { worker: string; messages: unknown[] };
 
 const BODY_CHARS = 300;
 
-export async function sendMail(project: Project, mail: Mail, signal: AbortSignal): Promise<string> {
+export async function sendMail(project: Project, mail: Mail): Promise<string> {
   const { OMX_OMC_INTEROP_ENABLED: enabled, OMX_OMC_INTEROP_MODE: mode } = project.origin.env;
   if (enabled !== "1" || mode?.toLowerCase() !== "active") {
     throw new Error("Writing to a team's mailboxes needs OMX_OMC_INTEROP_ENABLED=1 and OMX_OMC_INTEROP_MODE=active.");
@@ -40,7 +40,7 @@ export async function sendMail(project: Project, mail: Mail, signal: AbortSignal
   let failed = false;
   for (const worker of recipients) {
     try {
-      lines.push(await deliver(project, mail, worker, signal));
+      lines.push(await deliver(project, mail, worker));
     } catch (error) {
       failed = true;
       lines.push(`Not sent to ${JSON.stringify(worker)}: ${messageOf(error)}`);
@@ -62,20 +62,19 @@ export function readMail(
   return listing(`The latest messages in ${file}`, shown, messages.length);
 }
 
-async function deliver(project: Project, mail: Mail, worker: string, signal: AbortSignal): Promise<string> {
+async function deliver(project: Project, mail: Mail, worker: string): Promise<string> {
   const { teamName: team, fromWorker, body } = mail;
   const file = mailboxFile(project, team, worker);
   const events = teamPath(project, team, "events", "events.ndjson");
-  const append = (): string => {
+  return withLock(file, project.signal, () => {
     const [message_id, created_at] = [randomUUID(), new Date().toISOString()];
-    const kept = setAsideIfDamaged(file, worker);
-    const mailbox = readMailbox(file, worker);
+    const { value: stored, damage } = inspect(() => readMailbox(file, worker));
+    const kept = damage ? setAside(file) : "";
     const message = { message_id, from_worker: fromWorker, to_worker: worker, body, created_at };
-    writeJson(file, { ...mailbox, messages: [...mailbox.messages, message] });
+    writeJson(file, { ...stored, worker, messages: [...(stored?.messages ?? []), message] });
     const event = { event_id: randomUUID(), team, created_at, type: "message_received", worker, message_id };
     return `Sent ${message_id} to ${worker} in ${file}.${kept}${logEvent(events, event)}`;
-  };
-  return withLock(file, append, signal);
+  });
 }
 
 /** The message has arrived by now, so a failure here is only a line for the result. */
@@ -86,16 +85,6 @@ function logEvent(file: string, event: JsonObject): string {
     return "";
   } catch (error) {
     return `\nIt is missing from the event log: ${messageOf(error)}`;
-  }
-}
-
-function setAsideIfDamaged(file: string, worker: string): string {
-  try {
-    readMailbox(file, worker);
-    return "";
-  } catch (error) {
-    if (error instanceof DamagedFile) return setAside(file);
-    throw error;
   }
 }
 

@@ -9,7 +9,7 @@ const side = z.enum(["omc", "omx"]);
 const text = z.string().min(1).max(1_000_000);
 const extras = jsonObject({ mebibytes: 1, depth: 32 }).optional();
 const name = z.string().regex(NAME, NAME_RULE);
-const limit = (usual: number): z.ZodDefault<z.ZodInt> => z.int().min(1).max(1000).default(usual);
+const limit = (byDefault: number): z.ZodDefault<z.ZodInt> => z.int().min(1).max(1000).default(byDefault);
 
 export const interopTools: readonly ToolDeclaration[] = [
   defineProjectTool({
@@ -49,7 +49,7 @@ export const interopTools: readonly ToolDeclaration[] = [
       limit: limit(10),
       markAsRead: z.boolean().default(false).describe("Mark the messages shown"),
     },
-    handler: async (project, args, signal) => (await import("./exchange.ts")).readMessages(project, args, signal),
+    handler: async (project, args) => (await import("./exchange.ts")).readMessages(project, args),
   }),
   defineProjectTool({
     name: "interop_list_omx_teams",
@@ -69,7 +69,7 @@ export const interopTools: readonly ToolDeclaration[] = [
       body: text,
       broadcast: z.boolean().default(false).describe("Send to every worker but the sender"),
     },
-    handler: async (project, args, signal) => (await import("./mailbox.ts")).sendMail(project, args, signal),
+    handler: async (project, args) => (await import("./mailbox.ts")).sendMail(project, args),
   }),
   defineProjectTool({
     name: "interop_read_omx_messages",

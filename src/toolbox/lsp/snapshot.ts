@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { fileStamp } from "../../disk/stamp.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { projectAncestors } from "../folders.ts";
 import { extensionOf, type Language } from "./languages.ts";
 import { visitProject } from "./project-files.ts";
-import { projectAncestors } from "./workspace.ts";
 
 /** The state on disk of every file that can change a server's answers. A watcher would report changes too late. */
 export interface Snapshot {

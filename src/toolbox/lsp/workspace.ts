@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { ToolOrigin } from "../../tools/tool.ts";
-import { realOrSame } from "../folders.ts";
+import { projectAncestors, realOrSame } from "../folders.ts";
 import type { Language } from "./languages.ts";
 
 /** The nearest folder that holds one of the language's project files or `.git`; else the project; else `folder`. */
@@ -15,12 +15,4 @@ export function workspaceOf(folder: string, language: Language, project: string,
 /** Where a workspace's imports can come from: in a monorepo that includes the packages beside it. */
 export function repositoryOf(root: string, origin: ToolOrigin): string {
   return projectAncestors(root, origin).find((each) => existsSync(join(each, ".git"))) ?? root;
-}
-
-/** `folder` and those above it, short of the home and the disk's root, which a stray `.git` must not make a project. */
-export function projectAncestors(folder: string, { userHome }: ToolOrigin): string[] {
-  const home = realOrSame(userHome);
-  const found: string[] = [];
-  for (let each = folder; each !== home && each !== dirname(each); each = dirname(each)) found.push(each);
-  return found;
 }

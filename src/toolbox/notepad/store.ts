@@ -42,21 +42,16 @@ export function notepadStats(project: Project): string {
   });
 }
 
-export function writePriority(project: Project, content: string, signal: AbortSignal): Promise<string> {
-  return edit(project, signal, (notepad, file) => {
+export function writePriority(project: Project, content: string): Promise<string> {
+  return edit(project, (notepad, file) => {
     notepad.priority.body = escapeNote(content);
     const advice = content.length > PRIORITY_ADVICE ? ` Every session loads it: aim for ${PRIORITY_ADVICE}.` : "";
     return `Set Priority Context in ${file} (${content.length} characters).${advice}`;
   });
 }
 
-export function addEntry(
-  project: Project,
-  section: "working" | "manual",
-  content: string,
-  signal: AbortSignal,
-): Promise<string> {
-  return edit(project, signal, (notepad, file) => {
+export function addEntry(project: Project, section: "working" | "manual", content: string): Promise<string> {
+  return edit(project, (notepad, file) => {
     const pruned = section === "working" ? dropOlder(notepad, WORKING_DAYS) : 0;
     notepad[section].body = joinBlocks([notepad[section].body, `### ${timeText(Date.now())}\n${escapeNote(content)}`]);
     const pruning = pruned > 0 ? ` Pruned ${pruned} older than ${WORKING_DAYS} days.` : "";
@@ -64,9 +59,9 @@ export function addEntry(
   });
 }
 
-export async function pruneNotepad(project: Project, days: number, signal: AbortSignal): Promise<string> {
+export async function pruneNotepad(project: Project, days: number): Promise<string> {
   if (readText(pathIn(project.omc, FILE)) === undefined) return missing(project) + commonNote(project, FILE);
-  return edit(project, signal, (notepad, file) => {
+  return edit(project, (notepad, file) => {
     const pruned = dropOlder(notepad, days);
     return `Working Memory in ${file}: ${pruned} pruned, ${entryTimes(notepad).length} remaining.`;
   });
@@ -78,19 +73,14 @@ function view(project: Project, show: (text: string, file: string) => string): s
   return text === undefined ? missing(project) : show(text, file) + commonNote(project, FILE);
 }
 
-function edit(
-  project: Project,
-  signal: AbortSignal,
-  change: (notepad: Notepad, file: string) => string,
-): Promise<string> {
+function edit(project: Project, change: (notepad: Notepad, file: string) => string): Promise<string> {
   const file = pathIn(project.omc, FILE);
-  const rewrite = (): string => {
+  return withLock(file, project.signal, () => {
     const notepad = parseNotepad(readText(file) ?? "");
     const report = change(notepad, file);
     writeText(file, renderNotepad(notepad));
     return report;
-  };
-  return withLock(file, rewrite, signal);
+  });
 }
 
 function missing(project: Project): string {

@@ -1,19 +1,19 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
-import type * as z from "zod";
+import * as z from "zod";
 import { defineTool, type ToolDeclaration } from "../../tools/tool.ts";
-import { findProject, type Project, workingDirectory } from "./project.ts";
+import { findProject, type Project } from "./project.ts";
 
 export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 export const ADDS: ToolAnnotations = { destructiveHint: false, openWorldHint: false };
 /** Replaces or removes what is stored. */
 export const OVERWRITES: ToolAnnotations = { destructiveHint: true, openWorldHint: false };
 
-export interface ProjectTool<Shape extends z.ZodRawShape> {
-  name: string;
-  description: string;
+const workingDirectory = z.string().optional().describe("A folder in the project (default: the current one)");
+
+interface ProjectTool<Shape extends z.ZodRawShape> extends Pick<ToolDeclaration, "name" | "description"> {
   annotations: ToolAnnotations;
   schema: Shape;
-  handler(project: Project, args: z.output<z.ZodObject<Shape>>, signal: AbortSignal): string | Promise<string>;
+  handler(project: Project, args: z.output<z.ZodObject<Shape>>): string | Promise<string>;
 }
 
 /** A tool that also takes `workingDirectory`, and whose handler gets the project that it names. */
@@ -22,6 +22,6 @@ export function defineProjectTool<Shape extends z.ZodRawShape>(tool: ProjectTool
     ...tool,
     schema: { ...(tool.schema as z.ZodRawShape), workingDirectory },
     handler: async ({ workingDirectory: given, ...args }, context) =>
-      tool.handler(await findProject(context, given), args as z.output<z.ZodObject<Shape>>, context.signal),
+      tool.handler(await findProject(context, given), args as z.output<z.ZodObject<Shape>>),
   });
 }

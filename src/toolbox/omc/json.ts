@@ -6,8 +6,8 @@ import { DamagedFile, readText, writeText } from "./files.ts";
 export type JsonObject = Record<string, unknown>;
 
 /** A file's object, or why it has none. Neither, if it is missing or empty. */
-export interface Inspected {
-  value?: JsonObject;
+export interface Inspected<Value = JsonObject> {
+  value?: Value;
   damage?: DamagedFile;
 }
 
@@ -27,8 +27,12 @@ export function readJson(file: string): JsonObject | undefined {
 
 /** Like `readJson`, but returns the damage in place of throwing it. */
 export function inspectJson(file: string): Inspected {
+  return inspect(() => readJson(file));
+}
+
+export function inspect<Value>(read: () => Value | undefined): Inspected<Value> {
   try {
-    return { value: readJson(file) };
+    return { value: read() };
   } catch (error) {
     if (error instanceof DamagedFile) return { damage: error };
     throw error;

@@ -14,7 +14,7 @@ const GRACE_MS = 1000;
  * Runs `work` while no other writer can touch `file`. Waiting doesn't block the thread.
  * `work` must be synchronous: this process then never holds a lock between two turns of the event loop.
  */
-export async function withLock<T>(file: string, work: () => T, signal?: AbortSignal): Promise<T> {
+export async function withLock<T>(file: string, signal: AbortSignal, work: () => T): Promise<T> {
   const lock = `${file}.lock`;
   const deadline = now() + WAIT_MS;
   mkdirSync(dirname(file), { recursive: true });
@@ -26,7 +26,7 @@ export async function withLock<T>(file: string, work: () => T, signal?: AbortSig
       );
     }
     await sleep(Math.random() * MAX_PAUSE_MS);
-    signal?.throwIfAborted();
+    signal.throwIfAborted();
   }
   try {
     return work();

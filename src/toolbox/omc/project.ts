@@ -1,18 +1,14 @@
 import { existsSync, lstatSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import * as z from "zod";
 import { absolutePath, expandHome } from "../../config/origin.ts";
 import { gitRoot } from "../../disk/git.ts";
 import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
-import { realOrSame, tempFolder } from "../folders.ts";
+import { realOrSame } from "../folders.ts";
 import { isWithin, pathIn } from "./confine.ts";
 import { workspaceRoot } from "./workspace.ts";
 
-/** The argument that every tool with files in `.omc` takes. */
-export const workingDirectory = z.string().optional().describe("A folder in the project (default: the current one)");
-
-export interface Project {
-  origin: ToolOrigin;
+/** Where one call's files live, with that call's origin and signal. */
+export interface Project extends Pick<ToolContext, "origin" | "signal"> {
   /** The folder that was asked for, with links resolved. */
   directory: string;
   /** The workspace, else the outermost git work tree, else the folder that stands for the project. */
@@ -25,7 +21,7 @@ export interface Project {
 
 /** Finds where a call's files live. A `given` folder in another project means that project. */
 export async function findProject(context: ToolContext, given?: string): Promise<Project> {
-  const { origin } = context;
+  const { origin, signal } = context;
   const hostFolder = await context.project();
   const directory = realFolder(resolve(hostFolder, expandHome(given ?? "", origin.userHome)));
   const home = realOrSame(origin.userHome);
@@ -34,18 +30,21 @@ export async function findProject(context: ToolContext, given?: string): Promise
     throw new Error(`${directory} is not a project. Pass the project's absolute path as workingDirectory.`);
   }
 
-  const workspace = workspaceRoot(directory, home, tempFolder(origin));
+  const workspace = workspaceRoot(directory, origin);
   const repository = workspace ? undefined : gitRoot(directory, isNoProject);
   const anchor = workspace ?? repository;
-  const root = anchor ?? looseRoot(directory, realOrSame(hostFolder), isNoProject);
+  const host = realOrSame(hostFolder);
+  // Outside git, a subfolder of the host's project belongs to that project.
+  const root =
+    anchor ?? (!isNoProject(host) && !isNoProject(directory) && isWithin(host, directory) ? host : directory);
   const central = origin.env.OMC_STATE_DIR && absolutePath(origin.env.OMC_STATE_DIR, origin);
   const common = central ? join(central, "non-git") : join(home, ".omc");
-  if (root === home) return { origin, directory, root, omc: common };
+  if (root === home) return { origin, signal, directory, root, omc: common };
 
   const omc = central
     ? join(central, await (await import("./central.ts")).centralName(root, context))
     : localFolder(root);
-  return { origin, directory, root, omc, common: anchor ? undefined : common };
+  return { origin, signal, directory, root, omc, common: anchor ? undefined : common };
 }
 
 /** The file to read: the project's own, or, while it has none, the one in the common folder. */
@@ -63,13 +62,6 @@ export function commonNote({ common }: Project, ...names: string[]): string {
 /** Claude Code's own folder. */
 export function claudeConfigFolder(origin: ToolOrigin): string {
   return absolutePath(origin.env.CLAUDE_CONFIG_DIR || "~/.claude", origin);
-}
-
-/** Outside git, a subfolder of the host's project belongs to that project. */
-function looseRoot(directory: string, hostFolder: string, isNoProject: (folder: string) => boolean): string {
-  return !isNoProject(hostFolder) && !isNoProject(directory) && isWithin(hostFolder, directory)
-    ? hostFolder
-    : directory;
 }
 
 /** A cloned repository can bring its own `.omc`, as a link to anywhere. */

@@ -39,19 +39,18 @@ export function readMemory(project: Project, section: string): string {
   return `${title}${shown === undefined ? ": none." : `:\n${jsonText(shown)}`}${commonNote(project, FILE)}`;
 }
 
-export function replaceMemory(project: Project, incoming: JsonObject, signal: AbortSignal): Promise<string> {
+export function replaceMemory(project: Project, incoming: JsonObject): Promise<string> {
   const file = pathIn(project.omc, FILE);
-  const replace = (): string => {
+  return withLock(file, project.signal, () => {
     const { value: before, damage } = inspectJson(file);
     const kept = damage ? setAside(file) : "";
     return `Wrote ${file}.${droppedNote(before, save(project, file, incoming))}${kept}`;
-  };
-  return withLock(file, replace, signal);
+  });
 }
 
-export async function mergeIntoMemory(project: Project, incoming: JsonObject, signal: AbortSignal): Promise<string> {
+export async function mergeIntoMemory(project: Project, incoming: JsonObject): Promise<string> {
   let isRepeat = false;
-  const { file } = await ensure(project, signal, (stored) => {
+  const { file } = await ensure(project, (stored) => {
     const memory = stored ?? {};
     // A retry restores only what is missing, since a different value may come from a later merge.
     const merged = mergeMemory(memory, isRepeat ? mergeMemory(incoming, memory) : incoming);
@@ -61,18 +60,18 @@ export async function mergeIntoMemory(project: Project, incoming: JsonObject, si
   return `Merged into ${file}.`;
 }
 
-export async function addNote(project: Project, given: Note, signal: AbortSignal): Promise<string> {
+export async function addNote(project: Project, given: Note): Promise<string> {
   const note = { timestamp: Date.now(), source: "manual", ...given };
   const isSame = (stored: JsonObject): boolean => jsonText(stored) === jsonText(note);
-  const { file } = await ensure(project, signal, adding("customNotes", note, isSame));
+  const { file } = await ensure(project, adding("customNotes", note, isSame));
   return `Added the note to ${file}.`;
 }
 
-export async function addDirective(project: Project, given: Directive, signal: AbortSignal): Promise<string> {
+export async function addDirective(project: Project, given: Directive): Promise<string> {
   const directive = { timestamp: Date.now(), ...given, source: "explicit" };
   const isSame = (stored: JsonObject): boolean =>
     String(stored.directive).toLowerCase() === given.directive.toLowerCase();
-  const { file, changed } = await ensure(project, signal, adding("userDirectives", directive, isSame));
+  const { file, changed } = await ensure(project, adding("userDirectives", directive, isSame));
   return changed ? `Added the directive to ${file}.` : `Nothing changed: ${file} already has this directive.`;
 }
 
@@ -89,11 +88,7 @@ function adding(key: string, item: JsonObject, isSame: (stored: JsonObject) => b
  * Makes a change, and looks a moment later whether it is still there:
  * oh-my-claudecode rewrites this file without the lock, from a copy that it may have read just before.
  */
-async function ensure(
-  project: Project,
-  signal: AbortSignal,
-  change: Change,
-): Promise<{ file: string; changed: boolean }> {
+async function ensure(project: Project, change: Change): Promise<{ file: string; changed: boolean }> {
   const file = pathIn(project.omc, FILE);
   const apply = (): boolean => {
     const memory = change(readJson(file), file);
@@ -101,7 +96,7 @@ async function ensure(
     return memory !== undefined;
   };
   let writes = 0;
-  while ((await withLock(file, apply, signal)) && ++writes < MAX_WRITES) await sleep(SETTLE_MS);
+  while ((await withLock(file, project.signal, apply)) && ++writes < MAX_WRITES) await sleep(SETTLE_MS);
   return { file, changed: writes > 0 };
 }
 

@@ -39,7 +39,7 @@ export const projectMemoryTools: readonly ToolDeclaration[] = [
         .describe("Keys such as techStack, build, conventions and structure, up to 8 MiB"),
       merge: z.boolean().default(false).describe("Merge deeply, uniting arrays"),
     },
-    handler: (project, { memory, merge }, signal) => (merge ? mergeIntoMemory : replaceMemory)(project, memory, signal),
+    handler: (project, { memory, merge }) => (merge ? mergeIntoMemory : replaceMemory)(project, memory),
   }),
   defineProjectTool({
     name: "project_memory_add_note",

@@ -16,10 +16,9 @@ const EXTENSION = ".json";
 export function writeEntry(
   project: Project,
   { namespace, key, value, ttl }: Address & { value: unknown; ttl?: number },
-  signal: AbortSignal,
 ): Promise<string> {
   const file = pathIn(project.omc, ...namesOf({ namespace, key }));
-  const write = (): string => {
+  return withLock(file, project.signal, () => {
     const { value: stored, damage } = inspectEntry(file);
     const kept = damage ? setAside(file) : "";
     const before = stored && !isExpired(stored) ? stored : {};
@@ -38,18 +37,17 @@ export function writeEntry(
     };
     writeJson(file, entry);
     return `Wrote ${file} (${timesOf(entry)}).${kept}`;
-  };
-  return withLock(file, write, signal);
+  });
 }
 
-export async function readEntry(project: Project, address: Address, signal: AbortSignal): Promise<string> {
+export async function readEntry(project: Project, address: Address): Promise<string> {
   const names = namesOf(address);
   const file = fileToRead(project, ...names);
   const { value: entry, damage } = inspectEntry(file);
   if (damage) throw damage;
   if (!entry) return notFound(project, address);
   if (isExpired(entry)) {
-    await removeIfExpired(file, signal);
+    await removeIfExpired(project, file);
     return `${notFound(project, address)} It expired at ${entry.expiresAt}.`;
   }
   return `${file} (created ${entry.createdAt}, ${timesOf(entry)}):\n${jsonText(entry.value)}${commonNote(project, ...names)}`;
@@ -70,7 +68,7 @@ export function listKeys(project: Project, namespace: string): string {
   return listing(`Keys in ${folder}`, lines) + commonNote(project, ...FOLDER, namespace);
 }
 
-export async function deleteEntry(project: Project, address: Address, signal: AbortSignal): Promise<string> {
+export async function deleteEntry(project: Project, address: Address): Promise<string> {
   const names = namesOf(address);
   const file = pathIn(project.omc, ...names);
   const remove = (): string => {
@@ -79,11 +77,11 @@ export async function deleteEntry(project: Project, address: Address, signal: Ab
     rmSync(file, { force: true });
     return `Deleted ${file}.${kept}`;
   };
-  const report = existsSync(file) ? await withLock(file, remove, signal) : notFound(project, address);
+  const report = existsSync(file) ? await withLock(file, project.signal, remove) : notFound(project, address);
   return report + commonNote(project, ...names);
 }
 
-export async function removeExpired(project: Project, only: string | undefined, signal: AbortSignal): Promise<string> {
+export async function removeExpired(project: Project, only: string | undefined): Promise<string> {
   const root = pathIn(project.omc, ...FOLDER);
   const lines: string[] = [];
   let total = 0;
@@ -94,7 +92,7 @@ export async function removeExpired(project: Project, only: string | undefined, 
       const file = pathIn(folder, key + EXTENSION);
       const { value: entry, damage } = inspectEntry(file);
       if (damage) lines.push(damage.message);
-      if (entry && isExpired(entry) && (await removeIfExpired(file, signal))) removed++;
+      if (entry && isExpired(entry) && (await removeIfExpired(project, file))) removed++;
     }
     if (removed > 0) lines.push(`${namespace}: ${removed}`);
     total += removed;
@@ -103,14 +101,13 @@ export async function removeExpired(project: Project, only: string | undefined, 
 }
 
 /** Looks again under the lock, since another writer may have renewed the entry. */
-function removeIfExpired(file: string, signal: AbortSignal): Promise<boolean> {
-  const remove = (): boolean => {
+function removeIfExpired(project: Project, file: string): Promise<boolean> {
+  return withLock(file, project.signal, () => {
     const { value: entry } = inspectEntry(file);
     if (!entry || !isExpired(entry)) return false;
     rmSync(file, { force: true });
     return true;
-  };
-  return withLock(file, remove, signal);
+  });
 }
 
 function inspectEntry(file: string): Inspected {

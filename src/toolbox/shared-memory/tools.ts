@@ -50,6 +50,6 @@ export const sharedMemoryTools: readonly ToolDeclaration[] = [
     description: "Remove expired shared memory entries, in one namespace or all.",
     annotations: OVERWRITES,
     schema: { namespace: name.optional() },
-    handler: (project, { namespace }, signal) => removeExpired(project, namespace, signal),
+    handler: (project, { namespace }) => removeExpired(project, namespace),
   }),
 ].map(gated);

@@ -9,28 +9,23 @@ import type { Project } from "../omc/project.ts";
 import { assertOwn, everySession, legacyNote, type Slot, slotToChange } from "./slots.ts";
 import { removeTeamRuntime } from "./team.ts";
 
-export interface ClearRequest {
-  mode: string;
-  session: string | undefined;
-  all: boolean;
-}
-
 const CANCEL_SIGNAL_MS = 30_000;
 /** What oh-my-claudecode's hooks keep beside a mode's state. */
 const HOOK_FILES = ["stop-breaker.json", "last-steer-at", "continue-steer.lock"];
 
 export async function clearState(
   project: Project,
-  { mode, session, all }: ClearRequest,
-  signal: AbortSignal,
+  mode: string,
+  session: string | undefined,
+  all: boolean,
 ): Promise<string> {
   if (session && all) throw new Error("Pass either session_id or all, not both.");
   const slots = (all ? everySession(project) : [session]).map((each) => slotToChange(project, mode, each));
   const lines: string[] = [];
   for (const slot of slots.filter(({ file }) => existsSync(file))) {
-    const { state, report } = await withLock(slot.file, () => remove(slot, all), signal);
+    const { state, report } = await withLock(slot.file, project.signal, () => remove(slot, all));
     lines.push(report);
-    if (mode === "team" && state) lines.push(...(await removeTeamRuntime(project, slot, state, signal)));
+    if (mode === "team" && state) lines.push(...(await removeTeamRuntime(project, slot, state)));
   }
   if (lines.length === 0)
     lines.push(`No ${mode} state to clear ${all ? `in ${project.omc}` : `at ${slots[0]?.file}`}.`);

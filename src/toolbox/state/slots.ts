@@ -54,15 +54,10 @@ export function everySession(project: Project): (string | undefined)[] {
   ];
 }
 
-function ownerOf(state: JsonObject | undefined): string | undefined {
-  const owner = (isRecord(state?._meta) && state._meta.sessionId) || state?.session_id;
-  return typeof owner === "string" && owner ? owner : undefined;
-}
-
 /** The session that a state belongs to, if it isn't the one that asks. */
-export function otherOwner(state: JsonObject | undefined, session: string | undefined): string | undefined {
-  const owner = ownerOf(state);
-  return session && owner !== session ? owner : undefined;
+function otherOwner(state: JsonObject | undefined, session: string | undefined): string | undefined {
+  const owner = (isRecord(state?._meta) && state._meta.sessionId) || state?.session_id;
+  return session && typeof owner === "string" && owner !== session ? owner : undefined;
 }
 
 export function assertOwn({ file, session }: Slot, state: JsonObject | undefined): void {

@@ -11,12 +11,7 @@ const TEAM_NAME = /^\w[\w.-]*$/;
 const MISSIONS = "mission-state.json";
 
 /** Removes a cleared team's runtime folder and its missions on the HUD. Gives a line for each thing done. */
-export async function removeTeamRuntime(
-  project: Project,
-  slot: Slot,
-  state: JsonObject,
-  signal: AbortSignal,
-): Promise<string[]> {
+export async function removeTeamRuntime(project: Project, slot: Slot, state: JsonObject): Promise<string[]> {
   const team = teamOf(state);
   if (!team || !TEAM_NAME.test(team)) return [];
   const user = storedStates(project, "team", undefined).find(({ value }) => value && teamOf(value) === team);
@@ -31,7 +26,7 @@ export async function removeTeamRuntime(
   }
   const boards = new Set([pathIn(dirname(slot.file), MISSIONS), pathIn(project.omc, "state", MISSIONS)]);
   for (const board of [...boards].filter(existsSync)) {
-    lines.push(...(await withLock(board, () => removeMissions(board, team), signal)));
+    lines.push(...(await withLock(board, project.signal, () => removeMissions(board, team))));
   }
   return lines;
 }

@@ -46,16 +46,16 @@ export const stateTools: readonly ToolDeclaration[] = [
         .optional(),
       merge: z.boolean().optional().describe("Keep the fields not given (default: only for autopilot and team)"),
     },
-    handler: (project, { mode, session_id, state, merge, ...named }, signal) =>
-      writeState(project, { mode, session: session_id, fields: { ...state, ...named }, merge }, signal),
+    handler: (project, { mode, session_id, state, merge, ...named }) =>
+      writeState(project, { mode, session: session_id, fields: { ...state, ...named }, merge }),
   }),
   defineProjectTool({
     name: "state_clear",
     description: "Cancel a workflow mode by deleting its state: one session's, or without session_id, the shared one.",
     annotations: OVERWRITES,
     schema: { mode, session_id, all: z.boolean().default(false).describe("Clear it in every session") },
-    handler: async (project, { mode, session_id, all }, signal) =>
-      (await import("./clear.ts")).clearState(project, { mode, session: session_id, all }, signal),
+    handler: async (project, { mode, session_id, all }) =>
+      (await import("./clear.ts")).clearState(project, mode, session_id, all),
   }),
   defineProjectTool({
     name: "state_list_active",

@@ -14,10 +14,10 @@ export interface StateChange {
 
 const MERGED_BY_DEFAULT = ["autopilot", "team"];
 
-export function writeState(project: Project, change: StateChange, signal: AbortSignal): Promise<string> {
+export function writeState(project: Project, change: StateChange): Promise<string> {
   const { mode, session, fields, merge = MERGED_BY_DEFAULT.includes(mode) } = change;
   const slot = slotToChange(project, mode, session);
-  const write = (): string => {
+  return withLock(slot.file, project.signal, () => {
     const { value: before, damage } = inspectJson(slot.file);
     // Going on would store a part of the state as if it were all of it.
     if (damage && merge) throw new Error(`${damage.message} With merge: false it is set aside and replaced.`);
@@ -34,6 +34,5 @@ export function writeState(project: Project, change: StateChange, signal: AbortS
     writeJson(slot.file, state);
     const caution = session ? "" : "\nWithout session_id, this state is shared by every session.";
     return `Wrote ${slot.file}:\n${jsonText(state)}${droppedNote(before, state)}${kept}${caution}`;
-  };
-  return withLock(slot.file, write, signal);
+  });
 }

@@ -26,14 +26,13 @@ export function replaysOf(project: Project): Replay[] {
 export async function reportOnReplay(
   project: Project,
   session: string | undefined,
-  signal: AbortSignal,
   { visit, report }: { visit(event: JsonObject): void; report(): string[] },
 ): Promise<string> {
   const replay = session ? namedReplay(project, session) : latestReplay(project);
   if (!replay) return `No trace${session ? ` of session ${session}` : ""} in ${pathIn(project.omc, "state")}.`;
   let events = 0;
   let duration = 0;
-  const skipped = await scanObjects(replay.file, { signal }, (event) => {
+  const skipped = await scanObjects(replay.file, { signal: project.signal }, (event) => {
     events++;
     if (typeof event.t === "number") duration = Math.max(duration, event.t);
     visit(event);

@@ -26,8 +26,9 @@ interface Hit {
 const UNIT_MS: Readonly<Record<string, number>> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const MAX_SKIPPED = 20;
 
-export async function searchSessions(project: Project, request: SearchRequest, signal: AbortSignal): Promise<string> {
+export async function searchSessions(project: Project, request: SearchRequest): Promise<string> {
   const { query, limit, sessionId, since, caseSensitive } = request;
+  const { signal } = project;
   const scope = request.project || "current";
   const earliest = since ? timeOf(since.trim()) : Number.NEGATIVE_INFINITY;
   const matcher = matcherFor(query, caseSensitive, request.contextChars);
@@ -37,7 +38,7 @@ export async function searchSessions(project: Project, request: SearchRequest, s
   let totalMatches = 0;
   let searchedFiles = 0;
 
-  for await (const source of sourcesOf(project, scope !== "current", skipped, signal)) {
+  for await (const source of sourcesOf(project, scope !== "current", skipped)) {
     try {
       const { mtimeMs } = await stat(source.file);
       if (mtimeMs < earliest) continue;

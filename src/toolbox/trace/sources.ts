@@ -23,15 +23,10 @@ export function rootsOf({ root }: Project): string[] {
 }
 
 /** The files that may hold the project's sessions, or with `everywhere`, any project's. */
-export async function* sourcesOf(
-  project: Project,
-  everywhere: boolean,
-  skipped: string[],
-  signal: AbortSignal,
-): AsyncGenerator<Source> {
+export async function* sourcesOf(project: Project, everywhere: boolean, skipped: string[]): AsyncGenerator<Source> {
   async function* below(folder: string, type: Source["type"], isOwn: boolean): AsyncGenerator<Source> {
     const wanted = type === "omc-session-summary" ? /\.jsonl?$/ : /\.jsonl$/;
-    for (const file of await filesBelow(folder, wanted, skipped, signal)) {
+    for (const file of await filesBelow(folder, wanted, skipped, project.signal)) {
       yield { file, type, isOwn, session: basename(file).replace(/\.jsonl?$/, "") };
     }
   }

@@ -43,11 +43,11 @@ const ROWS: ReadonlyMap<unknown, [table: string, field: string, counts: boolean]
   ["file_touch", ["Files", "file", true]],
 ]);
 
-export function summary(project: Project, session: string | undefined, signal: AbortSignal): Promise<string> {
+export function summary(project: Project, session: string | undefined): Promise<string> {
   const tables = new Map<string, Table>([...ROWS.values()].map(([title]) => [title, new Map()]));
   const flow: string[] = [];
   let steps = 0;
-  return reportOnReplay(project, session, signal, {
+  return reportOnReplay(project, session, {
     visit(event) {
       if (FLOW.includes(event.event) && ++steps <= MAX_ROWS) flow.push(eventLine(event));
       const [title = "", field = "", counts = false] = ROWS.get(event.event) ?? [];

@@ -18,11 +18,11 @@ export interface TimelineRequest {
   last: number;
 }
 
-export function timeline(project: Project, request: TimelineRequest, signal: AbortSignal): Promise<string> {
+export function timeline(project: Project, request: TimelineRequest): Promise<string> {
   const { sessionId, filter, last } = request;
   let lines: string[] = [];
   let total = 0;
-  return reportOnReplay(project, sessionId, signal, {
+  return reportOnReplay(project, sessionId, {
     visit(event) {
       if (filter !== "all" && !KINDS[filter].includes(event.event as string)) return;
       total++;

@@ -16,14 +16,14 @@ export const traceTools: readonly ToolDeclaration[] = [
       filter: z.enum(["all", "hooks", "skills", "agents", "keywords", "tools", "modes"]).default("all"),
       last: z.int().min(1).max(10_000).default(200).describe("How many events, from the end"),
     },
-    handler: async (project, args, signal) => (await import("./timeline.ts")).timeline(project, args, signal),
+    handler: async (project, args) => (await import("./timeline.ts")).timeline(project, args),
   }),
   defineProjectTool({
     annotations: READS,
     name: "trace_summary",
     description: "Sum up a session's trace: its agents, skills, hooks, tool timings, bottlenecks and files.",
     schema: { sessionId: orLatest },
-    handler: async (project, args, signal) => (await import("./summary.ts")).summary(project, args.sessionId, signal),
+    handler: async (project, args) => (await import("./summary.ts")).summary(project, args.sessionId),
   }),
   defineProjectTool({
     annotations: READS,
@@ -38,6 +38,6 @@ export const traceTools: readonly ToolDeclaration[] = [
       caseSensitive: z.boolean().default(false),
       contextChars: z.int().min(0).max(5000).default(120).describe("Shown on each side of a match"),
     },
-    handler: async (project, args, signal) => (await import("./search.ts")).searchSessions(project, args, signal),
+    handler: async (project, args) => (await import("./search.ts")).searchSessions(project, args),
   }),
 ];
