@@ -29,7 +29,7 @@ export async function runTool(tool: ToolDeclaration, args: unknown, context: Too
   }
 }
 
-export function schemaOf(tool: ToolDeclaration): z.ZodObject {
+function schemaOf(tool: ToolDeclaration): z.ZodObject {
   let schema = schemas.get(tool);
   if (!schema) {
     const given = tool.schema instanceof z.ZodObject ? tool.schema : z.object(tool.schema);

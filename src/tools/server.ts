@@ -6,11 +6,12 @@ import { exactValue } from "../wire/exact.ts";
 import { Json } from "../wire/json.ts";
 import { type IncomingRequest, Peer } from "../wire/peer.ts";
 import { IDENTITY, LEGACY_VERSION } from "../wire/protocol.ts";
-import { argumentsOf, type ExactParser } from "./arguments.ts";
+import { mayBeInexact } from "./numbers.ts";
 import { definitionOf, runTool } from "./run.ts";
 import type { ToolContext, ToolDeclaration, ToolOrigin } from "./tool.ts";
 
 export const ROOTS_WAIT_MS = 5000;
+const SCALAR_TYPES: readonly unknown[] = ["number", "integer", "string"];
 
 /** Serves declared tools over JSON-RPC, so that they get time-outs, progress and cancellation like any upstream. */
 export class LocalServer {
@@ -24,7 +25,8 @@ export class LocalServer {
     tools: readonly ToolDeclaration[],
     private readonly origin: ToolOrigin,
     send: (message: Json) => undefined,
-    private readonly parseExact: ExactParser = exactValue,
+    /** Parses JSON without changing a number that a double cannot hold. */
+    private readonly parseExact: (json: Json) => unknown = exactValue,
   ) {
     this.tools = new Map(tools.map((tool) => [tool.name, tool]));
     this.peer = new Peer(send, {
@@ -54,12 +56,23 @@ export class LocalServer {
       case "tools/call": {
         const tool = this.tools.get(params.get("name")?.string ?? "");
         if (!tool) throw new RpcError(INVALID_PARAMS, `Unknown tool ${params.get("name")?.text}`);
-        const args = argumentsOf(tool, params.get("arguments"), this.parseExact);
+        const args = this.argumentsOf(tool, params.get("arguments"));
         return Json.of(await runTool(tool, args, this.contextOf(request)));
       }
       default:
         throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
     }
+  }
+
+  /** An argument that is declared as a number or a string is parsed as usual, and any other by `parseExact`. */
+  private argumentsOf(tool: ToolDeclaration, given: Json | undefined): unknown {
+    if (!given || !mayBeInexact(given.text)) return given?.value ?? {};
+    const { properties } = definitionOf(tool).inputSchema as { properties?: Record<string, { type?: unknown }> };
+    const entries = Object.entries(given.value as object).map(([name, value]) => {
+      const json = given.get(name);
+      return [name, json && !SCALAR_TYPES.includes(properties?.[name]?.type) ? this.parseExact(json) : value];
+    });
+    return Object.fromEntries(entries);
   }
 
   private contextOf({ params, cancellation }: IncomingRequest): ToolContext {
@@ -83,13 +96,8 @@ export class LocalServer {
     const asking = this.peer.request("roots/list", Json.EMPTY);
     // A refusal or a time-out counts as having no roots.
     const answer = (await settlesWithin(asking, ROOTS_WAIT_MS)) ? await asking.catch(() => undefined) : undefined;
-    this.root = projectFrom(
-      answer
-        ?.get("roots")
-        ?.items()
-        .flatMap((root) => root.get("uri")?.string ?? []) ?? [],
-      this.origin,
-    );
+    const uris = (answer?.get("roots")?.items() ?? []).flatMap((root) => root.get("uri")?.string ?? []);
+    this.root = projectFrom(uris, this.origin);
     return this.root;
   }
 }

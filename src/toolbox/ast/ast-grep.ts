@@ -107,10 +107,6 @@ export function fileOf(match: Json): string {
   return match.get("file")?.string ?? "";
 }
 
-export function spanOf(match: Json): Span {
-  return match.get("range")?.get("byteOffset")?.value as Span;
-}
-
 function causeIn(stderr: string): string | undefined {
   const [, error, cause] = /^Error: (.*)[\s\S]*╰▻ (.*)/m.exec(stderr) ?? [];
   return cause && `${error} ${cause}`;

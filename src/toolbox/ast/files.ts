@@ -1,11 +1,12 @@
 import { isUtf8 } from "node:buffer";
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { stat } from "node:fs/promises";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import { expandHome } from "../../config/origin.ts";
 import { firstFew, listed } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { isWithin } from "../omc/confine.ts";
 import { LANGUAGES } from "./languages.ts";
 import type { Query } from "./pattern.ts";
 import { type Visitor, visitSources } from "./sources.ts";
@@ -43,8 +44,8 @@ export async function listFiles({ pattern, path, language }: Query, context: Too
   if (!isFolder && !stats.isFile()) throw new Error(`${target} is neither a file nor a folder.`);
   const root = isFolder ? target : dirname(target);
   const shown = (file: string): string => {
-    const inside = relative(project, resolve(root, file));
-    return inside.startsWith("..") || isAbsolute(inside) ? resolve(root, file) : inside || ".";
+    const path = resolve(root, file);
+    return isWithin(project, path) ? relative(project, path) || "." : path;
   };
 
   const endings = LANGUAGES[language].extensions.map((extension) => `.${extension}`);

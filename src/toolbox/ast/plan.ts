@@ -40,7 +40,10 @@ export async function planRewrites(
   const originals: Buffer[] = [];
   for (const file of files) originals.push(await readFile(join(set.root, file), { signal: job.context.signal }));
 
-  const matches = await matchCopies(job, run, originals);
+  // Offsets are taken from private copies, so they fit the bytes that were read even if the files change.
+  const matches = originals.map((): Match[] => []);
+  const onMatch = (match: Json): void => void matches[Number(fileOf(match))]?.push(matchOf(match.value as Reported));
+  await astGrepFiles(job, { ...run, onMatch }, await stage(job, originals));
   const before = await parseAll(job, language, originals);
   const rewrites: Rewrite[] = [];
   for (const [index, original] of originals.entries()) {
@@ -56,14 +59,6 @@ export async function planRewrites(
     original: originals[index] as Buffer,
     breaks: (after[index]?.faults ?? 0) > (before[index]?.faults ?? 0),
   }));
-}
-
-/** Offsets are taken from private copies, so they fit the bytes that were read even if the files change. */
-async function matchCopies(job: Job, run: Run, texts: Buffer[]): Promise<Match[][]> {
-  const matches = texts.map((): Match[] => []);
-  const onMatch = (match: Json): void => void matches[Number(fileOf(match))]?.push(matchOf(match.value as Reported));
-  await astGrepFiles(job, { ...run, onMatch }, await stage(job, texts));
-  return matches;
 }
 
 function matchOf({ range, metaVariables }: Reported): Match {

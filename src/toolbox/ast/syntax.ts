@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Json } from "../../wire/json.ts";
-import { astGrepFiles, fileOf, type Job, type Span, spanOf } from "./ast-grep.ts";
+import { astGrepFiles, fileOf, type Job, type Span } from "./ast-grep.ts";
 import { LANGUAGES, type LanguageName } from "./languages.ts";
 
 export interface Syntax {
@@ -17,7 +17,7 @@ export async function parseAll(job: Job, language: LanguageName, texts: Buffer[]
   const onMatch = (match: Json): void => {
     const syntax = results[Number(fileOf(match))] as Syntax;
     const rule = match.get("ruleId")?.string;
-    if (rule === "string") syntax.strings.push(spanOf(match));
+    if (rule === "string") syntax.strings.push(match.get("range")?.get("byteOffset")?.value as Span);
     else if (rule === "missing") syntax.faults += match.get("message")?.string?.length ?? 0;
     else syntax.faults++;
   };

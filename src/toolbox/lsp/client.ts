@@ -11,6 +11,7 @@ import { printable } from "../../text/terminal.ts";
 import { now, seconds, settlesWithin, sleep } from "../../time/wait.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import type { ProcessTree } from "../../upstreams/stdio/process.ts";
+import { METHOD_NOT_FOUND } from "../../wire/errors.ts";
 import { waitFor } from "./waiting.ts";
 
 /** A cold server loads the whole project before its first answer. */
@@ -29,7 +30,8 @@ export class LspClient {
   readonly rpc: MessageConnection;
   /** Set once the server has failed or was stopped. */
   failure: Error | undefined;
-  private readonly watchers = new Set<() => void>();
+  /** Wakes the caller of `until`, after a message that may have changed the state. One call waits at a time. */
+  changed = (): void => {};
   private errorOutput = "";
 
   constructor(
@@ -77,20 +79,13 @@ export class LspClient {
 
   /** Waits for a state that the server's messages bring about, and says whether it came in time. */
   async until(reached: () => boolean, what: string, context: ToolContext, limitMs: number): Promise<boolean> {
-    let check = (): void => {};
     const done = new Promise<void>((resolve) => {
-      check = () => void ((this.failure || reached()) && resolve());
+      this.changed = () => void ((this.failure || reached()) && resolve());
     });
-    this.watchers.add(check);
-    check();
-    const inTime = await waitFor(done, what, context, limitMs).finally(() => this.watchers.delete(check));
+    this.changed();
+    const inTime = await waitFor(done, what, context, limitMs);
     if (this.failure) throw this.failure;
     return inTime;
-  }
-
-  /** Wakes the callers of `until`, after a message that may have changed the state. */
-  changed(): void {
-    for (const check of this.watchers) check();
   }
 
   /** Keeps the end of the server's error output, to explain a failure. */
@@ -132,7 +127,7 @@ export class LspClient {
   }
 
   private refusal(method: string, { code, message }: ResponseError<unknown>): RefusedError {
-    if (code === -32601) return new RefusedError(`${this.name} does not support ${method}`);
+    if (code === METHOD_NOT_FOUND) return new RefusedError(`${this.name} does not support ${method}`);
     const reason = message.replace(/^Request \S+ failed with message: /, "").replace(/\n\s+at .*/s, "");
     return new RefusedError(`${this.name}: ${reason}`);
   }

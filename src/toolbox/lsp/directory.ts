@@ -149,8 +149,7 @@ async function checkWithServer({ language, root, files }: Group, report: Report,
 }
 
 function skip(report: Report, files: string[], reason: string): void {
-  if (files.length === 0) return;
-  report.gaps.push(`${firstFew(files, 1)}: ${reason}`);
+  if (files.length > 0) report.gaps.push(`${firstFew(files, 1)}: ${reason}`);
 }
 
 function reportText({ checkers, checked, findings, gaps, notes }: Report): string {

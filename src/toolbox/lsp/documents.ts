@@ -45,18 +45,11 @@ export class Documents {
   /** Sends what has changed on disk, and closes what can no longer be read. Says whether there was any such file. */
   async reread(): Promise<boolean> {
     for (const path of [...this.texts.keys()].slice(0, -MAX_OPEN)) this.close(path);
-    const changed = await Promise.all(
-      [...this.texts.keys()].map((path) =>
-        readSource(path).then(
-          (source) => this.update(source),
-          () => {
-            this.close(path);
-            return true;
-          },
-        ),
-      ),
-    );
-    return changed.includes(true);
+    const changed = [...this.texts.keys()].map(async (path) => {
+      const source = await readSource(path).catch(() => this.close(path));
+      return !source || this.update(source);
+    });
+    return (await Promise.all(changed)).includes(true);
   }
 
   private update({ path, uri, text }: Source): boolean {

@@ -23,7 +23,7 @@ export interface ServerState {
   /** Its latest diagnostics, by path. */
   published: Map<string, PublishDiagnosticsParams>;
   /** The last edit that it asked for, and was refused. */
-  proposedEdit: WorkspaceEdit | undefined;
+  proposedEdit?: WorkspaceEdit;
   /** False until the server has logged its `readyLog`, if it has one. */
   ready: boolean;
 }
@@ -36,17 +36,9 @@ export function listen(client: LspClient, { spec, root, configuration }: LspLaun
     registered: new Set(),
     working: new Set(),
     published: new Map(),
-    proposedEdit: undefined,
     ready: !spec.readyLog,
   };
   const { rpc } = client;
-  const waking =
-    <Params>(note: (params: Params) => unknown) =>
-    (params: Params): void => {
-      note(params);
-      client.changed();
-    };
-
   rpc.onRequest("workspace/configuration", ({ items }: ConfigurationParams) =>
     items.map(({ section }) => configuration[section ?? ""] ?? null),
   );
@@ -55,10 +47,10 @@ export function listen(client: LspClient, { spec, root, configuration }: LspLaun
     state.proposedEdit = edit;
     return { applied: false, failureReason: "This client only shows edits" };
   });
-  rpc.onRequest(
-    "client/registerCapability",
-    waking(({ registrations }: RegistrationParams) => registrations.map(({ method }) => state.registered.add(method))),
-  );
+  rpc.onRequest("client/registerCapability", ({ registrations }: RegistrationParams) => {
+    for (const { method } of registrations) state.registered.add(method);
+    client.changed();
+  });
   rpc.onRequest("window/workDoneProgress/create", () => null);
   rpc.onRequest((method) =>
     /^(client\/unregisterCapability|window\/showMessageRequest|workspace\/\w+\/refresh)$/.test(method)
@@ -66,24 +58,21 @@ export function listen(client: LspClient, { spec, root, configuration }: LspLaun
       : new ResponseError(METHOD_NOT_FOUND, `Method not found: ${method}`),
   );
 
-  rpc.onUnhandledProgress(
-    waking(({ token, value }) => {
-      if (value?.kind === "begin") state.working.add(token);
-      if (value?.kind === "end") state.working.delete(token);
-    }),
-  );
-  rpc.onNotification(
-    "textDocument/publishDiagnostics",
-    waking((params: PublishDiagnosticsParams) => state.published.set(pathOf(params.uri), params)),
-  );
-  rpc.onNotification(
-    "window/logMessage",
-    waking(({ type, message }: LogMessageParams) => {
-      if (type === LOG_ERROR) client.keepErrorOutput(`${message}\n`);
-      if (spec.readyLog?.test(message)) state.ready = true;
-      if (spec.fatalLog?.test(message)) client.fail("lost its engine");
-    }),
-  );
+  rpc.onUnhandledProgress(({ token, value }) => {
+    if (value?.kind === "begin") state.working.add(token);
+    if (value?.kind === "end") state.working.delete(token);
+    client.changed();
+  });
+  rpc.onNotification("textDocument/publishDiagnostics", (params: PublishDiagnosticsParams) => {
+    state.published.set(pathOf(params.uri), params);
+    client.changed();
+  });
+  rpc.onNotification("window/logMessage", ({ type, message }: LogMessageParams) => {
+    if (type === LOG_ERROR) client.keepErrorOutput(`${message}\n`);
+    if (spec.readyLog?.test(message)) state.ready = true;
+    if (spec.fatalLog?.test(message)) client.fail("lost its engine");
+    client.changed();
+  });
   rpc.listen();
   return state;
 }

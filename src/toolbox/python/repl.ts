@@ -6,13 +6,11 @@ import type { ReplArguments } from "./arguments.ts";
 import { Kernel } from "./kernel.ts";
 import { describeResult, describeState, describeStatus } from "./report.ts";
 
-type Kernels = Map<string, Kernel>;
-
 const MAX_KERNELS = 16;
 const PROGRESS_MS = 1000;
 
 const kernelsOf = perServer(
-  (): Kernels => new Map(),
+  () => new Map<string, Kernel>(),
   (kernels) => Promise.all([...kernels.values()].map((kernel) => kernel.close())),
 );
 
@@ -40,7 +38,13 @@ async function execute(args: ReplArguments, project: string, context: ToolContex
   const { code, projectDir, researchSessionID: id } = args;
   if (code === undefined) throw new Error('The action "execute" needs code.');
   const folder = resolve(project, expandHome(projectDir ?? ".", context.origin.userHome));
-  const kernel = kernels.get(id) ?? open(kernels, id, new Kernel(folder, context.origin));
+  // A kernel holds someone's work, so none is dropped to make room.
+  if (!kernels.has(id) && kernels.size >= MAX_KERNELS) {
+    const open = [...kernels.keys()].join(", ");
+    throw new Error(`${MAX_KERNELS} sessions are open, which is the limit. Reset one: ${open}`);
+  }
+  const kernel = kernels.get(id) ?? new Kernel(folder, context.origin);
+  kernels.set(id, kernel);
   if (projectDir !== undefined && folder !== kernel.folder) {
     throw new Error(`Session "${id}" runs in ${kernel.folder}. Reset it, or use another name for ${folder}.`);
   }
@@ -54,15 +58,4 @@ async function execute(args: ReplArguments, project: string, context: ToolContex
     clearInterval(heartbeat);
     if (!kernel.interpreter && kernel.calls === 0 && kernels.get(id) === kernel) kernels.delete(id);
   }
-}
-
-/** A kernel holds someone's work, so none is dropped to make room. */
-function open(kernels: Kernels, id: string, kernel: Kernel): Kernel {
-  if (kernels.size >= MAX_KERNELS) {
-    throw new Error(
-      `${MAX_KERNELS} sessions are open, which is the limit. Reset one: ${[...kernels.keys()].join(", ")}`,
-    );
-  }
-  kernels.set(id, kernel);
-  return kernel;
 }

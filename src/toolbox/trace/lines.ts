@@ -7,20 +7,15 @@ const MAX_LINE_MB = 32;
 const MAX_NAMED = 5;
 const NEWLINE = 0x0a;
 
-export interface ScanOptions {
-  signal: AbortSignal;
-  /** A quick test on a line's text, which saves parsing most lines. */
-  wanted?(line: string): boolean;
-}
-
 /**
  * Visits each object in a file of JSON lines. It holds one line at a time, and yields the thread after each chunk.
- * Resolves to a note on the lines that it had to skip, if any.
+ * `wanted` is a quick test on a line's text, which saves parsing most lines. Resolves to a note on any skipped lines.
  */
 export async function scanObjects(
   file: string,
-  { signal, wanted = () => true }: ScanOptions,
+  signal: AbortSignal,
   visit: (object: JsonObject, line: number) => void,
+  wanted: (line: string) => boolean = () => true,
 ): Promise<string | undefined> {
   let pieces: Buffer[] = [];
   let bytes = 0;

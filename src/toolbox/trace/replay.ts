@@ -32,7 +32,7 @@ export async function reportOnReplay(
   if (!replay) return `No trace${session ? ` of session ${session}` : ""} in ${pathIn(project.omc, "state")}.`;
   let events = 0;
   let duration = 0;
-  const skipped = await scanObjects(replay.file, { signal: project.signal }, (event) => {
+  const skipped = await scanObjects(replay.file, project.signal, (event) => {
     events++;
     if (typeof event.t === "number") duration = Math.max(duration, event.t);
     visit(event);

@@ -54,7 +54,7 @@ export async function searchSessions(project: Project, request: SearchRequest): 
       };
       if (source.file.endsWith(".json")) visit(readJson(source.file) ?? {}, 1);
       else {
-        const note = await scanObjects(source.file, { signal, wanted: matcher.mayMatch }, visit);
+        const note = await scanObjects(source.file, signal, visit, matcher.mayMatch);
         if (note) skipped.push(note);
       }
       searchedFiles++;
