@@ -56,7 +56,7 @@ async function buildLauncher(): Promise<void> {
   writeFileSync(join(DIST, "facade.cjs"), outputFiles[0]?.text ?? "", { mode: 0o755 });
 }
 
-/** Each is a program of its own, which `workerFile` finds by name. */
+/** Each is a program of its own, which `programFile` finds by name. */
 async function buildWorkers(): Promise<void> {
   const workers = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" }).filter((name) =>
     name.endsWith(".worker.ts"),

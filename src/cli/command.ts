@@ -1,7 +1,8 @@
 import type { ParseArgsConfig } from "node:util";
 import type { Origin } from "../config/origin.ts";
+import type { Selection } from "../config/select.ts";
 
-/** One file in this folder for each. `run.ts` parses its arguments, prints its help and turns errors into a status. */
+/** One file in commands/ for each. `run.ts` parses its arguments, prints its help and turns errors into a status. */
 export interface Command {
   /** What follows the command's name, such as `TOOL [JSON|-]`. */
   synopsis: string;
@@ -26,8 +27,8 @@ export interface CommandInput {
   args: string[];
   options: Record<string, string | boolean | (string | boolean)[] | undefined>;
   json: boolean;
-  /** The value of `--config`. */
-  configFile: string | undefined;
+  /** The values of `--config`, `--server` and `--only`. */
+  selection: Selection;
 }
 
 /** The command line itself is wrong: exit status 2. */

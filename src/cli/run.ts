@@ -1,12 +1,33 @@
 import { parseArgs } from "node:util";
 import type { Origin } from "../config/origin.ts";
+import type { Selection } from "../config/select.ts";
 import { warn } from "../serve/warn.ts";
 import { messageOf } from "../text/message.ts";
 import { nearest } from "../text/nearest.ts";
 import { printable } from "../text/terminal.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 import { type Command, type Option, UsageError } from "./command.ts";
-import { COMMANDS } from "./commands.ts";
+
+/** Each is loaded only when it is run. */
+const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Command }> }> = {
+  import: {
+    summary: "Move the servers of your hosts behind the gateway, or back",
+    load: () => import("./commands/import.ts"),
+  },
+  login: { summary: "Log in to a server with OAuth", load: () => import("./commands/login.ts") },
+  logout: { summary: "Delete a server's OAuth tokens", load: () => import("./commands/logout.ts") },
+  tools: { summary: "List the tools that a host is given", load: () => import("./commands/tools.ts") },
+  discover: { summary: "Search the tools of all servers", load: () => import("./commands/discover.ts") },
+  describe: { summary: "Show a tool's whole definition", load: () => import("./commands/describe.ts") },
+  call: { summary: "Run a tool", load: () => import("./commands/call.ts") },
+  status: { summary: "Try each server, and show what is wrong", load: () => import("./commands/status.ts") },
+  logs: { summary: "Show a server's recent stderr", load: () => import("./commands/logs.ts") },
+  refresh: { summary: "Fetch the catalogs again", load: () => import("./commands/refresh.ts") },
+  stats: {
+    summary: "Show calls and tokens saved, and suggest tools to list",
+    load: () => import("./commands/stats.ts"),
+  },
+};
 
 const HELP: Option = { type: "boolean", short: "h", help: "Show this help" };
 const CONFIG: Option = { type: "string", value: "FILE", help: "The config to use" };
@@ -56,13 +77,10 @@ async function runCommand(name: string, command: Command, args: string[], origin
   }
   const [min, max] = command.arity;
   if (positionals.length < min || positionals.length > max) throw new UsageError(`usage: ${usage}`);
-  return command.run({
-    origin,
-    args: positionals,
-    options: values,
-    json: values.json === true,
-    configFile: values.config as string | undefined,
-  });
+  const { config, server, only } = values as Selection;
+  if (server !== undefined && only !== undefined) throw new UsageError("give only one of --server and --only");
+  const selection = { config, server, only };
+  return command.run({ origin, args: positionals, options: values, json: values.json === true, selection });
 }
 
 function parse(args: string[], options: Record<string, Option>): ReturnType<typeof parseArgs> {

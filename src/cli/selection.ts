@@ -1,30 +1,26 @@
-import { loadConfig } from "../config/load.ts";
 import { narrowConfig } from "../config/narrow.ts";
-import { type Selection, selectConfig } from "../config/select.ts";
-import type { Config } from "../config/types.ts";
-import { warn } from "../serve/warn.ts";
+import { problemsOf, selectConfig } from "../config/select.ts";
 import { type CommandInput, type Option, UsageError } from "./command.ts";
+import { type Work, withGateway } from "./with-gateway.ts";
 
 export const SELECTION_OPTIONS: Record<string, Option> = {
   server: { type: "string", value: "NAME", help: "This server alone, its tools without a prefix" },
   only: { type: "string", value: "A,B", help: "These servers only" },
 };
 
-export function selectionOf({ options, configFile }: CommandInput): Selection {
-  const { server, only } = options as Selection;
-  if (server !== undefined && only !== undefined) throw new UsageError("give only one of --server and --only");
-  return { config: configFile, server, only };
+/** Runs `work` with a gateway on the servers that the options select, after reporting the config's problems. */
+export function withSelected({ selection, origin }: CommandInput, work: Work<number>): Promise<number> {
+  const config = selectConfig(selection, origin);
+  for (const problem of problemsOf(config)) origin.warn(problem);
+  return withGateway(config, origin, work, selection.server !== undefined);
 }
 
-/** For a command whose arguments are servers. Broken entries are left for it to show. */
-export function namedServersConfig(input: CommandInput): Config {
-  const selection = selectionOf(input);
-  if (input.args.length > 0 && (selection.server ?? selection.only) !== undefined)
+/** The same for a command whose arguments are servers. Broken entries are left for it to show. */
+export function withNamed({ args, selection, origin }: CommandInput, work: Work<number>): Promise<number> {
+  if (args.length > 0 && (selection.server ?? selection.only) !== undefined)
     throw new UsageError("name the servers either as arguments or with an option");
-  const config =
-    input.args.length > 0
-      ? narrowConfig(loadConfig(selection.config, input.origin), input.args)
-      : selectConfig(selection, input.origin);
-  for (const warning of config.warnings) warn(warning);
-  return config;
+  const selected = selectConfig(selection, origin);
+  const config = args.length > 0 ? narrowConfig(selected, args) : selected;
+  for (const warning of config.warnings) origin.warn(warning);
+  return withGateway(config, origin, work);
 }

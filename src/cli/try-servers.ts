@@ -4,7 +4,10 @@ import { type ServerStatus, serverStatuses, statusOf } from "../meta/status.ts";
 import { messageOf } from "../text/message.ts";
 import { slots } from "../time/slots.ts";
 import { settlesWithin } from "../time/wait.ts";
+import type { CommandInput } from "./command.ts";
+import { withNamed } from "./selection.ts";
 import { showProgress } from "./terminal/output.ts";
+import { showStatuses } from "./terminal/statuses.ts";
 
 const AT_ONCE = 6;
 /** After this a server gives up its place, so that a few which hang don't hold up the rest. */
@@ -12,11 +15,17 @@ const SLOT_MS = 5000;
 /** For the prompts and resources that every connection fetches too. */
 const SIDE_LISTS_MS = 300;
 
+type Attempt = (gateway: Gateway, server: Server) => Promise<void>;
+
+/** Tries the servers that a command names, prints how they stand, and resolves to the exit status. */
+export function tryAndShow(input: CommandInput, attempt: Attempt): Promise<number> {
+  return withNamed(input, async (gateway) =>
+    showStatuses(await tryServers(gateway, attempt), gateway.config.file, input.json),
+  );
+}
+
 /** Starts each server, a few at a time, does `attempt` with it and stops it again. Returns how every entry stands. */
-export async function tryServers(
-  gateway: Gateway,
-  attempt: (server: Server) => Promise<void>,
-): Promise<ServerStatus[]> {
+export async function tryServers(gateway: Gateway, attempt: Attempt): Promise<ServerStatus[]> {
   const slot = slots(AT_ONCE, SLOT_MS);
   const waiting = new Set(gateway.upstreams.map((server) => server.name));
   const report = (): void =>
@@ -32,12 +41,8 @@ export async function tryServers(
   return serverStatuses(gateway, (_, server) => tried.get(server.name) as ServerStatus);
 }
 
-async function tryServer(
-  gateway: Gateway,
-  server: Server,
-  attempt: (server: Server) => Promise<void>,
-): Promise<ServerStatus> {
-  const cause = await attempt(server).then(
+async function tryServer(gateway: Gateway, server: Server, attempt: Attempt): Promise<ServerStatus> {
+  const cause = await attempt(gateway, server).then(
     () => undefined,
     (error) => server.failure ?? messageOf(error),
   );

@@ -1,6 +1,5 @@
 import { constants } from "node:os";
 import type { Origin } from "../config/origin.ts";
-import { problemsOf, type Selection, selectConfig } from "../config/select.ts";
 import type { Config } from "../config/types.ts";
 import { Gateway } from "../gateway/gateway.ts";
 import { requireCapability } from "../host/client.ts";
@@ -16,19 +15,15 @@ import { canAsk } from "./terminal/output.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/**
- * Runs `work` with a gateway whose host is the terminal, and leaves nothing running however that ends.
- * The problems of a selected config are reported; those of a given one are the caller's to report.
- */
+export type Work<Result> = (gateway: Gateway, caller: Caller) => Promise<Result>;
+
+/** Runs `work` with a gateway whose host is the terminal, and leaves nothing running however that ends. */
 export async function withGateway<Result>(
-  source: Selection | Config,
+  config: Config,
   origin: Origin,
-  work: (gateway: Gateway, caller: Caller) => Promise<Result>,
+  work: Work<Result>,
+  single = false,
 ): Promise<Result> {
-  const isGiven = "servers" in source;
-  const config = isGiven ? source : selectConfig(source, origin);
-  if (!isGiven) for (const problem of problemsOf(config)) origin.warn(problem);
-  const single = !isGiven && source.server !== undefined;
   const client = quietClient(canAsk() ? { elicitation: { form: {} } } : {});
   const pool = new Pool();
   const gateway = new Gateway({

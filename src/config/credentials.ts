@@ -1,3 +1,5 @@
+import type { UpstreamConfig } from "./types.ts";
+
 // Decides what counts as a secret. Masking also changes tool descriptions and error text, so a value that
 // is short, a path or an everyday word is left alone: hiding it would cost sense and protect nothing.
 
@@ -19,6 +21,16 @@ const EVERYDAY_WORD =
 const SWITCH = /^(true|false|yes|no|on|off|none|null)$/i;
 const TOKEN_PREFIX = /^(sk[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w.-]{12,}$/;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
+
+/** The secrets in an upstream's URL, headers and OAuth client, or in its arguments and variables. */
+export function secretsInUpstream(upstream: UpstreamConfig): string[] {
+  if ("builtin" in upstream) return [];
+  if ("url" in upstream) {
+    const clientSecret = secretsInValue("clientSecret", upstream.oauth?.clientSecret ?? "");
+    return [...secretsInText(upstream.url), ...secretsInMap(upstream.headers ?? {}), ...clientSecret];
+  }
+  return [...secretsInArgs(("args" in upstream && upstream.args) || []), ...secretsInMap(upstream.env ?? {})];
+}
 
 /** The secrets among environment variables or headers. */
 export function secretsInMap(values: Record<string, string>): string[] {

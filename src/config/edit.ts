@@ -1,7 +1,7 @@
-import { accessSync, constants, existsSync, readFileSync } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import { replaceFile } from "../disk/replace.ts";
 import { ConfigError } from "./error.ts";
-import { parseJsonc, readJsonc } from "./jsonc.ts";
+import { parseJsonc, readText } from "./jsonc.ts";
 import { type JsonPath, spliceJsonc } from "./splice.ts";
 
 /** Sets the value at a path, making the objects on the way. `undefined` removes it; the index -1 appends to a list. */
@@ -16,9 +16,7 @@ export interface Edit {
  */
 export function editJsoncFile(file: string, edits: Edit[]): boolean {
   const exists = existsSync(file);
-  // Refuses what could not be written back as it came, such as text that is not UTF-8.
-  if (exists) readJsonc(file);
-  const before = exists ? readFileSync(file, "utf8") : "";
+  const before = exists ? readText(file) : "";
   const after = editJsonc(before, edits, file);
   if (after === before) return false;
   try {
@@ -35,7 +33,7 @@ export function editJsoncFile(file: string, edits: Edit[]): boolean {
 export function editJsonc(source: string, edits: Edit[], file: string): string {
   parseJsonc(source, file);
   const mark = source.startsWith("\uFEFF") ? "\uFEFF" : "";
-  return (
-    mark + edits.reduce((text, { path, value }) => spliceJsonc(text, path, value, file), source.slice(mark.length))
-  );
+  let text = source.slice(mark.length);
+  for (const { path, value } of edits) text = spliceJsonc(text, path, value, file);
+  return mark + text;
 }

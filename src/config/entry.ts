@@ -1,5 +1,5 @@
 import { membersOf, readFields, unknownKey } from "./fields.ts";
-import { type JsonNode, Mistake, member } from "./jsonc.ts";
+import { type JsonNode, LocatedError, member } from "./jsonc.ts";
 import { oauthFields, type Settings, settingFields, upstreamFields } from "./schema.ts";
 import type { UpstreamConfig } from "./types.ts";
 
@@ -11,24 +11,25 @@ export interface Entry {
 }
 
 export const UPSTREAM_KINDS = Object.keys(upstreamFields) as (keyof typeof upstreamFields)[];
+export const UPSTREAM_KEYS = [...Object.values(upstreamFields).flatMap(Object.keys), "oauth"];
 
 /** Reads an entry in our own form: settings beside an `upstream`. Any unknown key is a mistake. */
 export function readEntry(node: JsonNode): Entry {
   const settings = readFields(membersOf(node), settingFields, ["upstream"]);
   const upstream = member(node, "upstream");
-  if (!upstream) throw new Mistake(node, 'the entry needs an "upstream", such as {"command": "..."} or {"url": "..."}');
+  if (!upstream)
+    throw new LocatedError(node, 'the entry needs an "upstream", such as {"command": "..."} or {"url": "..."}');
   return { upstream: readUpstream(upstream), settings, warnings: [] };
 }
 
 export function readUpstream(node: JsonNode): UpstreamConfig {
   const members = membersOf(node);
   const [kind, second] = UPSTREAM_KINDS.filter((key) => member(node, key));
-  if (second) throw new Mistake(node, `an upstream has either "${kind}" or "${second}", not both`);
+  if (second) throw new LocatedError(node, `an upstream has either "${kind}" or "${second}", not both`);
   if (!kind) {
-    const known = [...Object.values(upstreamFields).flatMap(Object.keys), "oauth"];
-    const stranger = members.find(({ key }) => !known.includes(key));
-    if (stranger) throw unknownKey(stranger, known);
-    throw new Mistake(node, `an upstream needs one of ${UPSTREAM_KINDS.join(", ")}`);
+    const unknown = members.find(({ key }) => !UPSTREAM_KEYS.includes(key));
+    if (unknown) throw unknownKey(unknown, UPSTREAM_KEYS);
+    throw new LocatedError(node, `an upstream needs one of ${UPSTREAM_KINDS.join(", ")}`);
   }
   // The key that picked the table is the only one that its type requires.
   const upstream = readFields(members, upstreamFields[kind], kind === "url" ? ["oauth"] : []) as UpstreamConfig;

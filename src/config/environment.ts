@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { nearest } from "../text/nearest.ts";
 import { maybeSecret, secretsInMap, secretsInText } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
-import { Mistake, member, readJsonc } from "./jsonc.ts";
+import { LocatedError, member, readJsonc } from "./jsonc.ts";
 import type { Origin } from "./origin.ts";
 import type { ModuleConfig, StdioConfig } from "./types.ts";
 
@@ -77,10 +77,10 @@ function claudeEnv(server: string, { userHome }: Origin): [string, string][] {
   }
   const env = member(entry, "env");
   if (!env || env.type === "null") return [];
-  if (env.type !== "object") throw new Mistake(env, '"env" must be an object');
+  if (env.type !== "object") throw new LocatedError(env, '"env" must be an object');
   return env.children.map((node) => {
     if (["object", "array", "null"].includes(node.type) || node.text.includes("\0")) {
-      throw new Mistake(node, `${JSON.stringify(node.key)} is not a value that a variable can have`);
+      throw new LocatedError(node, `${JSON.stringify(node.key)} is not a value that a variable can have`);
     }
     return [node.key, node.text];
   });

@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import { nearest } from "../text/nearest.ts";
-import { type JsonNode, Mistake, plainValue } from "./jsonc.ts";
+import { type JsonNode, LocatedError, plainValue } from "./jsonc.ts";
 import { type Fields, scalar, settingFields, upstreamFields, type Values } from "./schema.ts";
 
 /** Validates members against a table of schema.ts. `otherKeys` are the ones that the caller reads itself. */
@@ -22,7 +22,7 @@ export function readValue<Schema extends z.ZodMiniType>(node: JsonNode, schema: 
     const child = node.children.find(({ key }) => key === `${issue.path[0]?.toString()}`);
     const inner = issue.path.length > 0 ? child : undefined;
     const what = !inner ? "" : node.type === "array" ? "each item of " : `${JSON.stringify(inner.key)} in `;
-    throw new Mistake(inner ?? node, `${what}${JSON.stringify(node.key)} ${issue.message}`);
+    throw new LocatedError(inner ?? node, `${what}${JSON.stringify(node.key)} ${issue.message}`);
   }
   if (isMap) checkNames(node);
   // Not zod's copy of the value, which leaves out a key named __proto__.
@@ -31,7 +31,7 @@ export function readValue<Schema extends z.ZodMiniType>(node: JsonNode, schema: 
 
 /** An object's members. A key that comes twice is refused, since either choice would drop the other unseen. */
 export function membersOf(node: JsonNode, fold: (key: string) => string = String): JsonNode[] {
-  if (node.type !== "object") throw new Mistake(node, `${JSON.stringify(node.key)} must be an object`);
+  if (node.type !== "object") throw new LocatedError(node, `${JSON.stringify(node.key)} must be an object`);
   const seen = new Map<string, JsonNode>();
   for (const child of node.children) {
     const first = seen.get(fold(child.key));
@@ -41,12 +41,12 @@ export function membersOf(node: JsonNode, fold: (key: string) => string = String
   return node.children;
 }
 
-export function duplicateKey(node: JsonNode, other: JsonNode): Mistake {
-  return new Mistake(node, `${JSON.stringify(node.key)} is also set on line ${other.line}; merge the two`);
+export function duplicateKey(node: JsonNode, other: JsonNode): LocatedError {
+  return new LocatedError(node, `${JSON.stringify(node.key)} is also set on line ${other.line}; merge the two`);
 }
 
-export function unknownKey(node: JsonNode, known: string[]): Mistake {
-  return new Mistake(node, `unknown key ${JSON.stringify(node.key)}; ${adviceFor(node.key, known)}`);
+export function unknownKey(node: JsonNode, known: string[]): LocatedError {
+  return new LocatedError(node, `unknown key ${JSON.stringify(node.key)}; ${adviceFor(node.key, known)}`);
 }
 
 function adviceFor(key: string, known: string[]): string {
@@ -63,7 +63,7 @@ function checkNames(map: JsonNode): void {
   const validName = isHeaders ? /^[\w!#$%&'*+.^`|~-]+$/ : /^[^=\0]+$/;
   for (const child of membersOf(map, isHeaders ? (key) => key.toLowerCase() : String)) {
     // The name is not quoted: a whole "NAME=value" may have been pasted there.
-    if (!validName.test(child.key)) throw new Mistake(child, `not a valid name in "${map.key}"`);
+    if (!validName.test(child.key)) throw new LocatedError(child, `not a valid name in "${map.key}"`);
     // zod passes over this key.
     if (child.key === "__proto__") readValue(child, scalar);
   }

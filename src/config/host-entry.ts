@@ -1,7 +1,7 @@
 import { isSlipOf } from "../text/nearest.ts";
-import { type Entry, readUpstream, UPSTREAM_KINDS } from "./entry.ts";
+import { type Entry, readUpstream, UPSTREAM_KEYS, UPSTREAM_KINDS } from "./entry.ts";
 import { membersOf, readFields, readValue, unknownKey } from "./fields.ts";
-import { type JsonNode, Mistake, member, remarkAt } from "./jsonc.ts";
+import { type JsonNode, LocatedError, member, remarkAt } from "./jsonc.ts";
 import { httpFields, oauthFields, type Settings, settingFields, upstreamFields } from "./schema.ts";
 
 const URL_KEYS = ["url", "httpUrl", "serverUrl"];
@@ -50,14 +50,14 @@ function upstreamMembers(entry: JsonNode, take: Take, ignored: JsonNode[]): Json
   const [type, ...moreTypes] = take(TYPE_KEYS);
   const declared = type && transportOf(type);
   const conflict = moreTypes.find((other) => transportOf(other) !== declared);
-  if (conflict) throw new Mistake(conflict, `"${conflict.key}" contradicts "${type?.key}"`);
+  if (conflict) throw new LocatedError(conflict, `"${conflict.key}" contradicts "${type?.key}"`);
 
   const keys = declared === "stdio" ? ["command"] : declared ? URL_KEYS : ENTRY_KEYS;
   const [target, ...moreTargets] = take(keys);
-  if (!target) throw new Mistake(entry, `the entry needs one of ${[...new Set(keys)].join(", ")}`);
+  if (!target) throw new LocatedError(entry, `the entry needs one of ${[...new Set(keys)].join(", ")}`);
   const isUrl = URL_KEYS.includes(target.key);
   const rival = moreTargets.find(({ key, text }) => !(isUrl && URL_KEYS.includes(key) && text === target.text));
-  if (rival) throw new Mistake(rival, `an entry has either "${target.key}" or "${rival.key}", not both`);
+  if (rival) throw new LocatedError(rival, `an entry has either "${target.key}" or "${rival.key}", not both`);
   if (!isUrl) return [target, ...take(Object.keys(upstreamFields[target.key as keyof typeof upstreamFields]))];
 
   const members = [{ ...target, key: "url" }, ...take(Object.keys(httpFields))];
@@ -80,7 +80,7 @@ function transportOf(node: JsonNode): "stdio" | "http" | "sse" {
   if (name === "stdio" || name === "local") return "stdio";
   if (name === "http" || name === "streamablehttp" || name === "remote") return "http";
   if (name === "sse") return "sse";
-  throw new Mistake(node, `"${node.key}" must be "stdio", "http" or "sse"`);
+  throw new LocatedError(node, `"${node.key}" must be "stdio", "http" or "sse"`);
 }
 
 function readSettings(take: Take, ignored: JsonNode[]): Settings {
@@ -92,7 +92,8 @@ function readSettings(take: Take, ignored: JsonNode[]): Settings {
     return isFilter;
   });
   const [allowed, second] = allowLists;
-  if (second) throw new Mistake(second, `"${allowed?.key}" and "${second.key}" both list the allowed tools; keep one`);
+  if (second)
+    throw new LocatedError(second, `"${allowed?.key}" and "${second.key}" both list the allowed tools; keep one`);
 
   const settings = readFields(take(Object.keys(settingFields)), settingFields);
   if (allowed) settings.allow = readValue(allowed, settingFields.allow);
@@ -102,7 +103,7 @@ function readSettings(take: Take, ignored: JsonNode[]): Settings {
 }
 
 function checkIgnorable(node: JsonNode, inHostFile: boolean): void {
-  const upstreamKeys = [...Object.values(upstreamFields).flatMap(Object.keys), "oauth", ...URL_KEYS];
+  const upstreamKeys = [...UPSTREAM_KEYS, ...URL_KEYS];
   if (HOST_ONLY_KEYS.includes(node.key) || upstreamKeys.includes(node.key)) return;
   const guard = GUARD_KEYS.find((key) => isSlipOf(node.key, key));
   if (guard) throw unknownKey(node, [guard]);

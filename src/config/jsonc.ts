@@ -23,7 +23,7 @@ export interface JsonNode {
 }
 
 /** A ConfigError at a place in a file. */
-export class Mistake extends ConfigError {
+export class LocatedError extends ConfigError {
   readonly place: Place;
   readonly reason: string;
 
@@ -34,18 +34,20 @@ export class Mistake extends ConfigError {
   }
 }
 
-type Place = Pick<JsonNode, "file" | "line" | "column">;
+export type Place = Pick<JsonNode, "file" | "line" | "column">;
 
 /** Reads JSON that may have comments, trailing commas and a BOM. A file with no value reads as `{}`. */
 export function readJsonc(file: string): JsonNode {
-  const bytes = readBytes(file);
+  return parseJsonc(readText(file), file);
+}
+
+/** Refuses bytes that are not UTF-8, since they could not be written back as they came. */
+export function readText(file: string, bytes: Buffer = readBytes(file)): string {
   const text = bytes.toString("utf8");
-  if (!isUtf8(bytes)) {
-    const lines = text.slice(0, text.indexOf("\uFFFD")).split("\n");
-    const place = { file, line: lines.length, column: (lines.at(-1) ?? "").length + 1 };
-    throw new Mistake(place, "the file is not UTF-8; save it with that encoding");
-  }
-  return parseJsonc(text, file);
+  if (isUtf8(bytes)) return text;
+  const lines = text.slice(0, text.indexOf("\uFFFD")).split("\n");
+  const place = { file, line: lines.length, column: (lines.at(-1) ?? "").length + 1 };
+  throw new LocatedError(place, "the file is not UTF-8; save it with that encoding");
 }
 
 /** Stops at the first mistake. Messages never quote the text, which may hold secrets. */
@@ -60,26 +62,24 @@ export function parseJsonc(source: string, file: string): JsonNode {
 
   function add(type: JsonNode["type"], value: string, line: number, column: number): JsonNode {
     const parent = open[open.length - 1];
-    const node: JsonNode =
-      parent?.type === "object"
-        ? { type, key, text: value, children: [], file, line: keyLine + 1, column: keyColumn + 1 }
-        : {
-            type,
-            key: `${parent?.children.length ?? ""}`,
-            text: value,
-            children: [],
-            file,
-            line: line + 1,
-            column: column + 1,
-          };
-    if (++count > MAX_VALUES) throw new Mistake(node, `the file holds more than ${MAX_VALUES} values`);
+    const isMember = parent?.type === "object";
+    const node: JsonNode = {
+      type,
+      key: isMember ? key : `${parent?.children.length ?? ""}`,
+      text: value,
+      children: [],
+      file,
+      line: (isMember ? keyLine : line) + 1,
+      column: (isMember ? keyColumn : column) + 1,
+    };
+    if (++count > MAX_VALUES) throw new LocatedError(node, `the file holds more than ${MAX_VALUES} values`);
     if (parent) parent.children.push(node);
     else root = node;
     return node;
   }
 
   function begin(node: JsonNode): void {
-    if (open.push(node) > MAX_DEPTH) throw new Mistake(node, `values are nested more than ${MAX_DEPTH} deep`);
+    if (open.push(node) > MAX_DEPTH) throw new LocatedError(node, `values are nested more than ${MAX_DEPTH} deep`);
   }
 
   visit(
@@ -100,7 +100,7 @@ export function parseJsonc(source: string, file: string): JsonNode {
       },
       onError(code, offset, _length, line, column) {
         const cause = syntaxCause(printParseErrorCode(code), text.charAt(offset));
-        throw new Mistake({ file, line: line + 1, column: column + 1 }, cause);
+        throw new LocatedError({ file, line: line + 1, column: column + 1 }, cause);
       },
     },
     { allowTrailingComma: true, allowEmptyContent: true },

@@ -2,7 +2,7 @@ import { firstFew } from "../text/count.ts";
 import { isSlipOf, nearest } from "../text/nearest.ts";
 import { duplicateKey, membersOf, readFields, unknownKey } from "./fields.ts";
 import { isUnwrapped } from "./host-entry.ts";
-import { type JsonNode, Mistake, member, remarkAt } from "./jsonc.ts";
+import { type JsonNode, LocatedError, member, remarkAt } from "./jsonc.ts";
 import { type Settings, settingFields } from "./schema.ts";
 
 /** The name of the built-in server, in any letter case. */
@@ -22,7 +22,8 @@ export interface Layout {
 
 /** Sorts the top level into defaults and entries. It throws for a mistake that would affect every server. */
 export function readLayout(root: JsonNode): Layout {
-  if (root.type !== "object") throw new Mistake(root, "the config must be an object, with one key for each server");
+  if (root.type !== "object")
+    throw new LocatedError(root, "the config must be an object, with one key for each server");
   const isHostFile = root.children.some(isSection);
   const entries: JsonNode[] = [];
   const ignored: JsonNode[] = [];
@@ -35,9 +36,8 @@ export function readLayout(root: JsonNode): Layout {
       defaults = node;
       return;
     }
-    const isServer = member(node, "upstream") !== undefined || isUnwrapped(node);
-    if (!isServer) refuseStrayPolicy(node);
-    if (mayBeHostSetting && !isServer && node.key.toLowerCase() !== FACADE) ignored.push(node);
+    if (!isServer(node)) refuseStrayPolicy(node);
+    if (mayBeHostSetting && !isServer(node) && node.key.toLowerCase() !== FACADE) ignored.push(node);
     else if (node.key.startsWith("$")) throw unknownKey(node, ["$defaults", "$schema"]);
     else entries.push(node);
   }
@@ -54,39 +54,38 @@ export function readLayout(root: JsonNode): Layout {
   };
 }
 
+/** Whether an entry holds the settings of the built-in server. In a host's file, the name may be the gateway's own. */
+export function isFacadeSettings(node: JsonNode): boolean {
+  return node.key.toLowerCase() === FACADE && !isServer(node);
+}
+
+function isServer(node: JsonNode): boolean {
+  return member(node, "upstream") !== undefined || isUnwrapped(node);
+}
+
 /** `servers` is also a fair name for a server. */
 function isSection(node: JsonNode): boolean {
-  if (node.key === "mcpServers") return true;
-  return node.key === "servers" && !member(node, "upstream") && !isUnwrapped(node);
+  return node.key === "mcpServers" || (node.key === "servers" && !isServer(node));
 }
 
 /** A name that comes twice costs only that server, so it is not refused here. */
 function membersOrDuplicates(section: JsonNode): JsonNode[] {
   if (section.type === "object" || section.type === "null") return section.children;
-  throw new Mistake(section, `"${section.key}" must be an object, with one key for each server`);
+  throw new LocatedError(section, `"${section.key}" must be an object, with one key for each server`);
 }
 
 /** Rules that were meant for every server must not pass as one broken or ignored entry. */
 function refuseStrayPolicy(node: JsonNode): void {
-  if (
-    nearest(node.key, ["$defaults"], 1).length > 0 &&
-    node.children.some(({ key }) => Object.hasOwn(settingFields, key))
-  ) {
-    throw unknownKey(node, ["$defaults"]);
-  }
+  const holdsSettings = node.children.some(({ key }) => Object.hasOwn(settingFields, key));
+  if (holdsSettings && nearest(node.key, ["$defaults"], 1).length > 0) throw unknownKey(node, ["$defaults"]);
   if (node.type !== "object" && POLICY_KEYS.some((key) => isSlipOf(node.key, key))) {
-    throw new Mistake(node, `${JSON.stringify(node.key)} belongs in a server's entry, or in "$defaults"`);
+    throw new LocatedError(node, `${JSON.stringify(node.key)} belongs in a server's entry, or in "$defaults"`);
   }
 }
 
 function warningsFor(root: JsonNode, entries: JsonNode[], ignored: JsonNode[]): string[] {
   const warnings = entries.length === 0 ? [remarkAt(root, "the config has no servers")] : [];
-  if (ignored[0]) {
-    const named = firstFew(
-      ignored.map(({ key }) => JSON.stringify(key)),
-      MAX_NAMED_KEYS,
-    );
-    warnings.push(remarkAt(ignored[0], `ignored at the top level: ${named}`));
-  }
+  const keys = ignored.map(({ key }) => JSON.stringify(key));
+  if (ignored[0]) warnings.push(remarkAt(ignored[0], `ignored at the top level: ${firstFew(keys, MAX_NAMED_KEYS)}`));
   return warnings;
 }

@@ -1,15 +1,15 @@
 import { dirname } from "node:path";
-import { type Entry, readEntry } from "./entry.ts";
+import { readEntry } from "./entry.ts";
 import { ConfigError } from "./error.ts";
 import { membersOf, readFields } from "./fields.ts";
 import { isUnwrapped, readHostEntry } from "./host-entry.ts";
-import { type JsonNode, Mistake, member, readJsonc, remarkAt } from "./jsonc.ts";
-import { FACADE, type Layout, readLayout } from "./layout.ts";
+import { type JsonNode, LocatedError, member, readJsonc, remarkAt } from "./jsonc.ts";
+import { FACADE, isFacadeSettings, type Layout, readLayout } from "./layout.ts";
 import type { Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
 import { type Settings, settingFields } from "./schema.ts";
 import { isThisGateway } from "./self-entry.ts";
-import type { Config, ServerConfig, ServerSettings } from "./types.ts";
+import type { Config, ServerConfig, ServerSettings, UpstreamConfig } from "./types.ts";
 
 const MAX_NAME = 128;
 
@@ -18,65 +18,61 @@ export const DEFAULT_SETTINGS: Readonly<ServerSettings> = withDefaults({}, {});
 
 /** Finds, reads and validates the config. A bad entry lands in `broken`; a bad file throws a ConfigError. */
 export function loadConfig(explicit: string | undefined, origin: Origin): Config {
-  const file = findConfig(explicit, origin);
-  const config: Config = { servers: [], broken: [], disabled: [], warnings: [], facade: withDefaults({}, {}) };
-  if (file === undefined) {
-    config.servers.push({
-      name: "t",
-      upstream: { builtin: "toolbox" },
-      baseDir: origin.cwd,
-      ...withDefaults({}, {}),
-    });
-    return config;
-  }
   if (explicit === "") throw new ConfigError("the config's path is empty");
-
+  const file = findConfig(explicit, origin);
+  if (file === undefined) {
+    return configOf([{ name: "t", upstream: { builtin: "toolbox" }, baseDir: origin.cwd, ...withDefaults({}, {}) }]);
+  }
   const layout = readLayout(readJsonc(file));
-  config.file = file;
-  config.warnings = layout.warnings;
-  config.facade = facadeSettings({}, layout.defaults);
+  const config = { ...configOf([]), file, warnings: layout.warnings, facade: facadeSettings({}, layout.defaults) };
 
-  const outcomes = layout.entries.map((node) => ({ node, outcome: outcomeOf(node, layout, origin) }));
-  const namesakes = groupByName(
-    outcomes.filter(({ node, outcome }) => claimsName(node, outcome)).map(({ node }) => node),
-  );
-  for (const { node, outcome } of outcomes) {
-    const rival = claimsName(node, outcome) && namesakes.get(node.key.toLowerCase())?.find((other) => other !== node);
+  const results = layout.entries.map((node) => ({ node, result: readResult(node, layout, origin) }));
+  const byName = new Map<string, JsonNode[]>();
+  for (const { node } of results.filter((each) => claimsName(each.node, each.result))) {
+    const name = node.key.toLowerCase();
+    if (!byName.get(name)?.push(node)) byName.set(name, [node]);
+  }
+  for (const { node, result } of results) {
+    const rival = claimsName(node, result) && byName.get(node.key.toLowerCase())?.find((other) => other !== node);
     // Neither is chosen, since the other may hold the rules that the user relies on.
-    record(config, node, rival ? broken(nameTaken(node, rival)) : outcome);
+    record(config, node, rival ? broken(nameTaken(node, rival)) : result);
   }
   return config;
 }
 
-type Outcome =
+/** A config that has these servers and sets nothing else. */
+export function configOf(servers: ServerConfig[]): Config {
+  return { servers, broken: [], disabled: [], warnings: [], facade: withDefaults({}, {}) };
+}
+
+/** The name of every entry, also of those that are broken or disabled. */
+export function namesIn({ servers, broken, disabled }: Config): string[] {
+  return [...[...servers, ...broken].map(({ name }) => name), ...disabled];
+}
+
+type EntryResult =
   | { is: "server"; server: ServerConfig }
   | { is: "facade"; settings: ServerSettings }
   | { is: "broken"; problem: string }
   | { is: "disabled" }
   | { is: "self"; warnings: string[] };
 
-function outcomeOf(node: JsonNode, layout: Layout, origin: Origin): Outcome {
+function readResult(node: JsonNode, layout: Layout, origin: Origin): EntryResult {
   try {
     if (isDisabled(node, layout.defaults)) return { is: "disabled" };
     if (!isFacadeSettings(node)) return readServer(node, layout, origin);
     return { is: "facade", settings: facadeSettings(readFields(membersOf(node), settingFields), layout.defaults) };
   } catch (error) {
-    if (error instanceof Mistake) return broken(error);
+    if (error instanceof LocatedError) return broken(error);
     throw error;
   }
 }
 
-function readServer(node: JsonNode, { defaults, isHostFile }: Layout, origin: Origin): Outcome {
+function readServer(node: JsonNode, { defaults, isHostFile }: Layout, origin: Origin): EntryResult {
   const name = node.key;
   const isHostEntry = isUnwrapped(node) || (isHostFile && !member(node, "upstream"));
-  const { upstream, settings, warnings }: Entry = isHostEntry ? readHostEntry(node, isHostFile) : readEntry(node);
-  const server: ServerConfig = {
-    name,
-    upstream,
-    file: node.file,
-    baseDir: dirname(node.file),
-    ...withDefaults(settings, defaults),
-  };
+  const { upstream, settings, warnings } = isHostEntry ? readHostEntry(node, isHostFile) : readEntry(node);
+  const server = serverOf(name, { ...settings, upstream }, defaults, node.file);
   if (warnings.length > 0) server.warnings = warnings;
 
   if (isThisGateway(server, node.file, origin)) {
@@ -85,25 +81,25 @@ function readServer(node: JsonNode, { defaults, isHostFile }: Layout, origin: Or
     return { is: "self", warnings: isHostFile ? [] : [remark] };
   }
   if (name.toLowerCase() === FACADE) {
-    throw new Mistake(node, `the name "${FACADE}" is reserved for the built-in server; rename this entry`);
+    throw new LocatedError(node, `the name "${FACADE}" is reserved for the built-in server; rename this entry`);
   }
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is refused
   if (name.trim() === "" || name.length > MAX_NAME || /[\0-\x1f\x7f]/.test(name)) {
-    throw new Mistake(node, `a server's name needs 1 to ${MAX_NAME} characters, and no control characters`);
+    throw new LocatedError(node, `a server's name needs 1 to ${MAX_NAME} characters, and no control characters`);
   }
   return { is: "server", server };
 }
 
-function record(config: Config, node: JsonNode, outcome: Outcome): void {
-  if (outcome.is === "server") config.servers.push(outcome.server);
-  else if (outcome.is === "facade") config.facade = outcome.settings;
-  else if (outcome.is === "broken") config.broken.push({ name: node.key, problem: outcome.problem });
-  else if (outcome.is === "disabled") config.disabled.push(node.key);
+function record(config: Config, node: JsonNode, result: EntryResult): void {
+  if (result.is === "server") config.servers.push(result.server);
+  else if (result.is === "facade") config.facade = result.settings;
+  else if (result.is === "broken") config.broken.push({ name: node.key, problem: result.problem });
+  else if (result.is === "disabled") config.disabled.push(node.key);
 
-  const warnings = outcome.is === "self" ? outcome.warnings : outcome.is === "server" ? outcome.server.warnings : [];
+  const warnings = result.is === "self" ? result.warnings : result.is === "server" ? result.server.warnings : [];
   for (const warning of warnings ?? []) config.warnings.push(warning);
   // The built-in server is always there, so to disable it is to allow none of its tools.
-  if (outcome.is !== "facade" && isFacadeSettings(node)) config.facade = { ...config.facade, used: [], allow: [] };
+  if (result.is !== "facade" && isFacadeSettings(node)) config.facade = { ...config.facade, used: [], allow: [] };
 }
 
 /** Read before the rest, so that a half-written entry can be switched off. */
@@ -118,15 +114,21 @@ function isDisabled(node: JsonNode, defaults: Settings): boolean {
   );
 }
 
-function isFacadeSettings(node: JsonNode): boolean {
-  return node.key.toLowerCase() === FACADE && !member(node, "upstream") && !isUnwrapped(node);
-}
-
 function facadeSettings(own: Settings, defaults: Settings): ServerSettings {
   return withDefaults(own, { ...defaults, used: undefined, description: undefined });
 }
 
-export function withDefaults(own: Settings, defaults: Settings): ServerSettings {
+/** The server that an entry of this file stands for. */
+export function serverOf(
+  name: string,
+  entry: Settings & { upstream: UpstreamConfig },
+  defaults: Settings,
+  file: string,
+): ServerConfig {
+  return { name, upstream: entry.upstream, file, baseDir: dirname(file), ...withDefaults(entry, defaults) };
+}
+
+function withDefaults(own: Settings, defaults: Settings): ServerSettings {
   const merged = { ...defaults, ...own };
   const settings: ServerSettings = {
     used: merged.used ?? [],
@@ -150,29 +152,20 @@ export function withDefaults(own: Settings, defaults: Settings): ServerSettings 
 }
 
 /** A disabled twin is a common way to keep a spare version of an entry. */
-function claimsName(node: JsonNode, outcome: Outcome): boolean {
+function claimsName(node: JsonNode, result: EntryResult): boolean {
   return (
-    isFacadeSettings(node) || (outcome.is !== "disabled" && node.key.toLowerCase() !== FACADE && outcome.is !== "self")
+    isFacadeSettings(node) || (result.is !== "disabled" && node.key.toLowerCase() !== FACADE && result.is !== "self")
   );
 }
 
-function groupByName(nodes: JsonNode[]): Map<string, JsonNode[]> {
-  const groups = new Map<string, JsonNode[]>();
-  for (const node of nodes) {
-    const name = node.key.toLowerCase();
-    if (!groups.get(name)?.push(node)) groups.set(name, [node]);
-  }
-  return groups;
-}
-
-function nameTaken(node: JsonNode, rival: JsonNode): Mistake {
+function nameTaken(node: JsonNode, rival: JsonNode): LocatedError {
   const note = rival.key === node.key ? "" : " (letter case doesn't count)";
-  return new Mistake(
+  return new LocatedError(
     node,
     `${JSON.stringify(rival.key)} on line ${rival.line} has the same name${note}; rename or remove one`,
   );
 }
 
-function broken(mistake: Mistake): Outcome {
-  return { is: "broken", problem: remarkAt(mistake.place, mistake.reason) };
+function broken(error: LocatedError): EntryResult {
+  return { is: "broken", problem: remarkAt(error.place, error.reason) };
 }

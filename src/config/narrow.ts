@@ -1,10 +1,11 @@
 import { nearest } from "../text/nearest.ts";
 import { ConfigError } from "./error.ts";
+import { namesIn } from "./load.ts";
 import type { Config } from "./types.ts";
 
 /** The config with only the named entries, in the file's order. It throws unless one of them can be served. */
 export function narrowConfig(config: Config, names: string[]): Config {
-  const known = [...new Set([...[...config.servers, ...config.broken].map(({ name }) => name), ...config.disabled])];
+  const known = [...new Set(namesIn(config))];
   const knownKeys = new Set(known.map(keyOf));
   const unknown = names.find((name) => !knownKeys.has(keyOf(name)));
   if (unknown !== undefined) {

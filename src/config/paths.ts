@@ -23,8 +23,8 @@ export function packageRoot(): string {
   return resolve(folder, basename(folder) === "config" ? "../.." : "..");
 }
 
-/** The file to start a `*.worker.ts` from, given its path below src/. Bun needs no build. */
-export function workerFile(source: string): string {
+/** The file to start the gateway or a `*.worker.ts` from, given its path below src/. Bun needs no build. */
+export function programFile(source: string): string {
   const fromSource = process.versions.bun && import.meta.url.endsWith(".ts");
   return join(packageRoot(), fromSource ? `src/${source}` : `dist/${basename(source, ".ts")}.cjs`);
 }

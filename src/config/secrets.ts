@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../disk/replace.ts";
-import { Mistake, member, readJsonc } from "./jsonc.ts";
+import { LocatedError, member, readJsonc } from "./jsonc.ts";
 import type { Origin } from "./origin.ts";
 
 const FORMAT = "1";
@@ -17,23 +17,27 @@ export function readSecrets(origin: Origin): Map<string, string> {
   const format = member(root, "format");
   const secrets = member(root, "secrets");
   if (format?.type === "number" && format.text !== FORMAT) {
-    throw new Mistake(format, `format ${format.text} is unknown to this version of mcp-facade, which reads ${FORMAT}`);
+    throw new LocatedError(
+      format,
+      `format ${format.text} is unknown to this version of mcp-facade, which reads ${FORMAT}`,
+    );
   }
   if (format?.type !== "number" || secrets?.type !== "object") {
-    throw new Mistake(root, `expected {"format": ${FORMAT}, "secrets": {"NAME": "value"}}`);
+    throw new LocatedError(root, `expected {"format": ${FORMAT}, "secrets": {"NAME": "value"}}`);
   }
   const values = new Map<string, string>();
   for (const node of secrets.children) {
     const name = JSON.stringify(node.key);
-    if (node.type !== "string" && node.type !== "number") throw new Mistake(node, `secret ${name} must be a string`);
-    if (values.has(node.key)) throw new Mistake(node, `secret ${name} is set twice`);
+    if (node.type !== "string" && node.type !== "number")
+      throw new LocatedError(node, `secret ${name} must be a string`);
+    if (values.has(node.key)) throw new LocatedError(node, `secret ${name} is set twice`);
     values.set(node.key, node.text);
   }
   return values;
 }
 
 /** Replaces the store, durably: the import that calls this goes on to remove the only other copy. */
-export async function writeSecrets(secrets: Map<string, string>, origin: Origin): Promise<void> {
+export function writeSecrets(secrets: Map<string, string>, origin: Origin): void {
   const text = JSON.stringify({ format: Number(FORMAT), secrets: Object.fromEntries(secrets) }, null, 2);
   replaceFile(secretsFile(origin), `${text}\n`, { mode: 0o600 });
 }

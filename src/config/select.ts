@@ -13,14 +13,13 @@ export interface Selection {
 
 export function selectConfig({ config, server, only }: Selection, origin: Origin): Config {
   const loaded = loadConfig(config, origin);
-  const names =
-    server === undefined
-      ? only
-          ?.split(",")
-          .map((name) => name.trim())
-          .filter(Boolean)
-      : [server];
+  const names = server === undefined ? splitNames(only) : [server];
   return names ? narrowConfig(loaded, names) : loaded;
+}
+
+/** The names in the value of `--only`. */
+export function splitNames(list: string | undefined): string[] | undefined {
+  return list?.split(",").flatMap((name) => name.trim() || []);
 }
 
 /** What the user should hear about a config that loaded. */

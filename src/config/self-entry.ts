@@ -23,7 +23,7 @@ export function isThisGateway(server: ServerConfig, file: string, origin: Origin
   if (!BIN.test(program) && !words.some((word) => SCRIPT.test(word))) return false;
 
   const child = makeOrigin({ ...origin, env: { ...origin.env, ...env } });
-  const named = configFlag(args) ?? child.env.MCP_FACADE_CONFIG;
+  const named = takeOption(args, "--config").value ?? child.env.MCP_FACADE_CONFIG;
   // A host resolves a relative path from its own working directory, often the folder of its file.
   const candidates = named
     ? [cwd, server.baseDir].map((folder) => absolutePath(named, { ...origin, cwd: folder }))
@@ -41,7 +41,10 @@ function expandedIfPossible(server: ServerConfig, written: StdioConfig, origin: 
   }
 }
 
-function configFlag(args: string[]): string | undefined {
-  const index = args.findLastIndex((arg) => arg === "--config" || arg.startsWith("--config="));
-  return args[index] === "--config" ? args[index + 1] : args[index]?.slice("--config=".length);
+/** The value of `--name VALUE` or `--name=VALUE`, and the words without that option. */
+export function takeOption(words: string[], option: string): { value: string | undefined; rest: string[] } {
+  const at = words.findLastIndex((word) => word === option || word.startsWith(`${option}=`));
+  if (at < 0) return { value: undefined, rest: words };
+  if (words[at] === option) return { value: words[at + 1], rest: words.toSpliced(at, 2) };
+  return { value: words[at]?.slice(option.length + 1), rest: words.toSpliced(at, 1) };
 }

@@ -41,7 +41,7 @@ export function spliceJsonc(text: string, path: JsonPath, value: unknown, file: 
 }
 
 /** Of duplicate keys the last counts, as it does for `JSON.parse`. */
-function childOf({ type, children = [] }: Node, key: string | number): Node | undefined {
+export function childOf({ type, children = [] }: Node, key: string | number): Node | undefined {
   if (typeof key === "number") return type === "array" ? children[key] : undefined;
   return type === "object" ? children.findLast((each) => each.children?.[0]?.value === key)?.children?.[1] : undefined;
 }

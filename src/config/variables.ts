@@ -1,9 +1,9 @@
 import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
-import { secretsInArgs, secretsInMap, secretsInText, secretsInValue } from "./credentials.ts";
+import { secretsInUpstream, secretsInValue } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
 import { expandHome, type Origin } from "./origin.ts";
 import { readSecrets, secretsFile, UNMASKED } from "./secrets.ts";
-import type { HttpConfig, ModuleConfig, ProcessConfig, ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
+import type { HttpConfig, ModuleConfig, ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
 
 /** `$${`, a whole reference, or a `${` that starts a malformed one. A default may hold one more level of braces. */
 export const REFERENCE =
@@ -21,11 +21,9 @@ interface Scope {
 export function expandUpstream(server: ServerConfig, origin: Origin): { upstream: UpstreamConfig; secrets: string[] } {
   const scope: Scope = { origin, baseDir: server.baseDir, secrets: [] };
   const upstream = expandValue(server.upstream, "", scope) as UpstreamConfig;
-  let found: string[] = [];
-  if ("command" in upstream) found = finishStdio(upstream, server.baseDir);
-  else if ("url" in upstream) found = finishHttp(upstream);
-  else if ("module" in upstream) found = finishModule(upstream, server.baseDir);
-  return { upstream, secrets: [...new Set([...scope.secrets, ...found])] };
+  if ("url" in upstream) checkHttp(upstream);
+  else if (!("builtin" in upstream)) resolvePaths(upstream, server.baseDir);
+  return { upstream, secrets: [...new Set([...scope.secrets, ...secretsInUpstream(upstream)])] };
 }
 
 /** Returns a deep copy, which the caller is free to change. */
@@ -90,32 +88,23 @@ function variableValue(name: string, { origin, baseDir, secrets }: Scope): strin
   return name === "workspaceFolder" && isInProject ? dirname(baseDir) : undefined;
 }
 
-/** Makes the paths absolute, and returns the secrets. */
-function finishStdio(upstream: StdioConfig, baseDir: string): string[] {
-  const command = filled(upstream.command, "command").trim();
-  // A bare name is for PATH to find.
-  const isRelative = !isAbsolute(command) && (command.includes("/") || command.includes(sep));
-  upstream.command = isRelative ? resolve(baseDir, command) : command;
-  return [...secretsInArgs(upstream.args ?? []), ...finishProcess(upstream, baseDir)];
-}
-
-function finishModule(upstream: ModuleConfig, baseDir: string): string[] {
-  upstream.module = resolve(baseDir, filled(upstream.module, "module"));
-  return finishProcess(upstream, baseDir);
-}
-
-function finishProcess(upstream: ProcessConfig, baseDir: string): string[] {
+function resolvePaths(upstream: StdioConfig | ModuleConfig, baseDir: string): void {
+  if ("command" in upstream) {
+    const command = filled(upstream.command, "command").trim();
+    // A bare name is for PATH to find.
+    const isRelative = !isAbsolute(command) && (command.includes("/") || command.includes(sep));
+    upstream.command = isRelative ? resolve(baseDir, command) : command;
+  } else upstream.module = resolve(baseDir, filled(upstream.module, "module"));
   if (upstream.cwd !== undefined) upstream.cwd = resolve(baseDir, filled(upstream.cwd, "cwd"));
-  return secretsInMap(upstream.env ?? {});
 }
 
-/** Checks what `fetch` would refuse with the value in its message, and returns the secrets. */
-function finishHttp(upstream: HttpConfig): string[] {
+/** Trims the URL and headers, and checks what `fetch` would refuse with the value in its message. */
+function checkHttp(upstream: HttpConfig): void {
   upstream.url = upstream.url.trim();
   if (!/^https?:\/\//i.test(upstream.url) || !URL.canParse(upstream.url)) {
     throw new ConfigError("url is not a valid URL that starts with http:// or https://");
   }
-  const { headers = {}, oauth } = upstream;
+  const { headers = {} } = upstream;
   for (const [name, value] of Object.entries(headers)) {
     // A token read from a file often ends in a line break.
     headers[name] = value.trim();
@@ -123,8 +112,6 @@ function finishHttp(upstream: HttpConfig): string[] {
       throw new ConfigError(`headers.${name} holds a line break or another character that a header cannot carry`);
     }
   }
-  const clientSecret = secretsInValue("clientSecret", oauth?.clientSecret ?? "");
-  return [...secretsInText(upstream.url), ...secretsInMap(headers), ...clientSecret];
 }
 
 function filled(value: string, path: string): string {

@@ -1,4 +1,4 @@
-import { existsSync, type FSWatcher, readFileSync, realpathSync, statSync, watch } from "node:fs";
+import { existsSync, readFileSync, realpathSync, statSync, watch } from "node:fs";
 import { dirname } from "node:path";
 import { stripComments } from "jsonc-parser";
 import { stampOf } from "../disk/stamp.ts";
@@ -19,27 +19,19 @@ export function watchConfig(
   changed: (config: Config) => void,
 ): void {
   // By folder, because editors replace a file rather than write to it.
-  const watchers = new Map<string, FSWatcher>();
+  const watched = new Set<string>();
   let { file } = current;
   let inForce = current;
   let stamp = "";
   let lastProblem = "";
   let due = false;
 
-  function complain(problem: string): void {
-    if (problem !== lastProblem) origin.warn(problem);
-    lastProblem = problem;
-  }
-
   function watchFolders(): void {
     const folders =
       file === undefined ? [origin.home] : [dirname(file), dirname(existsSync(file) ? realpathSync(file) : file)];
-    for (const folder of folders.filter((each) => !watchers.has(each) && existsSync(each))) {
-      const watcher = watch(folder, { persistent: false }, checkSoon);
-      watchers.set(
-        folder,
-        watcher.on("error", () => watchers.delete(folder)),
-      );
+    for (const folder of folders.filter((each) => !watched.has(each) && existsSync(each))) {
+      watch(folder, { persistent: false }, checkSoon).on("error", () => watched.delete(folder));
+      watched.add(folder);
     }
   }
 
@@ -65,7 +57,9 @@ export function watchConfig(
       inForce = config;
       changed(config);
     } catch (error) {
-      complain(`the last good config stays in force: ${messageOf(error)}`);
+      const problem = `the last good config stays in force: ${messageOf(error)}`;
+      if (problem !== lastProblem) origin.warn(problem);
+      lastProblem = problem;
     }
   }
 

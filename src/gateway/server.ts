@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { Contents, ListName, Lists, Prompt } from "../cache/catalog.ts";
 import { ConfigError } from "../config/error.ts";
-import { Mistake } from "../config/jsonc.ts";
+import { LocatedError } from "../config/jsonc.ts";
 import { mask } from "../config/mask.ts";
 import type { Origin } from "../config/origin.ts";
 import type { ServerConfig, ServerSettings } from "../config/types.ts";
@@ -276,7 +276,7 @@ export class Server {
       this.current = new Lease(scope.pool, launch, this.borrower());
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;
-      if (isSameEntry && error instanceof Mistake) return;
+      if (isSameEntry && error instanceof LocatedError) return;
       this.current = error;
     }
     before?.release();

@@ -21,20 +21,20 @@ const WIDENED = ["startTimeoutMs", "callTimeoutMs", "deny", "confirm"] as const;
 /** Writes the secrets, the config and then the hosts' files, so that an interruption loses no server. */
 export async function applyPlan(plan: Plan): Promise<void> {
   if (plannedEntries(plan).size === 0) return;
-  await withImportLock(plan.origin, async () => {
+  await withImportLock(plan.origin, () => {
     const journal = readJournal(plan.origin);
-    await addEntries(plan, journal);
+    addEntries(plan, journal);
     for (const host of plan.hosts.filter((each) => each.moves.length > 0 || needsOnlyFlag(each, plan))) {
       try {
         const earlier = [...journal.rewrites];
-        await rewriteFile(host.document.file, async (document) => {
+        rewriteFile(host.document.file, (document) => {
           journal.rewrites = [...earlier];
           if (document.text !== host.document.text) resurvey(host, document, plan);
           return rewriteHost(host, plan, journal);
         });
       } catch (error) {
         plan.problems.push(fileProblem(error));
-        holdBack({ hosts: [host] }, () => "its host's file could not be rewritten");
+        holdBack([host], () => "its host's file could not be rewritten");
       }
     }
   });
@@ -49,7 +49,7 @@ export function needsOnlyFlag({ gateway }: HostPlan, plan: Plan): boolean {
   );
 }
 
-async function addEntries(plan: Plan, journal: Journal): Promise<void> {
+function addEntries(plan: Plan, journal: Journal): void {
   const { origin } = plan;
   const { file, exists, entries, secrets } = readOwnConfig(plan.config.file, origin);
   const contents = (nodes: JsonNode[]): unknown => nodes.map((node) => [node.key, plainValue(node)]);
@@ -71,8 +71,8 @@ async function addEntries(plan: Plan, journal: Journal): Promise<void> {
     if (existing) edits.push(...widening(name, existing, entry));
     else add(name, { ...entry, upstream }, [...secrets.keys()].slice(count));
   }
-  await writeJournal(journal, origin);
-  if (secrets.size > secretsBefore) await writeSecrets(secrets, origin);
+  writeJournal(journal, origin);
+  if (secrets.size > secretsBefore) writeSecrets(secrets, origin);
   const untouched = journal.additions.filter(
     (each) => each.config === file && each.written === writtenIn(entries, each.name),
   );
@@ -106,13 +106,13 @@ function resurvey(host: HostPlan, document: Document, plan: Plan): void {
   const entryIn = (survey: Survey, name: string): Entry | undefined =>
     survey.candidates.find(({ node }) => node.key === name)?.entry;
   Object.assign(host, { document, section: now.section, gateway: now.gateway });
-  holdBack({ hosts: [host] }, ({ node }) => {
+  holdBack([host], ({ node }) => {
     const isSame = isDeepStrictEqual(entryIn(now, node.key), entryIn(host, node.key));
     return isSame ? undefined : "it was changed while the import ran";
   });
 }
 
-async function rewriteHost(plan: HostPlan, { config, origin }: Plan, journal: Journal): Promise<string> {
+function rewriteHost(plan: HostPlan, { config, origin }: Plan, journal: Journal): string {
   const { host, document, section, gateway, moves } = plan;
   if (!gateway && moves.length === 0) return document.text;
   const name = gateway?.name ?? FACADE;
@@ -125,11 +125,11 @@ async function rewriteHost(plan: HostPlan, { config, origin }: Plan, journal: Jo
     config: config.file,
     file: document.file,
     section,
-    backup: await backUp(host.id, document, origin),
+    backup: backUp(host.id, document, origin),
     written: fingerprint(text),
     gateway: { name, written: valueFingerprint(value) },
     servers: moves.map(({ node, as }) => ({ name: node.key, as })),
   });
-  await writeJournal(journal, origin);
+  writeJournal(journal, origin);
   return text;
 }

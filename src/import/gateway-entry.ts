@@ -1,12 +1,13 @@
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { delimiter, dirname, isAbsolute } from "node:path";
 import which from "which";
 import { isInSafeBase } from "../config/environment.ts";
 import { FORWARDED, FORWARDED_PREFIX } from "../config/forwarded.ts";
 import type { JsonNode } from "../config/jsonc.ts";
 import { DEFAULT_SETTINGS } from "../config/load.ts";
 import type { Origin } from "../config/origin.ts";
-import { packageRoot } from "../config/paths.ts";
-import { isThisGateway } from "../config/self-entry.ts";
+import { programFile } from "../config/paths.ts";
+import { splitNames } from "../config/select.ts";
+import { isThisGateway, takeOption } from "../config/self-entry.ts";
 import type { ServerConfig, StdioConfig } from "../config/types.ts";
 import type { Values } from "./files/document.ts";
 import type { Host } from "./hosts.ts";
@@ -21,10 +22,7 @@ const TEMPORARY_FOLDER = /node_modules[\\/]\.bin|node-gyp-bin|fnm_multishells/;
 
 /** A host's entry that starts the gateway. It throws if the host would expand a part of a path in it. */
 export function newGatewayEntry(host: Host, configFile: string, origin: Origin): Values {
-  const script = join(
-    packageRoot(),
-    process.versions.bun && import.meta.url.endsWith(".ts") ? "src/facade.ts" : "dist/facade.cjs",
-  );
+  const script = programFile("facade.ts");
   const command = runtimePath(origin);
   const home = origin.env.MCP_FACADE_HOME ? origin.home : undefined;
   const path = searchPath(origin);
@@ -49,21 +47,15 @@ export function withRequirements(entry: Values, host: Host, servers: Translation
       (each) => (each.callTimeoutMs ?? 0) + (each.startTimeoutMs ?? DEFAULT_SETTINGS.startTimeoutMs),
     );
     const [key, unitMs] = timeout;
-    needs[key] = Math.max(
-      Math.ceil(Math.max(DEFAULT_SETTINGS.callTimeoutMs, ...waits) / unitMs),
-      Number(entry[key] ?? 0),
-    );
+    const longestMs = Math.max(DEFAULT_SETTINGS.callTimeoutMs, ...waits);
+    needs[key] = Math.max(Math.ceil(longestMs / unitMs), Number(entry[key] ?? 0));
   }
   return { ...entry, ...needs };
 }
 
 /** The names after `--only`. */
 export function onlyOf(entry: Values): string[] | undefined {
-  const { names } = splitOnly(entry);
-  return names
-    ?.split(",")
-    .map((name) => name.trim())
-    .filter(Boolean);
+  return splitNames(splitOnly(entry).value);
 }
 
 export function withOnly(entry: Values, names: string[]): Values {
@@ -105,13 +97,9 @@ function forwarding(entry: Values, { reference, withholdsSecrets }: Host, variab
   return { [key]: { ...Object.fromEntries(references), ...asValues(entry[key]) } };
 }
 
-function splitOnly(entry: Values): { key: string; rest: string[]; names: string | undefined } {
+function splitOnly(entry: Values): { key: string; rest: string[]; value: string | undefined } {
   const key = Array.isArray(entry.command) ? "command" : "args";
-  const words = Array.isArray(entry[key]) ? entry[key].map(String) : [];
-  const at = words.findIndex((word) => /^--only($|=)/.test(word));
-  if (at < 0) return { key, rest: words, names: undefined };
-  if (words[at] === "--only") return { key, rest: words.toSpliced(at, 2), names: words[at + 1] };
-  return { key, rest: words.toSpliced(at, 1), names: words[at]?.slice("--only=".length) };
+  return { key, ...takeOption(Array.isArray(entry[key]) ? entry[key].map(String) : [], "--only") };
 }
 
 /** Prefers a link on the PATH, such as Homebrew's, since an upgrade keeps the link and removes its target. */

@@ -48,12 +48,12 @@ export function readJournal(origin: Origin): Journal {
   return data;
 }
 
-export async function writeJournal(contents: Journal, origin: Origin): Promise<void> {
+export function writeJournal(contents: Journal, origin: Origin): void {
   replaceFile(journalFile(origin), `${JSON.stringify(contents, null, 2)}\n`, { mode: 0o600 });
 }
 
 /** Keeps a copy that only its owner can read, and returns its path. */
-export async function backUp(host: string, { file, text }: Document, origin: Origin): Promise<string> {
+export function backUp(host: string, { file, text }: Document, origin: Origin): string {
   const backup = join(backupFolder(origin), `${host}-${fingerprint(file + text)}-${basename(file)}`);
   replaceFile(backup, text, { mode: 0o600 });
   return backup;
@@ -68,7 +68,7 @@ export function valueFingerprint(value: unknown): string {
 }
 
 /** Two imports at once would each overwrite the other's secrets. */
-export async function withImportLock<Result>(origin: Origin, work: () => Promise<Result>): Promise<Result> {
+export async function withImportLock<Result>(origin: Origin, work: () => Result | Promise<Result>): Promise<Result> {
   mkdirSync(backupFolder(origin), { recursive: true, mode: 0o700 });
   const release = await lockfile.lock(backupFolder(origin), {
     retries: { retries: 30, maxTimeout: 500, minTimeout: 50 },

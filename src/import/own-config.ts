@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { ConfigError } from "../config/error.ts";
 import { type JsonNode, member, readJsonc } from "../config/jsonc.ts";
 import { readLayout } from "../config/layout.ts";
-import { loadConfig } from "../config/load.ts";
+import { loadConfig, namesIn } from "../config/load.ts";
 import type { Origin } from "../config/origin.ts";
 import { CONFIG_NAME, findConfig } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
@@ -50,7 +50,7 @@ export function readOwnConfig(explicit: string | undefined, origin: Origin): Own
     usable: entries.filter(
       (node) => root?.children.includes(node) && member(node, "upstream") && !broken.includes(node.key),
     ),
-    served: config ? [...config.servers.map(({ name }) => name), ...broken, ...config.disabled] : [TOOLBOX.name],
+    served: config ? namesIn(config) : [TOOLBOX.name],
     envFrom: [...entries, ...others].flatMap((node) => member(member(node, "upstream") ?? node, "envFrom") ?? []),
     secrets: readSecrets(origin),
   };

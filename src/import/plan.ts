@@ -66,17 +66,13 @@ export function makePlan(options: PlanOptions, origin: Origin): Plan {
     });
     return { ...survey, moves };
   });
-  const plan = { ...context, hosts, existing, problems };
-  holdBack(plan, () => undefined);
-  return plan;
+  holdBack(hosts, () => undefined);
+  return { ...context, hosts, existing, problems };
 }
 
 /** Takes a server out of the moves, and leaves it in its host, if `reasonFor` gives a reason. */
-export function holdBack(
-  plan: Pick<Plan, "hosts">,
-  reasonFor: (move: Move, host: HostPlan) => string | undefined,
-): void {
-  for (const host of plan.hosts) {
+export function holdBack(hosts: HostPlan[], reasonFor: (move: Move) => string | undefined): void {
+  for (const host of hosts) {
     const hold = (reasonOf: (move: Move) => string | undefined): void => {
       host.moves = host.moves.filter((move) => {
         const reason = reasonOf(move);
@@ -84,7 +80,7 @@ export function holdBack(
         return !reason;
       });
     };
-    hold((move) => reasonFor(move, host));
+    hold(reasonFor);
     if (!host.gateway && host.moves.every(({ entry }) => entry.disabled)) {
       hold(() => "it is disabled, and the gateway would have nothing else to serve");
     }

@@ -1,12 +1,4 @@
-import {
-  findPassword,
-  isPassword,
-  isWorthMasking,
-  secretsInArgs,
-  secretsInMap,
-  secretsInText,
-  secretsInValue,
-} from "../config/credentials.ts";
+import { findPassword, isPassword, isWorthMasking, secretsInText, secretsInUpstream } from "../config/credentials.ts";
 import { UNMASKED } from "../config/secrets.ts";
 import type { HttpConfig, StdioConfig } from "../config/types.ts";
 import { mapParts, mapStrings, type Part, partsOf, SYNTAX } from "./template.ts";
@@ -54,14 +46,7 @@ export function inlineSecrets<Value>(upstream: Value, store: Map<string, string>
 
 function secretsOf(written: Upstream): string[] {
   const upstream = mapStrings(written, (text) => plainText(partsOf(text, SYNTAX.facade)));
-  const found =
-    "command" in upstream
-      ? [...secretsInText(upstream.command), ...secretsInArgs(upstream.args ?? []), ...secretsInMap(upstream.env ?? {})]
-      : [
-          ...secretsInText(upstream.url),
-          ...secretsInMap(upstream.headers ?? {}),
-          ...secretsInValue("clientSecret", upstream.oauth?.clientSecret ?? ""),
-        ];
+  const found = [...secretsInText("command" in upstream ? upstream.command : ""), ...secretsInUpstream(upstream)];
   // A short password in a URL comes with its `:` and `@`, and is left to `findPassword`.
   return found.filter((secret) => secret && !/^:.*@$/.test(secret));
 }

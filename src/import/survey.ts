@@ -1,5 +1,5 @@
 import { accessSync, constants, existsSync } from "node:fs";
-import { type JsonNode, Mistake, plainValue, remarkAt } from "../config/jsonc.ts";
+import { type JsonNode, LocatedError, plainValue, remarkAt } from "../config/jsonc.ts";
 import { FACADE } from "../config/layout.ts";
 import type { Origin } from "../config/origin.ts";
 import { documentOf, editedText, readDocument, type Values } from "./files/document.ts";
@@ -43,7 +43,7 @@ export function surveySource(source: Source, context: Context): Survey {
   const section = sectionOf(host, document.root);
   const nodes = entriesOf(host, document.root);
   const isGateway = (node: JsonNode): boolean =>
-    attempt(() => gatewayKind(node, host, context.config, context.origin)) === "ours";
+    attempt(node, () => gatewayKind(node, host, context.config, context.origin)) === "ours";
   const own = nodes.find((node) => node.key === FACADE && isGateway(node)) ?? nodes.find(isGateway);
   const gateway = own && { name: own.key, entry: plainValue(own) as Values };
   const survey: Survey = { ...source, section, gateway, candidates: [], stays: [], inProjects: [] };
@@ -58,11 +58,9 @@ export function surveySource(source: Source, context: Context): Survey {
     rules = [() => ({ effect: "keep", where: `${cause} (no server is moved until this is corrected)` })];
   }
   for (const node of nodes.filter((each) => each !== own)) {
-    const outcome = attempt(() => candidateOf(node, source, rules, context));
-    if (outcome instanceof CannotMoveError)
-      survey.stays.push({ name: node.key, reason: remarkAt(node, outcome.message) });
-    else if (typeof outcome === "string") survey.stays.push({ name: node.key, reason: outcome });
-    else survey.candidates.push(outcome);
+    const result = attempt(node, () => candidateOf(node, source, rules, context));
+    if (typeof result === "string") survey.stays.push({ name: node.key, reason: result });
+    else survey.candidates.push(result);
   }
   return survey;
 }
@@ -124,12 +122,13 @@ function hostRules({ host, document }: Source, { projects, origin }: Context): R
   return documents.flatMap(({ root }) => host.rules?.(root, projects, origin) ?? []);
 }
 
-function attempt<Result>(work: () => Result): Result | CannotMoveError {
+/** What `work` returns, or else the reason why this entry must stay. */
+function attempt<Result>(node: JsonNode, work: () => Result): Result | string {
   try {
     return work();
   } catch (error) {
-    if (error instanceof Mistake) return new CannotMoveError(error.reason);
-    if (error instanceof CannotMoveError) return error;
+    if (error instanceof LocatedError) return remarkAt(node, error.reason);
+    if (error instanceof CannotMoveError) return remarkAt(node, error.message);
     throw error;
   }
 }

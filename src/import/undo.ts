@@ -48,19 +48,16 @@ export function undo(isChosen: (rewrite: Rewrite) => boolean, origin: Origin): P
     for (const rewrite of journal.rewrites.filter(isChosen).reverse()) {
       try {
         const before = documentOf(rewrite.file, readDocument(rewrite.backup).text);
-        await rewriteFile(rewrite.file, async (now) => {
+        rewriteFile(rewrite.file, (now) => {
           if (fingerprint(now.text) === rewrite.written) return before.text;
-          await backUp(rewrite.host, now, origin);
-          return editedText(now, rewrite.section, [
-            ...serverChanges(rewrite, before, now, notes),
-            ...gatewayChange(rewrite, before, now),
-          ]);
+          backUp(rewrite.host, now, origin);
+          return editedText(now, rewrite.section, changesBack(rewrite, before, now, notes));
         });
         const gateway = valueAt(before, [...rewrite.section, rewrite.gateway.name]) as Values | undefined;
         if (gateway && !onlyOf(gateway))
           notes.add(`The gateway in ${rewrite.file} has no --only again, and serves its whole config.`);
         journal.rewrites = journal.rewrites.filter((other) => other !== rewrite);
-        await writeJournal(journal, origin);
+        writeJournal(journal, origin);
       } catch (error) {
         problems.push(fileProblem(error));
       }
@@ -70,31 +67,25 @@ export function undo(isChosen: (rewrite: Rewrite) => boolean, origin: Origin): P
   });
 }
 
-function serverChanges(
-  { servers, section, file }: Rewrite,
-  before: Document,
-  now: Document,
-  notes: Set<string>,
-): Change[] {
-  return servers.flatMap(({ name }) => {
-    const [was, is] = [before, now].map((document) => valueAt(document, [...section, name]));
+/** What takes a rewrite back in a file that has been edited since. */
+function changesBack(rewrite: Rewrite, before: Document, now: Document, notes: Set<string>): Change[] {
+  const { servers, section, file, gateway } = rewrite;
+  const valuesOf = (name: string): (Values | undefined)[] =>
+    [before, now].map((document) => valueAt(document, [...section, name]) as Values | undefined);
+  const changes = servers.flatMap(({ name }): Change[] => {
+    const [was, is] = valuesOf(name);
     if (is !== undefined && !isDeepStrictEqual(is, was)) notes.add(`${file} has a newer "${name}", which is kept.`);
     return is === undefined ? [{ name, from: before }] : [];
   });
-}
 
-function gatewayChange(
-  { gateway: { name, written }, section, servers }: Rewrite,
-  before: Document,
-  now: Document,
-): Change[] {
-  const [was, is] = [before, now].map((document) => valueAt(document, [...section, name]) as Values | undefined);
-  if (valueFingerprint(is) === written) return [{ name, from: before }];
+  const { name } = gateway;
+  const [was, is] = valuesOf(name);
+  if (valueFingerprint(is) === gateway.written) return [...changes, { name, from: before }];
   const listed = is && onlyOf(is);
-  if (!listed) return [];
+  if (!listed) return changes;
   const had = (was && onlyOf(was)) ?? [];
   const left = listed.filter((each) => had.includes(each) || !servers.some(({ as }) => as === each));
-  return [left.length > 0 ? { name, value: withOnly(is, left) } : { name }];
+  return [...changes, left.length > 0 ? { name, value: withOnly(is, left) } : { name }];
 }
 
 /** Removes each entry that no host uses any more, with its secrets and login, unless the user has edited it. */
@@ -122,9 +113,9 @@ async function removeAdditions(journal: Journal, notes: Set<string>, origin: Ori
   for (const config of journal.created.filter(existsSync)) {
     if (readFileSync(config, "utf8").replace(/\s/g, "") === JSON.stringify(NEW_CONFIG)) rmSync(config);
   }
-  if (secrets.size < secretsBefore) await writeSecrets(secrets, origin);
+  if (secrets.size < secretsBefore) writeSecrets(secrets, origin);
   const additions = journal.additions.filter(({ config, name }) => inUse(config, name));
-  await writeJournal({ ...journal, additions, created: journal.created.filter(existsSync) }, origin);
+  writeJournal({ ...journal, additions, created: journal.created.filter(existsSync) }, origin);
 }
 
 /** Once the entry is gone, `logout` could no longer find its tokens. */

@@ -2,7 +2,7 @@ import { truncateSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Mistake, parseJsonc, plainValue, readJsonc } from "../../src/config/jsonc.ts";
+import { LocatedError, parseJsonc, plainValue, readJsonc } from "../../src/config/jsonc.ts";
 import { newFolder, write } from "./config-file.ts";
 
 test("any JSON reads as JSON.parse reads it, with a BOM, comments, trailing commas and CRLF too", () => {
@@ -22,7 +22,7 @@ test("any text is read, or refused at a place", () => {
       try {
         plainValue(parseJsonc(text, "f"));
       } catch (error) {
-        expect(error).toBeInstanceOf(Mistake);
+        expect(error).toBeInstanceOf(LocatedError);
       }
     }),
   );

@@ -7,10 +7,9 @@ import { messageOf } from "../../text/message.ts";
 import { Json } from "../../wire/json.ts";
 import { MAX_MESSAGE_BYTES, TOO_LARGE } from "../../wire/lines.ts";
 import { type Command, UsageError } from "../command.ts";
-import { SELECTION_OPTIONS, selectionOf } from "../selection.ts";
+import { SELECTION_OPTIONS, withSelected } from "../selection.ts";
 import { note, printJson } from "../terminal/output.ts";
 import { printResult, textsOf } from "../terminal/result.ts";
-import { withGateway } from "../with-gateway.ts";
 
 export const command: Command = {
   synopsis: "TOOL [JSON|-]",
@@ -25,11 +24,10 @@ export const command: Command = {
   arity: [1, 2],
   async run(input) {
     const [name = "", given = "{}"] = input.args;
-    const selection = selectionOf(input);
     const select = input.options.select as string | undefined;
     if (select !== undefined) await checkSelect(select);
     const args = parseArguments(given === "-" ? await readStdin() : given);
-    return withGateway(selection, input.origin, async (gateway, caller) => {
+    return withSelected(input, async (gateway, caller) => {
       const result = await callForModel(gateway, await resolveCall(gateway, name, caller), args, caller, select);
       const miss = select === undefined ? undefined : missOf(result);
       if (input.json) printJson(result);

@@ -1,10 +1,9 @@
 import { describe } from "../../meta/describe.ts";
 import { Json } from "../../wire/json.ts";
 import type { Command } from "../command.ts";
-import { SELECTION_OPTIONS, selectionOf } from "../selection.ts";
+import { SELECTION_OPTIONS, withSelected } from "../selection.ts";
 import { print, printJson } from "../terminal/output.ts";
 import { textsOf } from "../terminal/result.ts";
-import { withGateway } from "../with-gateway.ts";
 
 export const command: Command = {
   synopsis: "TOOL",
@@ -12,7 +11,7 @@ export const command: Command = {
   options: SELECTION_OPTIONS,
   arity: [1, 1],
   run: (input) =>
-    withGateway(selectionOf(input), input.origin, async (gateway) => {
+    withSelected(input, async (gateway) => {
       const [definition = "{}", instructions] = textsOf(await describe(gateway, Json.of({ tool: input.args[0] })));
       printJson(JSON.parse(definition));
       if (instructions && !input.json) print(`\n${instructions}`);

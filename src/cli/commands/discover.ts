@@ -5,10 +5,9 @@ import { summary } from "../../meta/summary.ts";
 import { signature } from "../../schema/signature.ts";
 import { Json } from "../../wire/json.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
-import { SELECTION_OPTIONS, selectionOf } from "../selection.ts";
+import { SELECTION_OPTIONS, withSelected } from "../selection.ts";
 import { note, print, printJson, styled } from "../terminal/output.ts";
 import { textsOf } from "../terminal/result.ts";
-import { withGateway } from "../with-gateway.ts";
 
 interface Search {
   query: string;
@@ -30,7 +29,7 @@ export const command: Command = {
   run(input) {
     const query = input.args.join(" ").trim();
     const search = { query, limit: wholeNumber(input, "limit", 1), offset: wholeNumber(input, "offset", 0) };
-    return withGateway(selectionOf(input), input.origin, async (gateway) => {
+    return withSelected(input, async (gateway) => {
       if (input.json) printJson(await found(gateway, search));
       else printLines(textsOf(await discover(gateway, Json.of(search))).join("\n"));
       const { upstreams } = gateway;

@@ -34,8 +34,9 @@ export const command: Command = {
 };
 
 async function runImport(choice: Choice, input: CommandInput): Promise<number> {
-  const { json, configFile, options, origin } = input;
-  const plan = makePlan({ ...choice, configFile, dropsApprovals: options["drop-approvals"] === true }, origin);
+  const { json, selection, options, origin } = input;
+  const dropsApprovals = options["drop-approvals"] === true;
+  const plan = makePlan({ ...choice, configFile: selection.config, dropsApprovals }, origin);
   const planned = reportOf(plan);
   if (!json) printPlan(planned, origin);
   const hasMoves = plan.hosts.some(({ moves }) => moves.length > 0);

@@ -23,8 +23,8 @@ export const command: Command = {
     scope: { type: "string", value: "SCOPES", help: "Ask for these scopes as well, with spaces between" },
   },
   arity: [1, 1],
-  async run({ args: [name], options, json, configFile, origin }) {
-    const config = selectConfig({ config: configFile, server: name }, origin);
+  async run({ args: [name], options, json, selection, origin }) {
+    const config = selectConfig({ ...selection, server: name }, origin);
     const server = config.servers[0] as ServerConfig;
     await login(server, origin, { browser: !options["no-browser"], scope: options.scope as string | undefined });
     if (!json) print(styled("green", `Logged in to ${server.name}.`));
@@ -69,13 +69,9 @@ export async function login(
 function fetchCatalog(config: Config, origin: Origin): Promise<{ tools: number } | { error: string }> {
   return withGateway(config, origin, async ({ servers }) => {
     const server = servers[0] as Server;
-    return server
-      .withLease((lease) => lease.borrow().catalog.refresh())
-      .then(
-        () => ({ tools: server.list("tools")?.length ?? 0 }),
-        (error) => ({ error: messageOf(error) }),
-      );
-  });
+    await server.withLease((lease) => lease.borrow().catalog.refresh());
+    return { tools: server.list("tools")?.length ?? 0 };
+  }).catch((error) => ({ error: messageOf(error) }));
 }
 
 function readAddresses(paste: (address: string) => boolean): Interface {

@@ -12,8 +12,8 @@ export const command: Command = {
   synopsis: "SERVER",
   about: "Deletes a server's OAuth tokens from this machine. Gateways that are running stop sending them at once.",
   arity: [1, 1],
-  async run({ args: [name], json, configFile, origin }) {
-    const server = selectConfig({ config: configFile, server: name }, origin).servers[0] as ServerConfig;
+  async run({ args: [name], json, selection, origin }) {
+    const server = selectConfig({ ...selection, server: name }, origin).servers[0] as ServerConfig;
     const account = accountOf(server, origin);
     // Its catalogs show what the account can see.
     new StoredCatalogs(new CatalogStore(), launchOf(server, origin, NO_OFFER)).removeAll();

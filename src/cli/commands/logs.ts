@@ -1,5 +1,5 @@
 import { ConfigError } from "../../config/error.ts";
-import { loadConfig } from "../../config/load.ts";
+import { loadConfig, namesIn } from "../../config/load.ts";
 import { narrowConfig } from "../../config/narrow.ts";
 import type { Origin } from "../../config/origin.ts";
 import type { Config } from "../../config/types.ts";
@@ -15,8 +15,8 @@ export const command: Command = {
   about:
     "Prints the end of what a server last wrote to stderr, in this folder or else in any, with its secrets masked.",
   arity: [1, 1],
-  async run({ args: [wanted = ""], configFile, json, origin }) {
-    const config = loadConfig(configFile, origin);
+  async run({ args: [wanted = ""], selection, json, origin }) {
+    const config = loadConfig(selection.config, origin);
     const server = nameIn(config, wanted);
     // Secrets were masked before it was saved.
     const log = readLog(origin, server, ownerOf(config, server, origin));
@@ -49,10 +49,7 @@ function ownerOf({ servers, file }: Config, name: string, origin: Origin): LogOw
 
 /** The name as the config spells it. A server that is now broken or disabled still has its log. */
 function nameIn(config: Config, wanted: string): string {
-  const off = [...config.broken.map(({ name }) => name), ...config.disabled];
-  const name = [...config.servers.map((server) => server.name), ...off].find(
-    (each) => each.toLowerCase() === wanted.toLowerCase(),
-  );
+  const name = namesIn(config).find((each) => each.toLowerCase() === wanted.toLowerCase());
   // Narrowing to an unknown name throws the usual error, with the nearest known one.
   return name ?? narrowConfig(config, [wanted]).servers[0]?.name ?? wanted;
 }

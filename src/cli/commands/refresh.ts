@@ -1,9 +1,7 @@
 import type { Command } from "../command.ts";
 import { refreshCatalog } from "../refresh-catalog.ts";
-import { namedServersConfig, SELECTION_OPTIONS } from "../selection.ts";
-import { showStatuses } from "../terminal/statuses.ts";
-import { tryServers } from "../try-servers.ts";
-import { withGateway } from "../with-gateway.ts";
+import { SELECTION_OPTIONS } from "../selection.ts";
+import { tryAndShow } from "../try-servers.ts";
 
 export const command: Command = {
   synopsis: "[SERVER...]",
@@ -12,9 +10,5 @@ export const command: Command = {
     "A server that fails keeps its old catalog, and makes the exit status 1.",
   options: SELECTION_OPTIONS,
   arity: [0, Number.POSITIVE_INFINITY],
-  run: (input) =>
-    withGateway(namedServersConfig(input), input.origin, async (gateway) => {
-      const statuses = await tryServers(gateway, (server) => refreshCatalog(gateway, server));
-      return showStatuses(statuses, gateway.config.file, input.json);
-    }),
+  run: (input) => tryAndShow(input, refreshCatalog),
 };

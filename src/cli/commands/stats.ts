@@ -5,9 +5,8 @@ import { approximately } from "../../meta/tokens.ts";
 import { counted } from "../../text/count.ts";
 import { seconds } from "../../time/wait.ts";
 import type { Command } from "../command.ts";
-import { namedServersConfig, SELECTION_OPTIONS } from "../selection.ts";
+import { SELECTION_OPTIONS, withNamed } from "../selection.ts";
 import { print, printJson, printTable, styled } from "../terminal/output.ts";
-import { withGateway } from "../with-gateway.ts";
 import { applySuggestions } from "./stats/apply.ts";
 import { printSavings, savingsOf } from "./stats/savings.ts";
 import { MIN_CALLS, type Suggestion, suggestUsed } from "./stats/suggest.ts";
@@ -25,7 +24,7 @@ export const command: Command = {
   },
   arity: [0, Number.POSITIVE_INFINITY],
   run: (input) =>
-    withGateway(namedServersConfig(input), input.origin, async (gateway) => {
+    withNamed(input, async (gateway) => {
       for (const server of gateway.upstreams) server.lease?.acceptAnyCatalog();
       const usage = await usageOf(gateway);
       const savings = savingsOf(gateway);

@@ -1,8 +1,6 @@
 import type { Command } from "../command.ts";
-import { namedServersConfig, SELECTION_OPTIONS } from "../selection.ts";
-import { showStatuses } from "../terminal/statuses.ts";
-import { tryServers } from "../try-servers.ts";
-import { withGateway } from "../with-gateway.ts";
+import { SELECTION_OPTIONS } from "../selection.ts";
+import { tryAndShow } from "../try-servers.ts";
 
 export const command: Command = {
   synopsis: "[SERVER...]",
@@ -11,11 +9,5 @@ export const command: Command = {
     "about what all would cost in tokens, and the cause of a failure. Exits 1 if any server fails.",
   options: SELECTION_OPTIONS,
   arity: [0, Number.POSITIVE_INFINITY],
-  run: (input) =>
-    withGateway(namedServersConfig(input), input.origin, async (gateway) => {
-      const statuses = await tryServers(gateway, (server) =>
-        server.withLease((lease) => lease.borrow().catalog.load("tools")),
-      );
-      return showStatuses(statuses, gateway.config.file, input.json);
-    }),
+  run: (input) => tryAndShow(input, (_, server) => server.withLease((lease) => lease.borrow().catalog.load("tools"))),
 };

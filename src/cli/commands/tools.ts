@@ -1,5 +1,4 @@
 import type { Gateway } from "../../gateway/gateway.ts";
-import type { LeftOut } from "../../gateway/gather.ts";
 import { gatherListed, toolListing } from "../../meta/listing.ts";
 import { summary } from "../../meta/summary.ts";
 import { approximately, toolTokens } from "../../meta/tokens.ts";
@@ -7,9 +6,8 @@ import { warn } from "../../serve/warn.ts";
 import { counted } from "../../text/count.ts";
 import type { ToolDefinition } from "../../wire/protocol.ts";
 import type { Command } from "../command.ts";
-import { SELECTION_OPTIONS, selectionOf } from "../selection.ts";
+import { SELECTION_OPTIONS, withSelected } from "../selection.ts";
 import { aside, printJson, printTable, styled } from "../terminal/output.ts";
-import { withGateway } from "../with-gateway.ts";
 
 /** The longest that a timer can run: each server's own `startTimeoutMs` ends the wait. */
 const NO_DEADLINE_MS = 2 ** 31 - 1;
@@ -22,7 +20,7 @@ export const command: Command = {
   options: { all: { type: "boolean", short: "a", help: "Every tool that can be called" }, ...SELECTION_OPTIONS },
   arity: [0, 0],
   run: (input) =>
-    withGateway(selectionOf(input), input.origin, async (gateway) => {
+    withSelected(input, async (gateway) => {
       const all = input.options.all === true;
       const leftOut = await (all
         ? gateway.gatherer.gather(gateway.servers, "tools", NO_DEADLINE_MS)
@@ -30,7 +28,8 @@ export const command: Command = {
       const tools = all ? everyTool(gateway) : toolListing(gateway);
       if (input.json) printJson({ tools });
       else printTools(tools, all);
-      reportLeftOut(leftOut);
+      for (const { server, failure } of leftOut)
+        warn(`${server.name} was left out: ${failure ?? "it is still loading"}`);
       return leftOut.length > 0 ? 1 : 0;
     }),
 };
@@ -46,8 +45,4 @@ function printTools(tools: ToolDefinition[], all: boolean): void {
   );
   const size = `${counted(tools.length, "tool")}, ${approximately(toolTokens(tools))} tokens`;
   aside(all ? `${size}.` : `${size}: this is what a host sees. --all lists every tool.`);
-}
-
-function reportLeftOut(leftOut: LeftOut[]): void {
-  for (const { server, failure } of leftOut) warn(`${server.name} was left out: ${failure ?? "it is still loading"}`);
 }

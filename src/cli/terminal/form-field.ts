@@ -8,7 +8,6 @@ export interface Field {
   description: string | undefined;
   /** What may be typed. */
   hint: string;
-  type: unknown;
   required: boolean;
   schema: Record<string, unknown>;
 }
@@ -23,7 +22,6 @@ export function fieldsOf(form: unknown): Field[] {
       label: typeof schema.title === "string" ? schema.title : name,
       description: typeof schema.description === "string" ? schema.description : undefined,
       hint: hintOf(schema, isRequired),
-      type: schema.type,
       required: isRequired,
       schema,
     };
@@ -31,11 +29,11 @@ export function fieldsOf(form: unknown): Field[] {
 }
 
 /** The value that a typed line stands for, or why it won't do. An empty line is the default, or nothing. */
-export function readAnswer({ type, required, schema }: Field, line: string): { value: unknown } | { problem: string } {
+export function readAnswer({ required, schema }: Field, line: string): { value: unknown } | { problem: string } {
   const text = line.trim();
   if (!text)
     return required && schema.default === undefined ? { problem: "This is required." } : { value: schema.default };
-  const value = typed(type, text);
+  const value = typed(schema.type, text);
   const { errors } = new Validator(schema).validate(value);
   if (errors.length === 0) return { value };
   const expected = expectation(schema);

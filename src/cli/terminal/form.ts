@@ -14,7 +14,7 @@ export function askForm(params: Json, cancellation: Cancellation): Promise<Json>
     const fields = fieldsOf(params.get("requestedSchema")?.value);
     note(styled("bold", params.get("message")?.string ?? "The server has a question."));
     const [first] = fields;
-    if (!first || (fields.length === 1 && first.type === "boolean")) {
+    if (!first || (fields.length === 1 && first.schema.type === "boolean")) {
       const yes = await askYesNo(first?.label ?? "Go ahead?", cancellation);
       if (first) return accepted({ [first.name]: yes });
       return yes ? accepted({}) : DECLINED;

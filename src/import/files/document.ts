@@ -1,8 +1,7 @@
-import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { ConfigError } from "../../config/error.ts";
-import { type JsonNode, Mistake, member, plainValue } from "../../config/jsonc.ts";
+import { type JsonNode, LocatedError, member, plainValue, readText } from "../../config/jsonc.ts";
 import type { Format } from "./format.ts";
 import { JSONC } from "./jsonc.ts";
 import { TOML } from "./toml.ts";
@@ -21,10 +20,7 @@ export type Change = { name: string; value?: Values; from?: Document };
 
 export function readDocument(file: string): Document {
   if (!statSync(file).isFile()) throw new ConfigError(`${file}: not a regular file`);
-  const bytes = readFileSync(file);
-  if (!isUtf8(bytes))
-    throw new Mistake({ file, line: 1, column: 1 }, "the file is not UTF-8; save it with that encoding");
-  return documentOf(file, bytes.toString("utf8"));
+  return documentOf(file, readText(file, readFileSync(file)));
 }
 
 export function documentOf(file: string, text: string): Document {
@@ -61,14 +57,10 @@ export function editedText(document: Document, section: string[], changes: Chang
   }
   const text = format.edit(document.text, section, edits);
   const actual = plainValue(format.parse(text, document.file)) as Values;
-  if (
-    isDeepStrictEqual(takeSection(actual, section), Object.fromEntries(entries)) &&
-    isDeepStrictEqual(actual, expected)
-  ) {
-    return text;
-  }
+  const isAsAsked = isDeepStrictEqual(takeSection(actual, section), Object.fromEntries(entries));
+  if (isAsAsked && isDeepStrictEqual(actual, expected)) return text;
   const place = nodeAt(document.root, section) ?? document.root;
-  throw new Mistake(place, `"${section.join(".")}" is laid out in a way that cannot be edited safely`);
+  throw new LocatedError(place, `"${section.join(".")}" is laid out in a way that cannot be edited safely`);
 }
 
 /** Takes the section out of a value, with any parent that this leaves empty. */

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { parseTree } from "jsonc-parser";
 import { editJsonc } from "../../config/edit.ts";
 import { parseJsonc } from "../../config/jsonc.ts";
+import { childOf } from "../../config/splice.ts";
 import type { EntryEdit, Format } from "./format.ts";
 
 export const JSONC: Format = { parse: parseJsonc, edit };
@@ -28,11 +29,11 @@ function edit(text: string, section: string[], edits: EntryEdit[]): string {
   return before + part.slice(lead.length) + after;
 }
 
-/** The text of the value at a path, and all that comes before and after it. Of duplicate keys the last counts. */
+/** The text of the value at a path, and all that comes before and after it. */
 function cut(text: string, path: string[]): [before: string, value: string, after: string] | undefined {
   // A space for the BOM, so that offsets hold.
   let node = parseTree(text.replace(/^\uFEFF/, " "), [], { allowTrailingComma: true });
-  for (const key of path) node = node?.children?.findLast((each) => each.children?.[0]?.value === key)?.children?.[1];
+  for (const key of path) node = node && childOf(node, key);
   if (!node) return undefined;
   const end = node.offset + node.length;
   return [text.slice(0, node.offset), text.slice(node.offset, end), text.slice(end)];

@@ -9,11 +9,11 @@ const ATTEMPTS = 5;
  * Replaces a host's file with what `rewrite` makes of it. A running host may save the file at any moment, and then
  * the work is done again on what it saved. Links, permissions and the owner stay as they are.
  */
-export async function rewriteFile(file: string, rewrite: (document: Document) => Promise<string>): Promise<void> {
+export function rewriteFile(file: string, rewrite: (document: Document) => string): void {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const exists = existsSync(file);
     const document = exists ? readDocument(file) : documentOf(file, "");
-    const text = await rewrite(document);
+    const text = rewrite(document);
     if (text === document.text) return;
     if (exists && readFileSync(file, "utf8") !== document.text) continue;
     replaceFile(file, text);

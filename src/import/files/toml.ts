@@ -1,5 +1,5 @@
 import { parse as parseToml, stringify, TomlError } from "smol-toml";
-import { type JsonNode, Mistake, member, parseJsonc } from "../../config/jsonc.ts";
+import { type JsonNode, LocatedError, member, parseJsonc } from "../../config/jsonc.ts";
 import type { EntryEdit, Format } from "./format.ts";
 
 /** smol-toml keeps no comments and gives no positions, so the text is cut into statements here. */
@@ -117,7 +117,7 @@ function valuesOf(text: string, file: string): unknown {
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     // The rest of the message quotes the file, which may hold secrets.
-    throw new Mistake({ file, line: error.line, column: error.column }, error.message.split("\n")[0] ?? "");
+    throw new LocatedError({ file, line: error.line, column: error.column }, error.message.split("\n")[0] ?? "");
   }
 }
 

@@ -1,8 +1,8 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
 import { ConfigError } from "../../config/error.ts";
-import type { JsonNode } from "../../config/jsonc.ts";
+import type { JsonNode, Place } from "../../config/jsonc.ts";
 import { walk } from "../../disk/walk.ts";
-import { hostSpelling, keepIf, type Place, type Rule } from "./rule.ts";
+import { hostSpelling, keepIf, type Rule } from "./rule.ts";
 
 /** Finds the servers that a line of text names, as a test for a server's name. */
 export type Mention = (line: string) => ((server: string) => boolean) | undefined;

@@ -3,7 +3,7 @@ import { type JsonNode, member } from "../../config/jsonc.ts";
 import type { Origin } from "../../config/origin.ts";
 import { childrenAt, nodeAt } from "../files/document.ts";
 import { managedFolder } from "../places.ts";
-import { bareName, DOUBLE_UNDERSCORE, filesAt, mentionsIn, mentionsUnder, prefixed } from "./mentions.ts";
+import { bareName, DOUBLE_UNDERSCORE, filesAt, type Mention, mentionsIn, mentionsUnder, prefixed } from "./mentions.ts";
 import {
   ALLOW_LIST,
   keepAll,
@@ -55,10 +55,7 @@ export function vsCodeRules(root: JsonNode, projects: string[]): Rule[] {
 export function codexRules(root: JsonNode, projects: string[]): Rule[] {
   const folders = [dirname(root.file), ...pathsIn(projects, ".codex")];
   const managed = parseFiles(pathsIn(["/etc/codex"], "requirements.toml", "managed_config.toml", "config.toml"));
-  const layers = [
-    ...childrenAt(root, "profiles"),
-    ...parseFiles(pathsIn(folders, "agents").flatMap(filesAt).filter(isToml)),
-  ];
+  const layers = [...childrenAt(root, "profiles"), ...parseTomlAt(pathsIn(folders, "agents"))];
   return [
     ...managed
       .flatMap((file) => member(file, "mcp_servers") ?? [])
@@ -86,15 +83,7 @@ export function geminiRules(root: JsonNode, projects: string[], origin: Origin):
       .filter(
         ({ text }) => /^[\w.-]+$/.test(text) && !/^(mcp_|run_shell_command$|web_fetch$|google_web_search$)/.test(text),
       )
-      .map(
-        ({ text, file }): Rule =>
-          // Without its prefix, since the server may get another name.
-          ({ key }) => ({
-            effect: "deny",
-            tools: text.startsWith(`${key}__`) ? text.slice(key.length + 2) : text,
-            where: file,
-          }),
-      ),
+      .map(excludedTool),
     ...["tools", "hooks", "agents"].flatMap((key) => mentionsUnder(member(settings, key), mention)),
   ];
   const policyRule = (rule: JsonNode): Rule[] => {
@@ -110,7 +99,7 @@ export function geminiRules(root: JsonNode, projects: string[], origin: Origin):
     ...parseFiles(pathsIn(folders.slice(0, 1), "mcp-server-enablement.json"))
       .flatMap((file) => file.children.filter((state) => member(state, "enabled")?.text === "false"))
       .map((state) => keepNamed(state, state.key, "it is switched off here")),
-    ...parseFiles(pathsIn(folders, "policies").flatMap(filesAt).filter(isToml))
+    ...parseTomlAt(pathsIn(folders, "policies"))
       .flatMap((policy) => childrenAt(policy, "rule"))
       .flatMap(policyRule),
     ...mentionsIn(pathsIn(folders, "agents", "hooks"), mention),
@@ -165,7 +154,7 @@ export function openCodeRules(root: JsonNode, projects: string[], origin: Origin
         return permissionRule({ place: rule, effect, pattern, naming: { start: "", separator: "_" }, isShared });
       },
     );
-  const toolKey = (line: string): ((server: string) => boolean) | undefined => {
+  const toolKey: Mention = (line) => {
     const key = /^\s*(?:(?:- )?action: *)?["']?([\w.-]+[_*])/.exec(line)?.[1];
     return key ? (server) => key.startsWith(`${server}_`) || key === `${server}*` : undefined;
   };
@@ -179,6 +168,15 @@ function opaqueHooks(folders: string[], event: string): Rule[] {
     .map((hook) => keepAll(hook, "this hook judges MCP calls by tool, and would see only the gateway's"));
 }
 
-function isToml(file: string): boolean {
-  return file.endsWith(".toml");
+/** Denies the tool without its prefix, since the server may get another name. */
+function excludedTool({ text, file }: JsonNode): Rule {
+  return ({ key }) => {
+    const tools = text.startsWith(`${key}__`) ? text.slice(key.length + 2) : text;
+    return { effect: "deny", tools, where: file };
+  };
+}
+
+/** The TOML files at any depth below these paths. */
+function parseTomlAt(paths: string[]): JsonNode[] {
+  return parseFiles(paths.flatMap(filesAt).filter((file) => file.endsWith(".toml")));
 }

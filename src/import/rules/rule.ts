@@ -1,4 +1,4 @@
-import { type JsonNode, remarkAt } from "../../config/jsonc.ts";
+import { type JsonNode, type Place, remarkAt } from "../../config/jsonc.ts";
 import { childrenAt } from "../files/document.ts";
 
 /** What a host's settings say about one server. */
@@ -12,8 +12,6 @@ export type Verdict =
 
 /** `entry` is the server's entry in the host's file. */
 export type Rule = (entry: JsonNode) => Verdict | undefined;
-
-export type Place = Pick<JsonNode, "file" | "line" | "column">;
 
 export const ALLOW_LIST = "only listed servers may run, and the gateway would get around this list";
 

@@ -1,5 +1,5 @@
 import { Worker } from "node:worker_threads";
-import { workerFile } from "../../config/paths.ts";
+import { programFile } from "../../config/paths.ts";
 import { messageOf } from "../../text/message.ts";
 import { seconds } from "../../time/wait.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
@@ -17,7 +17,7 @@ const OVERRUN_MS = 2000;
 /** Runs a script on a thread of its own. Rejects with why it failed. */
 export async function execute(code: string, services: ScriptServices, cancellation: Cancellation): Promise<Outcome> {
   // Its output is its own, so that nothing the engine prints can reach the protocol's stdout.
-  const worker = new Worker(workerFile("meta/script/sandbox.worker.ts"), {
+  const worker = new Worker(programFile("meta/script/sandbox.worker.ts"), {
     workerData: code,
     env: {},
     stdout: true,

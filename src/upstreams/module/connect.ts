@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { childEnvironment } from "../../config/environment.ts";
 import { ConfigError } from "../../config/error.ts";
 import { mask } from "../../config/mask.ts";
-import { workerFile } from "../../config/paths.ts";
+import { programFile } from "../../config/paths.ts";
 import type { ModuleConfig } from "../../config/types.ts";
 import { seconds } from "../../time/wait.ts";
 import { LineSplitter } from "../../wire/lines.ts";
@@ -31,7 +31,7 @@ export function connectModule(config: ModuleConfig, context: ConnectContext): Pr
 async function openChannel(config: ModuleConfig, context: ConnectContext, sink: ChannelSink): Promise<Channel> {
   const { env, secrets } = childEnvironment(config, context.launch.origin);
   for (const secret of secrets) context.secrets.add(secret);
-  const args = [...RUNTIME_FLAGS, workerFile("tools/module/module.worker.ts"), config.module];
+  const args = [...RUNTIME_FLAGS, programFile("tools/module/module.worker.ts"), config.module];
   const cwd = config.cwd ?? context.launch.origin.cwd;
   const child = await startProcess(process.execPath, args, { cwd, env, extraPipes: 3, exitGraceMs: CLEANUP_MS });
   const [, output, reports] = child.extraPipes as [Duplex, Duplex, Duplex];

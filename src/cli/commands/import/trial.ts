@@ -1,8 +1,7 @@
-import { dirname } from "node:path";
 import { globMatcher } from "../../../config/glob.ts";
-import { DEFAULT_SETTINGS, withDefaults } from "../../../config/load.ts";
+import { configOf, serverOf } from "../../../config/load.ts";
 import type { Origin } from "../../../config/origin.ts";
-import type { Config, ServerConfig } from "../../../config/types.ts";
+import type { ServerConfig } from "../../../config/types.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
 import type { Server } from "../../../gateway/server.ts";
 import { holdBack, type Plan, plannedEntries } from "../../../import/plan.ts";
@@ -30,13 +29,7 @@ export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
   const { file, defaults } = plan.config;
   const servers = [...plannedEntries(plan)]
     .filter(([, entry]) => !entry.disabled)
-    .map(([name, entry]) => ({
-      ...withDefaults(entry, defaults),
-      name,
-      upstream: entry.upstream,
-      file,
-      baseDir: dirname(file),
-    }));
+    .map(([name, entry]) => serverOf(name, entry, defaults, file));
   const outcomes = await fetchCatalogs(servers, plan.origin);
   for (const server of servers) {
     const outcome = outcomes.get(server.name);
@@ -44,7 +37,7 @@ export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
       outcomes.set(server.name, await offerLogin(server, plan.origin));
   }
   const answers = new Map<string, Answer>();
-  holdBack(plan, ({ as, entry }) => {
+  holdBack(plan.hosts, ({ as, entry }) => {
     const outcome = outcomes.get(as);
     if (!outcome) return undefined;
     if ("failure" in outcome) return outcome.failure;
@@ -56,10 +49,9 @@ export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
 }
 
 function fetchCatalogs(servers: ServerConfig[], origin: Origin): Promise<Map<string, Trial>> {
-  const config: Config = { servers, broken: [], disabled: [], warnings: [], facade: DEFAULT_SETTINGS };
-  return withGateway(config, origin, async (gateway) => {
+  return withGateway(configOf(servers), origin, async (gateway) => {
     const outcomes = new Map<string, Trial>();
-    await tryServers(gateway, async (server) => {
+    await tryServers(gateway, async (_, server) => {
       const outcome = await fetchCatalog(gateway, server);
       outcomes.set(server.name, outcome);
       const said =

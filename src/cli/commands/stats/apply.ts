@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { type Edit, editJsoncFile } from "../../../config/edit.ts";
-import { isUnwrapped } from "../../../config/host-entry.ts";
-import { type JsonNode, Mistake, member, readJsonc } from "../../../config/jsonc.ts";
-import { FACADE, readLayout } from "../../../config/layout.ts";
+import { type JsonNode, LocatedError, member, readJsonc } from "../../../config/jsonc.ts";
+import { FACADE, isFacadeSettings, readLayout } from "../../../config/layout.ts";
 import { CONFIG_NAME } from "../../../config/paths.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
 import type { Suggestion } from "./suggest.ts";
@@ -21,7 +20,7 @@ function editsFor({ server, tools }: Suggestion, root: JsonNode | undefined): Ed
   const entry = root && entryOf(root, server.name);
   const path = [...(root && entry ? pathTo(root, entry) : [server.name]), "used"];
   const rival = !entry && member(root, server.name);
-  if (rival) throw new Mistake(rival, `rename this entry: the built-in server's "used" belongs under its name`);
+  if (rival) throw new LocatedError(rival, `rename this entry: the built-in server's "used" belongs under its name`);
   // Appending keeps the comments in the list. An entry with no list of its own has been using that of `$defaults`.
   if (member(entry, "used")?.type === "array") return tools.map((tool) => ({ path: [...path, -1], value: tool }));
   return [{ path, value: [...server.config.used, ...tools] }];
@@ -29,8 +28,7 @@ function editsFor({ server, tools }: Suggestion, root: JsonNode | undefined): Ed
 
 function entryOf(root: JsonNode, name: string): JsonNode | undefined {
   return readLayout(root).entries.find((entry) => {
-    // In a host's file, an entry of that name is the gateway itself.
-    if (name === FACADE) return entry.key.toLowerCase() === FACADE && !isUnwrapped(entry) && !member(entry, "upstream");
+    if (name === FACADE) return isFacadeSettings(entry);
     const isSpare = member(entry, "disabled")?.text === "true" || member(entry, "enabled")?.text === "false";
     return entry.key === name && !isSpare;
   });
@@ -40,6 +38,9 @@ function pathTo(root: JsonNode, entry: JsonNode): string[] {
   const section = root.children.find((child) => child.children.includes(entry));
   const parent = section ? member(root, section.key) : root;
   if (member(parent, entry.key) !== entry)
-    throw new Mistake(entry, `"${entry.key}" comes again further down; rename or remove one, so that it can be edited`);
+    throw new LocatedError(
+      entry,
+      `"${entry.key}" comes again further down; rename or remove one, so that it can be edited`,
+    );
   return section ? [section.key, entry.key] : [entry.key];
 }
