@@ -1,5 +1,4 @@
-import { narrowConfig } from "../config/narrow.ts";
-import { problemsOf, selectConfig } from "../config/select.ts";
+import { narrowConfig, problemsOf, selectConfig } from "../config/select.ts";
 import { type CommandInput, type Option, UsageError } from "./command.ts";
 import { type Work, withGateway } from "./with-gateway.ts";
 

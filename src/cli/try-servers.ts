@@ -27,13 +27,13 @@ export function tryAndShow(input: CommandInput, attempt: Attempt): Promise<numbe
 /** Starts each server, a few at a time, does `attempt` with it and stops it again. Returns how every entry stands. */
 export async function tryServers(gateway: Gateway, attempt: Attempt): Promise<ServerStatus[]> {
   const slot = slots(AT_ONCE, SLOT_MS);
-  const waiting = new Set(gateway.upstreams.map((server) => server.name));
-  const report = (): void =>
-    showProgress(waiting.size > 0 ? `Waiting for ${waiting.size}: ${[...waiting].join(", ")}` : "");
   const tried = new Map<string, ServerStatus>();
+  const report = (): void => {
+    const waiting = gateway.upstreams.map(({ name }) => name).filter((name) => !tried.has(name));
+    showProgress(waiting.length > 0 ? `Waiting for ${waiting.length}: ${waiting.join(", ")}` : "");
+  };
   const tryAndReport = async (server: Server): Promise<void> => {
     tried.set(server.name, await tryServer(gateway, server, attempt));
-    waiting.delete(server.name);
     report();
   };
   report();

@@ -4,7 +4,7 @@ import { oauthFields, type Settings, settingFields, upstreamFields } from "./sch
 import type { UpstreamConfig } from "./types.ts";
 
 /** One server as its entry gives it, before defaults. */
-export interface Entry {
+export interface ParsedEntry {
   upstream: UpstreamConfig;
   settings: Settings;
   warnings: string[];
@@ -14,7 +14,7 @@ export const UPSTREAM_KINDS = Object.keys(upstreamFields) as (keyof typeof upstr
 export const UPSTREAM_KEYS = [...Object.values(upstreamFields).flatMap(Object.keys), "oauth"];
 
 /** Reads an entry in our own form: settings beside an `upstream`. Any unknown key is a mistake. */
-export function readEntry(node: JsonNode): Entry {
+export function readEntry(node: JsonNode): ParsedEntry {
   const settings = readFields(membersOf(node), settingFields, ["upstream"]);
   const upstream = member(node, "upstream");
   if (!upstream)

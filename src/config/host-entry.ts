@@ -1,5 +1,5 @@
 import { isSlipOf } from "../text/nearest.ts";
-import { type Entry, readUpstream, UPSTREAM_KEYS, UPSTREAM_KINDS } from "./entry.ts";
+import { type ParsedEntry, readUpstream, UPSTREAM_KEYS, UPSTREAM_KINDS } from "./entry.ts";
 import { membersOf, readFields, readValue, unknownKey } from "./fields.ts";
 import { type JsonNode, LocatedError, member, remarkAt } from "./jsonc.ts";
 import { httpFields, oauthFields, type Settings, settingFields, upstreamFields } from "./schema.ts";
@@ -20,7 +20,7 @@ export function isUnwrapped(node: JsonNode): boolean {
 }
 
 /** Reads an entry with no `upstream` wrapper. Only in a host's own file may it have any key at all. */
-export function readHostEntry(node: JsonNode, inHostFile: boolean): Entry {
+export function readHostEntry(node: JsonNode, inHostFile: boolean): ParsedEntry {
   // Some hosts write null or "" for what is not set.
   const members = membersOf(node).filter(({ type, key, text }) => {
     return type !== "null" && !(type === "string" && text === "" && !GUARD_KEYS.includes(key));
@@ -36,9 +36,10 @@ export function readHostEntry(node: JsonNode, inHostFile: boolean): Entry {
     checkIgnorable(child, inHostFile);
     ignored.push(child);
   }
-  const warnings = ignored.map((child) => {
-    return remarkAt(child, `${JSON.stringify(child.key)} of server ${JSON.stringify(node.key)} is ignored`);
-  });
+  const server = JSON.stringify(node.key);
+  const warnings = ignored.map((child) =>
+    remarkAt(child, `${JSON.stringify(child.key)} of server ${server} is ignored`),
+  );
   return { upstream, settings, warnings };
 }
 

@@ -151,7 +151,7 @@ function withDefaults(own: Settings, defaults: Settings): ServerSettings {
   return settings;
 }
 
-/** A disabled twin is a common way to keep a spare version of an entry. */
+/** A disabled entry of the same name is a common way to keep a spare version of an entry. */
 function claimsName(node: JsonNode, result: EntryResult): boolean {
   return (
     isFacadeSettings(node) || (result.is !== "disabled" && node.key.toLowerCase() !== FACADE && result.is !== "self")
@@ -160,10 +160,8 @@ function claimsName(node: JsonNode, result: EntryResult): boolean {
 
 function nameTaken(node: JsonNode, rival: JsonNode): LocatedError {
   const note = rival.key === node.key ? "" : " (letter case doesn't count)";
-  return new LocatedError(
-    node,
-    `${JSON.stringify(rival.key)} on line ${rival.line} has the same name${note}; rename or remove one`,
-  );
+  const other = `${JSON.stringify(rival.key)} on line ${rival.line}`;
+  return new LocatedError(node, `${other} has the same name${note}; rename or remove one`);
 }
 
 function broken(error: LocatedError): EntryResult {

@@ -66,6 +66,7 @@ export function makePlan(options: PlanOptions, origin: Origin): Plan {
     });
     return { ...survey, moves };
   });
+  // With no reason given, this holds back only the servers of a host that would move nothing but disabled ones.
   holdBack(hosts, () => undefined);
   return { ...context, hosts, existing, problems };
 }

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { ConfigError } from "../../src/config/error.ts";
-import { narrowConfig } from "../../src/config/narrow.ts";
+import { narrowConfig } from "../../src/config/select.ts";
 import { load, names } from "./config-file.ts";
 
 const upstream = { command: "x" };

@@ -1,7 +1,7 @@
 import { ConfigError } from "../../config/error.ts";
 import { loadConfig, namesIn } from "../../config/load.ts";
-import { narrowConfig } from "../../config/narrow.ts";
 import type { Origin } from "../../config/origin.ts";
+import { narrowConfig } from "../../config/select.ts";
 import type { Config } from "../../config/types.ts";
 import { entryId } from "../../home/files.ts";
 import { type LogOwner, readLog } from "../../home/logs.ts";

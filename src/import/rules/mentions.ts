@@ -70,7 +70,9 @@ export function filesAt(path: string): string[] {
   const visit = (next: string): boolean => {
     const stats = statSync(next, { throwIfNoEntry: false });
     if (stats?.isFile() && stats.size <= MAX_BYTES) files.push(next);
-    return stats?.isDirectory() === true && seen.size < seen.add(realpathSync(next)).size;
+    if (!stats?.isDirectory() || seen.has(realpathSync(next))) return false;
+    seen.add(realpathSync(next));
+    return true;
   };
   let count = 0;
   for (const { path: next, dirent, enter } of visit(path) ? walk(path, null) : []) {

@@ -1,8 +1,8 @@
 import { sep } from "node:path";
 import { loadConfig } from "../../../config/load.ts";
-import { narrowConfig } from "../../../config/narrow.ts";
 import type { Origin } from "../../../config/origin.ts";
 import { packageRoot } from "../../../config/paths.ts";
+import { narrowConfig } from "../../../config/select.ts";
 import { needsOnlyFlag } from "../../../import/apply.ts";
 import type { HostPlan, Move, Plan } from "../../../import/plan.ts";
 import { extractSecrets } from "../../../import/secrets.ts";
@@ -101,9 +101,10 @@ export function printOutcome(planned: Report, { hosts }: Report, origin: Origin)
   for (const { title, file, stays } of hosts) {
     const known = planned.hosts.find((host) => host.file === file)?.stays ?? [];
     const late = stays.filter((stay) => !known.includes(stay));
-    if (late.length > 0) print(styled("bold", title));
+    if (late.length === 0) continue;
+    print(styled("bold", title));
     for (const stay of late) printStay(stay, origin);
-    if (late.length > 0) print();
+    print();
   }
   const rows = hosts.flatMap(({ title, moves, cost }) => {
     if (!cost) return [];

@@ -30,19 +30,18 @@ export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
   const servers = [...plannedEntries(plan)]
     .filter(([, entry]) => !entry.disabled)
     .map(([name, entry]) => serverOf(name, entry, defaults, file));
-  const outcomes = await fetchCatalogs(servers, plan.origin);
+  const trials = await fetchCatalogs(servers, plan.origin);
   for (const server of servers) {
-    const outcome = outcomes.get(server.name);
-    if (outcome && "failure" in outcome && outcome.needsLogin)
-      outcomes.set(server.name, await offerLogin(server, plan.origin));
+    const trial = trials.get(server.name);
+    if (trial && "failure" in trial && trial.needsLogin) trials.set(server.name, await offerLogin(server, plan.origin));
   }
   const answers = new Map<string, Answer>();
   holdBack(plan.hosts, ({ as, entry }) => {
-    const outcome = outcomes.get(as);
-    if (!outcome) return undefined;
-    if ("failure" in outcome) return outcome.failure;
-    answers.set(as, outcome);
-    addRealNames(entry, outcome.tools);
+    const trial = trials.get(as);
+    if (!trial) return undefined;
+    if ("failure" in trial) return trial.failure;
+    answers.set(as, trial);
+    addRealNames(entry, trial.tools);
     return undefined;
   });
   return answers;
@@ -50,27 +49,27 @@ export async function tryMoves(plan: Plan): Promise<Map<string, Answer>> {
 
 function fetchCatalogs(servers: ServerConfig[], origin: Origin): Promise<Map<string, Trial>> {
   return withGateway(configOf(servers), origin, async (gateway) => {
-    const outcomes = new Map<string, Trial>();
+    const trials = new Map<string, Trial>();
     await tryServers(gateway, async (_, server) => {
-      const outcome = await fetchCatalog(gateway, server);
-      outcomes.set(server.name, outcome);
+      const trial = await fetchCatalog(gateway, server);
+      trials.set(server.name, trial);
       const said =
-        "failure" in outcome
-          ? styled("red", outcome.needsLogin ? "needs a login" : "failed")
-          : styled("green", counted(outcome.tools.length, "tool"));
+        "failure" in trial
+          ? styled("red", trial.needsLogin ? "needs a login" : "failed")
+          : styled("green", counted(trial.tools.length, "tool"));
       showProgress("");
-      note(styled("dim", `[${outcomes.size}/${servers.length}] `), `${server.name}: `, said);
+      note(styled("dim", `[${trials.size}/${servers.length}] `), `${server.name}: `, said);
     });
-    return outcomes;
+    return trials;
   });
 }
 
 async function fetchCatalog(gateway: Gateway, server: Server): Promise<Trial> {
   try {
     // Only the tools decide whether it moves.
-    await refreshCatalog(gateway, server).catch((error) =>
-      server.tools && !server.failure ? undefined : Promise.reject(error),
-    );
+    await refreshCatalog(gateway, server).catch((error) => {
+      if (!server.tools || server.failure) throw error;
+    });
     const { definitions = [], permittedDefinitions = [] } = server.tools ?? {};
     return { tokens: toolTokens(permittedDefinitions), tools: definitions.map(({ name }) => name) };
   } catch (error) {
