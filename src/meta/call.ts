@@ -13,11 +13,8 @@ import type { Storage } from "./results/fit.ts";
 /** The `call` tool, and with `readOnly` the `facade__read` tool: runs a tool by name. */
 export async function call(gateway: Gateway, input: Json, caller: Caller, readOnly = false): Promise<Json> {
   const envelope = openEnvelope(input);
-  const target = await resolveCall(
-    gateway,
-    qualifiedName(envelope, (name) => !gateway.single && gateway.server(name) !== undefined),
-    caller,
-  );
+  const name = qualifiedName(envelope, (server) => !gateway.single && gateway.server(server) !== undefined);
+  const target = await resolveCall(gateway, name, caller);
   if (readOnly && !target.server.tools?.policy.isReadOnly(target)) {
     throw new GatewayError(`${target.name} is not a read-only tool, so it was not run. Use call for it.`);
   }

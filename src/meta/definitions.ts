@@ -70,10 +70,7 @@ export function metaTools(gateway: Gateway): ToolDefinition[] {
 /** What the host is told at the handshake. */
 export function instructions(gateway: Gateway): string {
   const upstream = gateway.single ? gateway.upstreams[0]?.catalog?.instructions : undefined;
-  const names = within(
-    gateway.upstreams.map((server) => server.name),
-    NAMES_IN_INSTRUCTIONS_CHARS,
-  );
+  const names = namesWithin(gateway.upstreams, NAMES_IN_INSTRUCTIONS_CHARS);
   return (
     upstream ??
     `Most tools of ${names} are not listed. Find them with discover before you use a shell or give up, then run them with call.`
@@ -87,15 +84,11 @@ function serverSummary({ upstreams: servers }: Gateway): string {
       description ? `${name} (${clipped(oneLine(description), SERVER_DESCRIPTION_CHARS)})` : name,
     )
     .join(", ");
-  return described && described.length <= SERVER_LIST_CHARS
-    ? described
-    : within(
-        servers.map((server) => server.name),
-        SERVER_LIST_CHARS,
-      );
+  return described && described.length <= SERVER_LIST_CHARS ? described : namesWithin(servers, SERVER_LIST_CHARS);
 }
 
-function within(names: string[], chars: number): string {
+function namesWithin(servers: Gateway["upstreams"], chars: number): string {
+  const names = servers.map((server) => server.name);
   let length = 0;
   const fitting = names.filter((name) => {
     length += name.length + 2;

@@ -7,6 +7,7 @@ import { textResult } from "../gateway/results.ts";
 import type { Server } from "../gateway/server.ts";
 import { coerce } from "../schema/coerce.ts";
 import { search } from "../search/search.ts";
+import { counted } from "../text/count.ts";
 import { clipped, oneLine } from "../text/line.ts";
 import { printable } from "../text/terminal.ts";
 import type { Json } from "../wire/json.ts";
@@ -20,12 +21,6 @@ export interface Hit {
   tool: Tool;
 }
 
-export interface Discovery {
-  /** Every match, best first; with no query, every tool. */
-  hits: Hit[];
-  leftOut: LeftOut[];
-}
-
 type Source = Searchable & { server: Server };
 
 /** A tool, by its place among those that its server permits. */
@@ -36,10 +31,11 @@ interface Position {
 
 const WAIT_MS = 10_000;
 export const DEFAULT_LIMIT = 10;
-const SERVERS_A_PAGE = 100;
+const SERVERS_PER_PAGE = 100;
 const NAMED_FAILURES = 5;
 const CAUSE_CHARS = 300;
 
+const USAGE = "discover({query?, server?, limit?: integer, offset?: integer})";
 const inputSchema = z.strictObject({
   query: z.optional(z.string()),
   server: z.optional(z.string()),
@@ -49,11 +45,7 @@ const inputSchema = z.strictObject({
 
 /** The `discover` tool: a line for each tool that fits, and `#` lines for everything else. */
 export async function discover(gateway: Gateway, args: Json): Promise<Json> {
-  const input = readInput(
-    inputSchema,
-    coerce(args, DISCOVER_PARAMETERS),
-    "discover({query?, server?, limit?: integer, offset?: integer})",
-  );
+  const input = readInput(inputSchema, coerce(args, DISCOVER_PARAMETERS), USAGE);
   const query = input.query?.trim() ?? "";
   const sole = gateway.single ? gateway.servers[0] : undefined;
   const only = input.server ? resolveServer(gateway, input.server.trim()) : sole;
@@ -65,7 +57,7 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
   if (!query && !only) {
     const counts = new Map(sources.map(({ server, index }) => [server, index.size]));
     const line = (server: Server): string => serverLine(server, counts.get(server));
-    lines.push(...page(gateway.upstreams, offset, input.limit ?? SERVERS_A_PAGE, line));
+    lines.push(...page(gateway.upstreams, offset, input.limit ?? SERVERS_PER_PAGE, line));
     lines.push('# Pass "query" to search, or "server" to see the tools of one.');
   } else {
     if (!query && only && offset === 0) lines.push(...commented(wholeInstructions(only, true)));
@@ -81,7 +73,7 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
 }
 
 /** The tools of all servers that fit, with their whole definitions. Unlike `discover`, it reads every catalog. */
-export async function findTools(gateway: Gateway, query: string): Promise<Discovery> {
+export async function findTools(gateway: Gateway, query: string): Promise<{ hits: Hit[]; leftOut: LeftOut[] }> {
   const leftOut = await gateway.gatherer.gather(gateway.servers, "tools", WAIT_MS);
   const hits = positionsOf(sourcesOf(gateway, gateway.servers), query).map(({ source: { server }, position }) => ({
     server,
@@ -118,7 +110,7 @@ function page<Item>(items: readonly Item[], offset: number, limit: number, line:
 }
 
 function serverLine({ name, config }: Server, count: number | undefined): string {
-  const size = count === undefined ? "" : `: ${count} ${count === 1 ? "tool" : "tools"}`;
+  const size = count === undefined ? "" : `: ${counted(count, "tool")}`;
   return `# ${name}${size}${config.description ? ` — ${oneLine(config.description)}` : ""}`;
 }
 

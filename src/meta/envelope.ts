@@ -6,7 +6,7 @@ import { type Fields, Json } from "../wire/json.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { RESULT_TOOL } from "./facade/definitions.ts";
 
-// The input of `call` is an envelope around another tool's arguments, and models fold it in many wrong ways.
+// The input of `call` is an envelope around another tool's arguments, and models get its shape wrong in many ways.
 // What can mean only one thing is repaired. The rest is refused, and no argument is ever dropped.
 
 export interface Envelope {
@@ -91,7 +91,7 @@ export function readContents(envelope: Envelope, name: string, server: string, t
     if (unclear !== undefined) refuse(`"${unclear}" stands beside "args"`);
   }
   const given = strays.length > 0 ? (args ?? Json.EMPTY).with(beside) : (args ?? Json.EMPTY);
-  if (!isFoldedAgain(given, parameters)) return { args: given, select };
+  if (!isNestedEnvelope(given, parameters)) return { args: given, select };
 
   const inner = given.get("tool")?.string?.toLowerCase();
   if (inner !== undefined && ![envelope.tool, name, tool.name].some((own) => own.toLowerCase() === inner)) {
@@ -103,7 +103,7 @@ export function readContents(envelope: Envelope, name: string, server: string, t
 }
 
 /** Whether the arguments are one more envelope. A tool that declares nothing may really want such keys. */
-function isFoldedAgain(args: Json, parameters: ReadonlyMap<string, unknown>): boolean {
+function isNestedEnvelope(args: Json, parameters: ReadonlyMap<string, unknown>): boolean {
   const wrapper = args.get("args") ? "args" : "arguments";
   const inner = args.get(wrapper);
   if (!inner || !asObject(inner)) return false;

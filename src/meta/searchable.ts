@@ -4,7 +4,7 @@ import type { Tool } from "../gateway/names.ts";
 import type { Server } from "../gateway/server.ts";
 import { buildIndex, type PackedIndex, pack, type ToolIndex, unpack } from "../search/tool-index.ts";
 import { READ_TOOL } from "./facade/definitions.ts";
-import { hitLine } from "./hit-line.ts";
+import { hitLine } from "./summary.ts";
 
 /** All that `discover` needs of a server's permitted tools. */
 export interface Searchable {

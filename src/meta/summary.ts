@@ -1,3 +1,4 @@
+import { signature } from "../schema/signature.ts";
 import { clipped, oneLine } from "../text/line.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { openingSentence, WINDOW } from "./sentence.ts";
@@ -20,6 +21,13 @@ const OPENINGS = [
 /** A sentence on the terms of use, which some descriptions put in a paragraph ahead of the purpose. */
 const CAVEAT =
   /^(?:requires|only available|for example|(?:important|note|warning|caution):)|^(?:the|this|you) .*\b(?:is required|must|is deprecated)\b/i;
+
+/** One search result: `files__delete(path) [destructive] — Delete a file.` */
+export function hitLine(name: string, tool: ToolDefinition, marks: string[] = []): string {
+  const destructive = tool.annotations?.destructiveHint === true && tool.annotations.readOnlyHint !== true;
+  const all = destructive ? ["destructive", ...marks] : marks;
+  return oneLine(`${signature(name, tool)}${all.length > 0 ? ` [${all.join(", ")}]` : ""} — ${summary(tool)}`);
+}
 
 /** A few words on what a tool does: from its description, else its title, else its name. */
 export function summary(tool: ToolDefinition): string {

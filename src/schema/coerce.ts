@@ -15,7 +15,7 @@ interface Shape {
 }
 
 /** One tool's schema, with what has been worked out about its parts. */
-interface Reading {
+interface ShapeCache {
   resolve: Resolver;
   shapes: Map<Schema, Shape>;
 }
@@ -23,27 +23,27 @@ interface Reading {
 const MAX_DEPTH = 32;
 const MAX_PARTS = 200;
 const WHOLE_NUMBER = /^-?\d+(\.0+)?$/;
-const readings = new WeakMap<Schema, Reading>();
+const caches = new WeakMap<Schema, ShapeCache>();
 
 /**
  * Hosts and models often send numbers, booleans, arrays and objects as strings. This turns them back, but only where
  * the schema allows no string and does allow what the string holds. All else keeps its bytes.
  */
 export function coerce(args: Json, root: Schema): Json {
-  return coerceValue(args, root, readingOf(root), 0);
+  return coerceValue(args, root, cacheOf(root), 0);
 }
 
 /** The names of the parameters that a tool declares. */
 export function parameterNames(root: Schema): ReadonlyMap<string, unknown> {
-  return shapeOf(root, readingOf(root)).properties;
+  return shapeOf(root, cacheOf(root)).properties;
 }
 
-function coerceValue(given: Json, schema: Schema, reading: Reading, depth: number): Json {
+function coerceValue(given: Json, schema: Schema, cache: ShapeCache, depth: number): Json {
   if (depth > MAX_DEPTH) return given;
-  const { types, properties, rest, items } = shapeOf(schema, reading);
+  const { types, properties, rest, items } = shapeOf(schema, cache);
   const value = types && given.kind === "string" && !types.has("string") ? (unquoted(given, types) ?? given) : given;
   const inner = (part: Json, partSchema: Schema | undefined): Json =>
-    partSchema ? coerceValue(part, partSchema, reading, depth + 1) : part;
+    partSchema ? coerceValue(part, partSchema, cache, depth + 1) : part;
   if (value.kind === "array" && items) {
     const before = value.items();
     const after = before.map((item) => inner(item, items));
@@ -67,16 +67,16 @@ function unquoted(quoted: Json, types: ReadonlySet<string>): Json | undefined {
   return types.has(value.kind) || (types.has("integer") && WHOLE_NUMBER.test(value.text)) ? value : undefined;
 }
 
-function readingOf(root: Schema): Reading {
-  let reading = readings.get(root);
-  if (!reading) {
-    reading = { resolve: resolverFor(root), shapes: new Map() };
-    readings.set(root, reading);
+function cacheOf(root: Schema): ShapeCache {
+  let cache = caches.get(root);
+  if (!cache) {
+    cache = { resolve: resolverFor(root), shapes: new Map() };
+    caches.set(root, cache);
   }
-  return reading;
+  return cache;
 }
 
-function shapeOf(schema: Schema, { resolve, shapes }: Reading): Shape {
+function shapeOf(schema: Schema, { resolve, shapes }: ShapeCache): Shape {
   let shape = shapes.get(schema);
   if (shape) return shape;
   const options = alternatives(schema, resolve);

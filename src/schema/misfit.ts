@@ -28,10 +28,10 @@ export function describeMisfit(name: string, tool: ToolDefinition, args: Json): 
   const errors = schemaErrors(tool, args);
   if (errors.length === 0) return undefined;
   const known = [...parameterNames(tool.inputSchema).keys()];
-  const strangers = known.length === 0 ? [] : [...args.members().keys()].filter((key) => !known.includes(key));
+  const unknownKeys = known.length === 0 ? [] : [...args.members().keys()].filter((key) => !known.includes(key));
   const problems = new Set([
     ...errors.filter((error) => isWorthSaying(error, errors)).map(explain),
-    ...strangers.slice(0, MAX_PROBLEMS).map((key) => {
+    ...unknownKeys.slice(0, MAX_PROBLEMS).map((key) => {
       const [meant] = nearest(key, known, 1);
       return `"${key}" is not one of its parameters${meant ? `; did you mean "${meant}"?` : "."}`;
     }),

@@ -4,6 +4,7 @@ import { CERTAINTY, SCORE } from "./weights.ts";
 
 /** A server's tools within one search, where the tools of all servers are numbered in a row. */
 export interface ServerTools {
+  name: string;
   index: ToolIndex;
   /** The number of its first tool. */
   first: number;
@@ -130,7 +131,5 @@ function rarityOf(count: number, total: number): number {
 }
 
 function toolsIn(postings: Postings[]): number {
-  let length = 0;
-  for (let at = 0; at < postings.length; at++) length += (postings[at] as Postings).length;
-  return length / 2;
+  return postings.reduce((sum, list) => sum + list.length, 0) / 2;
 }

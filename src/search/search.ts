@@ -40,7 +40,7 @@ export function search(sources: readonly SearchSource[], text: string): Match[] 
   const query = parseQuery(whole, (stem) => lexicons.some((lexicon) => lexicon.has(stem)));
   addNearWords(query.terms, indexes, lexicons);
   const total = indexes.reduce((sum, index) => sum + index.size, 0);
-  const { exact, others } = matchesOf(sources, servers, scoreTools(servers, total, query.terms), whole);
+  const { exact, others } = matchesOf(servers, scoreTools(servers, total, query.terms), whole);
 
   const shortlist = others.sort(bestFirst).splice(0, SHORTLIST);
   const factorOf = rerankerFor(query);
@@ -59,23 +59,17 @@ function numberTools(sources: readonly SearchSource[]): ServerTools[] {
     for (const stem of stemsIn(server)) words.set(stem, 1);
     const first = next;
     next += index.size;
-    return { index, first, words };
+    return { name: server, index, first, words };
   });
 }
 
 /** The tools that the query names exactly, and the others that have a score or contain it. */
-function matchesOf(
-  sources: readonly SearchSource[],
-  servers: ServerTools[],
-  scores: Float64Array,
-  query: string,
-): { exact: Match[]; others: Match[] } {
+function matchesOf(servers: ServerTools[], scores: Float64Array, query: string): { exact: Match[]; others: Match[] } {
   const folded = fold(query);
   const lowered = query.toLowerCase();
   const exact: Match[] = [];
   const others: Match[] = [];
-  sources.forEach(({ server, index }, source) => {
-    const { first } = servers[source] as ServerTools;
+  servers.forEach(({ name: server, index, first }, source) => {
     const prefix = `${server}__`.toLowerCase();
     const unprefixed = lowered.startsWith(prefix) ? lowered.slice(prefix.length) : undefined;
     for (const position of toolsContaining(index, folded)) (scores[first + position] as number) += CONTAINS_QUERY;

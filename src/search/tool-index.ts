@@ -56,12 +56,8 @@ export function buildIndex(tools: readonly ToolDefinition[]): ToolIndex {
     if (/[a-z]{14}|^[a-z]{8,}$/.test(tool.name)) runTogether.push(position);
     const title = textOf(tool.title ?? tool.annotations?.title);
     const summary = wordsOf(`${title === tool.name ? "" : title} ${summaries[position]}`);
-    addPostings(
-      heads,
-      summary,
-      position,
-      FIELD.summary * lengthFactor(summary.length / TYPICAL.summaryWords, DILUTION.summary),
-    );
+    const summaryFactor = lengthFactor(summary.length / TYPICAL.summaryWords, DILUTION.summary);
+    addPostings(heads, summary, position, FIELD.summary * summaryFactor);
     const { parameters, actions } = inputsOf(tool);
     if (actions) addPostings(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, FIELD.action);
     descriptions.push(fold(`${tool.name}\n${textOf(tool.description)}`));
@@ -145,8 +141,8 @@ function summaryOf(tool: ToolDefinition): string {
 
 function addPostings(heads: Map<string, Postings>, words: string[], tool: number, exactWeight: number): void {
   const weight = Math.max(1, Math.round(exactWeight));
-  for (let at = 0; at < words.length; at++) {
-    const stem = stemOf(words[at] as string);
+  for (const word of words) {
+    const stem = stemOf(word);
     const postings = heads.get(stem);
     if (!postings) heads.set(stem, [tool, weight]);
     else if (postings[postings.length - 2] === tool) (postings[postings.length - 1] as number) += weight;
@@ -160,8 +156,7 @@ function inputsOf({ inputSchema }: ToolDefinition): { parameters: string; action
   const names = Object.keys(properties);
   let parameters = names.join(" ");
   let actions = "";
-  for (let at = 0; at < names.length; at++) {
-    const name = names[at] as string;
+  for (const name of names) {
     const choices = (properties[name] as { enum?: unknown } | null)?.enum;
     if (!Array.isArray(choices)) continue;
     const text = ` ${choices.map(textOf).join(" ")}`;
@@ -173,11 +168,7 @@ function inputsOf({ inputSchema }: ToolDefinition): { parameters: string; action
 
 function join(texts: string[]): JoinedText {
   const starts = [0];
-  let end = 0;
-  for (const text of texts) {
-    end += text.length + 1;
-    starts.push(end);
-  }
+  for (const text of texts) starts.push((starts.at(-1) as number) + text.length + 1);
   return { text: texts.join("\n"), starts };
 }
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { describedTool, listedTool } from "../../src/meta/compress.ts";
-import { hitLine } from "../../src/meta/hit-line.ts";
+import { hitLine } from "../../src/meta/summary.ts";
 import { listedBySdk } from "../meta/sdk-listing.ts";
 import { hasCatalogs, loadCatalogs } from "./catalogs.ts";
 

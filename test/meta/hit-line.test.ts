@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { hitLine } from "../../src/meta/hit-line.ts";
+import { hitLine } from "../../src/meta/summary.ts";
 import { signature } from "../../src/schema/signature.ts";
 import { oddTool } from "../support/odd-tools.ts";
 

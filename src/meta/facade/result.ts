@@ -19,6 +19,7 @@ const DEFAULT_PAGE_CHARS = 10_000;
 const TRAILER_CHARS = 80;
 const SHAPE_CHARS = 1500;
 
+const USAGE = "facade__result({handle, offset?: integer, limit?: integer, grep?, select?})";
 const inputSchema = z.strictObject({
   handle: z.string(),
   offset: z.optional(z.int().check(z.minimum(0))),
@@ -29,21 +30,12 @@ const inputSchema = z.strictObject({
 
 /** The `facade__result` tool: `select`, then `grep`, then one page of what they leave. */
 export async function readResult(gateway: Gateway, args: Json): Promise<Json> {
-  const input = readInput(
-    inputSchema,
-    args,
-    "facade__result({handle, offset?: integer, limit?: integer, grep?, select?})",
-  );
+  const input = readInput(inputSchema, args, USAGE);
   if (input.select) checkExpression(input.select);
   const stored = await loadResult(gateway.origin, input.handle.trim());
   const served = [gateway.builtIn, ...gateway.upstreams].map(({ entry }) => entry);
-  if (
-    !stored ||
-    stored
-      .get("servers")
-      ?.items()
-      .some(({ string = "" }) => !served.includes(string))
-  ) {
+  const sources = (stored?.get("servers")?.value ?? []) as string[];
+  if (!stored || sources.some((entry) => !served.includes(entry))) {
     throw new GatewayError(
       `The result ${clipped(input.handle, 40)} has expired, never existed, or came from a server that is not served here. Results are kept for up to ${KEPT_HOURS} hours.`,
     );

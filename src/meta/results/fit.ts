@@ -37,13 +37,9 @@ export async function fit(result: Json, storage: Storage): Promise<Json> {
 
 /** A JSON-RPC error under its own code, with a preview and a handle for its message and data. */
 export async function fitError(error: RpcError, storage: Storage): Promise<RpcError> {
-  const contents: Contents = { texts: [error.message], structured: error.body.get("data"), media: [] };
-  const answer = await setAside(
-    Json.EMPTY,
-    { ...contents, texts: [documentOf(contents)], structured: undefined },
-    "The error is too long to show.",
-    storage,
-  );
+  const text = documentOf({ texts: [error.message], structured: error.body.get("data"), media: [] });
+  const contents: Contents = { texts: [text], structured: undefined, media: [] };
+  const answer = await setAside(Json.EMPTY, contents, "The error is too long to show.", storage);
   return new RpcError(error.code, contentsOf(answer).texts.join(""));
 }
 

@@ -27,7 +27,7 @@ export class ScriptCalls {
   /** The entries of the servers that it has called. */
   readonly servers = new Set<string>();
   private readonly limit = pLimit(LIMITS.callsAtOnce);
-  private readonly made: { call: string; outcome: string }[] = [];
+  private readonly history: { call: string; outcome: string }[] = [];
   private readonly caller: Caller;
   private queuedChars = 0;
 
@@ -57,6 +57,7 @@ export class ScriptCalls {
     };
   }
 
+  /** Resolves to JSON text for the script, or rejects with an error for it to catch. */
   async serve({ type, input }: Request): Promise<string> {
     if (this.queuedChars + input.length > LIMITS.queuedChars) {
       throw new Error("the calls that are waiting have too much in their arguments");
@@ -72,11 +73,11 @@ export class ScriptCalls {
 
   /** What has been done, so that a second attempt need not repeat it. */
   report(): string {
-    const lines = this.made.map(({ call, outcome }, index) => `${index + 1}. ${call}: ${outcome}`);
+    const lines = this.history.map(({ call, outcome }, index) => `${index + 1}. ${call}: ${outcome}`);
     if (lines.length === 0) return "It had made no calls.";
     const hidden = lines.length - LISTED_CALLS;
     if (hidden > 0) {
-      const succeeded = this.made
+      const succeeded = this.history
         .slice(LISTED_CALLS / 2, -LISTED_CALLS / 2)
         .filter(({ outcome }) => outcome === "ok").length;
       lines.splice(LISTED_CALLS / 2, hidden, `… ${hidden} more, of which ${succeeded} ok`);
@@ -93,7 +94,7 @@ export class ScriptCalls {
     if (target.server.builtIn && target.item.name === "run") throw new Error("a script cannot run another script");
     if (this.cancellation.reason) throw this.cancellation.reason;
     const record = { call: `${target.name} ${clipped(args.text, ARGS_CHARS)}`, outcome: "cancelled, outcome unknown" };
-    this.made.push(record);
+    this.history.push(record);
     this.servers.add(target.server.entry);
     try {
       const { result: whole, notice } = await callTool(this.gateway, target, args, this.caller);

@@ -27,8 +27,7 @@ export async function runScript(gateway: Gateway, args: Json, caller: Caller): P
   const log: string[] = [];
   const logged = (): string[] => (log.length > 0 ? [`Log:\n${log.join("\n")}`] : []);
   try {
-    const services = { serve: calls.serve.bind(calls), log: (text: string): void => void log.push(text) };
-    const { text, unseen } = await running(() => execute(code, services, calls.cancellation));
+    const { text, unseen } = await running(() => execute(code, calls, log));
     const remarks = [...unseenLines(unseen), ...calls.notices, ...logged()].join("\n");
     // The value alone is stored if it is too long, so that it stays JSON for `select`.
     const value = await fitted(textResult(text ?? 'The script returned nothing. End it with "return …".'));
@@ -44,9 +43,7 @@ export async function runScript(gateway: Gateway, args: Json, caller: Caller): P
 }
 
 function unseenLines(errors: string[]): string[] {
-  const [first] = errors;
-  if (first === undefined) return [];
-  return [
-    `${errors.length === 1 ? "A call that was" : `${errors.length} calls that were`} not awaited failed: ${clipped(first, 500)}`,
-  ];
+  if (errors[0] === undefined) return [];
+  const subject = errors.length === 1 ? "A call that was" : `${errors.length} calls that were`;
+  return [`${subject} not awaited failed: ${clipped(errors[0], 500)}`];
 }

@@ -2,20 +2,14 @@ import { Worker } from "node:worker_threads";
 import { programFile } from "../../config/paths.ts";
 import { messageOf } from "../../text/message.ts";
 import { seconds } from "../../time/wait.ts";
-import type { Cancellation } from "../../wire/cancellation.ts";
-import { type FromScript, LIMITS, type Outcome, type Reply, type Request } from "./messages.ts";
-
-export interface ScriptServices {
-  /** Resolves to JSON text for the script, or rejects with an error for it to catch. */
-  serve(request: Request): Promise<string>;
-  log(text: string): void;
-}
+import type { ScriptCalls } from "./calls.ts";
+import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
 
 /** The script's own clock stops it first, and knows the line. This is for work that QuickJS cannot interrupt. */
 const OVERRUN_MS = 2000;
 
-/** Runs a script on a thread of its own. Rejects with why it failed. */
-export async function execute(code: string, services: ScriptServices, cancellation: Cancellation): Promise<Outcome> {
+/** Runs a script on a thread of its own, and adds what it logs to `log`. Rejects with why it failed. */
+export async function execute(code: string, calls: ScriptCalls, log: string[]): Promise<Outcome> {
   // Its output is its own, so that nothing the engine prints can reach the protocol's stdout.
   const worker = new Worker(programFile("meta/script/sandbox.worker.ts"), {
     workerData: code,
@@ -35,18 +29,18 @@ export async function execute(code: string, services: ScriptServices, cancellati
         if (steps++ === 0) watchdog?.refresh();
         worker.postMessage(message);
       };
-      cancellation.listen(reject);
+      calls.cancellation.listen(reject);
       worker.on("error", reject);
       worker.on("exit", () => reject(new Error("its sandbox ended")));
       worker.on("message", (message: FromScript) => {
         if (message.type === "returned") resolve(message.outcome);
         else if (message.type === "failed") reject(new Error(message.cause));
-        else if (message.type === "log") services.log(message.text);
+        else if (message.type === "log") log.push(message.text);
         else if (message.type === "idle") {
           steps--;
           watchdog?.refresh();
         } else {
-          services.serve(message).then(
+          calls.serve(message).then(
             (text) => reply({ id: message.id, ok: true, text }),
             (error) => reply({ id: message.id, ok: false, text: JSON.stringify(messageOf(error)) }),
           );

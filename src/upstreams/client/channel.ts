@@ -1,6 +1,6 @@
-import type { Backpressure } from "../../wire/backpressure.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
 import type { Json } from "../../wire/json.ts";
+import type { MessageSink } from "../../wire/lines.ts";
 import type { ToolDefinition } from "../../wire/protocol.ts";
 import type { Caller } from "../upstream.ts";
 
@@ -17,11 +17,9 @@ export interface Channel {
   close(): Promise<void>;
 }
 
-export interface ChannelSink {
-  readonly backpressure: Backpressure;
+export interface ChannelSink extends MessageSink {
   /** `call` is the request that the message came in answer to, where the transport knows that. */
   message(message: Json, call?: OpenCall): void;
-  unreadable(cause: string, edges: string): void;
   closed(cause: Error): void;
 }
 

@@ -12,8 +12,8 @@ const ROOTS_APPLY_MS = 50;
 /** A server of the revisions 2024-11-05 to 2025-11-25. */
 export class LegacyUpstream implements Upstream {
   private logLevel: string | undefined;
-  private priming: Promise<void> | undefined;
-  private primed = false;
+  private rootsWait: Promise<void> | undefined;
+  private hasWaitedForRoots = false;
 
   private constructor(
     private readonly connection: Connection,
@@ -35,8 +35,8 @@ export class LegacyUpstream implements Upstream {
   request(method: string, params: Json, caller: Caller): Promise<Json> {
     const { launch } = this.connection.context;
     if (!launch.isShared) this.setLogLevel(caller.logLevel);
-    const needsRoots = !this.primed && caller.session && launch.capabilities.roots;
-    const before = needsRoots ? (): Promise<void> => (this.priming ??= this.awaitRoots()) : undefined;
+    const needsRoots = !this.hasWaitedForRoots && caller.session && launch.capabilities.roots;
+    const before = needsRoots ? (): Promise<void> => (this.rootsWait ??= this.awaitRoots()) : undefined;
     return this.connection.call(method, params, caller, undefined, before);
   }
 
@@ -69,6 +69,6 @@ export class LegacyUpstream implements Upstream {
       await settlesWithin(this.connection.rootsQuestion.answer, settings().startTimeoutMs);
       await sleep(ROOTS_APPLY_MS);
     }
-    this.primed = true;
+    this.hasWaitedForRoots = true;
   }
 }

@@ -27,11 +27,8 @@ export class ModernUpstream implements Upstream {
   ) {}
 
   static async open(connection: Connection, channel: Channel, cancellation?: Cancellation): Promise<ModernUpstream> {
-    const result = await connection.request(
-      "server/discover",
-      enveloped(Json.EMPTY, connection.context.idleCaller),
-      cancellation,
-    );
+    const params = withMeta(Json.EMPTY, connection.context.idleCaller);
+    const result = await connection.request("server/discover", params, cancellation);
     const versions = result.get("supportedVersions");
     if (!versions?.items().some((version) => version.string === MODERN_VERSION)) {
       throw new RpcError(UNSUPPORTED_VERSION, `it speaks only the protocol revisions ${versions?.text ?? "[]"}`);
@@ -49,10 +46,9 @@ export class ModernUpstream implements Upstream {
   }
 
   async request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json> {
-    if (method === "resources/subscribe" || method === "resources/unsubscribe") {
-      return this.subscribe(params.get("uri")?.string ?? "", method === "resources/subscribe");
-    }
-    const first = enveloped(params, caller);
+    if (method === "resources/subscribe") return this.subscribe(params.get("uri")?.string ?? "");
+    if (method === "resources/unsubscribe") return this.unsubscribe(params.get("uri")?.string ?? "");
+    const first = withMeta(params, caller);
     let next = first;
     for (let round = 0; round < MAX_INPUT_ROUNDS; round++) {
       const result = await this.connection.call(method, next, caller, tool);
@@ -73,12 +69,14 @@ export class ModernUpstream implements Upstream {
     return closing;
   }
 
-  private subscribe(uri: string, wanted: boolean): Json {
-    if (wanted && !this.streams.has(uri)) void this.listen(uri, { resourceSubscriptions: [uri] });
-    if (!wanted) {
-      this.streams.get(uri)?.cancel(new Error("unsubscribed"));
-      this.streams.delete(uri);
-    }
+  private subscribe(uri: string): Json {
+    if (!this.streams.has(uri)) void this.listen(uri, { resourceSubscriptions: [uri] });
+    return Json.EMPTY;
+  }
+
+  private unsubscribe(uri: string): Json {
+    this.streams.get(uri)?.cancel(new Error("unsubscribed"));
+    this.streams.delete(uri);
     return Json.EMPTY;
   }
 
@@ -87,7 +85,7 @@ export class ModernUpstream implements Upstream {
     const stream = new Cancellation();
     const cancelled = new Promise((resolve) => stream.listen(resolve));
     this.streams.set(key, stream);
-    const params = enveloped(Json.object({ notifications }), this.connection.context.idleCaller);
+    const params = withMeta(Json.object({ notifications }), this.connection.context.idleCaller);
     for (let failures = 0; !stream.reason; failures++) {
       const openedAt = now();
       const ending = await this.connection.request("subscriptions/listen", params, stream).catch((error) => error);
@@ -98,7 +96,7 @@ export class ModernUpstream implements Upstream {
   }
 }
 
-function enveloped(params: Json, caller: Caller): Json {
+function withMeta(params: Json, caller: Caller): Json {
   return params.with({
     _meta: (caller.meta ?? Json.EMPTY).with({
       [META.version]: MODERN_VERSION,

@@ -31,12 +31,9 @@ export async function sendHttp(
   const proxy = proxyFor(url, env);
   const agent = proxy ? await agentFor(proxy) : undefined;
   const length = body && { "content-length": `${body.reduce((sum, part) => sum + Buffer.byteLength(part), 0)}` };
+  const options = { method, headers: { "user-agent": USER_AGENT, ...headers, ...length }, signal, agent };
   return new Promise((resolve, reject) => {
-    const request = send(
-      url,
-      { method, headers: { "user-agent": USER_AGENT, ...headers, ...length }, signal, agent },
-      resolve,
-    );
+    const request = send(url, options, resolve);
     request.on("error", (error: NodeJS.ErrnoException) => {
       const cause = messageOf(error);
       const unsent = NEVER_CONNECTED.test(error.code ?? "");

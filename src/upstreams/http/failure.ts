@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { RpcError } from "../../wire/errors.ts";
-import type { Json } from "../../wire/json.ts";
+import { Json } from "../../wire/json.ts";
 import { edgesOf } from "../../wire/lines.ts";
 import { NotRunError } from "../upstream.ts";
-import { deliverBody, readBody } from "./body.ts";
+import { readBody } from "./body.ts";
 
 /** The server turned a request away at the HTTP level. */
 export class HttpRefusal extends NotRunError {
@@ -30,14 +30,8 @@ export async function failureOf(response: IncomingMessage): Promise<Failure> {
   const body = await readBody(response);
   const text = edgesOf(body).replace(/\s+/g, " ").trim();
   const message = `it answered HTTP ${status} ${response.statusMessage ?? ""}${text && `: ${text}`}`;
-  let reply: Json | undefined;
-  deliverBody(body, {
-    message(parsed) {
-      reply = parsed;
-    },
-    // Error pages are mostly not JSON; the text above says what they hold.
-    unreadable() {},
-  });
+  // Error pages are mostly not JSON; the text above says what they hold.
+  const reply = Json.fromText(body.toString().trim());
   const rpcError = reply?.get("jsonrpc") && reply.get("error");
   const answersUs = rpcError && reply?.get("id")?.kind === "number";
   // The specification says 404, and many servers say 400.

@@ -78,11 +78,8 @@ export class SseChannel implements Channel {
           if (event !== "endpoint") return;
           const named = URL.canParse(data, url.href) ? new URL(data, url) : undefined;
           if (!named || !isWithinOrigin(url, named)) {
-            return ended(
-              new PostAddressError(
-                `it wants messages at ${named?.origin ?? "a malformed address"}, outside ${url.origin}`,
-              ),
-            );
+            const where = named?.origin ?? "a malformed address";
+            return ended(new PostAddressError(`it wants messages at ${where}, outside ${url.origin}`));
           }
           opened(named);
           this.postUrl = Promise.resolve(named);

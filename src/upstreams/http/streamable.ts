@@ -52,12 +52,10 @@ export class StreamableChannel implements Channel {
     });
     if (method !== "notifications/initialized") return;
     // What the server sends before this stream is open is lost, so the first call waits a moment for it.
-    await settlesWithin(
-      new Promise<void>(
-        (opened) => void this.abortable((abort) => listen(this.requests, this.sink, abort.signal, opened)),
-      ),
-      STREAM_OPEN_WAIT_MS,
-    );
+    const opening = new Promise<void>((opened) => {
+      void this.abortable(({ signal }) => listen(this.requests, this.sink, signal, opened));
+    });
+    await settlesWithin(opening, STREAM_OPEN_WAIT_MS);
   }
 
   async close(): Promise<void> {

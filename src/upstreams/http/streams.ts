@@ -36,13 +36,12 @@ export async function follow(
     if (hopeless && breakage) throw breakage;
     if (hopeless) return;
     await pause(position.retryMs, signal);
-    // The request has been delivered, so no failure from here on may pass for "not run".
-    response = await requests.get(position.lastEventId, signal).catch((error: Error) => {
-      throw new Error(`its stream dropped, and could not be resumed: ${error.message}`);
-    });
-    if (!isEventStream(response)) {
-      response.resume();
-      throw new Error(`its stream dropped, and could not be resumed: HTTP ${response.statusCode}`);
+    try {
+      response = await requests.get(position.lastEventId, signal);
+      if (!isEventStream(response)) throw new Error(`HTTP ${response.resume().statusCode}`);
+    } catch (error) {
+      // The request has been delivered, so no failure from here on may pass for "not run".
+      throw new Error(`its stream dropped, and could not be resumed: ${(error as Error).message}`);
     }
   }
 }
@@ -63,8 +62,8 @@ export async function listen(
       if (!isEventStream(response)) {
         response.resume();
         // A token that is refused now may be replaced by the next call or login.
-        const mayPass = (response.statusCode ?? 0) >= 500 || (offered && response.statusCode === 401);
-        if (!mayPass) return;
+        const isTemporary = (response.statusCode ?? 0) >= 500 || (offered && response.statusCode === 401);
+        if (!isTemporary) return;
       } else {
         offered = true;
         await readStream(response, position, sink);

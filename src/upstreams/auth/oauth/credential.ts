@@ -1,6 +1,5 @@
 import { fileStamp } from "../../../disk/stamp.ts";
-import type { Account } from "../../../home/tokens.ts";
-import { isDue, type Login, readLogin, TokenFileError, tokenFiles } from "../../../home/tokens.ts";
+import { type Account, isDue, type Login, readLogin, TokenFileError, tokenFiles } from "../../../home/tokens.ts";
 import { settlesWithin } from "../../../time/wait.ts";
 import type { CredentialError } from "../../upstream.ts";
 import type { Credential } from "../credential.ts";

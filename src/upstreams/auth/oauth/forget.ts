@@ -1,6 +1,5 @@
 import { existsSync, rmSync } from "node:fs";
-import type { Account } from "../../../home/tokens.ts";
-import { tokenFile } from "../../../home/tokens.ts";
+import { type Account, tokenFile } from "../../../home/tokens.ts";
 import { withTokenLock } from "./lock.ts";
 
 /** Deletes a server's tokens, and says whether there were any. The lock keeps a refresh from writing them back. */

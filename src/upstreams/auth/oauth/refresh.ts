@@ -1,14 +1,13 @@
 import { rmSync } from "node:fs";
 import { refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
-import type { Account } from "../../../home/tokens.ts";
-import { isDue, readLogin, saveLogin, tokenFile } from "../../../home/tokens.ts";
+import { type Account, isDue, readLogin, saveLogin, tokenFile } from "../../../home/tokens.ts";
 import { CredentialError } from "../../upstream.ts";
 import { loginRequired } from "./advice.ts";
 import { withTokenLock } from "./lock.ts";
 import { describeFailure, tokenRequest } from "./requests.ts";
 
-const MAY_PASS = ["server_error", "temporarily_unavailable", "too_many_requests"];
+const TEMPORARY_ERRORS = ["server_error", "temporarily_unavailable", "too_many_requests"];
 
 /**
  * Returns an access token to use in place of `spent`. A refresh token may be good for one use, and a second may
@@ -20,7 +19,7 @@ export async function refreshLogin(account: Account, spent: string): Promise<str
   } catch (error) {
     if (error instanceof CredentialError) throw error;
     const cause = `its login could not be refreshed: ${describeFailure(error)}`;
-    if (error instanceof OAuthError && !MAY_PASS.includes(error.errorCode)) throw loginRequired(account, cause);
+    if (error instanceof OAuthError && !TEMPORARY_ERRORS.includes(error.errorCode)) throw loginRequired(account, cause);
     throw new CredentialError(`${cause}. The login is kept, and the next call tries again.`, { cause: error });
   }
 }

@@ -5,6 +5,7 @@ import { mask } from "../../../config/mask.ts";
 import type { Account, Grant } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { seconds } from "../../../time/wait.ts";
+import { Json } from "../../../wire/json.ts";
 import { readBody } from "../../http/body.ts";
 import { sendHttp } from "../../http/client.ts";
 
@@ -17,23 +18,16 @@ export function oauthFetch(account: Account, headersFor?: (url: URL) => Record<s
     const url = checkedUrl(account, address);
     const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
     try {
-      const response = await sendHttp(
-        {
-          url,
-          method: init.method ?? "GET",
-          headers: { ...headersFor?.(url), ...Object.fromEntries(new Headers(init.headers)) },
-          body: init.body ? [String(init.body)] : undefined,
-          signal,
-        },
-        account.origin.env,
-      );
-      const {
-        statusCode: status,
-        headers: { location },
-      } = response;
+      const headers = { ...headersFor?.(url), ...Object.fromEntries(new Headers(init.headers)) };
+      const request = { url, method: init.method ?? "GET", headers, body: init.body ? [String(init.body)] : undefined };
+      const response = await sendHttp({ ...request, signal }, account.origin.env);
+      const status = response.statusCode;
+      const { location } = response.headers;
       const text = (await readBody(response)).toString();
       // The SDK quotes bodies in its errors, and JSON.parse quotes their first few characters, which no mask would find.
-      const body = status === 200 || status === 201 ? jsonOnly(text, url) : mask(text, account.secrets) || null;
+      const isSuccess = status === 200 || status === 201;
+      if (isSuccess && !Json.fromText(text)) throw new Error(`${url.origin}${url.pathname} did not answer with JSON`);
+      const body = isSuccess ? text : mask(text, account.secrets) || null;
       return new Response(body, { status, headers: location ? { location } : {} });
     } catch (error) {
       throw signal.aborted ? new Error(`${url.origin} gave no answer in ${seconds(REQUEST_TIMEOUT_MS)}`) : error;
@@ -68,13 +62,4 @@ export function describeFailure(error: unknown): string {
     .replace(/\s+/g, " ")
     .trim()
     .slice(0, MAX_CAUSE_CHARS);
-}
-
-function jsonOnly(text: string, url: URL): string {
-  try {
-    JSON.parse(text);
-    return text;
-  } catch {
-    throw new Error(`${url.origin}${url.pathname} did not answer with JSON`);
-  }
 }
