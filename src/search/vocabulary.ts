@@ -34,7 +34,6 @@ picture, pic
 virtual machine, vm, vms
 virtual private server, vps
 virtual network, vnet, vpc
-load balancer, lb, elb, alb
 continuous integration, ci, cicd
 javascript, js
 typescript, ts
@@ -248,7 +247,7 @@ monitor, watch, alert, subscribe < tell me when, let me know when, notify me, al
 duplicate < dupe, already reported, same issue
 preview, dry run < without applying, what would happen, simulate
 remaining, quota, usage, credit < is left, are left, have left, used up, consumed
-get, list, describe < find out, figure out
+get, list, describe < find out
 
 # Making and changing
 create, add, new, make < set up, start, open, file, raise, register, generate, build, provision, spin up, establish, begin, initialize, put together, insert, log, write, draft, compose, submit, jot, another, fresh
@@ -283,7 +282,7 @@ decode, decrypt < decipher
 hash, checksum, digest < md5, sha256, sha1, fingerprint
 format, style, formatting < prettify, beautify, bold, italic, font, indent, underline, tidy, highlight
 sync, refresh, reload < up to date, resync, catch up, reconcile
-bulk, batch, multiple, many < several, at once, in one go, mass, bunch, a few, together
+bulk, batch, multiple, many < several, at once, mass, bunch, together
 pin, star, favorite, bookmark < save for later, like, flag
 tag, label, category < categorize, classify, mark, flag, topic, triage
 template, boilerplate, blueprint, preset < scaffold, starter, skeleton
@@ -297,7 +296,7 @@ export, convert < to pdf, as pdf, to csv, as csv
 mark, read < seen, unread, dismiss
 
 # Running and stopping
-run, execute, trigger, invoke, launch, start < kick off, fire, perform, call, dispatch, begin, boot, spawn, initiate, power on, turn on, bring up
+run, execute, trigger, invoke, launch, start < fire, perform, call, dispatch, begin, boot, spawn, initiate, power on, turn on, bring up
 stop, terminate, kill, cancel, abort, halt < end, shutdown, quit, interrupt, power off, turn off, call off, force quit, exit
 pause, suspend, hold < freeze, snooze, put on hold
 resume, continue, unpause < carry on, pick up, unfreeze
@@ -318,7 +317,7 @@ lock, protect, protection < freeze, restrict, secure, prevent, guard
 connect, connection < attach, hook up, log in, session, connection string
 configuration, setting, preference, option < configure, setup, parameter, customize
 echo, ping < repeat back, say back, reachable, alive, connectivity
-trigger, run, create < queue, enqueue, kick off
+trigger, run, create < queue, enqueue
 disable, cancel < stop, no longer, opt out
 
 # People and access
@@ -337,12 +336,12 @@ login, authentication, oauth < credential, sso, log into, sign into, session
 token, key, credential, secret, password < api key, passphrase, pat
 secret, vault, keyvault < sensitive, credential
 ban, block, kick < blacklist, blocklist, denylist, timeout, moderate
-contact, address book < phone number, email address, people, vcard, reach
+contact < phone number, email address, people, vcard, reach
 manager, direct report, org chart < boss, supervisor, report to, hierarchy, subordinate
 presence, availability, status < online, away, busy, do not disturb
 session, device < logged in, signed in
 audit < who did, who deleted, compliance
-share, permission < edit access, read access, view access, write access, can edit, can view, read only
+share, permission < read access, view access, write access, can edit, can view, read only
 
 # Code hosting
 pull request, merge request < code review, change request, changeset, proposed change, patch, propose
@@ -399,7 +398,7 @@ epic, initiative, roadmap < theme, big picture, objective
 goal, objective, okr < key result, target
 board, kanban < swimlane, column, lane, scrum
 backlog, queue < unplanned, pending, triage, waiting
-transition, status, state < move to, in progress, done, workflow, stage, mark as, close, reopen, resolve
+transition, status, state < move to, done, workflow, stage, mark as, close, reopen, resolve
 priority, severity < urgent, urgency, critical, important, blocker, escalate
 estimate, story point, estimation < effort, sizing
 due, deadline < overdue, late
@@ -411,7 +410,7 @@ vote, upvote < thumbs up, downvote, poll
 field, property, attribute, column < custom field, metadata
 attachment, file, upload < attached, attach, enclosure, enclosed
 relation, relationship, link, dependency < blocks, blocker, related, duplicate of, connection, edge
-transition < in review, in progress, to done, as done, column, reopen
+transition < in review, to done, as done, column, reopen
 my issue, assigned < assigned to me, my plate, my ticket, my task, my work
 active, current < ongoing, in flight, underway, right now
 project, board, space < workstream, portfolio
@@ -458,7 +457,7 @@ holiday, leave, time off, vacation, pto < absence, sick, day off
 list event, calendar view < agenda, my schedule, my day, my week, on my calendar, what meetings, upcoming
 
 # Documents and knowledge
-page, document, note, article, wiki < write up, writeup, memo, entry, notebook, report, minutes, essay, paper, spec, runbook
+page, document, note, article, wiki < writeup, memo, entry, notebook, report, minutes, essay, paper, spec, runbook
 wiki, knowledge base, documentation < confluence, handbook, intranet, help center, faq
 content, text, body < contents, says, inside, wording
 block, paragraph, section < heading, bullet, passage, chapter
@@ -477,7 +476,7 @@ dictionary, definition, define < meaning, word, synonym, vocabulary, pronunciati
 memory, knowledge graph, remember < recall, memorize, fact, know about, keep in mind, forget, learned, note that, long term, for later
 entity, node < concept, thing, vertex, person
 observation, fact < detail, remember, note
-think, reason, thought, thinking < step by step, brainstorm, reflect, ponder, deliberate, figure out, work through, work out, break down, plan, chain of thought, hypothesis, puzzle
+think, reason, thought, thinking < step by step, brainstorm, reflect, ponder, deliberate, work through, work out, break down, plan, chain of thought, hypothesis, puzzle
 paper, publication, article, research < arxiv, pubmed, scholar, study, journal, literature, academic, preprint, scientific, thesis, doi
 citation, reference, bibliography < cite, bibtex, source
 blog, post, article < cms, wordpress, story, entry
@@ -515,7 +514,7 @@ aggregate, aggregation, group by < rollup, pivot, sum, average, total, per, grou
 shard, partition, replica < distributed, allocation, rebalance
 lock, deadlock < blocking, contention
 index < indexing, speed up, faster lookup, unique constraint
-explain, query plan, execution plan < slow query, query performance, uses an index, optimizer
+explain, query plan, execution plan < slow query, query performance, optimizer
 migration, migrate < alter table, schema change, ddl
 cache, redis < memcached, key value, ttl, cdn
 expire, expiration, ttl, expiry < time to live, lapse, run out, valid until
@@ -585,7 +584,7 @@ key, keyboard, keystroke < shortcut, hotkey, enter, escape, arrow
 select, choose, pick, option < dropdown, combo box, menu, radio
 hover, mouse over < mouseover, tooltip, cursor, pointer, mouse
 drag, drop < drag and drop, slide
-scroll, swipe < page down, bottom of
+scroll, swipe < page down
 screenshot, capture, snapshot < picture, image, photo, looks like, look like, snap, screen
 snapshot, dom, accessibility tree < page structure, elements, html, on the page
 element, selector, locator < button, xpath, css, node, widget
@@ -783,7 +782,7 @@ device, entity, sensor < smart home, iot, appliance, switch, plug
 simulator, emulator, device < iphone, android, ios, phone, mobile
 
 # Products, by the names that their servers go by
-local, filesystem, desktop < my computer, my machine, my laptop, on disk
+local, filesystem, desktop < my computer, my machine, on disk
 ms365, microsoft < outlook, onedrive, sharepoint, onenote, office, excel, planner, microsoft teams, exchange, entra
 google, google workspace, gsuite < gmail, gdrive, gcal, gsheet, google docs, g suite
 atlassian < jira, confluence, bitbucket

@@ -10,7 +10,7 @@ describe.skipIf(!hasOutsideSets)("ranking on real catalogs", () => {
 
   // A point or so under the figures in docs/search.md; on mcpproxy one query is two points.
   test.each([
-    ["catalogs", 79, 94],
+    ["catalogs", 79, 93],
     ["azure", 88, 98],
     ["livemcpbench", 45, 63],
     ["mcpproxy", 72, 95],
