@@ -1,6 +1,6 @@
-import { readFileSync, rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { LRUCache } from "lru-cache";
-import { variantsOf, writeVariant } from "../disk/variants.ts";
+import { removeVariants, variantsOf, writeVariant } from "../disk/variants.ts";
 import {
   type CatalogHeader,
   type Contents,
@@ -61,8 +61,7 @@ export class CatalogStore {
   }
 
   remove(file: string, isUnwanted: (header: CatalogHeader) => boolean): void {
-    for (const each of [...variantsOf(file, parseHeader)])
-      if (isUnwanted(each.header)) rmSync(each.file, { force: true });
+    removeVariants(file, parseHeader, isUnwanted);
   }
 }
 

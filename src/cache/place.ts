@@ -19,8 +19,9 @@ export function placeOf(folders: string[], origin: Origin): Place {
   return { folders: [...new Set(folders)], projects: [...new Set(folders.map((each) => projects.get(each) ?? each))] };
 }
 
-/** Whether each has a project that the other lacks, and none of those lies inside another. */
+/** Whether only one has a project, or each has one that the other lacks and none of those lies inside another. */
 export function areUnrelated(first: Place, second: Place): boolean {
+  if (first.projects.length === 0) return second.projects.length > 0;
   const ours = first.projects.filter((project) => !second.projects.includes(project));
   const theirs = second.projects.filter((project) => !first.projects.includes(project));
   const areApart = (a: string, b: string): boolean => !a.startsWith(b + sep) && !b.startsWith(a + sep);

@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { LIST_NAMES } from "../cache/catalog.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { Server } from "../gateway/server.ts";
+import { removeLog } from "../home/logs.ts";
 import { settlesWithin } from "../time/wait.ts";
 import { ALL_CAPABILITIES } from "../upstreams/launch.ts";
 import { Json } from "../wire/json.ts";
@@ -22,21 +23,27 @@ export async function refreshCatalog({ pool, origin }: Gateway, server: Server):
   // It may hold a port or a lock.
   await server.instance?.link.stopAll();
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), "mcp-facade-")));
+  // A server may find its project by any of these.
+  const env = { ...origin.env, CLAUDE_PROJECT_DIR: cwd, PWD: cwd, INIT_CWD: undefined };
   const elsewhere = new Server(server.config, server.naming, {
     pool,
-    origin: { ...origin, cwd, env: { ...origin.env, CLAUDE_PROJECT_DIR: undefined }, warn() {} },
+    origin: { ...origin, cwd, env, warn() {} },
     client: quietClient(ALL_CAPABILITIES, Json.of({ roots: [{ uri: pathToFileURL(cwd).href }] })),
     listChanged() {},
     resourceUpdated() {},
   });
   // Many servers cannot start there, which only means that their catalog stays with this project.
   const fetching = elsewhere.withLease(async (lease) => {
+    // An entry that names the folder is another server there.
+    if (lease.launch.catalog.key !== server.lease?.launch.catalog.key) return;
     const { catalog } = lease.borrow();
     await Promise.allSettled(LIST_NAMES.map((name) => catalog.load(name)));
     await catalog.settled();
   });
   await settlesWithin(fetching, SECOND_START_MS);
   await elsewhere.instance?.link.stopAll();
+  // What it printed there is not what `logs` is asked for.
+  if (elsewhere.lease && server.config.share !== "user") removeLog(origin, server.name, elsewhere.lease.launch);
   elsewhere.close();
   rmSync(cwd, { recursive: true, force: true, maxRetries: 3 });
 }

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readSync, renameSync, rmSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync, renameSync, rmSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
 import { replaceFile } from "./replace.ts";
 import { fileStamp } from "./stamp.ts";
@@ -32,9 +32,11 @@ export function writeVariant<Header>(
   replaces: (header: Header) => boolean,
   limit = 24,
 ): void {
-  const variants = [...variantsOf(latest, parse)];
+  // Listed once, so that a variant which another process adds meanwhile is not taken for an unwanted one.
+  const older = olderFiles(latest);
+  const variants = [latest, ...older].flatMap((file) => readVariant(file, parse));
   const kept = variants.filter(({ header }) => !replaces(header)).slice(0, limit - 1);
-  for (const file of olderFiles(latest)) if (!kept.some((each) => each.file === file)) rmSync(file, { force: true });
+  for (const file of older) if (!kept.some((each) => each.file === file)) rmSync(file, { force: true });
   listed = undefined;
   try {
     const time = `${Date.now().toString(36)}${Math.random().toString(36).slice(2, 6)}`;
@@ -46,11 +48,26 @@ export function writeVariant<Header>(
   replaceFile(latest, text, { mode: 0o600, durable: false });
 }
 
+export function removeVariants<Header>(
+  latest: string,
+  parse: HeaderParser<Header>,
+  isUnwanted: (header: Header) => boolean,
+): void {
+  for (const { file, header } of [...variantsOf(latest, parse)]) if (isUnwanted(header)) rmSync(file, { force: true });
+}
+
 function readVariant<Header>(file: string, parse: HeaderParser<Header>): Variant<Header>[] {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(file, "r");
-    const header = parse(start.toString("utf8", 0, readSync(descriptor, start)));
+    const length = readSync(descriptor, start);
+    let header: Header | undefined;
+    try {
+      header = parse(start.toString("utf8", 0, length));
+    } catch {
+      // A header can be longer than the part that was read.
+      if (length === start.length) header = parse(readFileSync(file, "utf8"));
+    }
     return header === undefined ? [] : [{ file, header }];
   } catch {
     // It can be made again, and writing it reports any lasting cause.

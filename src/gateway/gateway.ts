@@ -64,11 +64,8 @@ export class Gateway {
   configure(config: Config): void {
     this.config = config;
     const before = new Map(this.upstreams.map((server) => [server.name, server]));
-    const namings = namingsOf(
-      config.servers.map((server) => server.name),
-      !this.single,
-      this.own.reserved,
-    );
+    const names = config.servers.map((server) => server.name);
+    const namings = namingsOf(names, !this.single, this.own.reserved);
     this.upstreams = config.servers.map((entry, index) => {
       const naming = namings[index] as Naming;
       const server = before.get(entry.name);

@@ -38,13 +38,8 @@ export function namingsOf(servers: readonly string[], prefixed: boolean, reserve
     const shared = name !== server.toLowerCase() && safeNames.indexOf(name) !== safeNames.lastIndexOf(name);
     const slug = shared ? `${name}-${shortFingerprint(server)}` : name;
     const own = slug + SEPARATOR;
-    return {
-      server,
-      slug,
-      prefixed,
-      reserved,
-      longerPrefixes: nested.filter((other) => other !== own && other.startsWith(own)),
-    };
+    const longerPrefixes = nested.filter((other) => other !== own && other.startsWith(own));
+    return { server, slug, prefixed, reserved, longerPrefixes };
   });
 }
 

@@ -154,15 +154,7 @@ function pick<Item extends { name: string }>(
 }
 
 function resolved<Item extends { name: string }>(server: Server, kind: Kind<Item>, entry: Named<Item>): Resolved<Item> {
-  const { item, name, listedName } = entry;
-  return {
-    item,
-    name,
-    listedName,
-    server,
-    toolset: server.toolset,
-    needsConfirmation: kind.needsConfirmation(server, entry),
-  };
+  return { ...entry, server, toolset: server.toolset, needsConfirmation: kind.needsConfirmation(server, entry) };
 }
 
 function unusable({ config }: Gateway, matches: (lowerCaseName: string) => boolean): GatewayError | undefined {
@@ -193,11 +185,8 @@ function unknown<Item extends { name: string }>(
     const byBareName = bareNames.flatMap((bare) =>
       entries.filter((entry) => entry.item.name === bare).map((entry) => entry.name),
     );
-    const byFullName = nearest(
-      shown,
-      entries.map((entry) => entry.name),
-      SUGGESTIONS,
-    );
+    const fullNames = entries.map((entry) => entry.name);
+    const byFullName = nearest(shown, fullNames, SUGGESTIONS);
     // With the server right, its name only makes every tool look near.
     return named.length > 0 ? byBareName : [...byFullName.slice(0, 2), ...byBareName, ...byFullName];
   };

@@ -202,14 +202,13 @@ export class Server {
     try {
       if (!lease) throw new NotRunError(this.failure);
       const { link, catalog } = lease.borrow();
+      const judgedOn = catalog.isListedBy(link.running) && link.running;
       return await link.use(true, async (upstream, run) => {
-        if (tool && !catalog.isListedBy(upstream)) {
-          await catalog.load("tools", caller);
+        if (tool && upstream !== judgedOn) {
+          await catalog.loadForCall(caller);
           const now = catalog.contents?.tools.find(({ name }) => name === tool.name);
           if (JSON.stringify(now) !== JSON.stringify(tool)) {
-            throw new NotRunError(
-              "it started anew and now defines the tool differently, so nothing was run. Call it again.",
-            );
+            throw new NotRunError("it started anew and redefined the tool, so nothing was run. Call it again.");
           }
         }
         if (this.servedBy !== run) this.lostState = this.servedBy?.ending;
@@ -244,11 +243,12 @@ export class Server {
     this.scope.origin.warn(`${this.name}: ${this.masked(problem)}`);
   }
 
-  /** The session's folder may have been deleted since the launch was made. */
+  /** The session's folder may have been deleted since the launch was made, or have come back. */
   private leaseToStart(): Lease | undefined {
     const { lease } = this;
-    if (lease && !this.isClosed && !lease.instance?.link.running && !existsSync(lease.launch.origin.cwd))
-      this.relaunch();
+    if (!lease || this.isClosed || lease.instance?.link.running) return lease;
+    const { cwd } = lease.launch.origin;
+    if (cwd !== this.scope.origin.cwd || !existsSync(cwd)) this.relaunch(true);
     return this.lease;
   }
 

@@ -53,11 +53,8 @@ export class Toolset {
       (this.config[setting] ?? [])
         .filter((glob) => !this.hasMatch(glob) && !isExcused(glob))
         .map((glob) => {
-          const [near] = nearest(
-            glob,
-            this.permitted.map((tool) => tool.item.name),
-            1,
-          );
+          const names = this.permitted.map((tool) => tool.item.name);
+          const [near] = nearest(glob, names, 1);
           return `"${glob}" in "${setting}" matches none of its tools${near ? `. Did you mean "${near}"?` : ""}`;
         }),
     );

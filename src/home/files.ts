@@ -12,10 +12,8 @@ export function folderOf({ home, user }: Origin, folder: string): string {
 /** A server's file in such a folder. A name that isn't safe as a file name is made so. */
 export function serverFile(origin: Origin, folder: string, server: string, extension: string): string {
   const safe = server.replace(/^\.|[^\w.-]/g, "_").slice(0, 100);
-  return join(
-    folderOf(origin, folder),
-    `${safe === server ? safe : `${safe}-${shortFingerprint(server)}`}.${extension}`,
-  );
+  const name = safe === server ? safe : `${safe}-${shortFingerprint(server)}`;
+  return join(folderOf(origin, folder), `${name}.${extension}`);
 }
 
 /** Tells an entry from those of its name in other configs. Unlike a launch's keys, it survives edits. */

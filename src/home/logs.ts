@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { mask } from "../config/mask.ts";
 import type { Origin } from "../config/origin.ts";
-import { variantsOf, writeVariant } from "../disk/variants.ts";
+import { removeVariants, variantsOf, writeVariant } from "../disk/variants.ts";
 import { digestOf } from "../text/digest.ts";
 import { printable } from "../text/terminal.ts";
 import { serverFile } from "./files.ts";
@@ -11,6 +11,7 @@ const SAVED_CHARS = 32_000;
 const HELD_BYTES = 5 * SAVED_CHARS;
 const TAIL_CHARS = 1500;
 const SAVE_DELAY_MS = 1000;
+const HEADER = /^\{"entry":"[^"]+","launch":"[^"]+"\}\n/;
 
 /** What a log is found by: an entry, and its launch unless that could not be made. */
 export interface LogOwner {
@@ -18,8 +19,8 @@ export interface LogOwner {
   catalog?: { key: string; place: { folders: string[] } };
 }
 
-/** The first line of a log's file. */
-type LogHeader = { entry: string; launch: string };
+/** The first line of a log's file. A log without one counts for every entry of that name. */
+type LogHeader = { entry?: string; launch?: string };
 
 /** The latest log of this very launch, or else of any launch of its entry, which `isOwn` then says. */
 export function readLog(
@@ -28,15 +29,21 @@ export function readLog(
   owner: LogOwner,
 ): { text: string; writtenAt: Date; isOwn: boolean } | undefined {
   const { entry, launch } = headerOf(owner);
-  const logs = [...variantsOf(serverFile(origin, "logs", server, "log"), parseHeader)];
-  const log = logs.find(({ header }) => header.launch === launch) ?? logs.find(({ header }) => header.entry === entry);
+  const logs = [...variantsOf(logFile(origin, server), parseHeader)].filter(
+    ({ header }) => header.launch === launch || (header.entry ?? entry) === entry,
+  );
+  const log = logs.find(({ header }) => header.launch === launch) ?? logs[0];
   if (!log) return undefined;
   const text = readFileSync(log.file, "utf8");
   return {
-    text: text.slice(text.indexOf("\n") + 1).trimEnd(),
+    text: text.replace(HEADER, "").trimEnd(),
     writtenAt: statSync(log.file).mtime,
     isOwn: log.header.launch === launch,
   };
+}
+
+export function removeLog(origin: Origin, server: string, owner: LogOwner): void {
+  removeVariants(logFile(origin, server), parseHeader, ({ launch }) => launch === headerOf(owner).launch);
 }
 
 /** The end of one process's stderr, at a fixed cost however much it prints. */
@@ -66,7 +73,7 @@ export class StderrLog {
     clearTimeout(this.timer);
     this.timer = undefined;
     const header = headerOf(this.owner);
-    const file = serverFile(this.origin, "logs", this.server, "log");
+    const file = logFile(this.origin, this.server);
     try {
       const text = `${JSON.stringify(header)}\n${this.tail(SAVED_CHARS)}\n`;
       writeVariant(file, text, parseHeader, ({ launch }) => launch === header.launch);
@@ -80,7 +87,10 @@ function headerOf({ entry, catalog }: LogOwner): LogHeader {
   return { entry, launch: digestOf([catalog?.key, catalog?.place.folders]) };
 }
 
-function parseHeader(text: string): LogHeader | undefined {
-  const header = JSON.parse(text.slice(0, text.indexOf("\n")));
-  return typeof header.launch === "string" ? header : undefined;
+function logFile(origin: Origin, server: string): string {
+  return serverFile(origin, "logs", server, "log");
+}
+
+function parseHeader(text: string): LogHeader {
+  return JSON.parse(HEADER.exec(text)?.[0] ?? "{}");
 }

@@ -43,15 +43,8 @@ export async function loadResult(origin: Origin, handle: string): Promise<Json |
 /** Removes what is too old, and then the oldest until the rest fits. */
 async function prune(newest: string): Promise<void> {
   const folder = dirname(newest);
-  const names = await readdir(folder);
-  const files = await Promise.all(
-    names.map(async (name) => ({
-      file: join(folder, name),
-      size: 0,
-      mtimeMs: 0,
-      ...(await statOf(join(folder, name))),
-    })),
-  );
+  const paths = (await readdir(folder)).map((name) => join(folder, name));
+  const files = await Promise.all(paths.map(async (file) => ({ file, size: 0, mtimeMs: 0, ...(await statOf(file)) })));
   let bytes = 0;
   for (const [index, { file, size, mtimeMs }] of files.sort((a, b) => b.mtimeMs - a.mtimeMs).entries()) {
     bytes += size;
@@ -62,10 +55,7 @@ async function prune(newest: string): Promise<void> {
 
 /** Another gateway may prune at any moment. */
 function statOf(file: string): Promise<{ size: number; mtimeMs: number } | undefined> {
-  return stat(file).then(
-    ({ size, mtimeMs }) => ({ size, mtimeMs }),
-    () => undefined,
-  );
+  return stat(file).catch(() => undefined);
 }
 
 function fileOf(origin: Origin, handle: string): string {

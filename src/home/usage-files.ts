@@ -8,20 +8,22 @@ import { folderOf } from "./files.ts";
 
 // Each batch is a file of its own, so a gateway saves without waiting for others. Only folding them takes a lock.
 
-/** How one tool has been used. Arguments and results are never recorded. */
-export interface ToolUsage {
-  server: string;
+const toolSchema = z.object({
+  server: z.string(),
   /** The server's `entryId`. A record without one counts for every entry of that name. */
-  entry?: string | undefined;
+  entry: z.optional(z.string()),
   /** The server's own name for it. */
-  tool: string;
-  calls: number;
-  errors: number;
-  totalMs: number;
-  maxMs: number;
+  tool: z.string(),
+  calls: z.number(),
+  errors: z.number(),
+  totalMs: z.number(),
+  maxMs: z.number(),
   /** When its calls were last saved, in ms since 1970. */
-  lastAt: number;
-}
+  lastAt: z.number(),
+});
+
+/** How one tool has been used. Arguments and results are never recorded. */
+export type ToolUsage = z.infer<typeof toolSchema>;
 
 const TOTAL = "total.json";
 const BATCH = /^batch-[\w-]+\.json$/;
@@ -35,18 +37,7 @@ const fileSchema = z.object({
   format: z.literal(1),
   /** The batches that the total has just taken in: a crash before they are deleted must not count them twice. */
   folded: z.optional(z.array(z.string())),
-  tools: z.array(
-    z.object({
-      server: z.string(),
-      entry: z.optional(z.string()),
-      tool: z.string(),
-      calls: z.number(),
-      errors: z.number(),
-      totalMs: z.number(),
-      maxMs: z.number(),
-      lastAt: z.number(),
-    }),
-  ),
+  tools: z.array(toolSchema),
 });
 
 export async function addUsage(origin: Origin, tools: ToolUsage[]): Promise<void> {

@@ -28,10 +28,8 @@ export class UsageRecord {
     if (!this.timer) return this.saving;
     clearTimeout(this.timer);
     this.timer = undefined;
-    const lastAt = Date.now();
-    const batch = [...this.pending.values()].flatMap((tools) =>
-      [...tools.values()].map((each) => ({ ...each, lastAt })),
-    );
+    const batch = [...this.pending.values()].flatMap((tools) => [...tools.values()]);
+    for (const usage of batch) usage.lastAt = Date.now();
     this.pending = new Map();
     this.saving = this.saving
       .then(async () => (await import("./usage-files.ts")).addUsage(this.origin, batch))

@@ -76,7 +76,14 @@ export class Lease {
 
   rootsChanged(): void {
     this.found.clear();
-    if (!this.launch.isShared) this.instance?.link.running?.rootsChanged();
+    const { instance } = this;
+    if (!instance || this.launch.isShared) return;
+    const { link, catalog } = instance;
+    link.running?.rootsChanged();
+    if (link.running || link.starting || !catalog.roots || instance.subscriptions.size > 0) return;
+    // It has stopped, so it cannot announce that what it listed for the old roots has changed.
+    this.pool.giveBack(instance, this.borrower);
+    this.instance = undefined;
   }
 
   /** For what only counts tools: from now on, any catalog with the launch's key will do. */

@@ -55,6 +55,7 @@ const TOOLBOX_SWITCHES = ["OMC_DISABLE_TOOLS", "OMC_INTEROP_TOOLS_ENABLED"];
 export function launchOf(server: ServerConfig, given: Origin, hostOffer: Offer): Launch {
   const { name, file, share } = server;
   const { capabilities, legacyVersion } = share ? sharedOffer(share) : hostOffer;
+  const offer: Offer = { capabilities, legacyVersion };
   const sources: Launch["sources"] = [];
   // Stamped before it is read, so that a change in between is not missed.
   const dependOn = (source: string): void => void sources.push([source, fileStamp(source)]);
@@ -95,21 +96,8 @@ export function launchOf(server: ServerConfig, given: Origin, hostOffer: Offer):
   const whole = share && Object.entries(child ? childEnvironment(child, origin).env : env).sort();
   const sharing = whole && digestOf([name, whole.filter(([each]) => !isPerTerminal(each))]);
   const key = JSON.stringify([catalog.key, share === "user" || origin.cwd, capabilities, sharing]);
-  const isShared = share !== undefined;
-  return {
-    name,
-    file,
-    entry: entryId(server, given),
-    upstream,
-    secrets,
-    origin,
-    capabilities,
-    legacyVersion,
-    isShared,
-    key,
-    catalog,
-    sources,
-  };
+  const entry = entryId(server, given);
+  return { name, file, entry, upstream, secrets, origin, ...offer, isShared: Boolean(share), key, catalog, sources };
 }
 
 /** Whether a secret or login that it was made from may have changed. */

@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { jsonOf, run, startHost, textOf, warm, withMock } from "../support/host.ts";
+import { mockHttp } from "../support/mock-http.ts";
 import { isRunning, sandbox, tool } from "../support/sandbox.ts";
 
 const READ_ONLY = { annotations: { readOnlyHint: true } };
@@ -91,6 +92,32 @@ describe("a catalog is not shown", () => {
     expect(mock.pids()).toHaveLength(2);
   });
 
+  test("in another project after refresh, if the server finds its project by PWD", async () => {
+    const { box, mock, folder, shown } = setUp();
+    const { command, args } = mock.upstream;
+    const script =
+      'child_process.spawnSync(process.argv[1], process.argv.slice(2), { stdio: "inherit", cwd: process.env.PWD })';
+    box.configure({
+      mock: { upstream: { command: process.execPath, args: ["-e", script, command, ...args], inheritEnv: true } },
+    });
+    const within = (cwd) => ({ cwd, env: { PWD: cwd } });
+    await run(box, ["refresh"], within(folder("a", { tools: [tool("only_a")] })));
+    expect(await shown(within(folder("b")))).toEqual(["usual"]);
+  });
+
+  test("once the host's roots have changed while the server was stopped", async () => {
+    const { box, mock } = setUp({ askRoots: true, listsRoots: true }, {}, { idleStopMs: 300 });
+    let root = "one";
+    const answer = () => ({ roots: [{ uri: `file:///${root}` }] });
+    const host = await startHost(box, { capabilities: { roots: {} }, answer });
+    const names = async () => (await host.result("prompts/list")).prompts.map((prompt) => prompt.name);
+    await expect.poll(names).toEqual(["mock__one"]);
+    await expect.poll(() => mock.pids().some(isRunning)).toBe(false);
+    root = "two";
+    host.send({ method: "notifications/roots/list_changed" });
+    await expect.poll(names).toEqual(["mock__two"]);
+  });
+
   test("in another worktree, as far as it names its folder", async () => {
     const { box, mock, worktrees, shown } = setUp({ resources: [{ name: "$CWD", uri: "a://here" }] });
     const [main, branch] = worktrees();
@@ -128,6 +155,27 @@ describe("no server is started to list or search", () => {
   test("in any project, if it has a folder of its own", async () => {
     const { box, mock, folder } = setUp({}, { cwd: "." });
     for (const name of ["a", "b"]) await warm(box, { cwd: folder(name) });
+    expect(mock.pids()).toHaveLength(1);
+  });
+
+  test("after refresh, if it has a folder of its own and the host names the project", async () => {
+    const { box, mock, folder } = setUp({}, { cwd: "." });
+    await run(box, ["refresh"]);
+    await warm(box, { env: { CLAUDE_PROJECT_DIR: folder("new") } });
+    expect(mock.pids()).toHaveLength(2);
+  });
+
+  test("again, if the host was slow to give its roots", async () => {
+    const { box } = setUp({ askRoots: true });
+    const answer = () => new Promise((resolve) => setTimeout(resolve, 2000, { roots: [] }));
+    await (await startHost(box, { capabilities: { roots: {} }, answer })).discover();
+    await expect.poll(() => existsSync(join(box.home, "catalogs/mock.json"))).toBe(true);
+  });
+
+  test("again, however many variables it inherits", async () => {
+    const { box, mock } = setUp({}, { inheritEnv: true });
+    const env = Object.fromEntries(Array.from({ length: 1000 }, (_, n) => [`SERVICE_${n}_PORT_80_TCP_ADDR`, "x"]));
+    for (const _ of [1, 2]) await warm(box, { env });
     expect(mock.pids()).toHaveLength(1);
   });
 
@@ -182,6 +230,26 @@ describe("a call is judged by what the running server lists", () => {
     expect(jsonOf(await host.call("mock__sync")).ran).toBe("sync");
   });
 
+  test("when it is sent again on a session that another call has renewed", async () => {
+    const tools = [tool("sync", READ_ONLY), tool("other")];
+    let release: (isHandled: boolean) => void;
+    const renewed = new Promise((resolve) => (release = resolve));
+    const server = await mockHttp({
+      tools,
+      intercept: ({ params }) => (params?.name === "sync" ? renewed : false),
+    });
+    const box = sandbox();
+    box.configure({ mock: { upstream: { url: server.url } } });
+    const host = await startHost(box);
+    const reading = host.call("facade__read", { tool: "mock__sync" });
+    await expect.poll(server.calls).toHaveLength(1);
+    tools[0] = tool("sync");
+    server.sessions.clear();
+    await host.call("mock__other");
+    release(false);
+    expect(textOf(await reading)).toContain("nothing was run");
+  });
+
   test("by the repair of its arguments", async () => {
     const { host } = await changed(typed("number"), typed("string"));
     expect(jsonOf(await host.call("mock__sync", { v: "1.10" })).args).toEqual({ v: "1.10" });
@@ -216,6 +284,18 @@ test("logs prefers this folder's, and otherwise shows another's", async () => {
     await run(box, ["call", "mock__print", JSON.stringify({ stream: "stderr", line })], { cwd: folder(line) });
   const logs = async (name) => (await run(box, ["logs", "mock"], { cwd: folder(name) })).stdout;
   expect([await logs("a"), await logs("c")]).toEqual(["a\n", "b\n"]);
+});
+
+test("logs shows one that names no entry, and nothing of refresh's start in an empty folder", async () => {
+  const box = sandbox();
+  const { command, args } = box.mock().upstream;
+  box.write("needed", "");
+  const script = `if (!fs.existsSync(${JSON.stringify("needed")})) throw new Error("not a project");
+    child_process.spawnSync(${JSON.stringify(command)}, ${JSON.stringify(args)}, { stdio: "inherit" });`;
+  box.configure({ mock: { upstream: { command: process.execPath, args: ["-e", script] } } });
+  box.write("facade-home/logs/mock.log", '{"level":"info"}\nsecond\n');
+  expect((await run(box, ["refresh"], { cwd: box.dir })).status).toBe(0);
+  expect((await run(box, ["logs", "mock"], { cwd: box.dir })).stdout).toBe('{"level":"info"}\nsecond\n');
 });
 
 test("statistics and results that name no entry still open", async () => {
@@ -289,6 +369,19 @@ describe("lifetimes", () => {
     rmSync(cwd, { recursive: true });
     expect(textOf(await host.call("facade__run", { code: "return 1" }))).toBe("1");
     expect(jsonOf(await host.call("mock__env")).cwd).toBe(join(box.home, "neutral"));
+  });
+
+  test("a server starts in the project's folder again once that is back", async () => {
+    const { box, mock, folder } = setUp({ tools: undefined }, {}, { idleStopMs: 300 });
+    const cwd = folder("moved");
+    const host = await startHost(box, { cwd });
+    await host.discover();
+    rmSync(cwd, { recursive: true });
+    for (const expected of [join(box.home, "neutral"), cwd]) {
+      await expect.poll(() => mock.pids().some(isRunning)).toBe(false);
+      expect(jsonOf(await host.call("mock__env")).cwd).toBe(expected);
+      folder("moved");
+    }
   });
 
   test("servers that leave the config are freed", async () => {

@@ -247,7 +247,8 @@ export class LiveCatalog {
       .then(async () => {
         await Promise.all([new Promise(setImmediate), this.lateTools]);
         const answer = this.roots?.catch(() => Json.EMPTY);
-        if (answer && !(await settlesWithin(answer, ROOTS_WAIT_MS))) return;
+        // Where the catalog is valid depends on the answer, and `saving` must not wait for ever.
+        if (answer && !(await settlesWithin(answer, ROOTS_WAIT_MS))) return void answer.then(() => this.save());
         const roots = await answer;
         if (this.replacesAll) this.owner.stored.removeAll();
         this.replacesAll = false;
