@@ -43,10 +43,6 @@ export const ownZodForTheCore: Plugin = {
 export const leanStart: Plugin = {
   name: "lean-start",
   setup(plugin) {
-    // lru-cache looks at the `performance` global, which loads nine modules; `Date` serves it as well.
-    plugin.onLoad({ filter: /node_modules.lru-cache/ }, async ({ path }) => ({
-      contents: `const performance = undefined;\n${await readFile(path, "utf8")}`,
-    }));
     // jsonc-parser fills tables for its formatter as it loads.
     plugin.onResolve(
       { filter: /^\.\/(impl\/)?(format|edit|string-intern)(\.js)?$/ },

@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { LRUCache } from "lru-cache";
 import { removeVariants, variantsOf, writeVariant } from "../disk/variants.ts";
 import {
   type CatalogHeader,
@@ -12,15 +11,13 @@ import {
 } from "./catalog.ts";
 import { type Asker, isOwn, validCatalog } from "./validity.ts";
 
-const MAX_REMEMBERED = 1000;
-
 /** Catalogs on disk, shared by every gateway of the user, with the parsed ones in memory in front. */
 export class CatalogStore {
   /**
    * By key and digests, which say what a catalog holds wherever its file has been moved. Sessions have a
    * parsed catalog in common, and it is freed once none of them holds it.
    */
-  private readonly memory = new LRUCache<string, WeakRef<Contents>>({ max: MAX_REMEMBERED });
+  private readonly memory = new Map<string, WeakRef<Contents>>();
 
   /** The catalog, perhaps an expired one, whose `list` is valid for the asker. `file` is the server's latest. */
   find(file: string, asker: Asker, list: ListName): CatalogHeader | undefined {
@@ -44,9 +41,10 @@ export class CatalogStore {
     if (held) return held;
     for (const variant of variantsOf(file, parseHeader)) {
       try {
-        const text = idOf(variant.header) === id && readFileSync(variant.file, "utf8");
-        if (!text || idOf(parseHeader(text) as CatalogHeader) !== id) continue;
-        const contents = parseContents(text);
+        const bytes = idOf(variant.header) === id && readFileSync(variant.file);
+        if (!bytes || idOf(parseHeader(bytes) as CatalogHeader) !== id) continue;
+        const contents = parseContents(bytes.toString());
+        for (const [other, held] of this.memory) if (!held.deref()) this.memory.delete(other);
         this.memory.set(id, new WeakRef(contents));
         return contents;
       } catch {

@@ -61,8 +61,10 @@ export function catalogText(header: CatalogHeader, { era, ...rest }: Contents): 
 }
 
 /** The header is all that comes before `era`. Throws for a damaged one. */
-export function parseHeader(text: string): CatalogHeader | undefined {
-  const header: CatalogHeader = JSON.parse(`${text.slice(0, text.search(/,\s*"era":\s*"(legacy|modern)",\s*"cap/))}}`);
+export function parseHeader(start: Buffer): CatalogHeader | undefined {
+  const header: CatalogHeader = JSON.parse(
+    `${start.toString("utf8", 0, start.lastIndexOf(",", start.indexOf('"era":')))}}`,
+  );
   const lists = [header.place.folders, header.place.projects, header.offered, header.namingFolders];
   return header.format === 2 && lists.every(Array.isArray) && header.variables && header.digests ? header : undefined;
 }

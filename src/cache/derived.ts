@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { variantsOf, writeVariant } from "../disk/variants.ts";
+import { firstLine, variantsOf, writeVariant } from "../disk/variants.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 
@@ -26,7 +26,7 @@ export class DerivedFiles {
     const wanted = headerOf(sources);
     for (const { file, header } of variantsOf(latest, firstLine)) {
       try {
-        const text = header === wanted ? readFileSync(file, "utf8") : "";
+        const text = header === wanted ? readFileSync(file, "latin1") : "";
         if (text.startsWith(wanted)) return JSON.parse(text.slice(wanted.length));
       } catch {
         // A damaged one is made again.
@@ -40,18 +40,20 @@ export class DerivedFiles {
     const header = headerOf(sources);
     this.written = this.written
       .then(() => new Promise(setImmediate))
-      .then(() =>
-        writeVariant(latest, header + JSON.stringify(value()), firstLine, (old) => old === header, MAX_VARIANTS),
-      )
+      .then(() => writeVariant(latest, header + asciiJson(value()), firstLine, (old) => old === header, MAX_VARIANTS))
       // A home that cannot be written is reported when a catalog is saved.
       .catch(() => {});
   }
 }
 
-function headerOf(sources: string): string {
-  return `${fingerprint(buildStamp() + sources)}\n`;
+/** One dash that is not ASCII would make a whole file several times slower to decode. */
+function asciiJson(value: unknown): string {
+  return JSON.stringify(value).replace(
+    /[\x80-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
 }
 
-function firstLine(text: string): string {
-  return text.slice(0, text.indexOf("\n") + 1);
+function headerOf(sources: string): string {
+  return `${fingerprint(buildStamp() + sources)}\n`;
 }

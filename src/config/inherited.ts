@@ -1,6 +1,5 @@
 import { digestOf } from "../text/digest.ts";
 import { fingerprint } from "../text/fingerprint.ts";
-import { maybeSecret } from "./credentials.ts";
 import { isInSafeBase } from "./environment.ts";
 import type { Environment } from "./origin.ts";
 
@@ -8,13 +7,16 @@ import type { Environment } from "./origin.ts";
 export interface Inherited {
   /** A digest of the variables that may be credentials. */
   credentials: string;
-  /** A fingerprint of each of the others. */
+  /** A fingerprint of each of the others, by `$NAME`. */
   others: Record<string, string>;
 }
 
 /** Variables that shells, terminals and hosts set to say which window this is. */
 const PER_TERMINAL =
   /^(_|(OLD)?PWD|SHLVL|COLUMNS|LINES|COLORTERM|COLORFGBG|WINDOWID|STY|GPG_TTY|INIT_CWD|JOURNAL_STREAM|INVOCATION_ID|SECURITYSESSIONID|CLAUDECODE|GIT_EDITOR|SSH_(CLIENT|CONNECTION|TTY)|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_THREAD_ID|OMC_SESSION_ID|XDG_SESSION_ID|(TERM|TMUX|ZELLIJ|ITERM|KITTY|WEZTERM|ALACRITTY|GHOSTTY|KONSOLE|GNOME_TERMINAL|WT|VSCODE|DIRENV|STARSHIP|ATUIN|FNM_MULTISHELL|MCP_FACADE|XPC|npm_(package|lifecycle))(_\w+)?|__CF\w+)$/;
+
+/** Coarser than what decides on masking, which would cost every start a millisecond. */
+const CREDENTIAL_NAME = /key|auth|token|secret|pass|pwd|pat$|credential|cookie|private/i;
 
 const known = new WeakMap<Environment, Inherited>();
 
@@ -30,8 +32,8 @@ export function inheritedFrom(env: Environment): Inherited {
   for (const name of Object.keys(env).sort()) {
     const value = env[name];
     if (value === undefined || isPerTerminal(name) || isInSafeBase(name)) continue;
-    if (maybeSecret(name, value)) credentials.push(name, value);
-    else others[name] = fingerprint(value);
+    if (CREDENTIAL_NAME.test(name) || value.includes("@")) credentials.push(name, value);
+    else others[`$${name}`] = fingerprint(value);
   }
   inherited = { credentials: digestOf(credentials), others };
   known.set(env, inherited);

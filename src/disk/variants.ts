@@ -12,11 +12,15 @@ export interface Variant<Header> {
 }
 
 /** Gets the start of a file. It may throw, or return undefined, for one that is damaged or of another format. */
-export type HeaderParser<Header> = (start: string) => Header | undefined;
+export type HeaderParser<Header> = (start: Buffer) => Header | undefined;
 
 const start: Buffer = Buffer.allocUnsafe(32 * 1024);
 /** The folder that was listed last. A search asks about every server in a row. */
 let listed: { folder: string; stamp: string | undefined; names: string[] } | undefined;
+
+export function firstLine(start: Buffer): string {
+  return start.toString("utf8", 0, start.indexOf("\n") + 1);
+}
 
 /** The variants that can be read, the latest first. The folder is listed only if the caller goes past that one. */
 export function* variantsOf<Header>(latest: string, parse: HeaderParser<Header>): Generator<Variant<Header>> {
@@ -63,10 +67,10 @@ function readVariant<Header>(file: string, parse: HeaderParser<Header>): Variant
     const length = readSync(descriptor, start);
     let header: Header | undefined;
     try {
-      header = parse(start.toString("utf8", 0, length));
+      header = parse(start.subarray(0, length));
     } catch {
       // A header can be longer than the part that was read.
-      if (length === start.length) header = parse(readFileSync(file, "utf8"));
+      if (length === start.length) header = parse(readFileSync(file));
     }
     return header === undefined ? [] : [{ file, header }];
   } catch {

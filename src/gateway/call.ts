@@ -37,7 +37,8 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
   } finally {
     gateway.usage.record(server, tool.name, now() - startedAt, !result || isErrorResult(result));
   }
-  gateway.resources.noteLinks(server, result);
+  const noting = gateway.resources.noteLinks(server, result);
+  if (noting) await noting;
   const misfit = isErrorResult(result) && !server.builtIn && (await misfitOf(target, args));
   return { result: misfit ? withNotice(result, misfit, hasListedOutput(target)) : result, notice: server.takeNotice() };
 }

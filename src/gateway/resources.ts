@@ -1,4 +1,4 @@
-import { LRUCache } from "lru-cache";
+import type { LRUCache } from "lru-cache";
 import type { Resource, ResourceTemplate } from "../cache/catalog.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RESOURCE_NOT_FOUND, RpcError } from "../wire/errors.ts";
@@ -14,7 +14,6 @@ export interface Address {
 }
 
 const ALIAS = /^facade:\/\/([^/]+)\/(.+)$/s;
-const REMEMBERED_LINKS = 10_000;
 const LISTS_WAIT_MS = 10_000;
 
 /**
@@ -46,11 +45,15 @@ export class Resources {
   }
 
   /** Notes the resources that a tool's or prompt's result points to, which may be in no list. */
-  noteLinks(server: Server, result: Json): void {
-    if (this.servers().length === 1 || !server.instance?.link.running?.profile.capabilities.resources) return;
+  noteLinks(server: Server, result: Json): Promise<void> | undefined {
+    if (this.servers().length === 1 || !server.instance?.link.running?.profile.capabilities.resources) return undefined;
     const blocks = result.get("content") ?? result.get("messages");
-    if (!blocks?.mentions('"uri"')) return;
-    this.links ??= new LRUCache({ max: REMEMBERED_LINKS });
+    return blocks?.mentions('"uri"') ? this.remember(server, blocks) : undefined;
+  }
+
+  private async remember(server: Server, blocks: Json): Promise<void> {
+    const { linkTable } = await import("./links.ts");
+    this.links ??= linkTable();
     for (const item of blocks.eachItem()) {
       const block = item.get("content") ?? item;
       const uri = (block.get("resource") ?? block).get("uri")?.string;

@@ -91,6 +91,6 @@ function logFile(origin: Origin, server: string): string {
   return serverFile(origin, "logs", server, "log");
 }
 
-function parseHeader(text: string): LogHeader {
-  return JSON.parse(HEADER.exec(text)?.[0] ?? "{}");
+function parseHeader(start: Buffer): LogHeader {
+  return JSON.parse(HEADER.exec(start.toString())?.[0] ?? "{}");
 }

@@ -34,7 +34,7 @@ async function getPrompt(gateway: Gateway, params: Json, caller: Caller): Promis
     Json.object({ name: item.name, arguments: params.get("arguments") }),
     caller,
   );
-  gateway.resources.noteLinks(server, result);
+  await gateway.resources.noteLinks(server, result);
   return result;
 }
 

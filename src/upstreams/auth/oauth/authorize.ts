@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { exchangeAuthorization, registerClient, startAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import { mask } from "../../../config/mask.ts";
-import { type Account, type Grant, saveLogin, tokenFile } from "../../../home/tokens.ts";
+import { type Account, tokenFile } from "../../../home/tokens.ts";
 import { settlesWithin } from "../../../time/wait.ts";
 import { IDENTITY } from "../../../wire/protocol.ts";
 import { otherAuthorization } from "./account.ts";
@@ -10,6 +10,7 @@ import { CALLBACK_PATH, CallbackServer, type Page } from "./callback.ts";
 import { discover } from "./discover.ts";
 import { withLoginLock, withTokenLock } from "./lock.ts";
 import { checkedUrl, describeFailure, oauthFetch, tokenRequest } from "./requests.ts";
+import { type Grant, saveLogin } from "./token-file.ts";
 
 /** Sends the user to `url`. `paste` takes the address that their browser ended at, and says if it is this login's. */
 export type Invite = (url: URL, paste: (address: string) => boolean) => void;

@@ -1,9 +1,10 @@
 import { fileStamp } from "../../../disk/stamp.ts";
-import { type Account, isDue, type Login, readLogin, TokenFileError, tokenFiles } from "../../../home/tokens.ts";
+import { type Account, tokenFiles } from "../../../home/tokens.ts";
 import { settlesWithin } from "../../../time/wait.ts";
 import type { CredentialError } from "../../upstream.ts";
 import type { Credential } from "../credential.ts";
 import { loginRequired } from "./advice.ts";
+import { isDue, type Login, readLogin, TokenFileError } from "./token-file.ts";
 
 const REFRESH_GRACE_MS = 1500;
 

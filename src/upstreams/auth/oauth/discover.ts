@@ -1,11 +1,12 @@
 import type { IncomingMessage } from "node:http";
 import { discoverOAuthServerInfo } from "@modelcontextprotocol/sdk/client/auth.js";
 import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
-import type { Account, Grant } from "../../../home/tokens.ts";
+import type { Account } from "../../../home/tokens.ts";
 import { POST_HEADERS, sendHttp } from "../../http/client.ts";
 import { followRedirects, RedirectError } from "../../http/redirect.ts";
 import { type Challenge, joinScopes, readChallenge } from "./challenge.ts";
 import { oauthFetch, REQUEST_TIMEOUT_MS } from "./requests.ts";
+import type { Grant } from "./token-file.ts";
 
 /** Opens no session, and is refused even by servers that let anyone shake hands. */
 const PROBE = '{"jsonrpc":"2.0","id":0,"method":"tools/list"}';

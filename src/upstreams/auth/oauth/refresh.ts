@@ -1,11 +1,12 @@
 import { rmSync } from "node:fs";
 import { refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
 import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
-import { type Account, isDue, readLogin, saveLogin, tokenFile } from "../../../home/tokens.ts";
+import { type Account, tokenFile } from "../../../home/tokens.ts";
 import { CredentialError } from "../../upstream.ts";
 import { loginRequired } from "./advice.ts";
 import { withTokenLock } from "./lock.ts";
 import { describeFailure, tokenRequest } from "./requests.ts";
+import { isDue, readLogin, saveLogin } from "./token-file.ts";
 
 const TEMPORARY_ERRORS = ["server_error", "temporarily_unavailable", "too_many_requests"];
 

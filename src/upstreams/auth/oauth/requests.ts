@@ -2,12 +2,13 @@ import type { refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth
 import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
 import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { mask } from "../../../config/mask.ts";
-import type { Account, Grant } from "../../../home/tokens.ts";
+import type { Account } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { seconds } from "../../../time/wait.ts";
 import { Json } from "../../../wire/json.ts";
 import { readBody } from "../../http/body.ts";
 import { sendHttp } from "../../http/client.ts";
+import type { Grant } from "./token-file.ts";
 
 export const REQUEST_TIMEOUT_MS = 30_000;
 const MAX_CAUSE_CHARS = 400;
