@@ -1,3 +1,4 @@
+import { Deadline } from "../time/deadline.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { Cancellation } from "../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
@@ -40,7 +41,7 @@ export class Dialogue implements Caller {
   private finished = false;
   /** Set while a request of the host's is open. */
   private open: { id: Json; progress: Progress; wake?(): void } | undefined;
-  private parked: { state: string; timer: NodeJS.Timeout } | undefined;
+  private parked: { state: string; timer: Deadline } | undefined;
 
   constructor(
     readonly session: HostClient,
@@ -133,7 +134,7 @@ export class Dialogue implements Caller {
       this.waiting.values().next().value?.abandon(new Error("too many questions are open"));
     }
     const state = crypto.randomUUID();
-    const timer = setTimeout(() => this.abandon(new Error("the host never answered")), EXPIRY_MS).unref();
+    const timer = new Deadline(EXPIRY_MS, () => this.abandon(new Error("the host never answered"))).unref();
     this.parked = { state, timer };
     this.waiting.set(state, this);
     const requests = [...this.questions].map(([key, { method, params }]) => [key, Json.object({ method, params })]);
@@ -146,7 +147,7 @@ export class Dialogue implements Caller {
 
   private unpark(): void {
     if (!this.parked) return;
-    clearTimeout(this.parked.timer);
+    this.parked.timer.clear();
     this.waiting.delete(this.parked.state);
     this.parked = undefined;
   }

@@ -1,6 +1,7 @@
 import { ConfigError } from "../config/error.ts";
 import { messageOf } from "../text/message.ts";
 import { BackOff } from "../time/back-off.ts";
+import { Deadline } from "../time/deadline.ts";
 import { now, seconds } from "../time/wait.ts";
 import { CredentialError, NotRunError, SessionLostError, type Upstream } from "../upstreams/upstream.ts";
 import { Cancellation } from "../wire/cancellation.ts";
@@ -44,7 +45,7 @@ export class LazyUpstream {
   private current: Run | undefined;
   /** Includes replaced connections that still finish their calls, or are being stopped. */
   private readonly live = new Set<Run>();
-  private idleTimer: NodeJS.Timeout | undefined;
+  private idleTimer: Deadline | undefined;
   private readonly backOff = new BackOff();
   private lastServedAt = Number.NEGATIVE_INFINITY;
   private serving = 0;
@@ -82,7 +83,7 @@ export class LazyUpstream {
       run.served = true;
       run.idleSince = undefined;
     }
-    clearTimeout(this.idleTimer);
+    this.idleTimer?.clear();
     try {
       const result = await work(run.upstream ?? (await run.ready), run);
       if (forHost) this.backOff.reset();
@@ -100,7 +101,7 @@ export class LazyUpstream {
 
   /** To be called when the answer of `idleStopMs` has changed. */
   reconsiderIdle(): void {
-    clearTimeout(this.idleTimer);
+    this.idleTimer?.clear();
     if (this.current?.users === 0) this.stopWhenIdle(this.current);
   }
 
@@ -110,7 +111,7 @@ export class LazyUpstream {
     this.current = undefined;
     this.failure = undefined;
     this.backOff.reset();
-    clearTimeout(this.idleTimer);
+    this.idleTimer?.clear();
     if (!current) return;
     current.ending = ending;
     // A catalog fetch is not waited for: it may hang, and the new connection's would queue behind it.
@@ -201,13 +202,10 @@ export class LazyUpstream {
     const stopMs = run.served ? idleMs : Math.min(idleMs ?? CATALOG_LINGER_MS, CATALOG_LINGER_MS);
     if (stopMs === undefined) return;
     run.idleSince ??= now();
-    this.idleTimer = setTimeout(
-      () => {
-        run.ending ??= "was idle";
-        void this.stop(run);
-      },
-      Math.max(0, run.idleSince + stopMs - now()),
-    ).unref();
+    this.idleTimer = new Deadline(run.idleSince + stopMs - now(), () => {
+      run.ending ??= "was idle";
+      void this.stop(run);
+    }).unref();
   }
 
   private stop(run: Run): Promise<void> {

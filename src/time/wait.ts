@@ -1,9 +1,13 @@
-/** Waits until `work` settles, either way, or `ms` pass. Says whether it settled in time. */
+import { Deadline } from "./deadline.ts";
+
+export { now } from "./deadline.ts";
+
+/** Waits until `work` settles, either way, or a `Deadline` of `ms` expires. Says whether it settled in time. */
 export function settlesWithin(work: Promise<unknown>, ms: number): Promise<boolean> {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, Math.max(0, ms), false);
+    const deadline = new Deadline(ms, () => resolve(false));
     const settled = (): void => {
-      clearTimeout(timer);
+      deadline.clear();
       resolve(true);
     };
     work.then(settled, settled);
@@ -16,9 +20,4 @@ export function sleep(ms: number): Promise<void> {
 
 export function seconds(ms: number): string {
   return `${Number((ms / 1000).toFixed(1))} s`;
-}
-
-/** Milliseconds on a clock that never jumps. The `performance` global would cost a module load on first use. */
-export function now(): number {
-  return process.uptime() * 1000;
 }

@@ -1,4 +1,5 @@
 import { messageOf } from "../text/message.ts";
+import { Deadline } from "../time/deadline.ts";
 import { Cancellation } from "./cancellation.ts";
 import { INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR, RpcError } from "./errors.ts";
 import { Json } from "./json.ts";
@@ -76,7 +77,7 @@ export class Peer<Context = never> {
     const ours = Number(id?.value);
     if (this.sent.get(ours) && !/"method"\s*:/.test(edges.slice(0, 120))) {
       // Not at once: the line may be a debug print, with the real reply right behind it.
-      setTimeout(() => this.fail(ours, new Error(`its reply is ${cause}: ${edges}`)), REAL_REPLY_GRACE_MS);
+      new Deadline(REAL_REPLY_GRACE_MS, () => this.fail(ours, new Error(`its reply is ${cause}: ${edges}`)));
       return;
     }
     const error = new RpcError(PARSE_ERROR, `The message is ${cause}. Send one JSON-RPC message a line.`);

@@ -1,6 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { programFile } from "../../config/paths.ts";
 import { messageOf } from "../../text/message.ts";
+import { Deadline } from "../../time/deadline.ts";
 import { seconds } from "../../time/wait.ts";
 import type { ScriptCalls } from "./calls.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
@@ -17,16 +18,16 @@ export async function execute(code: string, calls: ScriptCalls, log: string[]): 
     stdout: true,
     stderr: true,
   });
-  let watchdog: NodeJS.Timeout | undefined;
+  let watchdog: Deadline | undefined;
   let steps = 1;
   try {
     return await new Promise((resolve, reject) => {
       const overrun = (): void => {
         if (steps > 0) reject(new Error(`it computed for more than ${seconds(LIMITS.computeMs)}`));
       };
-      watchdog = setTimeout(overrun, LIMITS.computeMs + OVERRUN_MS);
+      watchdog = new Deadline(LIMITS.computeMs + OVERRUN_MS, overrun);
       const reply = (message: Reply): void => {
-        if (steps++ === 0) watchdog?.refresh();
+        if (steps++ === 0) watchdog?.restart();
         worker.postMessage(message);
       };
       calls.cancellation.listen(reject);
@@ -38,7 +39,7 @@ export async function execute(code: string, calls: ScriptCalls, log: string[]): 
         else if (message.type === "log") log.push(message.text);
         else if (message.type === "idle") {
           steps--;
-          watchdog?.refresh();
+          watchdog?.restart();
         } else {
           calls.serve(message).then(
             (text) => reply({ id: message.id, ok: true, text }),
@@ -48,8 +49,7 @@ export async function execute(code: string, calls: ScriptCalls, log: string[]): 
       });
     });
   } finally {
-    clearTimeout(watchdog);
-    watchdog = undefined;
+    watchdog?.clear();
     worker.removeAllListeners("message");
     void worker.terminate();
   }

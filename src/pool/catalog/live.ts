@@ -3,6 +3,7 @@ import { holdsSecret, mask } from "../../config/mask.ts";
 import { fingerprint } from "../../text/fingerprint.ts";
 import { messageOf } from "../../text/message.ts";
 import { backOffMs } from "../../time/back-off.ts";
+import { Deadline } from "../../time/deadline.ts";
 import { seconds, settlesWithin } from "../../time/wait.ts";
 import type { Caller, Upstream } from "../../upstreams/upstream.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
@@ -29,6 +30,9 @@ const COALESCE_MS = 50;
 const MAX_COALESCE_MS = 5000;
 const LATE_TOOLS_MS = 2000;
 const ROOTS_WAIT_MS = 1000;
+
+/** A time-out during which this process was paused. It does not show that a list hangs. */
+class PausedError extends Error {}
 
 /** What one instance's server lists. It is read at each connect and each announced change, and then stored. */
 export class LiveCatalog {
@@ -194,6 +198,7 @@ export class LiveCatalog {
       items = await this.fetch(name, upstream, caller, timeoutMs);
     } catch (error) {
       const timedOut = caller.cancellation.reason !== undefined;
+      if (caller.cancellation.reason instanceof PausedError) throw error;
       // A connection that ended says nothing about the list, and nor does the silence of a server that is at work.
       if (link.running !== upstream || (timedOut && link.wasBusyWithin(timeoutMs / 2))) throw error;
       if (!(error instanceof RpcError && error.code === METHOD_NOT_FOUND)) {
@@ -213,14 +218,15 @@ export class LiveCatalog {
     caller: Caller,
     timeoutMs: number,
   ): Promise<Lists[Name]> {
-    const giveUp = (): void =>
-      caller.cancellation.cancel(new Error(`${LISTS[name].method} timed out after ${seconds(timeoutMs)}`));
-    const timer = setTimeout(giveUp, timeoutMs);
+    const deadline: Deadline = new Deadline(timeoutMs, () => {
+      const message = `${LISTS[name].method} timed out after ${seconds(timeoutMs)}`;
+      caller.cancellation.cancel(deadline.pauses > 0 ? new PausedError(message) : new Error(message));
+    });
     this.outdated.delete(name);
     try {
       return usableEntries(name, await fetchList(upstream, name, caller), this.owner.secrets, this.owner.warn);
     } finally {
-      clearTimeout(timer);
+      deadline.clear();
     }
   }
 

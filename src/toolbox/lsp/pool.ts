@@ -1,3 +1,4 @@
+import { Deadline } from "../../time/deadline.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { perServer } from "../per-server.ts";
 import { LanguageServer } from "./language-server.ts";
@@ -15,7 +16,7 @@ interface Slot {
   server?: LanguageServer | undefined;
   queue: Promise<unknown>;
   leases: number;
-  idleTimer?: NodeJS.Timeout;
+  idleTimer?: Deadline;
 }
 
 export interface Leased<Result> {
@@ -42,7 +43,7 @@ export async function lease<Result>(
   const slot = slots.get(key) ?? { queue: Promise.resolve(), leases: 0 };
   slots.delete(key);
   slots.set(key, slot);
-  clearTimeout(slot.idleTimer);
+  slot.idleTimer?.clear();
   slot.leases++;
 
   const previous = slot.queue;
@@ -53,7 +54,7 @@ export async function lease<Result>(
   try {
     return await turn;
   } finally {
-    if (--slot.leases === 0) slot.idleTimer = setTimeout(() => void stop(slot), IDLE_MS).unref();
+    if (--slot.leases === 0) slot.idleTimer = new Deadline(IDLE_MS, () => void stop(slot)).unref();
     const idle = [...slots.values()].filter((each) => each.server && each.leases === 0);
     for (const each of idle.slice(0, -MAX_IDLE_SERVERS)) void stop(each);
   }
@@ -101,7 +102,7 @@ async function run<Result>(
 }
 
 function stop(slot: Slot): Promise<unknown> {
-  clearTimeout(slot.idleTimer);
+  slot.idleTimer?.clear();
   slot.queue = slot.queue.then(() => discard(slot));
   return slot.queue;
 }

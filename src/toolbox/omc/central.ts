@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { commonGitFolder, isWorkTree } from "../../disk/git.ts";
 import { fileStamp } from "../../disk/stamp.ts";
+import { timeoutSignal } from "../../time/deadline.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { perServer } from "../per-server.ts";
 import { inspectJson } from "./json.ts";
@@ -41,10 +42,10 @@ async function remoteUrl(root: string, gitFolder: string, context: ToolContext):
   const known = remotesOf(context).get(gitFolder);
   if (known && known.stamp === stamp) return known.url;
   const url = await new Promise<string>((resolve, reject) => {
-    const options = { cwd: root, env: context.origin.env, timeout: GIT_TIMEOUT_MS, windowsHide: true };
+    const options = { cwd: root, env: context.origin.env, signal: timeoutSignal(GIT_TIMEOUT_MS), windowsHide: true };
     execFile("git", ["remote", "get-url", "origin"], options, (error, stdout) => {
       // Without git or a remote the URL is empty. Taking a time-out for that would pick the wrong folder.
-      if (error?.killed) reject(new Error(`git did not name the origin of ${root} in time.`));
+      if (error?.name === "AbortError") reject(new Error(`git did not name the origin of ${root} in time.`));
       else resolve(stdout.trim());
     });
   });

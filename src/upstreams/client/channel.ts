@@ -1,3 +1,4 @@
+import type { Deadline } from "../../time/deadline.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
 import type { Json } from "../../wire/json.ts";
 import type { MessageSink } from "../../wire/lines.ts";
@@ -30,5 +31,5 @@ export interface OpenCall {
   caller: Caller;
   cancellation: Cancellation;
   tool?: ToolDefinition | undefined;
-  timer?: NodeJS.Timeout | undefined;
+  timer?: Deadline | undefined;
 }

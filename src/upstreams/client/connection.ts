@@ -1,3 +1,4 @@
+import { Deadline } from "../../time/deadline.ts";
 import { now, seconds } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
@@ -74,12 +75,12 @@ export class Connection {
     this.calls.set(token, call);
     try {
       if (before) await before();
-      call.timer = setTimeout(() => this.silent(call), this.context.settings(caller).callTimeoutMs);
+      call.timer = new Deadline(this.context.settings(caller).callTimeoutMs, () => this.silent(call));
       // Progress is what restarts the time-out, so it is asked for whether or not the host wants it.
       const meta = (params.get("_meta") ?? caller.meta ?? Json.EMPTY).with({ progressToken: token });
       return await this.peer.request(method, params.with({ _meta: meta }), cancellation, call);
     } finally {
-      clearTimeout(call.timer);
+      call.timer?.clear();
       this.calls.delete(token);
       if (cancellation.reason && caller.session) this.cancelled.set(caller.session, now() + CANCELLED_WORK_MS);
       if (this.questions.size > 0) this.orphanQuestions(call);
@@ -116,7 +117,7 @@ export class Connection {
       [...this.questions].some(({ parents }) => parents.has(call)) ||
       this.context.backpressure.wasCongestedWithin(limitMs)
     ) {
-      call.timer?.refresh();
+      call.timer?.restart();
       return;
     }
     const limit = seconds(limitMs);
@@ -146,7 +147,7 @@ export class Connection {
       return await answer;
     } finally {
       this.questions.delete(question);
-      for (const parent of question.parents) parent.timer?.refresh();
+      for (const parent of question.parents) parent.timer?.restart();
     }
   }
 
@@ -161,7 +162,7 @@ export class Connection {
   private notified(method: string, params: Json, call?: OpenCall): void {
     if (method === "notifications/progress") {
       const token = Number(params.get("progressToken")?.text.replaceAll('"', ""));
-      this.calls.get(token)?.timer?.refresh();
+      this.calls.get(token)?.timer?.restart();
       this.throttles.progress.pass(token, () => this.calls.get(token)?.caller.notify(method, params));
     } else if (method === "notifications/message" || method === "notifications/elicitation/complete") {
       if (this.throttles.logs.admits()) this.callerFor(call)?.notify(method, params);

@@ -1,3 +1,4 @@
+import { Deadline } from "../../time/deadline.ts";
 import { seconds, settlesWithin } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
@@ -28,10 +29,10 @@ async function attempt(first: Era, openChannel: OpenChannel, context: ConnectCon
   const lost = (cause: Error): void => (connected ? context.lost(cause) : abandoned.cancel(cause));
   const connection = new Connection({ ...context, lost });
   const { startTimeoutMs } = context.settings();
-  const timer = setTimeout(() => {
+  const deadline = new Deadline(startTimeoutMs, () => {
     const limit = seconds(startTimeoutMs);
     abandoned.cancel(new Error(`timed out after ${limit} with no handshake (startTimeoutMs)${connection.evidence()}`));
-  }, startTimeoutMs);
+  });
   const unlisten = context.cancellation.listen((reason) => abandoned.cancel(reason));
   const opening = connection.open(openChannel);
   try {
@@ -48,7 +49,7 @@ async function attempt(first: Era, openChannel: OpenChannel, context: ConnectCon
     if (context.cancellation.reason) await closing;
     throw error;
   } finally {
-    clearTimeout(timer);
+    deadline.clear();
     unlisten();
   }
 }

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { timeoutSignal } from "../../time/deadline.ts";
 import { settlesWithin } from "../../time/wait.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { type HttpRequest, POST_HEADERS } from "./client.ts";
@@ -37,7 +38,7 @@ export class StreamableRequests {
 
   async endSession(): Promise<void> {
     if (!this.sessionId) return;
-    const request = { signal: AbortSignal.timeout(DELETE_TIMEOUT_MS), optional: true };
+    const request = { signal: timeoutSignal(DELETE_TIMEOUT_MS), optional: true };
     const deleted = this.send("DELETE", request).then((response) => response.resume());
     await settlesWithin(deleted, DELETE_TIMEOUT_MS);
   }

@@ -5,6 +5,7 @@ import { ConfigError } from "../../config/error.ts";
 import { mask } from "../../config/mask.ts";
 import { programFile } from "../../config/paths.ts";
 import type { ModuleConfig } from "../../config/types.ts";
+import { Deadline } from "../../time/deadline.ts";
 import { seconds } from "../../time/wait.ts";
 import { LineSplitter } from "../../wire/lines.ts";
 import type { Channel, ChannelSink } from "../client/channel.ts";
@@ -42,8 +43,8 @@ async function openChannel(config: ModuleConfig, context: ConnectContext, sink: 
   const ended = child.ended.then((how) => failure ?? how);
   const channel = processChannel({ ...child, stdout: output, ended }, log, sink);
 
-  /** A timer for each cancellation that the module has yet to confirm, oldest first. */
-  const deadlines: NodeJS.Timeout[] = [];
+  /** One for each cancellation that the module has yet to confirm, oldest first. */
+  const deadlines: Deadline[] = [];
   const stopStuck = (): void => {
     void child.stop(0);
     const cause = `it was stopped, being still busy ${seconds(STUCK_MS)} after a call was given up`;
@@ -54,7 +55,7 @@ async function openChannel(config: ModuleConfig, context: ConnectContext, sink: 
       log.append(Buffer.from(`${report.warning}\n`));
       context.launch.origin.warn(mask(report.warning, context.secrets));
     } else if ("failure" in report) failure = mask(report.failure, context.secrets);
-    else clearTimeout(deadlines.shift());
+    else deadlines.shift()?.clear();
   };
   const lines = new LineSplitter({ message: ({ value }) => onReport(value as Report), unreadable: () => {} });
   reports.on("data", (chunk: Buffer) => lines.push(chunk));
@@ -63,10 +64,11 @@ async function openChannel(config: ModuleConfig, context: ConnectContext, sink: 
     ...channel,
     send(message, call): undefined {
       channel.send(message, call);
-      if (message.get("method")?.string === "notifications/cancelled") deadlines.push(setTimeout(stopStuck, STUCK_MS));
+      if (message.get("method")?.string === "notifications/cancelled")
+        deadlines.push(new Deadline(STUCK_MS, stopStuck));
     },
     close() {
-      for (const timer of deadlines) clearTimeout(timer);
+      for (const deadline of deadlines) deadline.clear();
       return channel.close();
     },
   };

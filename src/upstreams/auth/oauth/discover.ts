@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { discoverOAuthServerInfo } from "@modelcontextprotocol/sdk/client/auth.js";
 import { checkResourceAllowed } from "@modelcontextprotocol/sdk/shared/auth-utils.js";
 import type { Account } from "../../../home/tokens.ts";
+import { timeoutSignal } from "../../../time/deadline.ts";
 import { POST_HEADERS, sendHttp } from "../../http/client.ts";
 import { followRedirects, RedirectError } from "../../http/redirect.ts";
 import { type Challenge, joinScopes, readChallenge } from "./challenge.ts";
@@ -44,7 +45,7 @@ async function askForChallenge(account: Account, server: URL): Promise<Challenge
 async function probe({ config, origin }: Account, url: URL, method: string): Promise<IncomingMessage | undefined> {
   const headers = { ...config.headers, ...POST_HEADERS };
   const body = method === "POST" ? [PROBE] : undefined;
-  const request = { url, method, headers, body, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) };
+  const request = { url, method, headers, body, signal: timeoutSignal(REQUEST_TIMEOUT_MS) };
   return followRedirects(request, async (each) => (await sendHttp(each, origin.env)).destroy()).catch((error) => {
     // A server may send a GET to its web site, and its metadata can be found without a challenge.
     if (!(error instanceof RedirectError)) throw error;

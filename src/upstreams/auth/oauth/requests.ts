@@ -4,6 +4,7 @@ import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { mask } from "../../../config/mask.ts";
 import type { Account } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
+import { timeoutSignal } from "../../../time/deadline.ts";
 import { seconds } from "../../../time/wait.ts";
 import { Json } from "../../../wire/json.ts";
 import { readBody } from "../../http/body.ts";
@@ -17,7 +18,7 @@ const MAX_CAUSE_CHARS = 400;
 export function oauthFetch(account: Account, headersFor?: (url: URL) => Record<string, string> | undefined): FetchLike {
   return async (address, init = {}) => {
     const url = checkedUrl(account, address);
-    const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+    const signal = timeoutSignal(REQUEST_TIMEOUT_MS);
     try {
       const headers = { ...headersFor?.(url), ...Object.fromEntries(new Headers(init.headers)) };
       const request = { url, method: init.method ?? "GET", headers, body: init.body ? [String(init.body)] : undefined };
