@@ -60,3 +60,17 @@ export const leanStart: Plugin = {
     });
   },
 };
+
+/** QuickJS would read its WebAssembly from its package, which an upgrade takes away from a running gateway. */
+export const inlineWebAssembly: Plugin = {
+  name: "inline-web-assembly",
+  setup(plugin) {
+    plugin.onLoad({ filter: /quickjs-wasmfile.*emscripten-module\.mjs$/ }, async ({ path }) => {
+      const wasm = await readFile(path.replace(/mjs$/, "wasm"), "base64");
+      return {
+        contents: `import load from "./emscripten-module.cjs";
+          export default (options) => load({ ...options, wasmBinary: Buffer.from("${wasm}", "base64") });`,
+      };
+    });
+  },
+};

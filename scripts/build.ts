@@ -1,15 +1,21 @@
 // Builds dist/: the launcher, one chunk with all that serving needs, and a chunk for each thing that is loaded later.
 // Node starts CommonJS faster, and esbuild splits only ES modules, so the chunks are converted after splitting.
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
+import v8 from "node:v8";
 import { type BuildOptions, build, type OutputFile, transform } from "esbuild";
 import { writeDeclarations } from "./build-declarations.ts";
-import { leanStart, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
+import { inlineWebAssembly, leanStart, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
+import { bytecodeFile, ENGINE } from "./launcher/bytecode-file.ts";
 import { licences } from "./licences.ts";
 
+type Files = (readonly [name: string, text: string])[];
+
 const DIST: string = join(ROOT, "dist");
+const STAGE: string = join(DIST, ".next");
+const LAUNCHER = "facade.cjs";
 const DEFINE_URL = 'const __url=require("node:url").pathToFileURL(__filename).href;';
 const COMMON = {
   absWorkingDir: ROOT,
@@ -22,15 +28,15 @@ const COMMON = {
 
 const bundled: string[] = [];
 
-rmSync(DIST, { recursive: true, force: true });
-mkdirSync(DIST);
-await buildChunks();
-await buildLauncher();
-await Promise.all([buildWorkers(), buildLibrary()]);
-writeDeclarations("index.ts", join(DIST, "types"));
-writeFileSync(join(DIST, "THIRD-PARTY-LICENCES.txt"), licences(ROOT, bundled));
+rmSync(STAGE, { recursive: true, force: true });
+mkdirSync(STAGE, { recursive: true });
+const [chunks, workers] = await Promise.all([buildChunks(), buildWorkers(), buildLibrary()]);
+await writeProgram(chunks, workers);
+writeDeclarations("index.ts", join(STAGE, "types"));
+writeFileSync(join(STAGE, "THIRD-PARTY-LICENCES.txt"), licences(ROOT, bundled));
+install();
 
-async function buildChunks(): Promise<void> {
+async function buildChunks(): Promise<Files> {
   const outputFiles = await bundle({
     entryPoints: { main: "src/facade.ts" },
     outdir: DIST,
@@ -39,47 +45,72 @@ async function buildChunks(): Promise<void> {
     plugins: [oneCoreChunk, ownZodForTheCore, leanStart],
     write: false,
   });
-  for (const file of outputFiles) {
-    const source = await asFunction(file.text);
-    writeFileSync(join(DIST, basename(file.path)), source);
-    writeFileSync(join(DIST, `${basename(file.path)}.v8`), bytecodeOf(source));
-  }
+  return Promise.all(outputFiles.map(async ({ path, text }) => [basename(path), await asFunction(text)] as const));
 }
 
-async function buildLauncher(): Promise<void> {
-  const outputFiles = await bundle({
-    entryPoints: ["scripts/launcher.ts"],
-    format: "cjs",
-    define: { ENTRY_CHUNK: '"./main.js"', BYTECODE_V8: JSON.stringify(`${process.versions.v8} ${process.arch}`) },
-    write: false,
-  });
-  writeFileSync(join(DIST, "facade.cjs"), outputFiles[0]?.text ?? "", { mode: 0o755 });
-}
-
-/** Each is a program of its own, which `programFile` finds by name. */
-async function buildWorkers(): Promise<void> {
+/** Each is a program in one file, which `programFile` finds by name. */
+async function buildWorkers(): Promise<Files> {
   const workers = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" }).filter((name) =>
     name.endsWith(".worker.ts"),
   );
-  await bundle({
-    entryPoints: workers.map((name) => join("src", name)),
+  const outputFiles = await bundle({
+    entryPoints: workers.sort().map((name) => join("src", name)),
     outdir: DIST,
     entryNames: "[name]",
     outExtension: { ".js": ".cjs" },
     format: "cjs",
-    // It finds its WebAssembly file beside itself.
-    external: ["@jitl/quickjs-wasmfile-release-sync"],
+    plugins: [inlineWebAssembly],
     minify: true,
     define: { "import.meta.url": "__url" },
     banner: { js: DEFINE_URL },
+    write: false,
   });
+  return outputFiles.map(({ path, text }) => [basename(path), text]);
+}
+
+/** Writes the pack, the launcher that knows its layout, the chunks' bytecode and the workers. */
+async function writeProgram(chunks: Files, workers: Files): Promise<void> {
+  const files: Record<string, [start: number, length: number]> = {};
+  let packed = "";
+  for (const [name, text] of [...chunks, ...workers]) {
+    files[name] = [Buffer.byteLength(packed), Buffer.byteLength(text)];
+    packed += text;
+  }
+  const id = createHash("sha256")
+    .update(packed + (await buildLauncher("", files)))
+    .digest("hex")
+    .slice(0, 12);
+  const launcher = await buildLauncher(id, files);
+  writeFileSync(join(STAGE, `${id}.pack`), packed + launcher);
+  writeFileSync(join(STAGE, LAUNCHER), launcher, { mode: 0o755 });
+  for (const [name, source] of chunks) writeFileSync(join(STAGE, `${id}-${name}.v8`), bytecodeFile(source, v8));
+  for (const [name, source] of workers) writeFileSync(join(STAGE, name), source);
+}
+
+async function buildLauncher(id: string, files: object): Promise<string> {
+  const [launcher] = await bundle({
+    entryPoints: ["scripts/launcher/main.ts"],
+    format: "cjs",
+    minify: true,
+    define: { PACK: JSON.stringify({ id, files }), BUILD_ENGINE: JSON.stringify(ENGINE) },
+    write: false,
+  });
+  return launcher?.text ?? "";
+}
+
+/** Moves the new files in with the launcher last, and then deletes the old, so that dist/ always holds a whole build. */
+function install(): void {
+  const names = [...readdirSync(STAGE).filter((name) => name !== LAUNCHER), LAUNCHER];
+  rmSync(join(DIST, "types"), { recursive: true, force: true });
+  for (const name of names) renameSync(join(STAGE, name), join(DIST, name));
+  for (const name of readdirSync(DIST)) if (!names.includes(name)) rmSync(join(DIST, name), { recursive: true });
 }
 
 /** What `import "mcp-facade"` gives. The SDK and zod stay outside, so that its users and it share their classes. */
 async function buildLibrary(): Promise<void> {
   await bundle({
     entryPoints: ["src/index.ts"],
-    outdir: DIST,
+    outdir: STAGE,
     chunkNames: "library-[hash]",
     outExtension: { ".js": ".mjs" },
     splitting: true,
@@ -110,14 +141,5 @@ async function asFunction(module: string): Promise<string> {
   const url = code.includes("__url") ? DEFINE_URL : "";
   // esbuild escapes strings but not regular expressions, where the same escape means the same.
   const ascii = code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return `(function(module,require,__filename){"use strict";${url}${ascii}\n})`;
-}
-
-/** Of every function, where V8 would otherwise store only the top level. */
-function bytecodeOf(source: string): Buffer {
-  setFlagsFromString("--no-lazy");
-  const script = new Script(source);
-  // Bytecode is accepted only under the flags that it was stored with.
-  setFlagsFromString("--lazy");
-  return script.createCachedData();
+  return `(function(module,require,__filename,__build){"use strict";${url}${ascii}\n})`;
 }

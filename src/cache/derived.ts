@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { runningBuild } from "../config/paths.ts";
 import { firstLine, variantsOf, writeVariant } from "../disk/variants.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { IDENTITY } from "../wire/protocol.ts";
@@ -11,9 +12,9 @@ const MAX_VARIANTS = 6;
 
 let build: string | undefined;
 
-/** Changes with each release, and with each build of a checkout. */
+/** Changes with the code. It is the same in all processes of one build, and stays so through an upgrade. */
 export function buildStamp(): string {
-  build ??= `${IDENTITY.version} ${statSync(fileURLToPath(import.meta.url)).mtimeMs}`;
+  build ??= runningBuild?.id ?? `${IDENTITY.version} ${statSync(fileURLToPath(import.meta.url)).mtimeMs}`;
   return build;
 }
 

@@ -21,8 +21,11 @@ export interface Origin {
 
 /** Takes the forwarded variables out of `given.env`, so that no child inherits them. */
 export function makeOrigin(given: Omit<Origin, "forwarded" | "home">): Origin {
-  const home = absolutePath(given.env.MCP_FACADE_HOME || "~/.omp/agent/mcp-facade", given);
-  return { ...given, home, forwarded: takeForwarded(given.env) };
+  return { ...given, home: homeOf(given), forwarded: takeForwarded(given.env) };
+}
+
+export function homeOf(given: Pick<Origin, "env" | "cwd" | "userHome">): string {
+  return absolutePath(given.env.MCP_FACADE_HOME || "~/.omp/agent/mcp-facade", given);
 }
 
 /** A path as the user typed it. */

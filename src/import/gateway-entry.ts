@@ -5,7 +5,7 @@ import { FORWARDED, FORWARDED_PREFIX } from "../config/forwarded.ts";
 import type { JsonNode } from "../config/jsonc.ts";
 import { DEFAULT_SETTINGS } from "../config/load.ts";
 import type { Origin } from "../config/origin.ts";
-import { programFile } from "../config/paths.ts";
+import { installedFile } from "../config/paths.ts";
 import { splitNames } from "../config/select.ts";
 import { isThisGateway, takeOption } from "../config/self-entry.ts";
 import type { ServerConfig, StdioConfig } from "../config/types.ts";
@@ -22,7 +22,7 @@ const TEMPORARY_FOLDER = /node_modules[\\/]\.bin|node-gyp-bin|fnm_multishells/;
 
 /** A host's entry that starts the gateway. It throws if the host would expand a part of a path in it. */
 export function newGatewayEntry(host: Host, configFile: string, origin: Origin): Values {
-  const script = programFile("facade.ts");
+  const script = installedFile("facade.ts");
   const command = runtimePath(origin);
   const home = origin.env.MCP_FACADE_HOME ? origin.home : undefined;
   const path = searchPath(origin);

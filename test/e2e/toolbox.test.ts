@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -8,7 +8,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import * as z from "zod";
 import { createToolboxServer, defineTool, toolboxTools } from "../../dist/index.mjs";
 import { startHost, textOf } from "../support/host.ts";
-import { isRunning, ROOT, sandbox, tool } from "../support/sandbox.ts";
+import { isRunning, sandbox, tool } from "../support/sandbox.ts";
 import { scratchProject } from "../toolbox/scratch-project.ts";
 
 const META_TOOLS = ["discover", "describe", "call"];
@@ -80,22 +80,24 @@ describe.each(Object.keys(WAYS))("%s", (way) => {
 });
 
 test("a gateway that doesn't use the toolbox loads none of it", async () => {
-  const chunks = readdirSync(join(ROOT, "dist")).filter((name) => name.endsWith(".js"));
-  const toolbox = chunks.filter((name) =>
-    /OMC_STATE_DIR|trace_timeline/.test(readFileSync(join(ROOT, "dist", name), "latin1")),
-  );
   const loadedFor = async (entry, name) => {
     const box = sandbox();
     const spy = box.write(
       "spy.cjs",
-      'const fs = require("fs"), read = fs.readFileSync; fs.readFileSync = (...args) => (fs.appendFileSync(__dirname + "/loaded", args[0] + "\\n"), read(...args));',
+      `const vm = require("vm");
+      vm.Script = class extends vm.Script {
+        constructor(source, options) {
+          super(source, options);
+          require("fs").appendFileSync(__dirname + "/loaded", source);
+        }
+      };`,
     );
     box.configure({ mock: { upstream: box.mock({ tools: [tool("echo")] }).upstream, used: ["*"] }, ...entry });
     const host = await startHost(box, { nodeArgs: ["--require", spy] });
     await host.listed();
     expect((await host.call(name, {})).isError).toBeFalsy();
     const loaded = readFileSync(join(box.dir, "loaded"), "utf8");
-    return toolbox.filter((chunk) => loaded.includes(chunk));
+    return loaded.match(/OMC_STATE_DIR|trace_timeline/g) ?? [];
   };
   const configured = { t: { upstream: { builtin: "toolbox" } } };
   expect(await loadedFor({}, "mock__echo")).toEqual([]);

@@ -31,8 +31,8 @@ const usage = { spentMs: 0, stepStartedAt: 0, requests: 0, open: 0, logChars: 0,
 run(workerData as string).catch((error) => fail(messageOf(error)));
 
 async function run(code: string): Promise<void> {
-  // Bundled, the import is the CommonJS module around the variant, and options given with that would be ignored.
-  const variant = (imported.default ?? imported) as unknown as QuickJSSyncVariant;
+  // Its types describe the CommonJS module around the variant.
+  const variant = imported as unknown as QuickJSSyncVariant;
   const quickjs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory: wasmMemory as never }));
   const vm = quickjs.newContext();
   vm.runtime.setMaxStackSize(STACK_BYTES);

@@ -1,16 +1,16 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { familySync, MUSL } from "detect-libc";
-import { packageRoot } from "../../config/paths.ts";
+import { packageRoot, runningBuild } from "../../config/paths.ts";
 
 /** The native program in the platform's own package. `@ast-grep/cli` would only add a second copy, by an install script. */
 export function astGrepBinary(): string {
   const { platform, arch } = process;
   const abi = platform === "linux" ? (familySync() === MUSL ? "-musl" : "-gnu") : platform === "win32" ? "-msvc" : "";
   const name = `@ast-grep/cli-${platform}-${arch}${abi}`;
-  const program = platform === "win32" ? "ast-grep.exe" : "ast-grep";
+  const path = `${name}/${platform === "win32" ? "ast-grep.exe" : "ast-grep"}`;
   try {
-    return createRequire(join(packageRoot(), "package.json")).resolve(`${name}/${program}`);
+    return runningBuild?.astGrep(path) ?? createRequire(join(packageRoot(), "package.json")).resolve(path);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "MODULE_NOT_FOUND") throw error;
     throw new Error(
