@@ -7,7 +7,10 @@ import { ROOT, sandbox } from "../support/sandbox.ts";
 
 function setUp() {
   const box = sandbox();
-  const module = box.write("mine.mjs", 'export default [{ name: "hello", description: "Greets", handler: () => "hi" }];');
+  const module = box.write(
+    "mine.mjs",
+    'export default [{ name: "hello", description: "Greets", handler: () => "hi" }];',
+  );
   box.write("app/a.js", "f(1);");
   box.configure({
     mock: { upstream: box.mock().upstream },
