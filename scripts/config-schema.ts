@@ -4,10 +4,12 @@ import { fileURLToPath } from "node:url";
 import * as z from "zod/mini";
 import {
   builtinFields,
+  entryFields,
   type Fields,
   httpFields,
   moduleFields,
   oauthFields,
+  profileFields,
   scalar,
   settingFields,
   stdioFields,
@@ -37,12 +39,17 @@ export function configSchema(): string {
     z.strictObject(described(builtinFields, { builtin: "The tools that come with mcp-facade." }, "builtin")),
     z.strictObject(described(moduleFields, MODULE, "module")),
   ]);
-  const server = z.strictObject({ ...described({ upstream }, { upstream: UPSTREAM }, "upstream"), ...settings });
+  const server = z.strictObject({
+    ...described({ upstream }, { upstream: UPSTREAM }, "upstream"),
+    ...settings,
+    ...described({ profiles: entryFields.profiles }, { profiles: PROFILES }),
+  });
   const settingsAlone = z.strictObject(settings);
   notes.add(server, { id: "server", description: "A server. Its key is the prefix of its tools' names." });
   notes.add(settingsAlone, { id: "settings" });
 
-  const top = described({ $schema: z.string(), $defaults: settingsAlone, facade: settingsAlone }, TOP);
+  const $profiles = z.record(z.string(), z.strictObject(described(profileFields, PROFILE)));
+  const top = described({ $schema: z.string(), $defaults: settingsAlone, $profiles, facade: settingsAlone }, TOP);
   const config = z.catchall(z.object(top), server);
   notes.add(config, { title: "mcp-facade config" });
 
@@ -53,7 +60,7 @@ export function configSchema(): string {
       if (zodSchema === scalar) Object.assign(jsonSchema, { type: ["string", "number", "boolean"] });
     },
   });
-  const propertyNames = { pattern: "^([^$]|\\$(schema|defaults)$)" };
+  const propertyNames = { pattern: "^([^$]|\\$(schema|defaults|profiles)$)" };
   // The last two tell VS Code not to underline what the loader accepts.
   return `${JSON.stringify({ ...schema, propertyNames, allowComments: true, allowTrailingCommas: true }, null, 2)}\n`;
 }
@@ -61,7 +68,18 @@ export function configSchema(): string {
 const TOP = {
   $schema: "This schema, for editors.",
   $defaults: "Settings for all servers. A server's own replace them, except that deny and confirm add up.",
+  $profiles: "The profiles that --profile can name, each with its own rules.",
   facade: "Settings of the built-in facade server.",
+};
+
+const PROFILES = "The profiles that serve this entry. Default: all.";
+
+const PROFILE = {
+  used: 'More tools to list directly, such as "github__search_code".',
+  allow: "Of the tools that their entries allow, only those that match these globs can be used.",
+  deny: 'Tools that match these globs, such as "db__*", cannot be used.',
+  confirm: "Tools that match these globs need the user's consent.",
+  readOnly: "Only read-only tools can be used.",
 };
 
 const UPSTREAM =

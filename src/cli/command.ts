@@ -8,7 +8,7 @@ export interface Command {
   synopsis: string;
   /** A paragraph or two for `--help`. */
   about: string;
-  /** Beside `--help`, `--json` and `--config`, which every command has. */
+  /** Beside `--help`, `--json`, `--config` and `--profile`, which every command has, and may declare in its own way. */
   options?: Record<string, Option>;
   /** The least and the most arguments that it takes. */
   arity: [min: number, max: number];
@@ -27,7 +27,7 @@ export interface CommandInput {
   args: string[];
   options: Record<string, string | boolean | (string | boolean)[] | undefined>;
   json: boolean;
-  /** The values of `--config`, `--server` and `--only`. */
+  /** The values of `--config`, `--profile`, `--server` and `--only`. */
   selection: Selection;
 }
 

@@ -4,7 +4,7 @@ import { processOrigin } from "../serve/origin.ts";
 import { serve } from "../serve/stdio.ts";
 import { warn } from "../serve/warn.ts";
 
-const SERVING_OPTION = /^--(config|server|only)(?:=(.*))?$/s;
+const SERVING_OPTION = /^--(config|profile|server|only)(?:=(.*))?$/s;
 
 /** Serves, unless the command line asks for anything else. */
 export function main(args: string[]): void {

@@ -31,9 +31,16 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
 
 const HELP: Option = { type: "boolean", short: "h", help: "Show this help" };
 const CONFIG: Option = { type: "string", value: "FILE", help: "The config to use" };
-const COMMON: Record<string, Option> = { config: CONFIG, json: { type: "boolean", help: "Print JSON" }, help: HELP };
+const PROFILE: Option = { type: "string", value: "NAME", help: "Use the servers and rules of this profile" };
+const COMMON: Record<string, Option> = {
+  config: CONFIG,
+  profile: PROFILE,
+  json: { type: "boolean", help: "Print JSON" },
+  help: HELP,
+};
 const TOP_LEVEL: Record<string, Option> = {
   config: CONFIG,
+  profile: PROFILE,
   server: { type: "string", value: "NAME", help: "Serve one server alone, its tools without a prefix" },
   only: { type: "string", value: "A,B", help: "Serve these servers only" },
   help: HELP,
@@ -68,7 +75,7 @@ export async function runCommandLine(args: string[], origin: Origin): Promise<nu
 }
 
 async function runCommand(name: string, command: Command, args: string[], origin: Origin): Promise<number> {
-  const options = { ...command.options, ...COMMON };
+  const options = { ...command.options, ...COMMON, ...command.options };
   const { values, positionals } = parse(args, options);
   const usage = `mcp-facade ${name} ${command.synopsis}`.trim();
   if (values.help) {
@@ -77,9 +84,9 @@ async function runCommand(name: string, command: Command, args: string[], origin
   }
   const [min, max] = command.arity;
   if (positionals.length < min || positionals.length > max) throw new UsageError(`usage: ${usage}`);
-  const { config, server, only } = values as Selection;
+  const { config, profile, server, only } = values as Selection;
   if (server !== undefined && only !== undefined) throw new UsageError("give only one of --server and --only");
-  const selection = { config, server, only };
+  const selection = { config, profile, server, only };
   return command.run({ origin, args: positionals, options: values, json: values.json === true, selection });
 }
 

@@ -1,4 +1,6 @@
-import { narrowConfig, problemsOf, selectConfig } from "../config/select.ts";
+import { LiveConfig } from "../config/live.ts";
+import { narrowConfig, selectConfig } from "../config/select.ts";
+import type { Gateway } from "../gateway/gateway.ts";
 import { type CommandInput, type Option, UsageError } from "./command.ts";
 import { type Work, withGateway } from "./with-gateway.ts";
 
@@ -8,10 +10,20 @@ export const SELECTION_OPTIONS: Record<string, Option> = {
 };
 
 /** Runs `work` with a gateway on the servers that the options select, after reporting the config's problems. */
-export function withSelected({ selection, origin }: CommandInput, work: Work<number>): Promise<number> {
-  const config = selectConfig(selection, origin);
-  for (const problem of problemsOf(config)) origin.warn(problem);
-  return withGateway(config, origin, work, selection.server !== undefined);
+export async function withSelected({ selection, origin }: CommandInput, work: Work<number>): Promise<number> {
+  // A script may run for long, and its later calls are judged by what has been saved meanwhile.
+  const live = new LiveConfig(selection.config, origin);
+  let opened: Gateway | undefined;
+  try {
+    const { config, check } = live.follow(selection, origin, (changed) => opened?.configure(changed));
+    const following: Work<number> = (gateway, caller) => {
+      opened = gateway;
+      return work(gateway, caller);
+    };
+    return await withGateway(config, origin, following, selection.server !== undefined, check);
+  } finally {
+    live.close();
+  }
 }
 
 /** The same for a command whose arguments are servers. Broken entries are left for it to show. */

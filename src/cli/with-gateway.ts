@@ -23,6 +23,7 @@ export async function withGateway<Result>(
   origin: Origin,
   work: Work<Result>,
   single = false,
+  checkConfig?: () => void,
 ): Promise<Result> {
   const client = quietClient(canAsk() ? { elicitation: { form: {} } } : {});
   const pool = new Pool();
@@ -32,6 +33,7 @@ export async function withGateway<Result>(
     client,
     config,
     single,
+    checkConfig,
     own: OWN_TOOLS,
     listChanged() {},
     resourceUpdated() {},

@@ -1,12 +1,12 @@
 import { membersOf, readFields, unknownKey } from "./fields.ts";
 import { type JsonNode, LocatedError, member } from "./jsonc.ts";
-import { oauthFields, type Settings, settingFields, upstreamFields } from "./schema.ts";
+import { type EntrySettings, entryFields, oauthFields, upstreamFields } from "./schema.ts";
 import type { UpstreamConfig } from "./types.ts";
 
 /** One server as its entry gives it, before defaults. */
 export interface ParsedEntry {
   upstream: UpstreamConfig;
-  settings: Settings;
+  settings: EntrySettings;
   warnings: string[];
 }
 
@@ -15,7 +15,7 @@ export const UPSTREAM_KEYS = [...Object.values(upstreamFields).flatMap(Object.ke
 
 /** Reads an entry in our own form: settings beside an `upstream`. Any unknown key is a mistake. */
 export function readEntry(node: JsonNode): ParsedEntry {
-  const settings = readFields(membersOf(node), settingFields, ["upstream"]);
+  const settings = readFields(membersOf(node), entryFields, ["upstream"]);
   const upstream = member(node, "upstream");
   if (!upstream)
     throw new LocatedError(node, 'the entry needs an "upstream", such as {"command": "..."} or {"url": "..."}');

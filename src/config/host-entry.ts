@@ -2,14 +2,14 @@ import { isSlipOf } from "../text/nearest.ts";
 import { type ParsedEntry, readUpstream, UPSTREAM_KEYS, UPSTREAM_KINDS } from "./entry.ts";
 import { membersOf, readFields, readValue, unknownKey } from "./fields.ts";
 import { type JsonNode, LocatedError, member, remarkAt } from "./jsonc.ts";
-import { httpFields, oauthFields, type Settings, settingFields, upstreamFields } from "./schema.ts";
+import { type EntrySettings, entryFields, httpFields, oauthFields, settingFields, upstreamFields } from "./schema.ts";
 
 const URL_KEYS = ["url", "httpUrl", "serverUrl"];
 const TYPE_KEYS = ["type", "transport", "transportType"];
 const ALLOW_KEYS = ["allow", "tools", "includeTools", "enabledTools", "enabled_tools", "allowedTools", "allowed_tools"];
 const DENY_KEYS = ["deny", "excludeTools", "disabledTools", "disabled_tools", "blockedTools", "blocked_tools"];
 /** Ignoring a misspelling of one of these would open a tool. */
-const GUARD_KEYS = [...ALLOW_KEYS, ...DENY_KEYS, "confirm", "readOnly", "disabled", "enabled"];
+const GUARD_KEYS = [...ALLOW_KEYS, ...DENY_KEYS, "confirm", "readOnly", "disabled", "enabled", "profiles"];
 /** What hosts have and we don't. They come along when an entry is pasted into our own file. */
 const HOST_ONLY_KEYS = ["alwaysAllow", "autoApprove", "dev", "envFile", "gallery", "timeout", "trust", "version"];
 const ENTRY_KEYS = [...UPSTREAM_KINDS, ...URL_KEYS];
@@ -84,7 +84,7 @@ function transportOf(node: JsonNode): "stdio" | "http" | "sse" {
   throw new LocatedError(node, `"${node.key}" must be "stdio", "http" or "sse"`);
 }
 
-function readSettings(take: Take, ignored: JsonNode[]): Settings {
+function readSettings(take: Take, ignored: JsonNode[]): EntrySettings {
   const denied = take(DENY_KEYS).flatMap((list) => readValue(list, settingFields.deny));
   const allowLists = take(ALLOW_KEYS).filter((list) => {
     // `tools` can also hold definitions or settings of tools, which filter nothing.
@@ -96,7 +96,7 @@ function readSettings(take: Take, ignored: JsonNode[]): Settings {
   if (second)
     throw new LocatedError(second, `"${allowed?.key}" and "${second.key}" both list the allowed tools; keep one`);
 
-  const settings = readFields(take(Object.keys(settingFields)), settingFields);
+  const settings = readFields(take(Object.keys(entryFields)), entryFields);
   if (allowed) settings.allow = readValue(allowed, settingFields.allow);
   settings.deny = denied;
   for (const enabled of take(["enabled"])) settings.disabled ||= !readValue(enabled, settingFields.disabled);

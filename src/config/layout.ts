@@ -8,12 +8,15 @@ import { type Settings, settingFields } from "./schema.ts";
 /** The name of the built-in server, in any letter case. */
 export const FACADE = "facade";
 
+const SPECIAL_KEYS = ["$defaults", "$profiles"];
 const POLICY_KEYS = ["allow", "deny", "confirm", "readOnly"];
 const MAX_NAMED_KEYS = 8;
 
 /** What the top level of a config holds. */
 export interface Layout {
   defaults: Settings;
+  /** The value of `$profiles`. */
+  profiles: JsonNode | undefined;
   /** Every entry, in the file's order, duplicates too. */
   entries: JsonNode[];
   isHostFile: boolean;
@@ -27,18 +30,19 @@ export function readLayout(root: JsonNode): Layout {
   const isHostFile = root.children.some(isSection);
   const entries: JsonNode[] = [];
   const ignored: JsonNode[] = [];
-  let defaults: JsonNode | undefined;
+  const special = new Map<string, JsonNode>();
 
   function place(node: JsonNode, mayBeHostSetting: boolean): void {
     if (node.key === "$schema") return;
-    if (node.key === "$defaults") {
-      if (defaults) throw duplicateKey(node, defaults);
-      defaults = node;
+    if (SPECIAL_KEYS.includes(node.key)) {
+      const first = special.get(node.key);
+      if (first) throw duplicateKey(node, first);
+      special.set(node.key, node);
       return;
     }
     if (!isServer(node)) refuseStrayPolicy(node);
     if (mayBeHostSetting && !isServer(node) && node.key.toLowerCase() !== FACADE) ignored.push(node);
-    else if (node.key.startsWith("$")) throw unknownKey(node, ["$defaults", "$schema"]);
+    else if (node.key.startsWith("$")) throw unknownKey(node, [...SPECIAL_KEYS, "$schema"]);
     else entries.push(node);
   }
 
@@ -46,7 +50,9 @@ export function readLayout(root: JsonNode): Layout {
     if (isSection(node)) for (const child of membersOrDuplicates(node)) place(child, false);
     else place(node, isHostFile);
   }
+  const defaults = special.get("$defaults");
   return {
+    profiles: special.get("$profiles"),
     defaults: defaults ? readFields(membersOf(defaults), settingFields) : {},
     entries,
     isHostFile,

@@ -3,11 +3,12 @@ import { readEntry } from "./entry.ts";
 import { ConfigError } from "./error.ts";
 import { membersOf, readFields } from "./fields.ts";
 import { isUnwrapped, readHostEntry } from "./host-entry.ts";
-import { type JsonNode, LocatedError, member, readJsonc, remarkAt } from "./jsonc.ts";
+import { type JsonNode, LocatedError, member, plainValue, readJsonc, remarkAt } from "./jsonc.ts";
 import { FACADE, isFacadeSettings, type Layout, readLayout } from "./layout.ts";
 import type { Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
-import { type Settings, settingFields } from "./schema.ts";
+import { readProfiles } from "./profiles.ts";
+import { type EntrySettings, entryFields, type Settings, settingFields } from "./schema.ts";
 import { isThisGateway } from "./self-entry.ts";
 import type { Config, ServerConfig, ServerSettings, UpstreamConfig } from "./types.ts";
 
@@ -20,11 +21,20 @@ export const DEFAULT_SETTINGS: Readonly<ServerSettings> = withDefaults({}, {});
 export function loadConfig(explicit: string | undefined, origin: Origin): Config {
   if (explicit === "") throw new ConfigError("the config's path is empty");
   const file = findConfig(explicit, origin);
-  if (file === undefined) {
-    return configOf([{ name: "t", upstream: { builtin: "toolbox" }, baseDir: origin.cwd, ...withDefaults({}, {}) }]);
-  }
-  const layout = readLayout(readJsonc(file));
-  const config = { ...configOf([]), file, warnings: layout.warnings, facade: facadeSettings({}, layout.defaults) };
+  return file === undefined ? defaultConfig(origin) : configIn(readJsonc(file), origin);
+}
+
+/** What is served when there is no config file. */
+export function defaultConfig({ cwd }: Origin): Config {
+  return configOf([{ name: "t", upstream: { builtin: "toolbox" }, baseDir: cwd, ...withDefaults({}, {}) }]);
+}
+
+/** Validates a file that has been parsed. */
+export function configIn(root: JsonNode, origin: Origin): Config {
+  const layout = readLayout(root);
+  const facade = facadeSettings({}, layout.defaults);
+  const config: Config = { ...configOf([]), file: root.file, warnings: layout.warnings, facade };
+  if (layout.profiles) config.profiles = readProfiles(layout.profiles);
 
   const results = layout.entries.map((node) => ({ node, result: readResult(node, layout, origin) }));
   const byName = new Map<string, JsonNode[]>();
@@ -93,13 +103,24 @@ function readServer(node: JsonNode, { defaults, isHostFile }: Layout, origin: Or
 function record(config: Config, node: JsonNode, result: EntryResult): void {
   if (result.is === "server") config.servers.push(result.server);
   else if (result.is === "facade") config.facade = result.settings;
-  else if (result.is === "broken") config.broken.push({ name: node.key, problem: result.problem });
+  else if (result.is === "broken") config.broken.push({ name: node.key, problem: result.problem, ...profilesOf(node) });
   else if (result.is === "disabled") config.disabled.push(node.key);
 
   const warnings = result.is === "self" ? result.warnings : result.is === "server" ? result.server.warnings : [];
   for (const warning of warnings ?? []) config.warnings.push(warning);
+  for (const name of member(node, "profiles")?.children ?? []) {
+    if (result.is === "server" && !config.profiles?.has(name.text))
+      config.warnings.push(remarkAt(name, `profile ${JSON.stringify(name.text)} is not declared in "$profiles"`));
+  }
   // The built-in server is always there, so to disable it is to allow none of its tools.
   if (result.is !== "facade" && isFacadeSettings(node)) config.facade = { ...config.facade, used: [], allow: [] };
+}
+
+/** The `profiles` of an entry that has a mistake, if they can be read, so that other profiles don't hear of it. */
+export function profilesOf(node: JsonNode): { profiles?: string[] } {
+  const written = member(node, "profiles");
+  const profiles = written && entryFields.profiles.safeParse(plainValue(written)).data;
+  return profiles ? { profiles } : {};
 }
 
 /** Read before the rest, so that a half-written entry can be switched off. */
@@ -121,11 +142,19 @@ function facadeSettings(own: Settings, defaults: Settings): ServerSettings {
 /** The server that an entry of this file stands for. */
 export function serverOf(
   name: string,
-  entry: Settings & { upstream: UpstreamConfig },
+  entry: EntrySettings & { upstream: UpstreamConfig },
   defaults: Settings,
   file: string,
 ): ServerConfig {
-  return { name, upstream: entry.upstream, file, baseDir: dirname(file), ...withDefaults(entry, defaults) };
+  const { upstream, profiles } = entry;
+  return {
+    name,
+    upstream,
+    file,
+    baseDir: dirname(file),
+    ...(profiles && { profiles }),
+    ...withDefaults(entry, defaults),
+  };
 }
 
 function withDefaults(own: Settings, defaults: Settings): ServerSettings {

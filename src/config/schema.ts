@@ -39,6 +39,17 @@ export const settingFields = {
   maxResultChars: positiveOrOff,
 };
 
+/** What an entry has beside its `upstream`. */
+export const entryFields = {
+  ...settingFields,
+  profiles: z.array(filled, 'must be a list of profile names, such as ["codex"]'),
+};
+
+/** The settings that can only take tools away. */
+export const ruleFields = { allow: globs, deny: globs, confirm: globs, readOnly: boolean };
+
+export const profileFields = { used: globs, ...ruleFields };
+
 const processFields = {
   cwd: filled,
   env: scalars,
@@ -76,6 +87,7 @@ export type Fields = Record<string, z.ZodMiniType>;
 export type Values<F extends Fields> = { [Key in keyof F]?: z.infer<F[Key]> };
 /** Settings as written in one place, before defaults. */
 export type Settings = Values<typeof settingFields>;
+export type EntrySettings = Values<typeof entryFields>;
 
 function wholeNumber(max: number): z.ZodMiniInt {
   const error = `must be a whole number from 1 to ${max}, without quotes`;

@@ -2,20 +2,39 @@ import { nearest } from "../text/nearest.ts";
 import { ConfigError } from "./error.ts";
 import { loadConfig, namesIn } from "./load.ts";
 import type { Origin } from "./origin.ts";
+import { applyProfile, profileProblem } from "./profiles.ts";
 import type { Config } from "./types.ts";
 
 /** The options that choose a config, and which of its servers to use. */
 export interface Selection {
   config?: string | undefined;
+  profile?: string | undefined;
   server?: string | undefined;
   /** Names with commas between. */
   only?: string | undefined;
 }
 
-export function selectConfig({ config, server, only }: Selection, origin: Origin): Config {
-  const loaded = loadConfig(config, origin);
-  const names = server === undefined ? splitNames(only) : [server];
-  return names ? narrowConfig(loaded, names) : loaded;
+export interface Selected {
+  config: Config;
+  /** Why the selection cannot be met. The config then has no servers. */
+  failure?: string | undefined;
+}
+
+/** Loads the config once, as a selection sees it. It throws if the selection cannot be met. */
+export function selectConfig(selection: Selection, origin: Origin): Config {
+  return required(applySelection(loadConfig(selection.config, origin), selection));
+}
+
+export function applySelection(whole: Config, { profile, server, only }: Selection): Selected {
+  const failure = profile === undefined ? undefined : profileProblem(whole, profile);
+  if (failure) return { config: { ...keepOnly(whole, []), facade: { ...whole.facade, used: [], allow: [] } }, failure };
+  const config = profile === undefined ? whole : applyProfile(whole, profile);
+  if (server !== undefined) return narrow(config, [server]);
+  const names = splitNames(only);
+  if (!names) return { config };
+  if (names.length === 0) return narrow(config, names);
+  const narrowed = keepOnly(config, names);
+  return { config: { ...narrowed, warnings: [...narrowed.warnings, ...unknownNames(config, names)] } };
 }
 
 /** The names in the value of `--only`. */
@@ -33,37 +52,60 @@ export function problemsOf(config: Config): string[] {
 
 /** The config with only the named entries, in the file's order. It throws unless one of them can be served. */
 export function narrowConfig(config: Config, names: string[]): Config {
-  const known = [...new Set(namesIn(config))];
-  const knownKeys = new Set(known.map(keyOf));
-  const unknown = names.find((name) => !knownKeys.has(keyOf(name)));
-  if (unknown !== undefined) {
-    const [meant] = nearest(unknown, known, 1);
-    const hint = meant ? ` Did you mean ${JSON.stringify(meant)}?` : "";
-    throw new ConfigError(`Unknown server ${JSON.stringify(unknown)}.${hint} ${listing(config, known)}`);
-  }
-  if (names.length === 0) throw new ConfigError(`No server was named. ${listing(config, known)}`);
+  return required(narrow(config, names));
+}
 
+function required({ config, failure }: Selected): Config {
+  if (failure) throw new ConfigError(failure);
+  return config;
+}
+
+function narrow(whole: Config, names: string[]): Selected {
+  const config = keepOnly(whole, names);
+  if (names.length === 0) return { config, failure: `No server was named. ${listing(whole)}` };
+  const [unknown] = unknownNames(whole, names);
+  if (unknown || config.servers.length > 0) return { config, failure: unknown };
+  const reasons = [
+    ...config.broken.map(({ name, problem }) => `${problem} (server ${JSON.stringify(name)})`),
+    ...config.disabled.map((name) => `${config.file}: server ${JSON.stringify(name)} is disabled`),
+  ];
+  return { config, failure: reasons.join("\n") };
+}
+
+function keepOnly(config: Config, names: string[]): Config {
   const wanted = new Set(names.map(keyOf));
   const isWanted = (name: string): boolean => wanted.has(keyOf(name));
-  const servers = config.servers.filter(({ name }) => isWanted(name));
-  const broken = config.broken.filter(({ name }) => isWanted(name));
-  const disabled = config.disabled.filter(isWanted);
-  if (servers.length === 0) {
-    const reasons = [
-      ...broken.map(({ name, problem }) => `${problem} (server ${JSON.stringify(name)})`),
-      ...disabled.map((name) => `${config.file}: server ${JSON.stringify(name)} is disabled`),
-    ];
-    throw new ConfigError(reasons.join("\n"));
-  }
   const dropped = new Set(config.servers.flatMap(({ name, warnings = [] }) => (isWanted(name) ? [] : warnings)));
-  return { ...config, servers, broken, disabled, warnings: config.warnings.filter((warning) => !dropped.has(warning)) };
+  return {
+    ...config,
+    servers: config.servers.filter(({ name }) => isWanted(name)),
+    broken: config.broken.filter(({ name }) => isWanted(name)),
+    disabled: config.disabled.filter(isWanted),
+    warnings: config.warnings.filter((warning) => !dropped.has(warning)),
+  };
+}
+
+/** A message for each name that the config lacks. */
+function unknownNames(config: Config, names: string[]): string[] {
+  const known = [...new Set(namesIn(config))];
+  const knownKeys = new Set(known.map(keyOf));
+  return names
+    .filter((name) => !knownKeys.has(keyOf(name)))
+    .map((name) => {
+      const [meant] = nearest(name, known, 1);
+      const hint = meant ? ` Did you mean ${JSON.stringify(meant)}?` : "";
+      return `Unknown server ${JSON.stringify(name)}.${hint} ${listing(config)}`;
+    });
 }
 
 function keyOf(name: string): string {
   return name.toLowerCase();
 }
 
-function listing({ file }: Config, known: string[]): string {
+function listing(config: Config): string {
+  const { file, profile } = config;
   if (file === undefined) return "There is no config file; name one with --config.";
-  return known.length === 0 ? `${file} has no servers.` : `Servers in ${file}: ${known.join(", ")}`;
+  const known = [...new Set(namesIn(config))];
+  const where = profile === undefined ? file : `profile "${profile}" of ${file}`;
+  return known.length === 0 ? `${where} has no servers.` : `Servers in ${where}: ${known.join(", ")}`;
 }

@@ -5,12 +5,31 @@ export interface Config {
   /** The enabled, valid entries, in the file's order. */
   servers: ServerConfig[];
   /** Entries that a mistake has disabled. Each problem reads `file:line: cause`. */
-  broken: { name: string; problem: string }[];
+  broken: { name: string; problem: string; profiles?: string[] }[];
   /** Names of the entries with `"disabled": true`. */
   disabled: string[];
   warnings: string[];
   /** Settings of the built-in `facade` server. */
   facade: ServerSettings;
+  /** Those that `$profiles` declares. */
+  profiles?: Map<string, Profile>;
+  /** The profile that has been applied. */
+  profile?: string;
+}
+
+export interface Profile {
+  used: string[];
+  rules: Rules[];
+  /** A mistake in it, which keeps it from being served. */
+  problem?: string;
+}
+
+/** The settings that can only take tools away. */
+export interface Rules {
+  allow?: string[];
+  deny?: string[];
+  confirm?: string[];
+  readOnly?: boolean;
 }
 
 export interface ServerConfig extends ServerSettings {
@@ -21,6 +40,8 @@ export interface ServerConfig extends ServerSettings {
   file?: string | undefined;
   /** The config file's folder, where relative paths start. */
   baseDir: string;
+  /** The profiles that it is in. Absent means all. */
+  profiles?: string[];
   /** Those of the config's warnings that are about this entry. */
   warnings?: string[];
 }
@@ -34,6 +55,8 @@ export interface ServerSettings {
   idleStopMs?: number;
   /** Absent allows every tool; an empty list allows none. */
   allow?: string[];
+  /** The `allow` lists of a profile or a project. A tool has to match each of them too. */
+  alsoAllow?: string[][];
   deny: string[];
   confirm: string[];
   readOnly: boolean;
@@ -41,7 +64,7 @@ export interface ServerSettings {
   maxResultChars?: number;
   /** Which sessions use one process. By default each has its own. */
   share?: "project" | "user" | undefined;
-  /** The globs that came from `$defaults`. */
+  /** The globs that may be meant for other servers, as those of `$defaults` or a profile are. */
   inherited?: string[];
 }
 

@@ -58,6 +58,7 @@ async function confirmUnchanged(gateway: Gateway, target: Target, args: Json, ca
   const { server, name, item } = target;
   const { config, lease } = server;
   await (await import("./confirm.ts")).confirm(name, args, caller);
+  gateway.checkConfig();
   const refusal = (what: string): GatewayError =>
     new GatewayError(`${name} was not run: its ${what} changed while the user was asked. Call it again.`);
   if (server.config !== config || server.lease !== lease) throw refusal("config");

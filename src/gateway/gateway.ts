@@ -14,6 +14,8 @@ export interface GatewayOptions extends SessionScope {
   /** `--server`: one upstream, whose names have no prefix. */
   single: boolean;
   own: OwnTools;
+  /** Calls `configure` at once, if a new config has been saved. */
+  checkConfig?: (() => void) | undefined;
 }
 
 /** The gateway's own tools. They live above the core, so they are handed to it. */
@@ -42,10 +44,13 @@ export class Gateway {
   readonly gatherer: Gatherer;
   readonly resources: Resources;
   readonly usage: UsageRecord;
+  /** To be called before a request is judged, so that a rule holds from the moment it is saved. */
+  readonly checkConfig: () => void;
   private byPrefix: Map<string, Server[]> | undefined;
   private readonly scope: SessionScope;
 
-  constructor({ config, single, own, ...scope }: GatewayOptions) {
+  constructor({ config, single, own, checkConfig = () => {}, ...scope }: GatewayOptions) {
+    this.checkConfig = checkConfig;
     this.config = config;
     this.single = single;
     this.own = own;
@@ -102,7 +107,8 @@ export class Gateway {
   /** The globs in a server's settings that match none of its tools. One from `$defaults` may be meant for another server. */
   unmatchedGlobs(server: Server): string[] {
     const mayMatchElsewhere = (glob: string): boolean =>
-      this.upstreams.some((other) => other !== server && (other.toolset?.hasMatch(glob) ?? true));
+      this.upstreams.some((other) => other !== server && (other.toolset?.hasMatch(glob) ?? true)) ||
+      glob.toLowerCase().startsWith(this.own.server + SEPARATOR);
     const isExcused = (glob: string): boolean =>
       Boolean(server.config.inherited?.includes(glob)) && (server === this.builtIn || mayMatchElsewhere(glob));
     return server.tools?.unmatchedGlobs(isExcused) ?? [];

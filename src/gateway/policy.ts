@@ -15,7 +15,8 @@ export interface Policy {
 
 /** No setting applies to the tool named `alwaysAllowed`. */
 export function policyOf(server: string, settings: ServerSettings, alwaysAllowed?: string): Policy {
-  const allowed = settings.allow && toolMatcher(server, settings.allow);
+  const allowLists = [...(settings.allow ? [settings.allow] : []), ...(settings.alsoAllow ?? [])];
+  const allowed = allowLists.map((globs) => toolMatcher(server, globs));
   const denied = toolMatcher(server, settings.deny);
   const confirmed = toolMatcher(server, settings.confirm);
   const declaredReadOnly = toolMatcher(server, settings.readTools);
@@ -23,7 +24,7 @@ export function policyOf(server: string, settings: ServerSettings, alwaysAllowed
   const refusalByName = (tool: Tool): string | undefined => {
     if (tool.name === alwaysAllowed) return undefined;
     if (denied(tool)) return '"deny" matches it';
-    return allowed && !allowed(tool) ? '"allow" does not match it' : undefined;
+    return allowed.some((matches) => !matches(tool)) ? '"allow" does not match it' : undefined;
   };
   const writes = (tool: Tool): boolean => settings.readOnly && !isReadOnly(tool) && tool.name !== alwaysAllowed;
   return {

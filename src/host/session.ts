@@ -35,7 +35,7 @@ const CAPABILITIES: ServerCapabilities = {
   logging: {},
 };
 
-export interface SessionOptions extends Pick<GatewayOptions, "pool" | "origin" | "config" | "single"> {
+export interface SessionOptions extends Pick<GatewayOptions, "pool" | "origin" | "config" | "checkConfig" | "single"> {
   outlet: Outlet;
 }
 
@@ -86,6 +86,7 @@ export class Session {
   }
 
   private async serve(request: IncomingRequest): Promise<Json> {
+    this.gateway.checkConfig();
     if (request.method === "initialize") return this.initialize(request.params);
     const meta = request.params.get("_meta");
     const work = (caller: Caller): Json | Promise<Json> => this.route(request, caller);

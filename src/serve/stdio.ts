@@ -1,7 +1,7 @@
 import { parse } from "node:path";
+import { LiveConfig } from "../config/live.ts";
 import type { Origin } from "../config/origin.ts";
-import { problemsOf, type Selection, selectConfig } from "../config/select.ts";
-import { watchConfig } from "../config/watch.ts";
+import type { Selection } from "../config/select.ts";
 import { lineOutlet } from "../host/outlet.ts";
 import { Session } from "../host/session.ts";
 import { Pool } from "../pool/pool.ts";
@@ -20,10 +20,10 @@ const POLL_MS = 10;
 
 /** Serves one host on stdin and stdout until either closes or a signal comes, and leaves nothing running. */
 export function serve(selection: Selection, origin: Origin): void {
-  const config = selectConfig(selection, origin);
+  const live = new LiveConfig(selection.config, origin);
+  const { config, check: checkConfig } = live.follow(selection, origin, (changed) => session.configure(changed));
   // The project's folder may be deleted while we run, and no thread can start in a folder that is gone.
   process.chdir(parse(origin.cwd).root);
-  for (const problem of problemsOf(config)) warn(problem);
   const { stdin, stdout } = process;
   if (stdin.isTTY) {
     warn(
@@ -32,19 +32,23 @@ export function serve(selection: Selection, origin: Origin): void {
   }
   const outlet = lineOutlet(stdout);
   const pool = new Pool();
-  const session = new Session({ pool, origin, outlet, config, single: selection.server !== undefined });
+  const session: Session = new Session({
+    pool,
+    origin,
+    outlet,
+    config,
+    checkConfig,
+    single: selection.server !== undefined,
+  });
   const sink: MessageSink = {
     backpressure: outlet.backpressure,
     message: (message) => session.peer.receive(message),
     unreadable: (cause, edges) => session.peer.unreadable(cause, edges),
   };
   readLines(stdin, sink, GRACE_LINES);
-  watchConfig(selection, origin, config, (changed) => {
-    for (const problem of problemsOf(changed)) warn(problem);
-    session.configure(changed);
-  });
 
   const stop = async (): Promise<void> => {
+    live.close();
     // The pool goes first, so that calls in flight are answered with the cause.
     const closing = pool
       .close()

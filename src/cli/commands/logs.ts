@@ -1,7 +1,7 @@
 import { ConfigError } from "../../config/error.ts";
-import { loadConfig, namesIn } from "../../config/load.ts";
+import { namesIn } from "../../config/load.ts";
 import type { Origin } from "../../config/origin.ts";
-import { narrowConfig } from "../../config/select.ts";
+import { narrowConfig, selectConfig } from "../../config/select.ts";
 import type { Config } from "../../config/types.ts";
 import { entryId } from "../../home/files.ts";
 import { type LogOwner, readLog } from "../../home/logs.ts";
@@ -16,7 +16,7 @@ export const command: Command = {
     "Prints the end of what a server last wrote to stderr, in this folder or else in any, with its secrets masked.",
   arity: [1, 1],
   async run({ args: [wanted = ""], selection, json, origin }) {
-    const config = loadConfig(selection.config, origin);
+    const config = selectConfig(selection, origin);
     const server = nameIn(config, wanted);
     // Secrets were masked before it was saved.
     const log = readLog(origin, server, ownerOf(config, server, origin));

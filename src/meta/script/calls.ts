@@ -65,7 +65,10 @@ export class ScriptCalls {
     this.queuedChars += input.length;
     const [first, ...rest] = Json.parse(input).items();
     try {
-      return await this.limit(() => (type === "call" ? this.call(first, rest) : this.discover(first)));
+      return await this.limit(() => {
+        this.gateway.checkConfig();
+        return type === "call" ? this.call(first, rest) : this.discover(first);
+      });
     } finally {
       this.queuedChars -= input.length;
     }

@@ -1,0 +1,71 @@
+import { nearest } from "../text/nearest.ts";
+import { membersOf, readFields } from "./fields.ts";
+import { globMatcher } from "./glob.ts";
+import { type JsonNode, LocatedError, remarkAt } from "./jsonc.ts";
+import { FACADE } from "./layout.ts";
+import { restrict } from "./rules.ts";
+import { profileFields } from "./schema.ts";
+import type { Config, Profile, ServerSettings } from "./types.ts";
+
+/** Listed names cut a long server name to this length. */
+const SHORT_PREFIX_LENGTH = 20;
+
+/** Reads `$profiles`. A mistake in one profile costs only that profile. */
+export function readProfiles(node: JsonNode): Map<string, Profile> {
+  return new Map(membersOf(node).map((child) => [child.key, readProfile(child)]));
+}
+
+function readProfile(node: JsonNode): Profile {
+  try {
+    const { used = [], ...rules } = readFields(membersOf(node), profileFields);
+    return { used, rules: [rules] };
+  } catch (error) {
+    if (!(error instanceof LocatedError)) throw error;
+    return { used: [], rules: [], problem: remarkAt(error.place, `${error.reason} (profile "${node.key}")`) };
+  }
+}
+
+/** Why nothing can be served under this profile, if that is so. */
+export function profileProblem({ file, profiles }: Config, name: string): string | undefined {
+  const profile = profiles?.get(name);
+  if (profile) return profile.problem;
+  const known = [...(profiles?.keys() ?? [])];
+  const [meant] = nearest(name, known, 1);
+  const hint = meant ? ` Did you mean ${JSON.stringify(meant)}?` : "";
+  const where = file ?? "a config file";
+  const listing =
+    known.length > 0 ? `Profiles in ${where}: ${known.join(", ")}` : `Declare it in "$profiles" of ${where}.`;
+  return `Unknown profile ${JSON.stringify(name)}.${hint} ${listing}`;
+}
+
+/** The entries that are in a profile, under its rules. */
+export function applyProfile(config: Config, name: string): Config {
+  const { rules = [], used = [] } = config.profiles?.get(name) ?? {};
+  const apply = <S extends ServerSettings>(settings: S, server: string): S => {
+    const restricted = rules.reduce(restrict, settings);
+    const added = used.filter((glob) => isAbout(glob, server) && !settings.used.includes(glob));
+    if (added.length === 0) return restricted;
+    const general = added.filter((glob) => !glob.toLowerCase().startsWith(`${server.toLowerCase()}__`));
+    return {
+      ...restricted,
+      used: [...settings.used, ...added],
+      inherited: [...(restricted.inherited ?? []), ...general],
+    };
+  };
+  const isIn = ({ profiles }: { profiles?: string[] | undefined }): boolean => profiles?.includes(name) ?? true;
+  return {
+    ...config,
+    profile: name,
+    servers: config.servers.filter(isIn).map((server) => apply(server, server.name)),
+    broken: config.broken.filter(isIn),
+    facade: apply(config.facade, FACADE),
+  };
+}
+
+/** Whether a glob of `used` may match a tool of this server. Any server with such a glob is started to list its tools. */
+function isAbout(glob: string, server: string): boolean {
+  const prefixes = [...glob.matchAll(/(?=__)/g)].map(({ index }) => glob.slice(0, index));
+  if (prefixes.length === 0) return server !== FACADE;
+  const slug = server.replace(/[^\w-]/g, "_");
+  return [server, slug, slug.slice(0, SHORT_PREFIX_LENGTH)].some(globMatcher(prefixes));
+}
