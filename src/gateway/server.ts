@@ -143,13 +143,14 @@ export class Server {
     else this.instance?.link.reconsiderIdle();
   }
 
-  /** Follows a change to its secrets, its login or the host's capabilities. */
+  /** Follows a change to its secrets, its login, its stored catalog or the host's capabilities. */
   revalidate(): void {
     const { current, instance } = this;
     if (!(current instanceof Lease)) {
       if (current && !this.isClosed) this.relaunch();
       return;
     }
+    current.revalidate();
     // A modern server is told the capabilities with each request.
     const needsOffer =
       this.offered !== this.scope.client.capabilities && instance?.link.running?.profile.era !== "modern";

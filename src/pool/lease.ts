@@ -1,9 +1,17 @@
-import { type CatalogHeader, type Contents, isRecent, type ListName, type Lists } from "../cache/catalog.ts";
+import {
+  type CatalogHeader,
+  type Contents,
+  isRecent,
+  LIST_NAMES,
+  type ListName,
+  type Lists,
+} from "../cache/catalog.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { settlesWithin } from "../time/wait.ts";
 import type { Launch } from "../upstreams/launch.ts";
 import { NotRunError } from "../upstreams/upstream.ts";
 import type { Borrower } from "./borrower.ts";
+import { LISTS } from "./catalog/fetch.ts";
 import { StoredCatalogs } from "./catalog/stored.ts";
 import type { Instance } from "./instance.ts";
 import type { Pool } from "./pool.ts";
@@ -25,6 +33,7 @@ export class Lease {
   /** Set once it has been borrowed. */
   instance: Instance | undefined;
   private readonly found = new Map<ListName, KnownList>();
+  private checkedAt: number = Date.now();
   private isReleased = false;
 
   constructor(
@@ -50,8 +59,14 @@ export class Lease {
   known(name: ListName): KnownList | undefined {
     const live = this.instance?.catalog;
     const digest = live?.digests[name];
-    if (live && digest) return { digest, fetchedAt: live.fetchedAt, contents: () => live.contents };
     const found = this.found.get(name);
+    if (
+      live &&
+      digest &&
+      (!found || found.fetchedAt <= live.fetchedAt || live.isListedBy(this.instance?.link.running))
+    ) {
+      return { digest, fetchedAt: live.fetchedAt, contents: () => live.contents };
+    }
     // Another process may have fetched what was missing or expired.
     return found && isRecent(found.fetchedAt) ? found : this.lookUp(name);
   }
@@ -72,6 +87,20 @@ export class Lease {
       await settlesWithin(client.roots(), ROOTS_WAIT_MS);
     }
     if (!this.isFresh(name) || !this.list(name)) await this.borrow().catalog.load(name);
+  }
+
+  /** Takes up the lists that another process has stored since, as `refresh` does. A running server's own come first. */
+  revalidate(): void {
+    if (this.instance?.link.running || (this.found.size === 0 && !this.instance)) return;
+    if (!this.stored.wasWrittenSince(this.checkedAt)) return;
+    this.checkedAt = Date.now();
+    for (const name of LIST_NAMES) {
+      const before = this.found.has(name) || this.instance?.catalog.digests[name] ? this.known(name) : undefined;
+      const header = before && this.stored.find(name, this.borrower.client.knownRoots);
+      if (!header || header.digests[name] === before.digest || header.fetchedAt <= before.fetchedAt) continue;
+      this.remember(name, header);
+      this.borrower.listChanged(LISTS[name].kind);
+    }
   }
 
   rootsChanged(): void {

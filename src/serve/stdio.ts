@@ -6,7 +6,8 @@ import { lineOutlet } from "../host/outlet.ts";
 import { Session } from "../host/session.ts";
 import { Pool } from "../pool/pool.ts";
 import { messageOf } from "../text/message.ts";
-import { now, settlesWithin, sleep } from "../time/wait.ts";
+import { Deadline } from "../time/deadline.ts";
+import { settlesWithin, sleep } from "../time/wait.ts";
 import { type MessageSink, readLines } from "../wire/lines.ts";
 import { warn } from "./warn.ts";
 
@@ -61,8 +62,8 @@ export function serve(selection: Selection, origin: Origin): void {
     process.exit(0);
   };
   stdin.on("end", async () => {
-    const deadline = now() + LAST_ANSWERS_MS;
-    while ((session.busy || stdout.writableLength > 0) && now() < deadline) await sleep(POLL_MS);
+    const deadline = new Deadline(LAST_ANSWERS_MS);
+    while ((session.busy || stdout.writableLength > 0) && !deadline.hasExpired) await sleep(POLL_MS);
     stop();
   });
   stdin.on("error", stop);

@@ -1,12 +1,18 @@
 import { runInNewContext } from "node:vm";
 import { seconds } from "./wait.ts";
 
-/** Runs synchronous work that someone else's pattern or expression steers, and ends it if it would stall the gateway. */
-export function withinTime<Value>(ms: number, work: () => Value): Value {
+/**
+ * Runs synchronous work that someone else's pattern or expression steers, and ends it if it would stall the gateway.
+ * The work must have no effects: if the process was paused for most of the time, it is run once more.
+ */
+export function withinTime<Value>(ms: number, work: () => Value, mayRepeat = true): Value {
+  const before = process.cpuUsage();
   try {
     return runInNewContext("work()", { work }, { timeout: ms });
   } catch (error) {
-    const timedOut = (error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
-    throw timedOut ? new Error(`it took longer than ${seconds(ms)}`) : error;
+    if ((error as NodeJS.ErrnoException).code !== "ERR_SCRIPT_EXECUTION_TIMEOUT") throw error;
+    const { user, system } = process.cpuUsage(before);
+    if (mayRepeat && (user + system) / 1000 < ms / 2) return withinTime(ms, work, false);
+    throw new Error(`it took longer than ${seconds(ms)}`);
   }
 }

@@ -2,6 +2,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { RequestHandlerExtra } from "@modelcontextprotocol/sdk/shared/protocol.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { ServerNotification, ServerRequest } from "@modelcontextprotocol/sdk/types.js";
+import { settlesWithin } from "../time/wait.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 import { definitionOf, passThroughSchema, runTool } from "./run.ts";
 import { projectFrom, ROOTS_WAIT_MS } from "./server.ts";
@@ -72,7 +73,8 @@ export class SdkServer extends McpServer {
   private async rootUris(): Promise<string[]> {
     if (!this.server.getClientCapabilities()?.roots) return [];
     // A refusal or a time-out counts as having no roots.
-    const answer = await this.server.listRoots(undefined, { timeout: ROOTS_WAIT_MS }).catch(() => undefined);
+    const asking = this.server.listRoots().catch(() => undefined);
+    const answer = (await settlesWithin(asking, ROOTS_WAIT_MS)) ? await asking : undefined;
     return answer?.roots.map((root) => root.uri) ?? [];
   }
 }

@@ -21,12 +21,14 @@ const PAGE_BYTES = 64 * 1024;
 const INITIAL_PAGES = 256;
 const STACK_BYTES = 512 * 1024;
 const CAUSE_CHARS = 4000;
+/** QuickJS asks for the time far more often than this, so a longer gap is mostly a pause of the process. */
+const MAX_GAP_MS = 1000;
 const FILE = "script";
 
 const post = (message: FromScript): void => parentPort?.postMessage(message);
 // This build of QuickJS cannot count its own allocations, so the bound is on the memory that it lives in.
 const wasmMemory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: LIMITS.memoryBytes / PAGE_BYTES });
-const usage = { spentMs: 0, stepStartedAt: 0, requests: 0, open: 0, logChars: 0, ended: false };
+const usage = { spentMs: 0, countedAt: 0, requests: 0, open: 0, logChars: 0, ended: false };
 
 run(workerData as string).catch((error) => fail(messageOf(error)));
 
@@ -50,7 +52,7 @@ async function run(code: string): Promise<void> {
   };
   /** Lets the script go as far as it can. Only this time counts against it. */
   const step = (act: () => void): void => {
-    usage.stepStartedAt = now();
+    usage.countedAt = now();
     try {
       act();
       const jobs = vm.runtime.executePendingJobs();
@@ -61,7 +63,7 @@ async function run(code: string): Promise<void> {
     } catch (error) {
       fail(explain(error));
     }
-    usage.spentMs += now() - usage.stepStartedAt;
+    countTime();
     post({ type: "idle" });
   };
 
@@ -85,7 +87,14 @@ async function run(code: string): Promise<void> {
 }
 
 function isOutOfTime(): boolean {
-  return usage.stepStartedAt > 0 && usage.spentMs + now() - usage.stepStartedAt > LIMITS.computeMs;
+  if (usage.countedAt > 0) countTime();
+  return usage.spentMs > LIMITS.computeMs;
+}
+
+function countTime(): void {
+  const time = now();
+  usage.spentMs += Math.min(time - usage.countedAt, MAX_GAP_MS);
+  usage.countedAt = time;
 }
 
 function isMemoryFull(): boolean {

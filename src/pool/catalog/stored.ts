@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { type CatalogHeader, type Contents, LIST_NAMES, type ListName } from "../../cache/catalog.ts";
 import type { CatalogStore } from "../../cache/catalog-store.ts";
@@ -12,6 +13,9 @@ export interface Fetched {
   contents: Contents;
   digests: Partial<Record<ListName, string | undefined>>;
 }
+
+/** Files are dated by a coarser clock, and before they are moved into place. */
+const FILE_CLOCK_LAG_MS = 2000;
 
 /** The catalogs on disk, as one launch sees them. `roots` is the host's answer to `roots/list`, where that is known. */
 export class StoredCatalogs {
@@ -35,6 +39,15 @@ export class StoredCatalogs {
 
   read(header: CatalogHeader): Contents | undefined {
     return this.store.read(this.file, header);
+  }
+
+  wasWrittenSince(time: number): boolean {
+    try {
+      return (statSync(this.file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > time - FILE_CLOCK_LAG_MS;
+    } catch {
+      // What cannot be read brings nothing new.
+      return false;
+    }
   }
 
   /** Deletes all catalogs of this entry or key. */

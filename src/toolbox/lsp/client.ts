@@ -8,7 +8,7 @@ import {
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
 import { printable } from "../../text/terminal.ts";
-import { now, seconds, settlesWithin, sleep } from "../../time/wait.ts";
+import { seconds, settlesWithin, sleep } from "../../time/wait.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import type { ProcessTree } from "../../upstreams/stdio/process.ts";
 import { METHOD_NOT_FOUND } from "../../wire/errors.ts";
@@ -50,12 +50,11 @@ export class LspClient {
   }
 
   async request<Result>(method: string, params: object, context: ToolContext): Promise<Result> {
-    const deadline = now() + ANSWER_MS;
-    for (;;) {
+    for (let leftMs = ANSWER_MS; ; leftMs -= RETRY_MS) {
       const cancellation = new CancellationTokenSource();
       try {
         const answer = this.send<Result>(method, params, cancellation);
-        if (!(await waitFor(answer, this.name, context, deadline - now()))) {
+        if (!(await waitFor(answer, this.name, context, leftMs))) {
           this.fail(`did not answer ${method} within ${seconds(ANSWER_MS)}`);
         }
         return await answer;
@@ -65,7 +64,7 @@ export class LspClient {
           cancellation.cancel();
           throw error;
         }
-        if (!RETRY_CODES.has(error.code) || now() + RETRY_MS > deadline) throw this.refusal(method, error);
+        if (!RETRY_CODES.has(error.code) || leftMs <= RETRY_MS) throw this.refusal(method, error);
         await sleep(RETRY_MS);
       }
     }

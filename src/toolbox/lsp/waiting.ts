@@ -1,4 +1,4 @@
-import { now, settlesWithin } from "../../time/wait.ts";
+import { settlesWithin } from "../../time/wait.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 
 const PROGRESS_MS = 1000;
@@ -11,7 +11,6 @@ export async function waitFor(
   limitMs: number = Number.POSITIVE_INFINITY,
 ): Promise<boolean> {
   const { signal } = context;
-  const deadline = now() + limitMs;
   let wake = (): void => {};
   const woken = new Promise<void>((resolve) => {
     wake = resolve;
@@ -19,14 +18,13 @@ export async function waitFor(
   work.then(wake, wake);
   signal.throwIfAborted();
   signal.addEventListener("abort", wake);
+  const heartbeat = setInterval(() => context.progress(`Waiting for ${what}`), PROGRESS_MS);
   try {
-    while (!(await settlesWithin(woken, Math.min(PROGRESS_MS, deadline - now())))) {
-      if (now() >= deadline) return false;
-      context.progress(`Waiting for ${what}`);
-    }
+    const inTime = await settlesWithin(woken, limitMs);
     signal.throwIfAborted();
-    return true;
+    return inTime;
   } finally {
+    clearInterval(heartbeat);
     signal.removeEventListener("abort", wake);
   }
 }

@@ -1,7 +1,8 @@
 // The protocol is oh-my-claudecode's, so that the two can share a folder: `<file>.lock`, made exclusively, names its holder.
 import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { now, seconds, sleep } from "../../time/wait.ts";
+import { Deadline } from "../../time/deadline.ts";
+import { seconds, sleep } from "../../time/wait.ts";
 import { codeOf } from "./files.ts";
 import { inspectJson } from "./json.ts";
 
@@ -16,11 +17,12 @@ const GRACE_MS = 1000;
  */
 export async function withLock<T>(file: string, signal: AbortSignal, work: () => T): Promise<T> {
   const lock = `${file}.lock`;
-  const deadline = now() + WAIT_MS;
+  let deadline: Deadline | undefined;
   mkdirSync(dirname(file), { recursive: true });
   while (!acquire(lock)) {
     if (isAbandoned(lock)) reclaim(lock);
-    if (now() > deadline) {
+    deadline ??= new Deadline(WAIT_MS).unref();
+    if (deadline.hasExpired) {
       throw new Error(
         `Nothing was written: process ${holderOf(lock) ?? "unknown"} still holds ${lock} after ${seconds(WAIT_MS)}. Try again, or delete the lock if that process isn't writing.`,
       );
