@@ -1,4 +1,4 @@
-// Threads and child processes start from a path. Once the installed file is gone or belongs to another build, they
+// Child processes start from a path. Once the installed file is gone or belongs to another build, they
 // get a copy, made from what this process holds open. The copies are laid out like the package.
 import { existsSync, fstatSync, mkdtempSync, openSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -8,7 +8,7 @@ import { BUILD_ID, packageRoot, unpack } from "./pack.ts";
 
 type Chunk = (module: { exports: unknown }, require: typeof load, filename: string, build: RunningBuild) => void;
 
-const build: RunningBuild = { id: BUILD_ID, packageRoot, program, astGrep };
+const build: RunningBuild = { id: BUILD_ID, packageRoot, read: unpack, program, astGrep };
 const modules = new Map<string, { exports: unknown }>();
 
 function load(path: string): unknown {

@@ -8,6 +8,8 @@ export interface RunningBuild {
   /** A digest of its code. */
   id: string;
   packageRoot: string;
+  /** This build's program of that name in dist/. */
+  read(name: string): Buffer;
   /** A file that holds this build's program of that name in dist/. */
   program(name: string): string;
   /** A file that holds the ast-grep binary, given its path below node_modules, if it was there at the start. */
@@ -41,7 +43,7 @@ export function packageRoot(): string {
 }
 
 /**
- * The file to start this build's gateway or one of its `*.worker.ts` from, given its path below src/.
+ * The file to start a process from, for this build's gateway or a `*.worker.ts`, given its path below src/.
  * Ask at each start: after an upgrade, the answer is a copy in the home.
  */
 export function programFile(source: string): string {
@@ -54,6 +56,6 @@ export function installedFile(source: string): string {
   return join(packageRoot(), fromSource ? `src/${source}` : `dist/${builtName(source)}`);
 }
 
-function builtName(source: string): string {
+export function builtName(source: string): string {
   return `${basename(source, ".ts")}.cjs`;
 }

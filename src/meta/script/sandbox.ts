@@ -1,5 +1,4 @@
-import { Worker } from "node:worker_threads";
-import { programFile } from "../../config/paths.ts";
+import { startWorker } from "../../config/worker.ts";
 import { messageOf } from "../../text/message.ts";
 import { Deadline } from "../../time/deadline.ts";
 import { seconds } from "../../time/wait.ts";
@@ -12,7 +11,7 @@ const OVERRUN_MS = 2000;
 /** Runs a script on a thread of its own, and adds what it logs to `log`. Rejects with why it failed. */
 export async function execute(code: string, calls: ScriptCalls, log: string[]): Promise<Outcome> {
   // Its output is its own, so that nothing the engine prints can reach the protocol's stdout.
-  const worker = new Worker(programFile("meta/script/sandbox.worker.ts"), {
+  const worker = startWorker("meta/script/sandbox.worker.ts", {
     workerData: code,
     env: {},
     stdout: true,
