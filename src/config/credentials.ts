@@ -15,6 +15,8 @@ const KEY_NAME = /(secret|access|private)_?key$/;
 /** Says something about a credential: TOKEN_FILE, AUTH_MODE. */
 const DESCRIBING_NAME =
   /_(file|path|dir|sock|url|uri|endpoint|host|domain|mode|type|method|name|header|scopes?|ttl|timeout)$/;
+/** These look random, but stand in every login address that a server asks the user to open. */
+const PUBLIC_ID = /(client|tenant)_?id$/;
 
 const EVERYDAY_WORD =
   /^(production|development|staging|default|enabled|disabled|required|optional|bearer|oauth2|password|secret|postgres(ql)?|example|undefined)$/i;
@@ -40,7 +42,7 @@ export function secretsInMap(values: Record<string, string>): string[] {
 /** The secrets in one named value: itself, or parts of it. */
 export function secretsInValue(name: string, written: string): string[] {
   const value = written.trim();
-  const whole = isCredential(name, value) || isOpaque(value) ? [value] : [];
+  const whole = isCredential(name, value) || (isOpaque(value) && !PUBLIC_ID.test(wordsOf(name))) ? [value] : [];
   return [...whole, ...secretsInText(value)];
 }
 
@@ -75,6 +77,12 @@ export function secretsInText(text: string): string[] {
   for (const { name, value } of credentialPairs(text)) if (isCredential(name, value)) found.push(value);
   // A server that prints a part of its URL prints it decoded.
   return found.flatMap((secret) => (secret.includes("%") ? [secret, percentDecoded(secret)] : [secret]));
+}
+
+/** The Basic credentials that are sent for a URL with a user in it. */
+export function loginsIn(url: string): string[] {
+  const [, user, password = ""] = /^(?:\w+:\/\/)?([^:/?#]*)(?::([^/?#]*))?@/.exec(url) ?? [];
+  return user === undefined ? [] : [Buffer.from(percentDecoded(`${user}:${password}`)).toString("base64")];
 }
 
 /** For withholding a variable, where a doubt counts against it. */

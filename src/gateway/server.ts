@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import type { Contents, ListName, Lists, Prompt } from "../cache/catalog.ts";
 import { ConfigError } from "../config/error.ts";
 import { LocatedError } from "../config/jsonc.ts";
-import { mask } from "../config/mask.ts";
 import type { Origin } from "../config/origin.ts";
 import type { ServerConfig, ServerSettings } from "../config/types.ts";
 import { entryId } from "../home/files.ts";
@@ -10,7 +9,6 @@ import type { Borrower, Client } from "../pool/borrower.ts";
 import type { Instance } from "../pool/instance.ts";
 import type { Run } from "../pool/lazy.ts";
 import { Lease } from "../pool/lease.ts";
-import { maskJson } from "../pool/mask-json.ts";
 import type { Pool } from "../pool/pool.ts";
 import { messageOf } from "../text/message.ts";
 import { hasChangedSources, launchOf } from "../upstreams/launch.ts";
@@ -91,8 +89,7 @@ export class Server {
   /** Why it last failed to start or to list its tools, until it works. */
   get failure(): string | undefined {
     if (this.current instanceof ConfigError) return `could not start: ${this.current.message}`;
-    const failure = this.instance?.link.failure ?? this.instance?.catalog.failure;
-    return failure && this.masked(failure);
+    return this.instance?.link.failure ?? this.instance?.catalog.failure;
   }
 
   /** The catalog that its tools are from. */
@@ -218,14 +215,11 @@ export class Server {
         return upstream.request(method, params, caller, tool);
       });
     } catch (error) {
-      const secrets = lease?.instance?.secrets;
-      // Servers quote the token that they refuse.
-      if (error instanceof RpcError && secrets) throw RpcError.from(maskJson(error.body, secrets));
+      if (error instanceof RpcError) throw error;
       const mayHaveRun = tool && isSent && !(error instanceof NotRunError);
       throw this.failed(
         error,
         mayHaveRun ? "\nThe outcome is unknown: the call may have run, and was not sent again." : "",
-        secrets,
       );
     }
   }
@@ -241,7 +235,7 @@ export class Server {
   warn(problem: string): void {
     if (this.warnings.has(problem) || this.warnings.size >= MAX_WARNINGS) return;
     this.warnings.add(problem);
-    this.scope.origin.warn(`${this.name}: ${this.masked(problem)}`);
+    this.scope.origin.warn(`${this.name}: ${problem}`);
   }
 
   /** The session's folder may have been deleted since the launch was made, or have come back. */
@@ -253,13 +247,8 @@ export class Server {
     return this.lease;
   }
 
-  private masked(text: string): string {
-    return mask(text, this.instance?.secrets ?? []);
-  }
-
-  private failed(error: unknown, consequence = "", secrets?: Set<string>): GatewayError {
-    const cause = this.masked(mask(messageOf(error), secrets ?? []));
-    return new GatewayError(`Server "${this.name}" failed: ${cause}${consequence}`, { cause: error });
+  private failed(error: unknown, consequence = ""): GatewayError {
+    return new GatewayError(`Server "${this.name}" failed: ${messageOf(error)}${consequence}`, { cause: error });
   }
 
   /** With `isSameEntry`, a file of secrets that is only half saved doesn't cost a running server its process. */

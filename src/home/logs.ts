@@ -49,6 +49,7 @@ export function removeLog(origin: Origin, server: string, owner: LogOwner): void
 /** The end of one process's stderr, at a fixed cost however much it prints. */
 export class StderrLog {
   private held: Buffer = Buffer.alloc(0);
+  private isCut = false;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -59,12 +60,16 @@ export class StderrLog {
   ) {}
 
   append(chunk: Buffer): void {
+    this.isCut ||= this.held.length + chunk.length > HELD_BYTES;
     this.held = Buffer.concat([this.held, chunk]).subarray(-HELD_BYTES);
     this.timer ??= setTimeout(() => this.flush(), SAVE_DELAY_MS).unref();
   }
 
   tail(chars: number = TAIL_CHARS): string {
-    const text = mask(printable(this.held.toString()), this.secrets).trim();
+    const held = this.held.toString();
+    // Both ends are marked as cuts, since a secret may have begun before the one or go on after the other.
+    const marked = `${this.isCut ? held.replace(/^\S{0,4000}/, "…") : held}…`;
+    const text = printable(mask(marked, this.secrets)).replace(/…$/, "").trim();
     return text.length > chars ? `…${text.slice(-chars)}` : text;
   }
 

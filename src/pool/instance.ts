@@ -16,6 +16,7 @@ import { LiveCatalog } from "./catalog/live.ts";
 import { StoredCatalogs } from "./catalog/stored.ts";
 import { connect } from "./connect.ts";
 import { LazyUpstream, type Lifecycle } from "./lazy.ts";
+import { connectMasked } from "./masked.ts";
 
 const RECONNECT_MS = 2000;
 const MAX_RECONNECT_MS = 60_000;
@@ -24,7 +25,6 @@ const MAX_RECONNECT_MS = 60_000;
 export class Instance {
   readonly link: LazyUpstream;
   readonly catalog: LiveCatalog;
-  readonly secrets: Set<string>;
   readonly borrowers = new Set<Borrower>();
   private readonly stored: StoredCatalogs;
   private readonly idleCaller: Caller;
@@ -36,9 +36,10 @@ export class Instance {
     store: CatalogStore,
     /** The borrower that came last. Its settings hold for what is no session's, also after it has left. */
     private latest: Borrower,
+    private readonly secrets: Set<string>,
     pool: Pick<Lifecycle, "predecessors" | "stopped">,
   ) {
-    this.secrets = new Set(launch.secrets);
+    for (const secret of launch.secrets) secrets.add(secret);
     this.stored = new StoredCatalogs(store, launch);
     this.idleCaller = this.makeIdleCaller();
     this.link = new LazyUpstream({
@@ -54,7 +55,6 @@ export class Instance {
     this.catalog = new LiveCatalog({
       link: this.link,
       stored: this.stored,
-      secrets: this.secrets,
       idleCaller: this.idleCaller,
       startTimeoutMs: () => this.settings().startTimeoutMs,
       listChanged: (kind) => this.borrowers.forEach((each) => void each.listChanged(kind)),
@@ -93,7 +93,7 @@ export class Instance {
   private open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream> {
     const { launch, secrets, stored, idleCaller, backpressure } = this;
     const last = this.catalog.contents ? undefined : stored.all[0];
-    return connect({
+    return connectMasked(connect, {
       launch,
       secrets,
       idleCaller,

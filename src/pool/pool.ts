@@ -18,6 +18,8 @@ export class Pool {
   readonly fetchSlots = slots(6, 1000);
   /** Includes those that have lost their last borrower, and still finish calls or are being stopped. */
   private readonly instances = new Set<Instance>();
+  /** All that each entry has had, since a server may still print a secret that has been replaced. */
+  private readonly secrets = new Map<string, Set<string>>();
   private isClosed = false;
 
   /** The instance for a launch: a new one, unless the launch is shared and another session has it already. */
@@ -48,7 +50,10 @@ export class Pool {
   }
 
   private create(launch: Launch, borrower: Borrower): Instance {
-    const instance: Instance = new Instance(launch, this.catalogs, borrower, {
+    const owner = JSON.stringify([launch.entry, launch.origin.user]);
+    const secrets = this.secrets.get(owner) ?? new Set<string>();
+    this.secrets.set(owner, secrets);
+    const instance: Instance = new Instance(launch, this.catalogs, borrower, secrets, {
       predecessors: () =>
         [...this.instances].flatMap((each) => (each.launch.entry === launch.entry ? each.link.stopping : [])),
       stopped: () => instance.link.isGone && this.instances.delete(instance),

@@ -1,4 +1,4 @@
-const TERMINAL_CODES =
+export const TERMINAL_CODES: RegExp =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is being removed
   /\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|[\0-\x08\x0b-\x1f\x7f-\x9f]/g;
 

@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { secretsInArgs, secretsInValue } from "../../src/config/credentials.ts";
+import { loginsIn, secretsInArgs, secretsInValue } from "../../src/config/credentials.ts";
 import { mask } from "../../src/config/mask.ts";
+import { recipes, secrets, tracesIn, written } from "../support/encodings.ts";
 
 const OPAQUE = "q7Zr2LmX9vKd4TnB8wYc";
 
@@ -71,4 +72,34 @@ test("overlapping secrets leave no piece, and empty ones do nothing", () => {
 
 test("one line of a long key is masked", () => {
   expect(mask(`bad: ${OPAQUE}`, [`BEGIN\n${OPAQUE}\nEND`])).toBe("bad: ***");
+});
+
+test("a secret is masked in any encoding under any escapings, and the text around it stays", () => {
+  fc.assert(
+    fc.property(secrets, recipes, (secret, recipe) => {
+      const masked = mask(`a\\n%20&amp; (${written(secret, recipe)}) \\u00e4`, [secret]);
+      expect(tracesIn(masked)).toEqual([]);
+      if (recipe[0] === "plain") expect(masked).toBe("a\\n%20&amp; (***) \\u00e4");
+    }),
+    { numRuns: 1500, seed: 1 },
+  );
+});
+
+test("what a cut leaves of a secret is masked", () => {
+  const secret = "correct horse&battery staple";
+  expect(mask("bad correct horse\\u00… and …ery staple!", [secret])).toMatch(/^bad \*\*\*(\\u00)?… and …\*\*\*!$/);
+});
+
+test("base64 that is wrapped over lines is masked", () => {
+  const wrapped = Buffer.from(`${"x".repeat(48)}${OPAQUE}`)
+    .toString("base64")
+    .replace(/.{76}/, "$&\r\n");
+  expect(mask(wrapped, [OPAQUE])).toMatch(/^(eHh4)+\*\*\*$/);
+});
+
+test("Basic credentials are masked in both directions", () => {
+  expect(mask("me:swordfish, swordfish", secretsInValue("Authorization", `Basic ${btoa("me:swordfish")}`))).toBe(
+    "***, ***",
+  );
+  expect(mask(`Basic ${btoa("me:p@w")}`, loginsIn("https://me:p%40w@example.com/"))).toBe("Basic ***");
 });

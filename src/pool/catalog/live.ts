@@ -1,5 +1,4 @@
 import { type Contents, LIST_NAMES, type ListName, type Lists } from "../../cache/catalog.ts";
-import { holdsSecret, mask } from "../../config/mask.ts";
 import { fingerprint } from "../../text/fingerprint.ts";
 import { messageOf } from "../../text/message.ts";
 import { backOffMs } from "../../time/back-off.ts";
@@ -13,12 +12,11 @@ import type { ListKind } from "../../wire/protocol.ts";
 import type { LazyUpstream } from "../lazy.ts";
 import { fetchList, LISTS } from "./fetch.ts";
 import { usableEntries } from "./repair.ts";
-import type { Fetched, StoredCatalogs } from "./stored.ts";
+import type { StoredCatalogs } from "./stored.ts";
 
 export interface CatalogOwner {
   link: LazyUpstream;
   stored: StoredCatalogs;
-  secrets: ReadonlySet<string>;
   idleCaller: Caller;
   startTimeoutMs(): number;
   listChanged(kind: ListKind): void;
@@ -47,7 +45,6 @@ export class LiveCatalog {
   lateTools: Promise<unknown> | undefined;
   private lateToolsArrived: (() => void) | undefined;
   private listedBy: Upstream | undefined;
-  private readonly storable: Fetched["digests"] = {};
   /** Resolves once what has been loaded is on disk. */
   saving: Promise<void> = Promise.resolve();
   private isRefresh = false;
@@ -132,7 +129,7 @@ export class LiveCatalog {
   }
 
   private async read(name: ListName, waiting?: Caller): Promise<void> {
-    const { link, idleCaller, secrets } = this.owner;
+    const { link, idleCaller } = this.owner;
     const caller: Caller = {
       session: waiting?.session,
       cancellation: new Cancellation(),
@@ -145,7 +142,7 @@ export class LiveCatalog {
         name === "tools" ? this.readTools(upstream, caller) : this.readSideList(name, upstream, caller),
       );
     } catch (error) {
-      if (name === "tools") this.failure = mask(messageOf(error), secrets);
+      if (name === "tools") this.failure = messageOf(error);
       throw error;
     }
   }
@@ -157,7 +154,7 @@ export class LiveCatalog {
       if (error instanceof RpcError && (!capabilities.tools || error.code === METHOD_NOT_FOUND)) return [];
       throw error instanceof RpcError ? new Error(`it refused tools/list: ${error.message}`) : error;
     });
-    const profile = { era, capabilities, instructions: instructions && mask(instructions, this.owner.secrets) };
+    const profile = { era, capabilities, instructions };
     const isFirst = this.listedBy !== upstream;
     this.listedBy = upstream;
     this.failure = undefined;
@@ -224,7 +221,7 @@ export class LiveCatalog {
     });
     this.outdated.delete(name);
     try {
-      return usableEntries(name, await fetchList(upstream, name, caller), this.owner.secrets, this.owner.warn);
+      return usableEntries(name, await fetchList(upstream, name, caller), this.owner.warn);
     } finally {
       deadline.clear();
     }
@@ -237,9 +234,6 @@ export class LiveCatalog {
     if (digest === this.digests[name]) return false;
     this.digests[name] = digest;
     this.contents = { ...(this.contents as Contents), ...beside, [name]: items };
-    // Addresses cannot be masked, so a list that has a secret in one is fetched each time.
-    const isSecret = LISTS[name].kind === "resources" && holdsSecret(text, this.owner.secrets);
-    this.storable[name] = isSecret ? undefined : digest;
     this.falseAlarms = 0;
     this.owner.listChanged(LISTS[name].kind);
     return true;
@@ -258,7 +252,7 @@ export class LiveCatalog {
         const roots = await answer;
         if (this.replacesAll) this.owner.stored.removeAll();
         this.replacesAll = false;
-        this.owner.stored.save({ contents: this.contents as Contents, digests: this.storable }, roots, mark);
+        this.owner.stored.save({ contents: this.contents as Contents, digests: this.digests }, roots, mark);
       })
       .catch((error) =>
         this.owner.warn(`catalogs cannot be saved, and will be fetched again next time: ${messageOf(error)}`),

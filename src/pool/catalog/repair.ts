@@ -1,7 +1,6 @@
 import type { ListName, Lists } from "../../cache/catalog.ts";
 import { isRecord } from "../../text/record.ts";
 import type { Json } from "../../wire/json.ts";
-import { maskJson } from "../mask-json.ts";
 
 const MAX_DEPTH = 200;
 const MAX_ITEM_BYTES = 4 * 1024 * 1024;
@@ -11,20 +10,14 @@ const IDENTIFIERS: Record<ListName, string> = {
   resources: "uri",
   resourceTemplates: "uriTemplate",
 };
-/** Text that is matched or sent back, which masking would break. */
-const VERBATIM = new Set(["name", "uri", "uriTemplate", "required", "type", "$ref"]);
-/** A password such as "postgres" can be one of a parameter's choices by chance. */
-const CHOICES = new Set(["enum", "const"]);
-const PLAIN_WORD = /^[a-z]{1,12}$/i;
 /** Clients refuse a whole list for one of these with another type. */
 const TEXT_FIELDS = ["title", "description", "mimeType"];
 const OBJECT_FIELDS = ["annotations", "_meta"];
 
-/** The usable entries of a fetched list, with secrets masked. A malformed one is reported, and costs only itself. */
+/** The usable entries of a fetched list. A malformed one is reported, and costs only itself. */
 export function usableEntries<Name extends ListName>(
   list: Name,
   fetched: Json[],
-  secrets: ReadonlySet<string>,
   report: (problem: string) => void,
 ): Lists[Name] {
   const identifier = IDENTIFIERS[list];
@@ -37,10 +30,7 @@ export function usableEntries<Name extends ListName>(
       skipped.push(`${json.get(identifier)?.string} is larger than ${MAX_ITEM_BYTES / 1024 / 1024} MB`);
     } else if (!isRecord(item) || typeof id !== "string" || id === "") skipped.push(`one has no ${identifier}`);
     else if (isDeeperThan(item, MAX_DEPTH)) skipped.push(`${id} is nested deeper than ${MAX_DEPTH} levels`);
-    else if (!usable.has(id)) {
-      const masked = maskJson(json, secrets, isVerbatim);
-      usable.set(id, repair(list, id, masked === json ? item : (masked.value as typeof item)));
-    }
+    else if (!usable.has(id)) usable.set(id, repair(list, id, item));
   }
   if (skipped.length > 0) report(`left out ${skipped.length} of its ${list}: ${skipped.slice(0, 3).join("; ")}`);
   return [...usable.values()] as Lists[Name];
@@ -67,10 +57,6 @@ function repair(list: ListName, id: string, item: Record<string, unknown>): Reco
 /** Some serialisers write null for what is absent, which clients refuse. */
 function withoutNulls(item: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null));
-}
-
-function isVerbatim(key: string, text: string): boolean {
-  return VERBATIM.has(key) || (CHOICES.has(key) && PLAIN_WORD.test(text));
 }
 
 function isDeeperThan(value: unknown, depth: number): boolean {

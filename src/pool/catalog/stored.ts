@@ -11,7 +11,7 @@ import type { Json } from "../../wire/json.ts";
 /** What a server has just listed. A list's digest is undefined if the list holds a secret, and so must not be stored. */
 export interface Fetched {
   contents: Contents;
-  digests: Partial<Record<ListName, string | undefined>>;
+  digests: Partial<Record<ListName, string>>;
 }
 
 /** Files are dated by a coarser clock, and before they are moved into place. */
@@ -78,7 +78,6 @@ export class StoredCatalogs {
     };
     for (const name of LIST_NAMES.filter((each) => each in fetched.digests)) {
       header.digests[name] = fetched.digests[name];
-      if (!header.digests[name]) delete contents[name as "resources"];
       const text = JSON.stringify([contents[name], name === "tools" && contents.instructions]);
       if (place.folders.some((folder) => isNamedIn(text, folder))) header.namingFolders.push(name);
     }

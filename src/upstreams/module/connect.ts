@@ -54,7 +54,7 @@ async function openChannel(config: ModuleConfig, context: ConnectContext, sink: 
     if ("warning" in report) {
       log.append(Buffer.from(`${report.warning}\n`));
       context.launch.origin.warn(mask(report.warning, context.secrets));
-    } else if ("failure" in report) failure = mask(report.failure, context.secrets);
+    } else if ("failure" in report) failure = report.failure;
     else deadlines.shift()?.clear();
   };
   const lines = new LineSplitter({ message: ({ value }) => onReport(value as Report), unreadable: () => {} });
