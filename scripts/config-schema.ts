@@ -131,6 +131,8 @@ const OAUTH = {
   clientSecret: "That client's secret.",
   scope: "The scopes to ask for, separated by spaces.",
   callbackPort: "A fixed local port for the redirect.",
+  resource: "The resource to ask a token for, or false to name none.",
+  params: "More parameters for the authorization request.",
 };
 
 if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {

@@ -13,7 +13,7 @@ import { Json } from "../wire/json.ts";
 import { type ClientCapabilities, LEGACY_VERSION } from "../wire/protocol.ts";
 import { canAsk } from "./terminal/output.ts";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export type Work<Result> = (gateway: Gateway, caller: Caller) => Promise<Result>;
 

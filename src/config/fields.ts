@@ -16,7 +16,10 @@ export function readFields<F extends Fields>(members: JsonNode[], fields: F, oth
 
 export function readValue<Schema extends z.ZodMiniType>(node: JsonNode, schema: Schema): z.infer<Schema> {
   const isMap = node.key === "env" || node.key === "headers";
-  const value = plainValue(node, isMap || node.key === "args" || (schema as z.ZodMiniType) === scalar);
+  const value = plainValue(
+    node,
+    isMap || ["args", "params"].includes(node.key) || (schema as z.ZodMiniType) === scalar,
+  );
   const issue = schema.safeParse(value).error?.issues[0];
   if (issue) {
     const child = node.children.find(({ key }) => key === `${issue.path[0]?.toString()}`);

@@ -74,7 +74,22 @@ export const httpFields = {
   transport: z.enum(["http", "sse"], 'must be "http" or "sse"'),
 };
 
-export const oauthFields = { clientId: filled, clientSecret: filled, scope: string, callbackPort: wholeNumber(65_535) };
+/** The login itself sets these, and its safety depends on them. */
+const OWN_PARAMS = /^(response_type|client_id|redirect_uri|state|code_challenge(_method)?|scope|resource)$/;
+
+export const oauthFields = {
+  clientId: filled,
+  clientSecret: filled,
+  scope: string,
+  callbackPort: wholeNumber(65_535),
+  resource: z.union([filled, z.literal(false)], "must be a resource's name, or false to send none"),
+  params: scalars.check(
+    z.refine(
+      (params) => !Object.keys(params).some((name) => OWN_PARAMS.test(name)),
+      "must not set response_type, client_id, redirect_uri, state, code_challenge, scope or resource, which the login sets itself",
+    ),
+  ),
+};
 
 export const builtinFields = { builtin: z.enum(["toolbox"], 'must be "toolbox"') };
 

@@ -87,7 +87,14 @@ export interface HttpConfig {
   url: string;
   headers?: Record<string, string>;
   credentialId?: string;
-  oauth?: { clientId?: string; clientSecret?: string; scope?: string; callbackPort?: number };
+  oauth?: {
+    clientId?: string;
+    clientSecret?: string;
+    scope?: string;
+    callbackPort?: number;
+    resource?: string | false;
+    params?: Record<string, string>;
+  };
   transport?: "http" | "sse";
 }
 

@@ -1,4 +1,5 @@
 import {
+  appendFileSync,
   closeSync,
   existsSync,
   fchmodSync,
@@ -22,6 +23,7 @@ export interface ReplaceOptions {
 }
 
 const OWNER_ONLY = 0o600;
+const RENAME_DELAYS_MS = [5, 20, 50];
 
 /**
  * Replaces a file in one step, so that a reader, a crash or a full disk finds the old one or the new. A link stays
@@ -48,9 +50,42 @@ export function replaceFile(
     } finally {
       closeSync(descriptor);
     }
-    renameSync(draft, file);
+    rename(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;
   }
+}
+
+/**
+ * Writes JSON over a file's own bytes and fills the rest with spaces, which needs neither free space nor a rename.
+ * It is not done in one step, so it is only for what would be lost after `replaceFile` has failed.
+ */
+export function overwriteFile(file: string, json: string): void {
+  const data = Buffer.from(json);
+  const size = statSync(file, { throwIfNoEntry: false })?.size;
+  try {
+    // The file grows first, so that a lack of space leaves its content whole.
+    appendFileSync(file, " ".repeat(Math.max(0, data.length - (size ?? 0))), { mode: OWNER_ONLY });
+    const padded = Buffer.alloc(Math.max(data.length, size ?? 0), " ");
+    data.copy(padded);
+    writeFileSync(file, padded, { flag: "r+", flush: true });
+  } catch (error) {
+    if (size === undefined) rmSync(file, { force: true });
+    throw error;
+  }
+}
+
+/** On Windows a rename fails while a virus scanner or another reader has either file open. */
+function rename(from: string, to: string): void {
+  for (const delay of RENAME_DELAYS_MS) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      if (!["EPERM", "EBUSY", "EACCES"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, delay);
+    }
+  }
+  renameSync(from, to);
 }

@@ -1,5 +1,6 @@
 import { CatalogStore } from "../cache/catalog-store.ts";
 import { DerivedFiles } from "../cache/derived.ts";
+import { readyToExit } from "../time/exit.ts";
 import { slots } from "../time/slots.ts";
 import { settlesWithin } from "../time/wait.ts";
 import type { Launch } from "../upstreams/launch.ts";
@@ -47,6 +48,7 @@ export class Pool {
       await link.close();
     });
     await Promise.all([...closing, this.derived.written]);
+    await readyToExit();
   }
 
   private create(launch: Launch, borrower: Borrower): Instance {

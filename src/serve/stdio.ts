@@ -7,6 +7,7 @@ import { Session } from "../host/session.ts";
 import { Pool } from "../pool/pool.ts";
 import { messageOf } from "../text/message.ts";
 import { Deadline } from "../time/deadline.ts";
+import { readyToExit } from "../time/exit.ts";
 import { settlesWithin, sleep } from "../time/wait.ts";
 import { type MessageSink, readLines } from "../wire/lines.ts";
 import { warn } from "./warn.ts";
@@ -59,6 +60,7 @@ export function serve(selection: Selection, origin: Origin): void {
     await settlesWithin(closing, CLOSE_MS);
     outlet.flush();
     await settlesWithin(new Promise((flushed) => stdout.write("", flushed)), FLUSH_MS);
+    await readyToExit();
     process.exit(0);
   };
   stdin.on("end", async () => {

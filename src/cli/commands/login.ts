@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { createInterface, type Interface } from "node:readline";
 import type { Origin } from "../../config/origin.ts";
 import { selectConfig } from "../../config/select.ts";
@@ -6,12 +7,13 @@ import type { Server } from "../../gateway/server.ts";
 import { warn } from "../../serve/warn.ts";
 import { counted } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
+import { readyToExit } from "../../time/exit.ts";
 import { accountOf } from "../../upstreams/auth/oauth/account.ts";
 import { authorize } from "../../upstreams/auth/oauth/authorize.ts";
 import type { Command } from "../command.ts";
 import { openBrowser } from "../terminal/browser.ts";
 import { note, print, printJson, styled } from "../terminal/output.ts";
-import { withGateway } from "../with-gateway.ts";
+import { SIGNALS, withGateway } from "../with-gateway.ts";
 
 export const command: Command = {
   synopsis: "SERVER",
@@ -50,6 +52,10 @@ export async function login(
   { browser = true, scope }: LoginOptions = {},
 ): Promise<void> {
   let pasted: Interface | undefined;
+  // Tokens that are on their way are saved first.
+  const leave = (signal: (typeof SIGNALS)[number]): void =>
+    void readyToExit().then(() => process.exit(128 + constants.signals[signal]));
+  for (const signal of SIGNALS) process.on(signal, leave);
   try {
     await authorize(accountOf(server, origin), scope, (url, paste) => {
       note(
@@ -62,6 +68,9 @@ export async function login(
     });
   } finally {
     pasted?.close();
+    // After a signal the command must not go on, so its exit is given a turn.
+    await new Promise(setImmediate);
+    for (const signal of SIGNALS) process.off(signal, leave);
   }
 }
 

@@ -13,6 +13,6 @@ export interface Credential {
   refused(cause: string): CredentialError;
   /** The error for a token that lacks the scopes which `challenge` names, if the user can get them. */
   lacksScope?(challenge: string): Promise<CredentialError>;
-  /** Waits a while for a refresh under way, whose result would be lost if the process ended now. */
-  settled?(): Promise<void>;
+  /** Is told the WWW-Authenticate header of each HTTP 401. */
+  challenged?(challenge: string): void;
 }

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import type { Origin } from "../../config/origin.ts";
 import { messageOf } from "../../text/message.ts";
 import { seconds, settlesWithin } from "../../time/wait.ts";
@@ -45,7 +45,11 @@ export class OmpCredential implements Credential {
 
 async function runOmp(args: string[], { env, userHome }: Origin): Promise<string> {
   const installed = join(userHome, ".bun", "bin", "omp");
-  const omp = await startProcess(existsSync(installed) ? installed : "omp", args, { cwd: userHome, env });
+  // It starts with `env bun`, and a host that was started from the desktop lacks Bun's folder in its PATH.
+  const withBun = { ...env, PATH: [env.PATH || "/usr/bin:/bin", dirname(installed)].join(delimiter) };
+  const omp = await (existsSync(installed)
+    ? startProcess(installed, args, { cwd: userHome, env: withBun })
+    : startProcess("omp", args, { cwd: userHome, env }));
   omp.stdin.end();
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"] as const) {

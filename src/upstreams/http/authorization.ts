@@ -48,6 +48,7 @@ export class Authorization {
     }
     if (response.statusCode !== 401) return response;
     response.resume();
+    credential?.challenged?.(response.headers["www-authenticate"] ?? "");
     if (!this.mayRenew) {
       throw credential?.refused(REFUSED) ?? new CredentialError(`${REFUSED}. Check its "headers" in the config.`);
     }

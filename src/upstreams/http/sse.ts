@@ -52,7 +52,6 @@ export class SseChannel implements Channel {
 
   async close(): Promise<void> {
     this.abort.abort();
-    await this.endpoint.credential?.settled?.();
   }
 
   private async post(message: Json, authorization: Authorization): Promise<void> {

@@ -61,7 +61,7 @@ export class StreamableChannel implements Channel {
   async close(): Promise<void> {
     this.closed = true;
     for (const abort of this.open) abort.abort();
-    await Promise.all([this.requests.endSession(), this.endpoint.credential?.settled?.()]);
+    await this.requests.endSession();
   }
 
   /** Sends a message and, for a request, reads until its reply has come. */

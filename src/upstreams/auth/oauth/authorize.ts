@@ -1,22 +1,23 @@
-import { randomUUID } from "node:crypto";
-import { rmSync } from "node:fs";
-import { exchangeAuthorization, registerClient, startAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
-import { mask } from "../../../config/mask.ts";
-import { type Account, tokenFile } from "../../../home/tokens.ts";
-import { settlesWithin } from "../../../time/wait.ts";
-import { IDENTITY } from "../../../wire/protocol.ts";
+import { createHash, randomBytes, randomUUID } from "node:crypto";
+import type { Account } from "../../../home/tokens.ts";
+import { messageOf } from "../../../text/message.ts";
+import { finishBeforeExit } from "../../../time/exit.ts";
+import { settlesWithin, sleep } from "../../../time/wait.ts";
 import { otherAuthorization } from "./account.ts";
-import { CALLBACK_PATH, CallbackServer, type Page } from "./callback.ts";
+import { CallbackServer, type Page } from "./callback.ts";
 import { discover } from "./discover.ts";
 import { withLoginLock, withTokenLock } from "./lock.ts";
-import { checkedUrl, describeFailure, oauthFetch, tokenRequest } from "./requests.ts";
-import { type Grant, saveLogin } from "./token-file.ts";
+import { offlineParams } from "./providers.ts";
+import { clientFor } from "./register.ts";
+import { checkedUrl, describeFailure } from "./requests.ts";
+import { checkRoom, saveLogin } from "./save.ts";
+import type { Grant, Login } from "./token-file.ts";
+import { requestTokens } from "./token-request.ts";
 
 /** Sends the user to `url`. `paste` takes the address that their browser ended at, and says if it is this login's. */
 export type Invite = (url: URL, paste: (address: string) => boolean) => void;
 
 const APPROVAL_MINUTES = 10;
-const CLIENT_AUTH_METHODS = ["none", "client_secret_basic", "client_secret_post"];
 
 /** Has the user approve a login, and stores its tokens. An earlier login stays until then. */
 export async function authorize(account: Account, extraScope: string | undefined, invite: Invite): Promise<void> {
@@ -38,42 +39,35 @@ async function runFlow(
   invite: Invite,
   callback: CallbackServer,
 ): Promise<void> {
-  const { callbackPort, clientId } = account.config.oauth ?? {};
-  // The port comes first, since the registration names it. Forms for registering a client by hand often refuse an IP address.
-  const redirectUri = `http://${clientId ? "localhost" : "127.0.0.1"}:${await callback.listen(callbackPort)}${CALLBACK_PATH}`;
+  checkRoom(account);
+  // The port comes first, since the registration names it.
+  const port = await callback.listen(account.config.oauth?.callbackPort);
   const found = await discover(account, extraScope);
-  const grant: Grant = {
-    ...found,
-    id: randomUUID(),
-    client: clientId ? { client_id: clientId } : await register(account, found, redirectUri),
-  };
-  const request = tokenRequest(account, grant);
+  const { client, redirectUri } = await clientFor(account, found, port);
+  const grant: Grant = { ...found, id: randomUUID(), client };
   const state = randomUUID();
-  const { authorizationUrl, codeVerifier } = await startAuthorization(grant.authorizationServer, {
-    ...request,
-    scope: grant.scope,
-    redirectUrl: redirectUri,
+  const verifier = randomBytes(32).toString("base64url");
+  const url = authorizationUrl(account, grant, {
+    redirect_uri: redirectUri,
     state,
+    code_challenge: createHash("sha256").update(verifier).digest("base64url"),
+    code_challenge_method: "S256",
   });
-  const url = checkedUrl(account, authorizationUrl);
 
   let arrive: (query: URLSearchParams) => void;
   const arrival = new Promise<URLSearchParams>((resolve) => {
     arrive = resolve;
   });
   const finished = arrival.then(async (query) => {
-    const authorizationCode = codeIn(query, grant);
-    const tokens = await exchangeAuthorization(grant.authorizationServer, {
-      ...request,
-      authorizationCode,
-      codeVerifier,
-      redirectUri,
-    });
-    await withTokenLock(account, async () => {
-      const before = tokenFile(account);
-      await saveLogin(account, grant, tokens);
-      if (before !== tokenFile(account)) rmSync(before, { force: true });
-    });
+    const code = codeIn(query, grant);
+    const params = { grant_type: "authorization_code", code, code_verifier: verifier, redirect_uri: redirectUri };
+    const { retrying } = await finishBeforeExit(
+      requestTokens(account, grant, params).then((login) =>
+        // The first try is made under the lock, and delays an exit. Any others do neither.
+        withTokenLock(account, async () => ({ retrying: store(account, login) })),
+      ),
+    );
+    await retrying;
   });
   const accept = (query: URLSearchParams): boolean => {
     const isOurs = query.get("state") === state;
@@ -93,42 +87,48 @@ async function runFlow(
   await finished;
 }
 
-/** Each login registers anew. An old registration may name another port, or be forgotten, which only the browser would be told. */
-async function register(account: Account, found: Omit<Grant, "client">, redirectUri: string): Promise<Grant["client"]> {
-  const { authorizationServer, metadata, scope } = found;
-  const supported = metadata?.token_endpoint_auth_methods_supported;
-  const clientMetadata = {
-    client_name: IDENTITY.name,
-    application_type: "native",
-    redirect_uris: [redirectUri],
-    grant_types: ["authorization_code", "refresh_token"].filter(
-      (type) => metadata?.grant_types_supported?.includes(type) ?? true,
-    ),
-    response_types: ["code"],
-    token_endpoint_auth_method: CLIENT_AUTH_METHODS.find((method) => supported?.includes(method) ?? true),
-  };
-  try {
-    return await registerClient(authorizationServer, { metadata, clientMetadata, scope, fetchFn: oauthFetch(account) });
-  } catch (error) {
-    const advice = metadata
-      ? `Register one with the provider, for http://localhost:PORT${CALLBACK_PATH}, and set oauth.clientId and oauth.callbackPort`
-      : 'It publishes no OAuth metadata, so it may want a key in "headers" instead';
-    throw new Error(`no client could be registered (${describeFailure(error).slice(0, 150)}). ${advice}`, {
-      cause: error,
-    });
+function authorizationUrl(account: Account, grant: Grant, flow: Record<string, string>): URL {
+  const { authorizationServer, metadata, client, scope, resource } = grant;
+  const url = checkedUrl(account, metadata?.authorization_endpoint ?? new URL("/authorize", authorizationServer));
+  const own = { response_type: "code", client_id: client.client_id, ...flow, scope, resource };
+  for (const [name, value] of Object.entries({ ...offlineParams(grant), ...account.config.oauth?.params, ...own }))
+    if (value) url.searchParams.set(name, value);
+  return url;
+}
+
+/** The user has approved, so a disk that has filled up meanwhile is waited for. */
+async function store(account: Account, login: Login): Promise<void> {
+  for (let second = 0; ; second++) {
+    try {
+      return saveLogin(account, login);
+    } catch (error) {
+      if (second === APPROVAL_MINUTES * 60) throw error;
+      if (second === 0)
+        account.origin.warn(`the tokens cannot be saved (${messageOf(error)}); trying for ${APPROVAL_MINUTES} minutes`);
+      await sleep(1000);
+    }
   }
 }
 
+/** The issuer shows that the answer is not another provider's, which could be given this one's code (RFC 9207). */
 function codeIn(query: URLSearchParams, { metadata }: Grant): string {
   const issuer = query.get("iss");
-  if (issuer !== null && metadata && issuer !== metadata.issuer) {
+  if (issuer !== null && metadata?.issuer && issuer !== metadata.issuer) {
     throw new Error(`the answer came from ${issuer}, and ${metadata.issuer} was asked`);
   }
   const code = query.get("code");
-  if (code) return code;
-  throw new Error(`it was refused: ${query.get("error") ?? "no code came"} ${query.get("error_description") ?? ""}`);
+  if (!code)
+    throw new Error(`it was refused: ${query.get("error") ?? "no code came"} ${query.get("error_description") ?? ""}`);
+  if (issuer === null && metadata?.authorization_response_iss_parameter_supported) {
+    throw new Error(`the answer does not say who it came from (iss), though ${metadata.issuer} promises that`);
+  }
+  return code;
 }
 
-function failureText({ name, secrets }: Account, error: unknown): string {
-  return `The login to "${name}" failed: ${mask(describeFailure(error), secrets)}`;
+function failureText(account: Account, error: unknown): string {
+  const cause = describeFailure(account, error);
+  const advice = /invalid_target|AADSTS9010010|AADSTS901002/.test(cause)
+    ? "\nSet oauth.resource to the value that the provider expects, or to false to send none."
+    : "";
+  return `The login to "${account.name}" failed: ${cause}${advice}`;
 }

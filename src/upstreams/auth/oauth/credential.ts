@@ -1,12 +1,11 @@
 import { fileStamp } from "../../../disk/stamp.ts";
 import { type Account, tokenFiles } from "../../../home/tokens.ts";
-import { settlesWithin } from "../../../time/wait.ts";
 import type { CredentialError } from "../../upstream.ts";
 import type { Credential } from "../credential.ts";
 import { loginRequired } from "./advice.ts";
+import { readChallenge, storeChallenge } from "./challenge.ts";
+import { joinScopes } from "./scopes.ts";
 import { isDue, type Login, readLogin, TokenFileError } from "./token-file.ts";
-
-const REFRESH_GRACE_MS = 1500;
 
 /** The tokens that `login` has stored. It never opens a browser, and loads the OAuth code only for a refresh. */
 export class OAuthCredential implements Credential {
@@ -15,7 +14,6 @@ export class OAuthCredential implements Credential {
   private stamp: string | undefined;
   private login: Login | undefined;
   private problem: string | undefined;
-  private refreshing: Promise<string> | undefined;
   /** The token that could not be refreshed ahead of time. It is used until the server refuses it. */
   private overdue: string | undefined;
 
@@ -47,13 +45,12 @@ export class OAuthCredential implements Credential {
   }
 
   async lacksScope(challenge: string): Promise<CredentialError> {
-    const { joinScopes, readChallenge } = await import("./challenge.ts");
     const scope = joinScopes(this.login?.scope, readChallenge(challenge).scope);
     return loginRequired(this.account, "its login does not allow this (HTTP 403, insufficient_scope)", scope);
   }
 
-  async settled(): Promise<void> {
-    if (this.refreshing) await settlesWithin(this.refreshing, REFRESH_GRACE_MS);
+  challenged(challenge: string): void {
+    storeChallenge(this.account, challenge);
   }
 
   /** One `stat` shows a login, logout or refresh by any process, since each replaces or removes the file. */
@@ -72,12 +69,14 @@ export class OAuthCredential implements Credential {
     return this.login;
   }
 
-  private refresh(spent: string): Promise<string> {
-    this.refreshing ??= import("./refresh.ts")
-      .then(({ refreshLogin }) => refreshLogin(this.account, spent))
-      .finally(() => {
-        this.refreshing = undefined;
-      });
-    return this.refreshing;
+  private async refresh(spent: string): Promise<string> {
+    const { refreshLogin } = await import("./refresh.ts");
+    try {
+      return await refreshLogin(this.account, spent);
+    } finally {
+      // The new tokens may be in memory only. Reading them also has them masked.
+      this.stamp = undefined;
+      this.current();
+    }
   }
 }

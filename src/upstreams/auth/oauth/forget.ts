@@ -1,11 +1,12 @@
-import { existsSync, rmSync } from "node:fs";
-import { type Account, tokenFile } from "../../../home/tokens.ts";
+import { existsSync } from "node:fs";
+import { type Account, peekLogin, tokenFile } from "../../../home/tokens.ts";
 import { withTokenLock } from "./lock.ts";
+import { removeLogin } from "./save.ts";
 
-/** Deletes a server's tokens, and says whether there were any. The lock keeps a refresh from writing them back. */
+/** Deletes a server's tokens, and says whether there were any. */
 export async function forgetLogin(account: Account): Promise<boolean> {
   const file = tokenFile(account);
-  if (!existsSync(file)) return false;
-  await withTokenLock(account, async () => rmSync(file, { force: true }));
+  if (!existsSync(file) || peekLogin(file)?.loggedOut) return false;
+  await withTokenLock(account, async () => removeLogin(account));
   return true;
 }

@@ -5,39 +5,50 @@ import { type Account, tokenFile } from "../../../home/tokens.ts";
 
 /** A holder shows signs of life at half this interval. The lock of one that was killed is free after it. */
 const STALE_MS = 10_000;
-/** Longer in all than a token request may take. */
-const RETRIES = { retries: 450, factor: 1.5, minTimeout: 10, maxTimeout: 100 };
+const RETRY_MS = 100;
 
-/** Runs `work` while no other process changes the server's tokens. */
-export function withTokenLock<T>(account: Account, work: () => Promise<T>): Promise<T> {
-  const busy = "another process has held the lock on its tokens for too long";
-  return locked(account, tokenFile(account), RETRIES, busy, work);
+/** "busy" if another process has it, and "unavailable" if it cannot be made, as on a full disk. */
+type LockState = "held" | "busy" | "unavailable";
+type Work<T> = (lock: LockState) => Promise<T>;
+
+/**
+ * Runs `work` while no other process changes the server's tokens. If the lock is not had within about `waitMs`,
+ * `work` runs all the same and is told why. A login or logout can go on, since a refresh checks before it writes.
+ */
+export function withTokenLock<T>(account: Account, work: Work<T>, waitMs = 2000): Promise<T> {
+  return locked(account, tokenFile(account), waitMs, work);
 }
 
 /** Runs `work` as the server's only login. It is a lock of its own, so that refreshes don't wait for a person. */
 export function withLoginLock<T>(account: Account, work: () => Promise<T>): Promise<T> {
-  const busy = "another login to it is under way; finish or stop that one";
-  return locked(account, `${tokenFile(account)}.login`, 0, busy, work);
+  return locked(account, `${tokenFile(account)}.login`, 0, (lock) => {
+    if (lock === "busy") throw new Error("another login to it is under way; finish or stop that one");
+    return work();
+  });
 }
 
-async function locked<T>(
-  { origin }: Account,
-  file: string,
-  retries: typeof RETRIES | 0,
-  busy: string,
-  work: () => Promise<T>,
-): Promise<T> {
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+async function locked<T>({ origin }: Account, file: string, waitMs: number, work: Work<T>): Promise<T> {
   // A lock can be lost while the machine sleeps. The work goes on, since tokens that arrive must still be saved.
   const report = (error: Error): void => origin.warn(`${file}: ${error.message}`);
-  const release = await lockfile
-    .lock(file, { realpath: false, stale: STALE_MS, retries, onCompromised: report })
-    .catch((error: NodeJS.ErrnoException) => {
-      throw error.code === "ELOCKED" ? new Error(busy, { cause: error }) : error;
-    });
+  const retries = { retries: waitMs / RETRY_MS, factor: 1.5, minTimeout: 10, maxTimeout: RETRY_MS };
+  const options = { realpath: false, stale: STALE_MS, onCompromised: report };
+  let release: () => Promise<void>;
   try {
-    return await work();
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    // The library would retry any failure, and only a busy lock is worth the wait.
+    release = await lockfile
+      .lock(file, options)
+      .catch((error) => (isBusy(error) ? lockfile.lock(file, { ...options, retries }) : Promise.reject(error)));
+  } catch (error) {
+    return work(isBusy(error) ? "busy" : "unavailable");
+  }
+  try {
+    return await work("held");
   } finally {
     await release().catch(report);
   }
+}
+
+function isBusy(error: unknown): boolean {
+  return (error as NodeJS.ErrnoException).code === "ELOCKED";
 }

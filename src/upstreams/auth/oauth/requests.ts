@@ -1,67 +1,115 @@
-import type { refreshAuthorization } from "@modelcontextprotocol/sdk/client/auth.js";
-import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js";
-import type { FetchLike } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { mask } from "../../../config/mask.ts";
 import type { Account } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
+import { isRecord } from "../../../text/record.ts";
 import { timeoutSignal } from "../../../time/deadline.ts";
 import { seconds } from "../../../time/wait.ts";
-import { Json } from "../../../wire/json.ts";
 import { readBody } from "../../http/body.ts";
-import { sendHttp } from "../../http/client.ts";
-import type { Grant } from "./token-file.ts";
+import { type HttpRequest, sendHttp } from "../../http/client.ts";
+import { followRedirects } from "../../http/redirect.ts";
 
 export const REQUEST_TIMEOUT_MS = 30_000;
-const MAX_CAUSE_CHARS = 400;
+const MAX_CAUSE_CHARS = 600;
 
-/** The `fetch` for the SDK's OAuth functions: through the same proxy as MCP requests, and with a time limit. */
-export function oauthFetch(account: Account, headersFor?: (url: URL) => Record<string, string> | undefined): FetchLike {
-  return async (address, init = {}) => {
-    const url = checkedUrl(account, address);
-    const signal = timeoutSignal(REQUEST_TIMEOUT_MS);
-    try {
-      const headers = { ...headersFor?.(url), ...Object.fromEntries(new Headers(init.headers)) };
-      const request = { url, method: init.method ?? "GET", headers, body: init.body ? [String(init.body)] : undefined };
-      const response = await sendHttp({ ...request, signal }, account.origin.env);
-      const status = response.statusCode;
-      const { location } = response.headers;
-      const text = (await readBody(response)).toString();
-      // The SDK quotes bodies in its errors, and JSON.parse quotes their first few characters, which no mask would find.
-      const isSuccess = status === 200 || status === 201;
-      if (isSuccess && !Json.fromText(text)) throw new Error(`${url.origin}${url.pathname} did not answer with JSON`);
-      const body = isSuccess ? text : mask(text, account.secrets) || null;
-      return new Response(body, { status, headers: location ? { location } : {} });
-    } catch (error) {
-      throw signal.aborted ? new Error(`${url.origin} gave no answer in ${seconds(REQUEST_TIMEOUT_MS)}`) : error;
-    }
-  };
+export type Fields = Record<string, unknown>;
+
+/** A provider has said no. `code` is its own, whether or not a standard has it. */
+export class ProviderError extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+    readonly code?: string,
+  ) {
+    super(message);
+  }
 }
 
-/** What every request to the token endpoint needs. A configured client's secret is never stored with the tokens. */
-export function tokenRequest(
+export interface ProviderRequest {
+  headers?: Record<string, string>;
+  /** Makes it a POST. */
+  body?: string;
+  /** More headers, for each address that the request is redirected to. */
+  headersFor?: (url: URL) => Record<string, string> | undefined;
+}
+
+/** One request to a provider, through the same proxy as MCP requests. Resolves to a reply that has `needed`. */
+export async function askProvider(
   account: Account,
-  { metadata, client, resource }: Grant,
-): Omit<Parameters<typeof refreshAuthorization>[1], "refreshToken"> {
-  const { clientId, clientSecret } = account.config.oauth ?? {};
-  const secret = (client.client_id === clientId && clientSecret) || client.client_secret;
-  if (secret) account.secrets.add(secret).add(Buffer.from(`${client.client_id}:${secret}`).toString("base64"));
-  return { metadata, resource, clientInformation: { ...client, client_secret: secret }, fetchFn: oauthFetch(account) };
+  address: string | URL,
+  needed: (fields: Fields) => unknown,
+  { headers, body, headersFor }: ProviderRequest = {},
+): Promise<Fields> {
+  const url = checkedUrl(account, address);
+  const send = (each: HttpRequest): ReturnType<typeof sendHttp> =>
+    sendHttp({ ...each, headers: { ...headersFor?.(each.url), ...each.headers } }, account.origin.env);
+  const { status, text } = await withTimeLimit(url, async (signal) => {
+    const request = { url, signal, headers: { accept: "application/json", ...headers } };
+    const response = await followRedirects(
+      body === undefined ? { ...request, method: "GET" } : { ...request, method: "POST", body: [body] },
+      send,
+    );
+    return { status: response.statusCode ?? 0, text: (await readBody(response)).toString().trim() };
+  });
+  const fields = fieldsIn(text);
+  const isSuccess = status < 300;
+  if (isSuccess && fields && needed(fields)) return fields;
+  // GitHub and Slack refuse under HTTP 200.
+  const { code, words } = refusalIn(fields ?? {});
+  if (code) throw new ProviderError(`${code} ${words ?? ""}`, status, code);
+  if (!isSuccess) throw new ProviderError(`HTTP ${status}: ${words ?? text}`, status);
+  // Its values are not quoted, since they may be tokens.
+  const what = fields ? `answered with only {${Object.keys(fields).join(", ")}}` : "did not answer with JSON";
+  throw new ProviderError(`${url.origin}${url.pathname} ${what} ${words ?? ""}`, status);
+}
+
+export async function withTimeLimit<T>(url: URL, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const signal = timeoutSignal(REQUEST_TIMEOUT_MS);
+  try {
+    return await request(signal);
+  } catch (error) {
+    throw signal.aborted ? new Error(`${url.origin} gave no answer in ${seconds(REQUEST_TIMEOUT_MS)}`) : error;
+  }
+}
+
+/** A JSON object, or a form as older providers send it. */
+function fieldsIn(text: string): Fields | undefined {
+  if (/^\w+=\S*$/.test(text)) return Object.fromEntries(new URLSearchParams(text));
+  try {
+    const value: unknown = JSON.parse(text);
+    return isRecord(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function refusalIn(fields: Fields): { code: string | undefined; words: string | undefined } {
+  const { error, error_description, error_hint, message } = fields;
+  const inner = isRecord(error) ? error : {};
+  const words = [error_description, error_hint, message, inner.message].flatMap((each) => textIn(each) ?? []);
+  return { code: textIn(error) ?? textIn(inner.code) ?? textIn(inner.status), words: words.join(" ") || undefined };
+}
+
+/** Providers send "" or null for what is not set. */
+export function textIn(value: unknown): string | undefined {
+  return (typeof value === "string" && value.trim()) || undefined;
+}
+
+/** A list of words, which some send as one string. */
+export function listIn(value: unknown): string[] | undefined {
+  const list = [value].flat().flatMap((each) => textIn(each)?.split(/\s+/) ?? []);
+  return list.length > 0 ? list : undefined;
 }
 
 /** An address that the server has supplied. It must be a web address, and no less secure than the server's own. */
 export function checkedUrl({ config }: Account, address: string | URL): URL {
+  if (!URL.canParse(`${address}`)) throw new Error(`it names "${address}" for OAuth, which is not an address`);
   const url = new URL(address);
   const allowed = new URL(config.url).protocol === "https:" ? ["https:"] : ["https:", "http:"];
   if (allowed.includes(url.protocol)) return url;
   throw new Error(`it names a ${url.protocol} address for OAuth, and only ${allowed.join(" or ")} will do`);
 }
 
-export function describeFailure(error: unknown): string {
-  const text = error instanceof OAuthError ? `${error.errorCode} ${error.message}` : messageOf(error);
-  // The SDK puts its whole failure to parse an error page before the page.
-  return text
-    .replace(/Invalid OAuth error response: .*?Raw body: /s, "")
-    .replace(/\s+/g, " ")
-    .trim()
-    .slice(0, MAX_CAUSE_CHARS);
+/** One line. It is masked before it is cut, since no mask would find half a secret. */
+export function describeFailure({ secrets }: Account, error: unknown, limit: number = MAX_CAUSE_CHARS): string {
+  return mask(messageOf(error), secrets).replace(/\s+/g, " ").trim().slice(0, limit);
 }

@@ -1,21 +1,30 @@
 import { readFileSync } from "node:fs";
-import type { AuthorizationServerMetadata, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js";
 import * as z from "zod/mini";
-import { replaceFile } from "../../../disk/replace.ts";
-import { type Account, tokenFile, tokenFiles } from "../../../home/tokens.ts";
+import { type Account, tokenFile } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { isRecord } from "../../../text/record.ts";
 
-const FORMAT = 1;
-/** A token is replaced this long before it expires, or at half its life if that is later. */
-const EXPIRY_MARGIN_MS = 30_000;
+/** The part of a provider's metadata that is used. */
+export interface ProviderMetadata {
+  issuer?: string | undefined;
+  authorization_endpoint?: string | undefined;
+  token_endpoint?: string | undefined;
+  registration_endpoint?: string | undefined;
+  scopes_supported?: string[] | undefined;
+  grant_types_supported?: string[] | undefined;
+  token_endpoint_auth_methods_supported?: string[] | undefined;
+  authorization_response_iss_parameter_supported?: boolean | undefined;
+}
+
+export const FORMAT = 1;
 
 const optionalText = z.optional(z.string());
 const grantSchema = z.object({
   /** Random, and new with each login. */
   id: optionalText,
   authorizationServer: z.string(),
-  metadata: z.optional(z.custom<AuthorizationServerMetadata>(isRecord)),
+  metadata: z.optional(z.custom<ProviderMetadata>(isRecord)),
+  provider: optionalText,
   resource: optionalText,
   client: z.object({ client_id: z.string(), client_secret: optionalText, token_endpoint_auth_method: optionalText }),
   scope: optionalText,
@@ -24,6 +33,8 @@ const loginSchema = z.extend(grantSchema, {
   accessToken: z.string(),
   refreshToken: optionalText,
   refreshAt: z.optional(z.number()),
+  /** The process that has sent the refresh token, and has not saved the answer yet. */
+  claim: z.optional(z.object({ host: z.string(), pid: z.number() })),
 });
 
 /** Who gives tokens, to whom and for what. A refresh goes by this, and never by what the server says later. */
@@ -32,6 +43,9 @@ export type Login = z.infer<typeof loginSchema>;
 
 /** The file is there, and cannot be used. */
 export class TokenFileError extends Error {}
+
+/** By file, the logins that this process could not write yet, each with the stored access token that it replaces. */
+export const unsavedLogins: Map<string, { replaces: string; login: Login }> = new Map();
 
 export function readLogin(account: Account): Login | undefined {
   const file = tokenFile(account);
@@ -48,33 +62,17 @@ export function readLogin(account: Account): Login | undefined {
   if (isRecord(stored) && typeof stored.format === "number" && stored.format !== FORMAT) {
     throw new TokenFileError(`${file} has format ${stored.format}, and this version of mcp-facade reads ${FORMAT}`);
   }
-  const login = loginSchema.safeParse(stored).data;
-  if (!login || !isRecord(stored)) throw new TokenFileError(`${file} is damaged`);
+  if (isRecord(stored) && stored.loggedOut) return undefined;
+  const saved = loginSchema.safeParse(stored).data;
+  if (!saved || !isRecord(stored)) throw new TokenFileError(`${file} is damaged`);
   if (stored.url !== account.config.url) return undefined;
-  noteSecrets(account, login);
-  return login;
-}
-
-/** Stores what a token endpoint has answered. The caller holds the file's lock. */
-export async function saveLogin(account: Account, grant: Grant, tokens: OAuthTokens): Promise<Login> {
-  const lifeMs = (tokens.expires_in ?? 0) * 1000;
-  const login = loginSchema.parse({
-    ...grant,
-    scope: tokens.scope ?? grant.scope,
-    accessToken: tokens.access_token,
-    refreshToken: tokens.refresh_token,
-    refreshAt: lifeMs > 0 ? Math.round(Date.now() + Math.max(lifeMs - EXPIRY_MARGIN_MS, lifeMs / 2)) : undefined,
-  });
-  noteSecrets(account, login);
-  const text = JSON.stringify({ format: FORMAT, url: account.config.url, ...login }, null, 2);
-  replaceFile(grant.id ? tokenFiles(account)[0] : tokenFile(account), `${text}\n`, { mode: 0o600 });
+  const unsaved = unsavedLogins.get(file);
+  const login = unsaved?.replaces === saved.accessToken ? unsaved.login : saved;
+  for (const secret of [login.accessToken, login.refreshToken, login.client.client_secret])
+    if (secret) account.secrets.add(secret);
   return login;
 }
 
 export function isDue({ refreshToken, refreshAt }: Login): boolean {
   return refreshToken !== undefined && refreshAt !== undefined && Date.now() >= refreshAt;
-}
-
-function noteSecrets({ secrets }: Account, { accessToken, refreshToken, client }: Login): void {
-  for (const secret of [accessToken, refreshToken, client.client_secret]) if (secret) secrets.add(secret);
 }
