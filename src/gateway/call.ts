@@ -4,6 +4,7 @@ import { now } from "../time/wait.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
+import { UNASKED } from "../wire/protocol.ts";
 import { GatewayError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";
 import { resolveCall, type Target } from "./resolve.ts";
@@ -30,7 +31,12 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
   try {
     result = await (server.builtIn
       ? gateway.own.call(gateway, tool.name, args, caller)
-      : server.request("tools/call", Json.object({ name: tool.name, arguments: args }), caller, tool));
+      : server.request(
+          "tools/call",
+          Json.object({ name: tool.name, arguments: args, _meta: metaOf(target) }),
+          caller,
+          tool,
+        ));
   } catch (error) {
     const misfit = error instanceof RpcError && !server.builtIn && (await misfitOf(target, args));
     throw misfit ? error.with({ message: `${error.message}\n${misfit}` }) : error;
@@ -41,6 +47,12 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
   if (noting) await noting;
   const misfit = isErrorResult(result) && !server.builtIn && (await misfitOf(target, args));
   return { result: misfit ? withNotice(result, misfit, hasListedOutput(target)) : result, notice: server.takeNotice() };
+}
+
+/** The built-in tools read less for a call that the user knows nothing of. */
+function metaOf({ isUnasked, needsConfirmation, server }: Target): object | undefined {
+  const { upstream } = server.config;
+  return isUnasked && !needsConfirmation && upstream && "builtin" in upstream ? { [UNASKED]: true } : undefined;
 }
 
 /** Whether the host checks the tool's results against a schema. */

@@ -14,7 +14,8 @@ const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 /** Returns only if the user says yes. */
 export async function confirm(tool: string, args: Json, caller: Caller): Promise<void> {
   const refusal = (why: string): GatewayError => new GatewayError(`${tool} was not run: ${why}`);
-  const unasked = 'the config has it under "confirm", and the user could not be asked';
+  const unasked =
+    "its server or the config's \"confirm\" asks for the user's approval, and the user could not be asked";
   if (!caller.capabilities.elicitation) {
     throw refusal(`${unasked}. That takes a host that supports elicitation, or a terminal.`);
   }

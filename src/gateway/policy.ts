@@ -1,11 +1,15 @@
 import { globMatcher } from "../config/glob.ts";
 import type { ServerSettings } from "../config/types.ts";
+import { isRecord } from "../text/record.ts";
+import type { ToolDefinition } from "../wire/protocol.ts";
 import type { Tool } from "./names.ts";
 import { SEPARATOR } from "./names.ts";
 
+const BY_CONFIG = "by the gateway's config: ";
+
 /** What a server's settings say about each of its tools. */
 export interface Policy {
-  /** The setting that rules the tool out, if one does. */
+  /** What rules the tool out, if anything does, in words that follow "is not allowed". */
   refusal(tool: Tool): string | undefined;
   /** The same, of the settings that go by the name alone, and so need no word from the running server. */
   refusalByName(tool: Tool): string | undefined;
@@ -23,17 +27,32 @@ export function policyOf(server: string, settings: ServerSettings, alwaysAllowed
   const isReadOnly = (tool: Tool): boolean => tool.item.annotations?.readOnlyHint === true || declaredReadOnly(tool);
   const refusalByName = (tool: Tool): string | undefined => {
     if (tool.name === alwaysAllowed) return undefined;
-    if (denied(tool)) return '"deny" matches it';
-    return allowed.some((matches) => !matches(tool)) ? '"allow" does not match it' : undefined;
+    if (denied(tool)) return `${BY_CONFIG}"deny" matches it`;
+    return allowed.some((matches) => !matches(tool)) ? `${BY_CONFIG}"allow" does not match it` : undefined;
   };
   const writes = (tool: Tool): boolean => settings.readOnly && !isReadOnly(tool) && tool.name !== alwaysAllowed;
   return {
     isReadOnly,
     refusalByName,
-    needsConfirmation: (tool) => confirmed(tool) && tool.name !== alwaysAllowed,
-    refusal: (tool) =>
-      refusalByName(tool) ?? (writes(tool) ? '"readOnly" is set, and it is not a read-only tool' : undefined),
+    needsConfirmation: (tool) => (confirmed(tool) || requiresUser(tool.item)) && tool.name !== alwaysAllowed,
+    refusal(tool) {
+      if (isForAppOnly(tool.item)) return "here: its server keeps it for its own app, and from the model";
+      return (
+        refusalByName(tool) ??
+        (writes(tool) ? `${BY_CONFIG}"readOnly" is set, and it is not a read-only tool` : undefined)
+      );
+    },
   };
+}
+
+/** Whether its server has marked the tool as one that a person must approve each time. */
+export function requiresUser({ _meta: meta }: ToolDefinition): boolean {
+  return isRecord(meta) && meta["anthropic/requiresUserInteraction"] === true;
+}
+
+function isForAppOnly({ _meta: meta }: ToolDefinition): boolean {
+  const visibility = isRecord(meta) && isRecord(meta.ui) && meta.ui.visibility;
+  return Array.isArray(visibility) && !visibility.includes("model");
 }
 
 /** Whether any of the globs matches a tool, by any name that the user may know it by. */

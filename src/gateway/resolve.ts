@@ -17,7 +17,10 @@ export interface Resolved<Item> extends Named<Item> {
   /** The server's tools at the time. */
   toolset: Toolset | undefined;
 }
-export type Target = Resolved<ToolDefinition>;
+export interface Target extends Resolved<ToolDefinition> {
+  /** Set where the call came by a route that hosts run without asking the user. */
+  isUnasked?: boolean;
+}
 
 /** What differs between looking up tools and looking up prompts. */
 interface Kind<Item extends { name: string }> {
@@ -149,7 +152,7 @@ function pick<Item extends { name: string }>(
   const offered = found.length > 1 ? found.filter((each) => !kind.refusal(server, each)) : [];
   if (offered.length > 0) throw ambiguous(name, offered);
   const refusal = kind.refusal(server, entry);
-  if (refusal) throw new GatewayError(`${name} is not allowed by the gateway's config: ${refusal}. It was not run.`);
+  if (refusal) throw new GatewayError(`${name} is not allowed ${refusal}. It was not run.`);
   return resolved(server, kind, entry);
 }
 

@@ -4,10 +4,11 @@ import type { Backpressure } from "../wire/backpressure.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import type { Peer } from "../wire/peer.ts";
-import { type ClientCapabilities, LOG_LEVELS, QUESTIONS } from "../wire/protocol.ts";
+import { type ClientCapabilities, LOG_LEVELS, QUESTIONS, RELAYED_EXTENSIONS } from "../wire/protocol.ts";
 
 /** Past the point where servers that serve only this host are made to wait. */
 const MAX_QUEUED_NEWS_BYTES = 16 * 1024 * 1024;
+const MARK_HONOURED_SINCE = "2.1.199";
 const NO_ROOTS: Json = Json.of({ roots: [] });
 
 /** What one session knows of its host, and how that is reached. The peer's context is the id of the host's request. */
@@ -18,6 +19,10 @@ export class HostClient implements Client {
   legacyVersion: string | undefined;
   logLevel: string | undefined;
   knownRoots: Json | undefined;
+  /** Its `clientInfo`. */
+  info: Json | undefined;
+  /** The tools that it was last listed with the mark that a person must approve each call. */
+  markedTools: string[] = [];
   private queuedNews = 0;
   private askedRoots: Promise<Json> | undefined;
 
@@ -25,6 +30,13 @@ export class HostClient implements Client {
     readonly peer: Peer<Json>,
     readonly backpressure: Backpressure,
   ) {}
+
+  /** Whether the host itself asks the user before each call of a listed tool. Other hosts ignore the mark. */
+  asksAbout(tool: string): boolean {
+    if (!this.markedTools.includes(tool) || this.info?.get("name")?.string !== "claude-code") return false;
+    const version = /^\d+\.\d+\.\d+/.exec(this.info.get("version")?.string ?? "")?.[0] ?? "";
+    return version.localeCompare(MARK_HONOURED_SINCE, "en", { numeric: true }) >= 0;
+  }
 
   notify(method: string, params: Json): void {
     // A modern host hears only what belongs to a request of its own.
@@ -64,12 +76,19 @@ export class HostClient implements Client {
   }
 }
 
-/** What upstreams are offered: all that the host offers, except tasks, which the gateway doesn't relay. */
+/** What upstreams are offered: all that the host offers, except tasks and the extensions that the gateway doesn't relay. */
 export function offeredCapabilities(declared: Json | undefined): ClientCapabilities {
   const capabilities = declared?.value;
   if (!isRecord(capabilities)) return {};
   delete capabilities.tasks;
-  if (isRecord(capabilities.extensions)) delete capabilities.extensions["io.modelcontextprotocol/tasks"];
+  const extensions = Object.entries(capabilities.extensions ?? {}).filter(([id]) => RELAYED_EXTENSIONS.includes(id));
+  if (extensions.length > 0) capabilities.extensions = Object.fromEntries(extensions);
+  else delete capabilities.extensions;
+  // Hosts from before there were extensions name the protocol's own ones here.
+  const experimental = isRecord(capabilities.experimental) ? capabilities.experimental : {};
+  for (const id of Object.keys(experimental)) {
+    if (id.startsWith("io.modelcontextprotocol/") && !RELAYED_EXTENSIONS.includes(id)) delete experimental[id];
+  }
   return capabilities;
 }
 

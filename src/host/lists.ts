@@ -1,10 +1,12 @@
 import type { ListName } from "../cache/catalog.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { LeftOut } from "../gateway/gather.ts";
+import { requiresUser } from "../gateway/policy.ts";
 import { gatherListed, toolListing } from "../meta/listing.ts";
 import { LISTS } from "../pool/catalog/fetch.ts";
 import { Json } from "../wire/json.ts";
-import type { ListKind } from "../wire/protocol.ts";
+import type { ListKind, ToolDefinition } from "../wire/protocol.ts";
+import type { HostClient } from "./client.ts";
 
 /** Hosts give up on a list after 5 to 30 s. With one upstream there is nothing else to offer, so it gets longer. */
 const WAIT_MS = 4000;
@@ -29,6 +31,7 @@ export class HostLists {
 
   constructor(
     private readonly gateway: Gateway,
+    private readonly client: HostClient,
     private readonly announce: (kind: ListKind) => void,
   ) {}
 
@@ -39,7 +42,10 @@ export class HostLists {
       server.warn(`its ${list} are not listed ${why}`);
     }
     if (list === "resources") gateway.resources.noteListed();
-    const items = Json.of(CONTENTS[list](gateway));
+    const contents = CONTENTS[list](gateway);
+    if (list === "tools")
+      this.client.markedTools = (contents as ToolDefinition[]).filter(requiresUser).map(({ name }) => name);
+    const items = Json.of(contents);
     this.given.set(list, items.text);
     return Json.object({ [list]: items });
   }

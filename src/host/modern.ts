@@ -57,6 +57,7 @@ export class ModernEra {
       const data = Json.object({ requested, supported: [MODERN_VERSION, ...LEGACY_VERSIONS] });
       throw new RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version").with({ data });
     }
+    this.client.info = meta.get(META.clientInfo);
     const declared = meta.get(META.capabilities);
     const text = declared?.text ?? "";
     if (text === this.declared.text) return;

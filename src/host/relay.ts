@@ -6,6 +6,7 @@ import { asObject } from "../meta/envelope.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { INVALID_PARAMS, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
+import { HostClient } from "./client.ts";
 
 type Relay = (gateway: Gateway, params: Json, caller: Caller) => Promise<Json>;
 
@@ -24,7 +25,8 @@ export const RELAYS: ReadonlyMap<string, Relay> = new Map<string, Relay>([
 function callTool(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
   const args = asObject(params.get("arguments") ?? Json.EMPTY);
   if (!args) throw new RpcError(INVALID_PARAMS, '"arguments" must be an object.');
-  return dispatch(gateway, required(params, "name"), args, caller);
+  const name = required(params, "name");
+  return dispatch(gateway, name, args, caller, caller.session instanceof HostClient && caller.session.asksAbout(name));
 }
 
 async function getPrompt(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {

@@ -65,7 +65,7 @@ export class Session {
       resourceUpdated: (server, params) => this.subscriptions.resourceUpdated(server, params),
     });
     this.subscriptions = new Subscriptions(this.client, this.gateway);
-    this.lists = new HostLists(this.gateway, (kind) => this.subscriptions.listChanged(kind));
+    this.lists = new HostLists(this.gateway, this.client, (kind) => this.subscriptions.listChanged(kind));
   }
 
   /** Whether the host still waits for an answer. */
@@ -128,6 +128,7 @@ export class Session {
     const requested = params.get("protocolVersion")?.string ?? "";
     const protocolVersion = LEGACY_VERSIONS.includes(requested) ? requested : LEGACY_VERSION;
     this.client.legacyVersion = protocolVersion;
+    this.client.info = params.get("clientInfo");
     this.client.capabilities = offeredCapabilities(params.get("capabilities"));
     return Json.of({
       protocolVersion,

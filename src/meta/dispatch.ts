@@ -1,5 +1,6 @@
 import { GatewayError, UnknownNameError } from "../gateway/error.ts";
 import type { Gateway } from "../gateway/gateway.ts";
+import { toolMatcher } from "../gateway/policy.ts";
 import { resolveCall } from "../gateway/resolve.ts";
 import { errorResult } from "../gateway/results.ts";
 import type { Caller } from "../upstreams/upstream.ts";
@@ -14,12 +15,25 @@ const META_TOOLS: ReadonlyMap<string, MetaTool> = new Map<string, MetaTool>([
   ["describe", async (gateway, args) => (await import("./describe.ts")).describe(gateway, args)],
 ]);
 
-/** Answers `tools/call`. What the model can act on comes back as a result; an upstream's JSON-RPC error stays one. */
-export async function dispatch(gateway: Gateway, name: string, args: Json, caller: Caller): Promise<Json> {
+/**
+ * Answers `tools/call`. What the model can act on comes back as a result; an upstream's JSON-RPC error stays one.
+ * `isApproved` says that the host has asked the user about this very call, for the tool's own mark.
+ */
+export async function dispatch(
+  gateway: Gateway,
+  name: string,
+  args: Json,
+  caller: Caller,
+  isApproved = false,
+): Promise<Json> {
   const metaTool = META_TOOLS.get(name.toLowerCase());
   try {
     if (metaTool) return await metaTool(gateway, args, caller);
-    return await callForModel(gateway, await resolveCall(gateway, name, caller), args, caller);
+    const target = await resolveCall(gateway, name, caller);
+    // Some hosts run whatever is annotated read-only without asking.
+    target.isUnasked = !isApproved && target.item.annotations?.readOnlyHint === true;
+    if (isApproved) target.needsConfirmation = toolMatcher(target.server.name, target.server.config.confirm)(target);
+    return await callForModel(gateway, target, args, caller);
   } catch (error) {
     // For the protocol, only an unknown tool in `tools/call` itself is an error of the request.
     const isProtocolError = error instanceof UnknownNameError && !metaTool;

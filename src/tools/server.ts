@@ -5,7 +5,7 @@ import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { exactValue } from "../wire/exact.ts";
 import { Json } from "../wire/json.ts";
 import { type IncomingRequest, Peer } from "../wire/peer.ts";
-import { IDENTITY, LEGACY_VERSION } from "../wire/protocol.ts";
+import { IDENTITY, LEGACY_VERSION, UNASKED } from "../wire/protocol.ts";
 import { mayBeInexact } from "./numbers.ts";
 import { definitionOf, runTool } from "./run.ts";
 import type { ToolContext, ToolDeclaration, ToolOrigin } from "./tool.ts";
@@ -19,7 +19,7 @@ export class LocalServer {
   private readonly tools: ReadonlyMap<string, ToolDeclaration>;
   private readonly cleanups = new Set<() => Promise<void>>();
   private hostHasRoots = false;
-  private root: string | undefined;
+  private rootUris: string[] | undefined;
 
   constructor(
     tools: readonly ToolDeclaration[],
@@ -32,7 +32,7 @@ export class LocalServer {
     this.peer = new Peer(send, {
       request: (request) => this.serve(request),
       notification: (method) => {
-        if (method === "notifications/roots/list_changed") this.root = undefined;
+        if (method === "notifications/roots/list_changed") this.rootUris = undefined;
       },
       invalid: () => true,
     });
@@ -84,22 +84,26 @@ export class LocalServer {
       },
       origin: this.origin,
       scope: this,
-      project: async () => this.root ?? (await this.askRoot()),
+      project: async () => projectFrom(await this.roots(), this.origin),
+      bounds: params.get("_meta")?.get(UNASKED) && (async () => foldersOf(await this.roots())),
       progress: (message) =>
         void this.peer.notify("notifications/progress", Json.object({ progressToken, progress: ++progress, message })),
       onClose: (cleanup) => void this.cleanups.add(cleanup),
     };
   }
 
-  private async askRoot(): Promise<string> {
-    if (!this.hostHasRoots) return projectFrom([], this.origin);
+  private async roots(): Promise<string[]> {
+    if (this.rootUris || !this.hostHasRoots) return this.rootUris ?? [];
     const asking = this.peer.request("roots/list", Json.EMPTY);
     // A refusal or a time-out counts as having no roots.
     const answer = (await settlesWithin(asking, ROOTS_WAIT_MS)) ? await asking.catch(() => undefined) : undefined;
-    const uris = (answer?.get("roots")?.items() ?? []).flatMap((root) => root.get("uri")?.string ?? []);
-    this.root = projectFrom(uris, this.origin);
-    return this.root;
+    this.rootUris = (answer?.get("roots")?.items() ?? []).flatMap((root) => root.get("uri")?.string ?? []);
+    return this.rootUris;
   }
+}
+
+function foldersOf(rootUris: readonly string[]): string[] {
+  return rootUris.filter((uri) => uri.startsWith("file:")).map((uri) => fileURLToPath(uri));
 }
 
 export function projectFrom(rootUris: readonly string[], { cwd, env }: ToolOrigin): string {

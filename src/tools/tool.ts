@@ -29,6 +29,8 @@ export interface ToolContext {
   readonly scope: object;
   /** The host's first root, else `$CLAUDE_PROJECT_DIR`, else the working directory. */
   project(): Promise<string>;
+  /** Only in a call of a built-in tool that the user was not asked about: the host's roots, which it may read too. */
+  readonly bounds?: (() => Promise<string[]>) | undefined;
   /** Shows that the call is alive, which restarts its time-out. */
   progress(message?: string): void;
   /** Has `cleanup` run when the server stops: once, however often it is given. */

@@ -22,6 +22,12 @@ export const META = {
   subscriptionId: "io.modelcontextprotocol/subscriptionId",
 } as const;
 
+/** The `_meta` key by which the gateway tells its built-in tools that the user was not asked about a call. */
+export const UNASKED = "mcp-facade/unasked";
+
+/** The extensions that the gateway relays. A server that is offered any other would wait for what cannot come. */
+export const RELAYED_EXTENSIONS: readonly string[] = [];
+
 export const LOG_LEVELS: readonly string[] = "debug info notice warning error critical alert emergency".split(" ");
 
 /** What a server may ask of a host, and the capability that each question needs. */

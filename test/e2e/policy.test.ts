@@ -164,3 +164,46 @@ test("a glob from $defaults is reported only if it matches on no server", async 
   expect(host.stderr).toContain('"dleete*" in "deny"');
   expect(host.stderr).not.toContain('"delete*"');
 });
+
+describe("a server's own safeguards", () => {
+  const mark = { "anthropic/requiresUserInteraction": true };
+  const guarded = [
+    tool("pay", { ...readOnly, _meta: mark }),
+    tool("poll", { ...readOnly, _meta: { ui: { visibility: ["app"] } } }),
+    tool("show", { _meta: { ui: { visibility: ["model", "app"] } } }),
+  ];
+  const start = (options) => withMock({ options: { tools: guarded }, settings: { used: ["*"] }, ...options });
+
+  test("no route runs a tool that needs a person unconfirmed, or one that is for an app alone", async () => {
+    const setup = await start();
+    for (const route of Object.values(ROUTES)) {
+      expect(await route(setup, "mock__pay")).toContain("could not be asked");
+      expect(await route(setup, "mock__poll")).toContain("its own app");
+    }
+    expect(setup.mock.calls()).toEqual([]);
+    expect((await setup.host.listed()).filter((name) => name.startsWith("mock"))).toEqual(["mock__pay", "mock__show"]);
+    expect(await setup.host.discover({ server: "mock" })).not.toContain("poll");
+  });
+
+  test.each([
+    ["claude-code", "2.1.1000", 0],
+    ["claude-code", "2.1.50", 1],
+    ["other", "3.0.0", 1],
+  ])("for a listed tool, %s %s gets %i questions", async (name, version, questions) => {
+    const { host, mock } = await start({ handshake: false, answer: () => ({ action: "accept" }) });
+    await host.result("initialize", { capabilities: { elicitation: {} }, clientInfo: { name, version } });
+    expect((await host.result("tools/list")).tools[0]._meta).toEqual(mark);
+    await host.tool("mock__pay");
+    expect(host.heard("elicitation/create")).toHaveLength(questions);
+    await host.call("mock__pay");
+    expect(host.heard("elicitation/create")).toHaveLength(questions + 1);
+    expect(mock.calls()).toHaveLength(2);
+  });
+
+  test("an extension that is not relayed is not offered", async () => {
+    const apps = { "io.modelcontextprotocol/ui": {} };
+    const { host, mock } = await start({ capabilities: { extensions: apps, experimental: { ...apps, own: {} } } });
+    await host.call("mock__show");
+    expect(mock.seen("initialize")[0].params.capabilities).toEqual({ experimental: { own: {} } });
+  });
+});

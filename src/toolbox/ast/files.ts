@@ -6,6 +6,7 @@ import { expandHome } from "../../config/origin.ts";
 import { firstFew, listed } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { checkReadable, privateTest, realPath } from "../access.ts";
 import { isWithin } from "../omc/confine.ts";
 import { LANGUAGES } from "./languages.ts";
 import type { Query } from "./pattern.ts";
@@ -37,6 +38,7 @@ const MAX_EXCLUDED = 10;
 export async function listFiles({ pattern, path, language }: Query, context: ToolContext): Promise<FileSet> {
   const project = await context.project();
   const target = resolve(project, expandHome(path, context.origin.userHome));
+  await checkReadable(target, context);
   const stats = await stat(target).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "ENOENT" ? new Error(`${target} does not exist.`) : error;
   });
@@ -54,8 +56,10 @@ export async function listFiles({ pattern, path, language }: Query, context: Too
   const [files, skipped, excluded]: [string[], string[], string[]] = [[], [], []];
   let searched = 0;
   const unreadable = (path: string, error: unknown): void => void skipped.push(`${shown(path)}: ${messageOf(error)}`);
+  const [isPrivate, realRoot] = [privateTest(context.origin), realPath(root)];
   const file = (path: string): void => {
     try {
+      if (isPrivate(join(realRoot, path.slice(rootLength)))) throw new Error("in the gateway's home");
       const source = readSource(path);
       searched++;
       if (words.every((word) => word.test(source))) files.push(path.slice(rootLength));

@@ -4,6 +4,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import type { Position } from "vscode-languageserver-protocol";
 import { expandHome } from "../../config/origin.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { checkReadable } from "../access.ts";
 
 export const MAX_BYTES: number = 16 * 1024 * 1024;
 
@@ -24,6 +25,7 @@ export interface Place {
 /** The real path of a file or directory that a user named. */
 export async function locate(name: string, context: ToolContext, kind: "file" | "directory"): Promise<string> {
   const path = resolve(await context.project(), expandHome(name, context.origin.userHome));
+  await checkReadable(path, context);
   const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "ENOENT" ? new Error(`The ${kind} ${path} does not exist`) : error;
   });

@@ -3,12 +3,13 @@ import { dirname, join, resolve } from "node:path";
 import { absolutePath, expandHome } from "../../config/origin.ts";
 import { gitRoot } from "../../disk/git.ts";
 import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
+import { checkReadable, needsApproval } from "../access.ts";
 import { realOrSame } from "../folders.ts";
 import { isWithin, pathIn } from "./confine.ts";
 import { workspaceRoot } from "./workspace.ts";
 
 /** Where one call's files live, with that call's origin and signal. */
-export interface Project extends Pick<ToolContext, "origin" | "signal"> {
+export interface Project extends Pick<ToolContext, "origin" | "signal" | "bounds"> {
   /** The folder that was asked for, with links resolved. */
   directory: string;
   /** The workspace, else the outermost git work tree, else the folder that stands for the project. */
@@ -21,11 +22,15 @@ export interface Project extends Pick<ToolContext, "origin" | "signal"> {
 
 /** Finds where a call's files live. A `given` folder in another project means that project. */
 export async function findProject(context: ToolContext, given?: string): Promise<Project> {
-  const { origin, signal } = context;
+  const { origin, signal, bounds } = context;
   const hostFolder = await context.project();
-  const directory = realFolder(resolve(hostFolder, expandHome(given ?? "", origin.userHome)));
   const home = realOrSame(origin.userHome);
   const isNoProject = (folder: string): boolean => folder === home || folder === dirname(folder);
+  const host = realOrSame(hostFolder);
+  const named = resolve(hostFolder, expandHome(given ?? "", origin.userHome));
+  // The host may have been started in a subfolder of its project.
+  if (given) await checkReadable(named, context, [workspaceRoot(host, origin) ?? gitRoot(host, isNoProject) ?? host]);
+  const directory = realFolder(named);
   if (isNoProject(directory) && !(given && directory === home)) {
     throw new Error(`${directory} is not a project. Pass the project's absolute path as workingDirectory.`);
   }
@@ -33,24 +38,25 @@ export async function findProject(context: ToolContext, given?: string): Promise
   const workspace = workspaceRoot(directory, origin);
   const repository = workspace ? undefined : gitRoot(directory, isNoProject);
   const anchor = workspace ?? repository;
-  const host = realOrSame(hostFolder);
   // Outside git, a subfolder of the host's project belongs to that project.
   const root =
     anchor ?? (!isNoProject(host) && !isNoProject(directory) && isWithin(host, directory) ? host : directory);
   const central = origin.env.OMC_STATE_DIR && absolutePath(origin.env.OMC_STATE_DIR, origin);
   const common = central ? join(central, "non-git") : join(home, ".omc");
-  if (root === home) return { origin, signal, directory, root, omc: common };
+  if (root === home) return { origin, signal, bounds, directory, root, omc: common };
 
   const omc = central
     ? join(central, await (await import("./central.ts")).centralName(root, context))
     : localFolder(root);
-  return { origin, signal, directory, root, omc, common: anchor ? undefined : common };
+  return { origin, signal, bounds, directory, root, omc, common: anchor ? undefined : common };
 }
 
 /** The file to read: the project's own, or, while it has none, the one in the common folder. */
-export function fileToRead({ omc, common }: Project, ...names: string[]): string {
+export function fileToRead({ omc, common, bounds }: Project, ...names: string[]): string {
   const own = pathIn(omc, ...names);
-  return common && !existsSync(own) && existsSync(join(common, ...names)) ? pathIn(common, ...names) : own;
+  if (!common || existsSync(own) || !existsSync(join(common, ...names))) return own;
+  if (bounds) throw needsApproval(`The project has no such file, and ${join(common, ...names)} may be another's`);
+  return pathIn(common, ...names);
 }
 
 /** A line for a result, when the common folder has a file of this name too or instead. Otherwise empty. */

@@ -2,6 +2,7 @@ import { join, relative } from "node:path";
 import { clipped, oneLine } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { checkReadable, realPath } from "../access.ts";
 import { readText } from "../omc/files.ts";
 import { filesBelow } from "../omc/files-below.ts";
 import { claudeConfigFolder, findProject } from "../omc/project.ts";
@@ -23,6 +24,14 @@ export async function listSkills(scopes: readonly Scope[], context: ToolContext,
     for (const folder of scope === "user" ? userFolders(context) : await projectFolders(context, given)) {
       if (searched.includes(folder)) continue;
       searched.push(folder);
+      try {
+        // A cloned repository can bring its skills folder as a link to anywhere.
+        if (scope === "project" && realPath(folder) !== folder)
+          await checkReadable(folder, context, [join(folder, "../..")]);
+      } catch (error) {
+        skipped.push(messageOf(error));
+        continue;
+      }
       for (const file of await filesBelow(folder, /\.md$/i, skipped, context.signal)) {
         try {
           const skill = parseSkill(readText(file) ?? "");

@@ -48,7 +48,7 @@ function namedReplay(project: Project, session: string): Replay | undefined {
 
 function latestReplay(project: Project): Replay | undefined {
   const own = replaysOf(project);
-  return (own.length === 0 && project.common ? replaysOf({ ...project, omc: project.common }) : own)
+  return (own.length === 0 && project.common && !project.bounds ? replaysOf({ ...project, omc: project.common }) : own)
     .map((replay) => ({ ...replay, modified: statSync(replay.file).mtimeMs }))
     .sort((a, b) => b.modified - a.modified)[0];
 }

@@ -1,5 +1,6 @@
 import { stat } from "node:fs/promises";
 import { messageOf } from "../../text/message.ts";
+import { needsApproval } from "../access.ts";
 import { isWithin } from "../omc/confine.ts";
 import { type JsonObject, readJson } from "../omc/json.ts";
 import type { Project } from "../omc/project.ts";
@@ -30,6 +31,7 @@ export async function searchSessions(project: Project, request: SearchRequest): 
   const { query, limit, sessionId, since, caseSensitive } = request;
   const { signal } = project;
   const scope = request.project || "current";
+  if (scope !== "current" && project.bounds) throw needsApproval("The search covers other projects' sessions");
   const earliest = since ? timeOf(since.trim()) : Number.NEGATIVE_INFINITY;
   const matcher = matcherFor(query, caseSensitive, request.contextChars);
   const inScope = scopeTest(project, scope);
