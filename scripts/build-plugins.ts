@@ -74,3 +74,18 @@ export const inlineWebAssembly: Plugin = {
     });
   },
 };
+
+/** A start needs node:os only for the user's home folder, which Node itself takes from the environment if it can. */
+export const lazyOs: Plugin = {
+  name: "lazy-os",
+  setup(plugin) {
+    plugin.onResolve({ filter: /^node:os$/ }, ({ importer }) =>
+      /(serve.origin|launcher.\w+)\.ts$/.test(importer) ? { path: "os", namespace: "lazy-os" } : undefined,
+    );
+    plugin.onLoad({ filter: /./, namespace: "lazy-os" }, () => ({
+      contents: `export const homedir = () =>
+          process.env[process.platform === "win32" ? "USERPROFILE" : "HOME"] || require("node:os").homedir();
+        export const tmpdir = () => require("node:os").tmpdir();`,
+    }));
+  },
+};

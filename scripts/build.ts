@@ -7,7 +7,7 @@ import { basename, join } from "node:path";
 import v8 from "node:v8";
 import { type BuildOptions, build, type OutputFile, transform } from "esbuild";
 import { writeDeclarations } from "./build-declarations.ts";
-import { inlineWebAssembly, leanStart, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
+import { inlineWebAssembly, lazyOs, leanStart, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
 import { bytecodeFile, ENGINE } from "./launcher/bytecode-file.ts";
 import { licences } from "./licences.ts";
 
@@ -16,7 +16,8 @@ type Files = (readonly [name: string, text: string])[];
 const DIST: string = join(ROOT, "dist");
 const STAGE: string = join(DIST, ".next");
 const LAUNCHER = "facade.cjs";
-const DEFINE_URL = 'const __url=require("node:url").pathToFileURL(__filename).href;';
+/** A getter, since a start has no use for the URL. */
+const DEFINE_META = 'const __meta={get url(){return require("node:url").pathToFileURL(__filename).href}};';
 const COMMON = {
   absWorkingDir: ROOT,
   bundle: true,
@@ -42,7 +43,7 @@ async function buildChunks(): Promise<Files> {
     outdir: DIST,
     splitting: true,
     format: "esm",
-    plugins: [oneCoreChunk, ownZodForTheCore, leanStart],
+    plugins: [oneCoreChunk, ownZodForTheCore, leanStart, lazyOs],
     write: false,
   });
   return Promise.all(outputFiles.map(async ({ path, text }) => [basename(path), await asFunction(text)] as const));
@@ -61,8 +62,8 @@ async function buildWorkers(): Promise<Files> {
     format: "cjs",
     plugins: [inlineWebAssembly],
     minify: true,
-    define: { "import.meta.url": "__url" },
-    banner: { js: DEFINE_URL },
+    define: { "import.meta.url": "__meta.url" },
+    banner: { js: DEFINE_META },
     write: false,
   });
   return outputFiles.map(({ path, text }) => [basename(path), text]);
@@ -91,6 +92,7 @@ async function buildLauncher(id: string, files: object): Promise<string> {
   const [launcher] = await bundle({
     entryPoints: ["scripts/launcher/main.ts"],
     format: "cjs",
+    plugins: [lazyOs],
     minify: true,
     define: { PACK: JSON.stringify({ id, files }), BUILD_ENGINE: JSON.stringify(ENGINE) },
     write: false,
@@ -136,10 +138,10 @@ async function asFunction(module: string): Promise<string> {
     target: COMMON.target,
     minify: true,
     supported: { "dynamic-import": false },
-    define: { "import.meta.url": "__url" },
+    define: { "import.meta.url": "__meta.url" },
   });
-  const url = code.includes("__url") ? DEFINE_URL : "";
+  const meta = code.includes("__meta") ? DEFINE_META : "";
   // esbuild escapes strings but not regular expressions, where the same escape means the same.
   const ascii = code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return `(function(module,require,__filename,__build){"use strict";${url}${ascii}\n})`;
+  return `(function(module,require,__filename,__build){"use strict";${meta}${ascii}\n})`;
 }

@@ -78,9 +78,9 @@ function put(file: string, bytes: Buffer): string {
   return file;
 }
 
-/** It is too large to compare at each use, so it is written durably and then known by its size. */
+/** It is too large to compare at each use, so it is known by its size. */
 function putBinary(file: string, descriptor: number): string {
-  if (!hasSizeOf(file, descriptor)) replaceFile(file, readAll(descriptor), { mode: 0o700 });
+  if (!hasSizeOf(file, descriptor)) replaceFile(file, readAll(descriptor), { mode: 0o700, durable: false });
   return file;
 }
 
