@@ -1,5 +1,8 @@
 import { Json } from "../wire/json.ts";
 
+/** A larger object may have more members than can be indexed. */
+const INDEXED_BYTES = 256 * 1024;
+
 export function textResult(...blocks: string[]): Json {
   return Json.of({ content: blocks.map((text) => ({ type: "text", text })) });
 }
@@ -18,9 +21,12 @@ export function isErrorResult(result: Json): boolean {
  */
 export function withNotice(result: Json, notice: string, isChecked: boolean): Json {
   const structured = result.get("structuredContent");
+  const content = result.get("content");
+  const block = { type: "text", text: notice };
+  const noted = (object: Json): Json =>
+    object.size < INDEXED_BYTES ? object.with({ facadeNotice: notice }) : object.plus(notice, "facadeNotice");
   return result.with({
-    content: Json.array([...(result.get("content")?.items() ?? []), { type: "text", text: notice }]),
-    structuredContent:
-      structured?.kind === "object" && !isChecked ? structured.with({ facadeNotice: notice }) : structured,
+    content: content?.kind === "array" ? content.plus(block) : [block],
+    structuredContent: structured?.kind === "object" && !isChecked ? noted(structured) : structured,
   });
 }

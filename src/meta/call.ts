@@ -3,6 +3,8 @@ import { GatewayError } from "../gateway/error.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { resolveCall, type Target } from "../gateway/resolve.ts";
 import { withNotice } from "../gateway/results.ts";
+import { keepResultsSwept } from "../home/results-sweep.ts";
+import { messageOf } from "../text/message.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
 import type { Json } from "../wire/json.ts";
@@ -39,14 +41,21 @@ export async function callForModel(
   const maxChars = server.builtIn || caller.reader ? undefined : server.config.maxResultChars;
   const storage = (): Storage => ({ origin: gateway.origin, servers: [server.entry], maxChars });
   // This comes before the call, so that a malformed expression costs no run.
-  const pick = select ? (await import("./results/select.ts")).selector(select, storage()) : undefined;
+  const pick = select ? (await import("./results/fit.ts")).selector(select, storage()) : undefined;
+  keepResultsSwept(gateway.origin);
   try {
     let { result, notice } = await callTool(gateway, target, args, caller);
-    if (pick) result = await pick(result);
-    if (maxChars && result.size > maxChars) result = await (await import("./results/fit.ts")).fit(result, storage());
+    try {
+      if (pick) result = await pick(result);
+      if (maxChars && result.size > maxChars) result = await (await import("./results/fit.ts")).fit(result, storage());
+    } catch (error) {
+      // The tool has run, so too much of its answer is better than none.
+      notice = `${notice ?? ""}\nThis is the whole result, which could not be shortened: ${messageOf(error)}`.trim();
+    }
     return notice ? withNotice(result, notice, hasListedOutput(target)) : result;
   } catch (error) {
     const tooLong = error instanceof RpcError && maxChars && error.body.size > maxChars;
-    throw tooLong ? await (await import("./results/fit.ts")).fitError(error, storage()) : error;
+    if (!tooLong) throw error;
+    throw await import("./results/fit.ts").then(({ fitError }) => fitError(error, storage())).catch(() => error);
   }
 }

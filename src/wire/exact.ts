@@ -7,8 +7,12 @@ export function exactValue({ text }: Json): unknown {
   return parseQuoting(text, (number) => !Number.isSafeInteger(Number(number)) && /^-?\d+$/.test(number));
 }
 
-/** Parses valid JSON. Each number that `shouldQuote` picks becomes a string: `prefix`, then the number as written. */
 export function parseQuoting(text: string, shouldQuote: (number: string) => boolean, prefix = ""): unknown {
+  return JSON.parse(quoting(text, shouldQuote, prefix));
+}
+
+/** In valid JSON, each number that `shouldQuote` picks becomes a string: `prefix`, then the number as written. */
+export function quoting(text: string, shouldQuote: (number: string) => boolean, prefix: string): string {
   const bytes = Buffer.from(text);
   let quoted = "";
   let copied = 0;
@@ -24,5 +28,5 @@ export function parseQuoting(text: string, shouldQuote: (number: string) => bool
     }
     at = end;
   }
-  return JSON.parse(quoted + bytes.toString("utf8", copied));
+  return quoted + bytes.toString("utf8", copied);
 }

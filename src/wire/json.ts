@@ -36,8 +36,8 @@ const NO_MEMBERS: ReadonlyMap<string, Json> = new Map();
 /** An immutable JSON value that keeps the bytes it came as, and is parsed only as far as someone looks into it. */
 export class Json {
   private constructor(
-    /** A buffer that holds the value from `start` to `end`, its whole text, or nothing for an assembled object. */
-    private readonly source: Buffer | string | undefined,
+    /** A buffer that holds the value from `start` to `end`, its whole text, that in two parts, or nothing for an assembled object. */
+    private readonly source: Buffer | string | [Buffer, string] | undefined,
     private readonly start: number,
     private readonly end: number,
     private index?: ReadonlyMap<string, Json>,
@@ -46,10 +46,10 @@ export class Json {
   ) {}
 
   /** Checks that `input` is one JSON value, and throws a SyntaxError if not. */
-  static parse(input: Buffer | string): Json {
+  static parse(input: Buffer | string, levels: number = INDEXED_LEVELS): Json {
     const bytes = typeof input === "string" ? Buffer.from(input) : input;
     const ascii = bytes.length < COPY_BELOW_BYTES && isAscii(bytes) ? bytes.toString("latin1") : undefined;
-    const json = Json.scan(bytes, skipSpace(bytes, 0), INDEXED_LEVELS, ascii);
+    const json = Json.scan(bytes, skipSpace(bytes, 0), levels, ascii);
     const rest = skipSpace(bytes, json.end);
     if (rest < bytes.length) throw unexpected(bytes, rest);
     return json;
@@ -58,12 +58,17 @@ export class Json {
   /** The value in a text that may be JSON, on one line so that it can be sent on. */
   static fromText(text: string): Json | undefined {
     try {
-      const json = Json.parse(text);
+      const json = Json.parse(text, 0);
       // In valid JSON, a line break is only space.
-      return /[\r\n]/.test(text) ? Json.parse(text.replace(/[\r\n]/g, " ")) : json;
+      return /[\r\n]/.test(text) ? Json.parse(text.replace(/[\r\n]/g, " "), 0) : json;
     } catch {
       return undefined;
     }
+  }
+
+  /** From bytes that are known to be one JSON value, with no space around it. */
+  static checked(bytes: Buffer): Json {
+    return new Json(bytes, 0, bytes.length);
   }
 
   /** From plain data. To embed other `Json` values, use `object` or `array`. */
@@ -85,7 +90,8 @@ export class Json {
   get kind(): JsonKind {
     const { source } = this;
     if (source === undefined) return "object";
-    const first = typeof source === "string" ? source.charCodeAt(0) : source[this.start];
+    const first =
+      typeof source === "string" ? source.charCodeAt(0) : Array.isArray(source) ? source[0][0] : source[this.start];
     if (first === OPEN_OBJECT) return "object";
     if (first === QUOTE) return "string";
     if (first === OPEN_ARRAY) return "array";
@@ -95,9 +101,14 @@ export class Json {
 
   get text(): string {
     const { source } = this;
-    if (source === undefined) return this.parts().join("");
+    if (source === undefined || Array.isArray(source)) return this.parts().join("");
     if (typeof source === "string") return source;
     return this.ascii?.slice(this.start, this.end) ?? source.toString("utf8", this.start, this.end);
+  }
+
+  /** The text as bytes: those that it came in, where it has them. They are not to be changed. */
+  get bytes(): Buffer {
+    return Buffer.isBuffer(this.source) ? this.source.subarray(this.start, this.end) : Buffer.from(this.text);
   }
 
   /** Parsed anew on each read, with integers past 2^53 rounded. */
@@ -116,6 +127,12 @@ export class Json {
     return this.parts().reduce((sum, part) => sum + part.length, 0);
   }
 
+  /** Whether an array or object has nothing in it. */
+  get isEmpty(): boolean {
+    const bytes = this.buffer();
+    return bytes[skipSpace(bytes, this.start + 1)] === (bytes[this.start] as number) + TO_CLOSER;
+  }
+
   /** An object's member. */
   get(key: string): Json | undefined {
     return (this.index ?? this.members()).get(key);
@@ -125,6 +142,21 @@ export class Json {
   members(): ReadonlyMap<string, Json> {
     this.index ??= this.kind === "object" ? Json.scan(this.buffer(), this.start, 1, this.ascii).index : undefined;
     return this.index ?? NO_MEMBERS;
+  }
+
+  /** An object's members one by one, however many, with none kept. A key that is written twice comes twice. */
+  *eachMember(): Generator<[string, Json]> {
+    if (this.index) return yield* this.index;
+    if (this.kind !== "object") return;
+    const bytes = this.buffer();
+    let at = skipSpace(bytes, this.start + 1);
+    while (bytes[at] === QUOTE) {
+      const keyEnd = skipString(bytes, at);
+      const member = Json.scan(bytes, skipColon(bytes, keyEnd), 0, this.ascii);
+      yield [unquote(this.ascii?.slice(at, keyEnd) ?? bytes.toString("utf8", at, keyEnd)), member];
+      at = skipSpace(bytes, member.end);
+      if (bytes[at] === COMMA) at = skipSpace(bytes, at + 1);
+    }
   }
 
   /** An array's items; none for any other kind. */
@@ -157,6 +189,15 @@ export class Json {
     return new Json(undefined, 0, 0, members);
   }
 
+  /** This array with one more item, or this object with one more member. What it holds is neither read nor copied. */
+  plus(value: unknown, key?: string): Json {
+    const bytes = this.bytes;
+    const comma = this.isEmpty ? "" : ",";
+    const name = key === undefined ? "" : `${JSON.stringify(key)}:`;
+    const tail = `${comma}${name}${Json.of(value).text}${key === undefined ? "]" : "}"}`;
+    return new Json([bytes.subarray(0, -1), tail], 0, bytes.length - 1 + tail.length);
+  }
+
   /** Whether the text holds `ascii`: a cheap way to rule something out without parsing. */
   mentions(ascii: string): boolean {
     return this.parts().some((part) => part.includes(ascii));
@@ -180,6 +221,9 @@ export class Json {
         separator = ",";
       });
       output.text += separator === "{" ? "{}" : "}";
+    } else if (Array.isArray(source)) {
+      output.parts.push(output.text, source[0]);
+      output.text = source[1];
     } else if (typeof source === "string" || this.end - this.start < COPY_BELOW_BYTES) {
       output.text += this.text;
     } else {

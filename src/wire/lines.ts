@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { Backpressure } from "./backpressure.ts";
 import { Json, type Output } from "./json.ts";
-import { OPEN_ARRAY, OPEN_OBJECT, skipSpace } from "./scan.ts";
+import { EarlyScan, HUGE_BYTES, OPEN_ARRAY, OPEN_OBJECT, skipSpace } from "./scan.ts";
 
 export const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
 export const TOO_LARGE = `larger than the limit of ${MAX_MESSAGE_BYTES / 1024 / 1024} MB`;
@@ -37,14 +37,60 @@ export function readLines(stream: Readable, sink: MessageSink, graceLines = 0): 
   stream.on("end", () => splitter.push(Buffer.of(NEWLINE)));
 }
 
-export class LineSplitter {
+/** The bytes of one message, as they arrive. Of one that is past the limit, it keeps only the edges. */
+export class Arrival {
+  size = 0;
   private pieces: Buffer[] = [];
-  private size = 0;
+  /** A huge message is copied piece by piece, into room that takes no memory until it is written. */
+  private huge: { room: Buffer; scan: EarlyScan } | undefined;
+
+  constructor(private readonly limit: number = MAX_MESSAGE_BYTES) {}
+
+  add(piece: Buffer): void {
+    const before = this.size;
+    this.size += piece.length;
+    if (this.size > this.limit) {
+      if (this.huge)
+        this.pieces = [this.huge.room.subarray(0, EDGE_BYTES), this.huge.room.subarray(before - EDGE_BYTES, before)];
+      this.huge = undefined;
+      this.pieces.push(piece);
+      const start = Buffer.concat(this.pieces.slice(0, EDGE_BYTES)).subarray(0, EDGE_BYTES);
+      const end = Buffer.concat(this.pieces.slice(-EDGE_BYTES)).subarray(-EDGE_BYTES - 1);
+      this.pieces = [start, end];
+    } else if (this.size < HUGE_BYTES) {
+      this.pieces.push(piece);
+    } else {
+      this.huge ??= { room: Buffer.allocUnsafeSlow(this.limit), scan: new EarlyScan() };
+      const { room, scan } = this.huge;
+      let at = 0;
+      for (const earlier of this.pieces.splice(0)) at += earlier.copy(room, at);
+      piece.copy(room, before);
+      scan.advance(room.subarray(0, this.size));
+    }
+  }
+
+  /** Gives the message, and makes way for the next. */
+  take(): Buffer {
+    const { pieces, huge, size } = this;
+    this.pieces = [];
+    this.huge = undefined;
+    this.size = 0;
+    if (!huge) return pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
+    const message = huge.room.subarray(0, size);
+    huge.scan.finish(message);
+    return message;
+  }
+}
+
+export class LineSplitter {
+  private readonly line: Arrival;
 
   constructor(
     private readonly sink: MessageSink,
     private readonly limit: number = MAX_MESSAGE_BYTES,
-  ) {}
+  ) {
+    this.line = new Arrival(limit);
+  }
 
   /** Returns the number of lines that the chunk completed. */
   push(chunk: Buffer): number {
@@ -52,7 +98,7 @@ export class LineSplitter {
     let start = 0;
     while (start < chunk.length) {
       const end = chunk.indexOf(NEWLINE, start);
-      this.keep(chunk.subarray(start, end < 0 ? chunk.length : end));
+      this.line.add(chunk.subarray(start, end < 0 ? chunk.length : end));
       if (end < 0) break;
       this.finishLine();
       start = end + 1;
@@ -61,21 +107,9 @@ export class LineSplitter {
     return lines;
   }
 
-  private keep(piece: Buffer): void {
-    this.size += piece.length;
-    this.pieces.push(piece);
-    if (this.size <= this.limit) return;
-    // Past the limit, only the edges are of any use.
-    const start = Buffer.concat(this.pieces.slice(0, EDGE_BYTES)).subarray(0, EDGE_BYTES);
-    const end = Buffer.concat(this.pieces.slice(-EDGE_BYTES)).subarray(-EDGE_BYTES - 1);
-    this.pieces = [start, end];
-  }
-
   private finishLine(): void {
-    const { pieces, size } = this;
-    this.pieces = [];
-    this.size = 0;
-    const line = pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
+    const { size } = this.line;
+    const line = this.line.take();
     if (size > this.limit) this.sink.unreadable(TOO_LARGE, edgesOf(line));
     else deliver(line, this.sink);
   }

@@ -18,27 +18,103 @@ const LITERALS: readonly string[] = ["true", "false", "null"];
 /** A string that runs this far is worth reading four bytes at a time. */
 const LONG_RUN = 96;
 
+/** From this size on, a message is scanned while it arrives, since one scan of it all would hold up the others. */
+export const HUGE_BYTES = 10 * 1024 * 1024;
+const NOTED_BYTES = 64 * 1024;
+/** A scan stays this far behind what has arrived, so that it meets no half of a key or number. */
+const MARGIN_BYTES = 64 * 1024;
+const STEP_BYTES = 256 * 1024;
+
+/** For each huge message, where its large values end, by where they start. */
+const knownEnds = new WeakMap<Buffer, ReadonlyMap<number, number>>();
+
+/** Checks a message in steps while it arrives, and notes where its large values end, so that none is scanned again. */
+export class EarlyScan {
+  /** Where the present step ends. */
+  stop = 0;
+  private at = 0;
+  private isOver = false;
+  private checkedTo = 0;
+  private readonly open: number[] = [];
+  private readonly ends = new Map<number, number>();
+
+  /** Takes one step through the part that has arrived. */
+  advance(bytes: Buffer): void {
+    this.scanTo(bytes, Math.min(this.stop + STEP_BYTES, bytes.length - MARGIN_BYTES));
+  }
+
+  finish(message: Buffer): void {
+    this.scanTo(message, message.length);
+    knownEnds.set(message, this.ends);
+  }
+
+  note(start: number, end: number): void {
+    if (end - start >= NOTED_BYTES) this.ends.set(start, end);
+  }
+
+  /** The end of the string, or -1 if it goes on past this step. */
+  skipString(bytes: Buffer, start: number): number {
+    let at = Math.max(start + 1, this.checkedTo);
+    while (at < this.stop) {
+      const byte = bytes[at] as number;
+      if (byte === QUOTE) {
+        this.note(start, at + 1);
+        return at + 1;
+      }
+      if (byte < 0x20) throw unexpected(bytes, at);
+      at = byte === BACKSLASH ? skipEscape(bytes, at + 1) : at + 1;
+      if (at - start > LONG_RUN) at = skipLongString(bytes, at, this.stop);
+    }
+    this.checkedTo = at;
+    return -1;
+  }
+
+  private scanTo(bytes: Buffer, stop: number): void {
+    if (this.isOver) return;
+    this.stop = stop;
+    try {
+      const reached = walk(bytes, skipSpace(bytes, this.at), this.open, this);
+      this.isOver = reached >= 0;
+      this.at = ~reached;
+    } catch {
+      // What has been noted holds. The reader of the whole message scans the rest, and reports any fault.
+      this.isOver = true;
+    }
+  }
+}
+
 /** Returns the offset just past the value that starts at `start`, or throws a SyntaxError. */
 export function skipValue(bytes: Buffer, start: number): number {
-  const open: number[] = [];
+  return (bytes.length >= HUGE_BYTES && knownEnds.get(bytes)?.get(start)) || walk(bytes, start, []);
+}
+
+/** `open` has the starts of the open containers. An early scan that stops returns the complement of where to go on. */
+function walk(bytes: Buffer, start: number, open: number[], early?: EarlyScan): number {
   let at = start;
   for (;;) {
+    if (early && at >= early.stop) return ~at;
     const first = bytes[at];
     if (first === OPEN_OBJECT || first === OPEN_ARRAY) {
+      const opened = at;
       at = skipSpace(bytes, at + 1);
       if (bytes[at] !== first + TO_CLOSER) {
-        if (open.push(first) > MAX_DEPTH) throw new SyntaxError(`nested deeper than ${MAX_DEPTH} levels`);
+        if (open.push(opened) > MAX_DEPTH) throw new SyntaxError(`nested deeper than ${MAX_DEPTH} levels`);
         if (first === OPEN_OBJECT) at = skipColon(bytes, skipString(bytes, at));
         continue;
       }
       at++;
+    } else if (early && first === QUOTE) {
+      const end = early.skipString(bytes, at);
+      if (end < 0) return ~at;
+      at = end;
     } else {
       at = first === QUOTE ? skipString(bytes, at) : skipScalar(bytes, at);
     }
     // A value has ended: close every container that ends with it, then step to the next value.
     for (;;) {
       if (open.length === 0) return at;
-      const container = open[open.length - 1] as number;
+      const opened = open[open.length - 1] as number;
+      const container = bytes[opened] as number;
       at = skipSpace(bytes, at);
       if (bytes[at] === COMMA) {
         at = skipSpace(bytes, at + 1);
@@ -48,6 +124,7 @@ export function skipValue(bytes: Buffer, start: number): number {
       if (bytes[at] !== container + TO_CLOSER) throw unexpected(bytes, at);
       open.pop();
       at++;
+      early?.note(opened, at);
     }
   }
 }
@@ -79,7 +156,7 @@ export function skipString(bytes: Buffer, start: number): number {
     if (byte < 0x20) break;
     at = byte === BACKSLASH ? skipEscape(bytes, at + 1) : at + 1;
     if (at >= longFrom) {
-      at = skipLongString(bytes, at);
+      at = skipLongString(bytes, at, length);
       longFrom = length + 1;
     }
   }
@@ -91,10 +168,10 @@ export function unexpected(bytes: Buffer, at: number): SyntaxError {
   return new SyntaxError(`unexpected ${JSON.stringify(bytes.toString("utf8", at, at + 1))} at byte ${at}`);
 }
 
-/** Goes four bytes at a time, up to a quote, a control character or the last few bytes. */
-function skipLongString(bytes: Buffer, start: number): number {
+/** Goes four bytes at a time, up to a quote, a control character or the last few bytes before `stop`. */
+function skipLongString(bytes: Buffer, start: number, stop: number): number {
   const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const last = bytes.length - 4;
+  const last = stop - 4;
   let at = start;
   while (at <= last) {
     const word = words.getInt32(at, true);

@@ -28,7 +28,7 @@ describe("select", () => {
       args: { path },
       select: "[rows[0].id, sort(rows[1:].id)]",
     });
-    expect(jsonOf(picked)).toEqual(["9007199254740993", [9, 10]]);
+    expect(textOf(picked)).toBe("[9007199254740993,[9,10]]");
   });
 
   test.each(["rows[", "lenght(rows)", "length(rows, rows)", 'rows[?title!="x"]', "pad_left('a', `400000000`)"])(
@@ -140,7 +140,7 @@ describe("maxResultChars", () => {
     for (const gone of [handle, "../catalogs/mock"])
       expect(textOf(await other.call("facade__result", { handle: gone }))).toContain("expired");
     const next = await store();
-    expect(readdirSync(join(box.home, "results"))).toEqual([`${next}.json`]);
+    await expect.poll(() => readdirSync(join(box.home, "results")), { timeout: 10_000 }).toEqual([`${next}.json`]);
   });
 
   test("a result that cannot be saved is still there to read", async () => {

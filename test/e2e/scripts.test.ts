@@ -13,7 +13,7 @@ test("a script loops over calls, and only what it returns and logs comes back", 
     const text = await call("mock__big", { size: 100000 });
     const { id } = await call("mock__raw", { result: '{"content":[],"structuredContent":{"id":9007199254740993}}' });
     console.log("seen", echoes[0]);
-    return [echoes.reduce((sum, { n }) => sum + n, 0), text.length, id, (await discover("echo")).split("(")[0], "é😀\\0."];`);
+    return [echoes.reduce((sum, { n }) => sum + n, 0), text.length, String(id), (await discover("echo")).split("(")[0], "é😀\\0."];`);
   expect(jsonOf(result)).toEqual([6, 100000, "9007199254740993", "mock__echo", "é😀\0."]);
   expect(result.content[1].text).toBe('Log:\nseen {"n":1}');
 });

@@ -1,14 +1,22 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { contentsOf, dataOf, documentOf } from "../../src/meta/results/contents.ts";
-import { grep } from "../../src/meta/results/grep.ts";
-import { slice } from "../../src/meta/results/page.ts";
-import { select } from "../../src/meta/results/select.ts";
-import { shapeOf } from "../../src/meta/results/shape.ts";
+import { contentsOf, dataBytesOf, documentOf, joined } from "../../src/meta/results/contents.ts";
+import { grep as grepPieces } from "../../src/meta/results/grep.ts";
+import { pageOf, slice } from "../../src/meta/results/page.ts";
+import { compact, piecesOf } from "../../src/meta/results/pieces.ts";
+import { select as selectValue } from "../../src/meta/results/select.ts";
+import { shapeOf as shapeOfJson } from "../../src/meta/results/shape.ts";
+import { written } from "../../src/meta/results/values.ts";
 import { exactValue } from "../../src/wire/exact.ts";
 import { Json } from "../../src/wire/json.ts";
 import { jsonText } from "../support/json-text.ts";
 
+const grep = (text, pattern) => grepPieces([text], pattern);
+const shapeOf = (value, chars) => shapeOfJson(Json.of(value), chars);
+const select = (source, expression) => {
+  const selection = selectValue(source, expression);
+  return "picked" in selection ? { picked: [...written(selection.picked)].join("") } : selection;
+};
 const contents = (texts, structuredContent) =>
   contentsOf(Json.of({ content: texts.map((text) => ({ type: "text", text })), structuredContent }));
 
@@ -22,8 +30,8 @@ test.each([
   [["{}", "{}"], undefined, [{}, {}], "{}\n{}"],
   [["Found:", "{}"], undefined, "Found:\n{}", "Found:\n{}"],
 ])("the text %j with the structured content %j means %j", (texts, structured, data, document) => {
-  expect(dataOf(contents(texts, structured)).value).toEqual(data);
-  expect(documentOf(contents(texts, structured))).toBe(document);
+  expect(JSON.parse(dataBytesOf(contents(texts, structured)))).toEqual(data);
+  expect([...joined(documentOf(contents(texts, structured)))].join("")).toBe(document);
 });
 
 test("an integer too large for a double becomes a string, and nothing else changes", () => {
@@ -77,7 +85,6 @@ test("grep takes plain text or a pattern, and shows a long line around each matc
   expect(grep("a\nf(x)", "f(")).toHaveLength(1);
   const found = grep(`${"x".repeat(5000)}needle`.repeat(3), "needle");
   expect(found.map((line) => line.includes("needle") && line.length < 400)).toEqual([true, true, true]);
-  expect(() => grep(`${"a".repeat(100)}!`, "(a+)+$")).toThrow(/longer than/);
 });
 
 test("select orders numbers as numbers, and finds the latest of dates", () => {
@@ -98,4 +105,33 @@ test("select filters by date, and never answers from one block of several", () =
   });
   expect(select(contents(["Found:", '{"id":1}']), "id")).toEqual({ picked: "1" });
   expect(select(contents(["Found:", '{"id":1}', '{"id":2}']), "id")).toHaveProperty("missed");
+});
+
+test("a long text is the same in pieces, wherever their edges fall", () => {
+  const unit = fc.array(fc.constantFrom("\\\\", "\\n", '\\"', "\\u00e9", "\\ud83d\\ude00", "😀", "é", "u", " "), {
+    minLength: 1,
+  });
+  fc.assert(
+    fc.property(unit, fc.nat(12), fc.nat(70_000), (parts, shift, offset) => {
+      const literal = `"${"x".repeat(shift)}${parts.join("").repeat(140_000 / parts.join("").length)}"`;
+      const text = JSON.parse(literal);
+      const pieces = [...piecesOf(Json.parse(literal))];
+      expect(pieces.join("") === text && pieces.every((piece) => piece.isWellFormed())).toBe(true);
+      expect(pageOf(pieces, offset % text.length, 50)).toEqual({
+        ...slice(text, offset % text.length, 50),
+        length: text.length,
+      });
+      expect([...compact(Json.parse(`[ 1.0,\t${literal} ]`))].join("") === `[1.0,${JSON.stringify(text)}]`).toBe(true);
+    }),
+    { seed: 12, numRuns: 60 },
+  );
+});
+
+test.each(["\n", " "])("grep finds each match of a long text once, with lines split by %j", (separator) => {
+  const lines = Array.from({ length: 3000 }, (_, n) => `${"-".repeat(n % 2 ? 1990 : 290)}hit${n}`);
+  const text = lines.join(separator);
+  const found = grepPieces(piecesOf(Json.of(text)), "hit\\d+");
+  expect(found.map((line) => /hit(\d+)/.exec(line)[1])).toEqual(lines.map((_, n) => `${n}`));
+  const [, number, offset, shown] = /^line (\d+), offset (\d+): …(.*)/.exec(found.at(-1));
+  expect([Number(number), text.slice(offset)]).toEqual([separator === "\n" ? 3000 : 1, shown]);
 });

@@ -39,7 +39,7 @@ export const command: Command = {
 };
 
 async function checkSelect(expression: string): Promise<void> {
-  const { checkExpression } = await import("../../meta/results/select.ts");
+  const { checkExpression } = await import("../../meta/results/fit.ts");
   try {
     checkExpression(expression);
   } catch (error) {

@@ -1,22 +1,66 @@
-import { GatewayError } from "../../gateway/error.ts";
-import { messageOf } from "../../text/message.ts";
 import { literalPattern } from "../../text/pattern.ts";
-import { withinTime } from "../../time/time-box.ts";
 import { slice } from "./page.ts";
 
 /** A longer line, such as JSON that is all on one, is shown only around its matches. */
 const WHOLE_LINE_CHARS = 400;
 const AROUND_CHARS = 150;
 const MAX_MATCHES = 10_000;
-const GREP_MS = 2000;
+/** A large text is searched part by part, and a match may reach this far into the next part. */
+const OVERLAP_CHARS = 256 * 1024;
 
 /** The lines that hold `pattern`, in any letter case, as plain text or as a regular expression. */
-export function grep(text: string, pattern: string): string[] {
-  try {
-    return withinTime(GREP_MS, () => matchingLines(text, expressionOf(pattern)));
-  } catch (error) {
-    throw new GatewayError(`"grep" failed: ${messageOf(error)}. Use a simpler pattern.`);
+export function grep(pieces: Iterable<string>, pattern: string): string[] {
+  const expression = expressionOf(pattern);
+  const found: string[] = [];
+  // `text` is the part that is being searched, which starts at the offset `base`. Other places are relative to it.
+  let [text, base, from] = ["", 0, 0];
+  const line = { number: 1, start: 0, end: -1 };
+  const endOfLine = (at: number): number => (text.indexOf("\n", at) + 1 || text.length + 1) - 1;
+  const moveTo = (at: number): void => {
+    for (; line.end < at; line.number++) {
+      line.start = line.end + 1;
+      line.end = endOfLine(line.start);
+    }
+  };
+  /** Takes the matches that start before `stop`, and says whether there is room for more. */
+  const search = (stop: number): boolean => {
+    line.end = endOfLine(Math.max(line.start, 0));
+    expression.lastIndex = from;
+    for (let match = expression.exec(text); match && match.index < stop; match = expression.exec(text)) {
+      if (found.length === MAX_MATCHES) {
+        found.push(`… and more matches from offset ${base + match.index} on`);
+        return false;
+      }
+      moveTo(match.index);
+      const whole = line.end - line.start <= WHOLE_LINE_CHARS;
+      const start = whole ? line.start : Math.max(line.start, match.index - AROUND_CHARS);
+      const end = whole
+        ? line.end
+        : Math.min(line.end, match.index + Math.min(match[0].length, WHOLE_LINE_CHARS) + AROUND_CHARS);
+      const shown = slice(text, start, end - start);
+      const excerpt = `${start > line.start ? "…" : ""}${shown.text}${end < line.end ? "…" : ""}`;
+      // A slice would keep all of `text` in memory, and a clone doesn't.
+      found.push(structuredClone(`line ${line.number}, offset ${base + shown.start}: ${excerpt}`));
+      // A match that the edge of this excerpt cuts in two gets one of its own.
+      from = end === line.end ? end + 1 : end - AROUND_CHARS / 2;
+      expression.lastIndex = from;
+    }
+    return true;
+  };
+  for (const piece of pieces) {
+    text += piece;
+    if (text.length < 4 * OVERLAP_CHARS) continue;
+    const stop = text.length - OVERLAP_CHARS;
+    if (!search(stop)) return found;
+    moveTo(stop);
+    const dropped = stop - WHOLE_LINE_CHARS;
+    text = text.slice(dropped);
+    base += dropped;
+    line.start -= dropped;
+    from = Math.max(from, stop) - dropped;
   }
+  search(text.length + 1);
+  return found;
 }
 
 function expressionOf(pattern: string): RegExp {
@@ -27,28 +71,4 @@ function expressionOf(pattern: string): RegExp {
     // What is no regular expression can only be plain text.
     return new RegExp(literal, "gim");
   }
-}
-
-function matchingLines(text: string, expression: RegExp): string[] {
-  const found: string[] = [];
-  const endOfLine = (from: number): number => (text.indexOf("\n", from) + 1 || text.length + 1) - 1;
-  let line = { number: 1, start: 0, end: endOfLine(0) };
-  for (let match = expression.exec(text); match; match = expression.exec(text)) {
-    if (found.length === MAX_MATCHES) return [...found, `… and more matches from offset ${match.index} on`];
-    while (line.end < match.index) {
-      line = { number: line.number + 1, start: line.end + 1, end: endOfLine(line.end + 1) };
-    }
-    const whole = line.end - line.start <= WHOLE_LINE_CHARS;
-    const from = whole ? line.start : Math.max(line.start, match.index - AROUND_CHARS);
-    const to = whole
-      ? line.end
-      : Math.min(line.end, match.index + Math.min(match[0].length, WHOLE_LINE_CHARS) + AROUND_CHARS);
-    const shown = slice(text, from, to - from);
-    found.push(
-      `line ${line.number}, offset ${shown.start}: ${from > line.start ? "…" : ""}${shown.text}${to < line.end ? "…" : ""}`,
-    );
-    // A match that the edge of this excerpt cuts in two gets one of its own.
-    expression.lastIndex = to === line.end ? to + 1 : to - AROUND_CHARS / 2;
-  }
-  return found;
 }

@@ -1,36 +1,41 @@
-import {
-  compile,
-  type JSONValue,
-  registerFunction,
-  search,
-  TreeInterpreter,
-  TYPE_ARRAY,
-  TYPE_ARRAY_NUMBER,
-  TYPE_ARRAY_STRING,
-  TYPE_EXPREF,
-  tokenize,
-} from "@jmespath-community/jmespath";
+// JMESPath as models write it. The library parses, and runs what is not taken over here: all that meets a number or
+// looks into the result. This leans on its insides, so package.json pins its version.
+
+import { compile, type JSONValue, TreeInterpreter, tokenize } from "@jmespath-community/jmespath";
 import { messageOf } from "../../text/message.ts";
 import { isRecord } from "../../text/record.ts";
+import { Json } from "../../wire/json.ts";
+import { isEqual, order } from "./compare.ts";
+import { arithmetic, FUNCTIONS } from "./functions.ts";
+import { fieldOf, fromJson, itemsOf, kindOf, membersOf, opened, type Value } from "./values.ts";
 
-// JMESPath as models write it, on a library that needs a few corrections and a bound on what it builds.
-
-type Visit = (typeof TreeInterpreter)["visit"];
+type Node = ReturnType<typeof compile>;
+interface Interpreter {
+  runtime: { callFunction(name: string, args: unknown[]): Value };
+  visit(node: Node, value: Value): Value;
+  computeSliceParams(length: number, node: Node): { start: number; stop: number; step: number };
+}
 
 const MAX_EXPRESSION_CHARS = 4000;
 /** A few characters of these can build a string of any size. */
 const REFUSED_FUNCTIONS: readonly unknown[] = ["pad_left", "pad_right", "replace"];
 const COMPARISONS = /^(EQ|NE|GTE?|LTE?)$/;
-const ORDERS: Record<string, (left: string | number, right: string | number) => boolean> = {
-  GT: (left, right) => left > right,
-  GTE: (left, right) => left >= right,
-  LT: (left, right) => left < right,
-  LTE: (left, right) => left <= right,
+const OPERATORS: Record<string, string> = {
+  Plus: "+",
+  Minus: "-",
+  Multiply: "*",
+  Star: "*",
+  Divide: "/",
+  Modulo: "%",
+  Div: "//",
 };
+const QUOTED = /'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`((?:\\.|[^`\\])*)`/gs;
 const FREE_ITEMS = 5_000_000;
 
 /** How many more list items the expression being evaluated may handle. */
 let budget = Number.POSITIVE_INFINITY;
+/** Its literals in backticks. */
+let literals: Value[] = [];
 
 /** Throws for an expression that cannot work, or cannot mean what it seems to. */
 export function check(expression: string): void {
@@ -42,10 +47,14 @@ export function check(expression: string): void {
   }
 }
 
-/** `dataChars` is the size of the data, which sets how much the expression may build. */
-export function evaluate(data: unknown, dataChars: number, expression: string): unknown {
-  budget = FREE_ITEMS + dataChars;
-  return search(data as JSONValue, expression);
+export function evaluate(data: Json, expression: string): Value {
+  budget = FREE_ITEMS + data.size;
+  literals = [];
+  // The library would round the numbers in a literal, so it is given only each literal's place in a list.
+  const indexed = expression.replace(QUOTED, (whole, json?: string) =>
+    json === undefined ? whole : `\`${literals.push(fromJson(Json.parse(json.replaceAll("\\`", "`"), 0))) - 1}\``,
+  );
+  return TreeInterpreter.search(compile(indexed), fromJson(data) as JSONValue) as Value;
 }
 
 /** The library finds an unknown function, or a wrong number of arguments, only when it comes to the call. */
@@ -54,7 +63,10 @@ function checkFunctions(node: unknown): void {
   if (isRecord(node) && node.type === "Function" && Array.isArray(node.children)) {
     if (REFUSED_FUNCTIONS.includes(node.name)) throw new Error(`${node.name}() is not offered`);
     try {
-      evaluate(null, 0, `${node.name}(${node.children.map(() => "@")})`);
+      TreeInterpreter.runtime.callFunction(
+        `${node.name}`,
+        node.children.map(() => null),
+      );
     } catch (error) {
       if (/^(Unknown function|Invalid arity)/.test(messageOf(error))) throw error;
     }
@@ -62,38 +74,118 @@ function checkFunctions(node: unknown): void {
   Object.values(node).forEach(checkFunctions);
 }
 
-const interpreter: { visit: Visit } = Object.getPrototypeOf(TreeInterpreter);
-const visit: Visit = interpreter.visit;
-interpreter.visit = function (this: typeof TreeInterpreter, node, value): ReturnType<Visit> {
-  const order = node.type === "Comparator" ? ORDERS[node.name] : undefined;
-  if (node.type === "Comparator" && order) {
-    // The specification orders only numbers, so that a filter by date would silently match nothing.
-    const [left, right] = [this.visit(node.left, value), this.visit(node.right, value)];
-    const comparable = (typeof left === "number" || typeof left === "string") && typeof left === typeof right;
-    return comparable ? order(left, right as typeof left) : null;
-  }
-  const result = visit.call(this, node, value);
+const prototype: Interpreter = Object.getPrototypeOf(TreeInterpreter);
+const libraryVisit = prototype.visit;
+prototype.visit = function (node, value): Value {
+  const result = visit(this, node, value);
   if (Array.isArray(result)) budget -= result.length;
   else if (node.type === "Function" && typeof result === "string") budget -= result.length / 4;
   if (budget < 0) throw new Error("it builds far more than the result holds");
   return result;
 };
 
-// The library sorts numbers as text, and its max_by and min_by cannot compare strings. Its sort_by is right.
-const OVERRIDE = { override: true };
-registerFunction(
-  "sort",
-  ([items]) => search(items as JSONValue, "sort_by(@, &@)"),
-  [{ types: [TYPE_ARRAY_STRING, TYPE_ARRAY_NUMBER] }],
-  OVERRIDE,
-);
-for (const [name, end] of Object.entries({ min_by: 0, max_by: -1 })) {
-  registerFunction(
-    name,
-    function (this: { callFunction(name: string, args: unknown[]): JSONValue[] }, args) {
-      return this.callFunction("sort_by", args).at(end) ?? null;
-    },
-    [{ types: [TYPE_ARRAY] }, { types: [TYPE_EXPREF] }],
-    OVERRIDE,
-  );
+function visit(interpreter: Interpreter, node: Node, value: Value): Value {
+  switch (node.type) {
+    case "Literal":
+      return typeof node.value === "number" ? (literals[node.value] ?? null) : (node.value as Value);
+    case "Field":
+      return fieldOf(value, node.name);
+    case "Index":
+      return value instanceof Json ? itemAt(value, node.value) : libraryVisit.call(interpreter, node, value);
+    case "Slice":
+      return value instanceof Json ? sliceOf(interpreter, value, node) : libraryVisit.call(interpreter, node, value);
+    case "Projection":
+    case "FilterProjection":
+    case "ValueProjection": {
+      const { left, right } = node;
+      const base = interpreter.visit(left.type === "Flatten" ? left.child : left, value);
+      const isSlice = left.type === "IndexExpression" && left.right.type === "Slice";
+      if (isSlice && typeof base === "string") return interpreter.visit(right, base);
+      if (kindOf(base) !== (node.type === "ValueProjection" ? "object" : "array")) return null;
+      const projected: Value[] = [];
+      for (const item of left.type === "Flatten" ? flattened(base) : childrenOf(base)) {
+        if (node.type === "FilterProjection" && isFalse(interpreter.visit(node.condition, item))) continue;
+        const result = interpreter.visit(right, item);
+        if (result !== null) projected.push(result);
+      }
+      return projected;
+    }
+    case "Comparator":
+      return compared(node.name, interpreter.visit(node.left, value), interpreter.visit(node.right, value));
+    case "Arithmetic":
+      return arithmetic(
+        `${OPERATORS[node.operator]}`,
+        interpreter.visit(node.left, value),
+        interpreter.visit(node.right, value),
+      );
+    case "Unary":
+      return arithmetic(`${OPERATORS[node.operator]}`, 0, interpreter.visit(node.operand, value));
+    case "Function": {
+      const args = node.children.map((child) => interpreter.visit(child, value)) as [Value, ...Value[]];
+      const reference = node.children[1];
+      const key = (item: Value): Value => {
+        if (reference?.type === "ExpressionReference") return interpreter.visit(reference.child, item);
+        throw new Error(`the second argument of ${node.name}() needs an "&", as in &price`);
+      };
+      const result = FUNCTIONS[node.name]?.(args, key);
+      return result === undefined ? interpreter.runtime.callFunction(node.name, args.map(opened)) : result;
+    }
+    default:
+      return libraryVisit.call(interpreter, node, value);
+  }
+}
+
+/** The specification orders only numbers, so that a filter by date would silently match nothing. */
+function compared(name: string, left: Value, right: Value): Value {
+  if (name === "EQ" || name === "NE") return isEqual(left, right) === (name === "EQ");
+  const sign = order(left, right);
+  if (sign === undefined) return null;
+  return sign === 0 ? name.endsWith("E") : sign > 0 === name.startsWith("G");
+}
+
+function isFalse(value: Value): boolean {
+  if (value === null || value === false || value === "") return true;
+  return typeof value === "object" && !(value instanceof Json) && Object.keys(value).length === 0;
+}
+
+function* childrenOf(value: Value): Generator<Value> {
+  if (kindOf(value) === "array") yield* itemsOf(value);
+  else for (const [, member] of membersOf(value)) yield member;
+}
+
+function* flattened(array: Value): Generator<Value> {
+  for (const item of itemsOf(array)) {
+    if (kindOf(item) !== "array") yield item;
+    else {
+      for (const inner of itemsOf(item)) {
+        if (--budget < 0) throw new Error("it builds far more than the result holds");
+        yield inner;
+      }
+    }
+  }
+}
+
+function countOf(array: Json): number {
+  let count = 0;
+  for (const _ of array.eachItem()) count++;
+  return count;
+}
+
+function itemAt(array: Json, index: number): Value {
+  let left = index < 0 ? countOf(array) + index : index;
+  for (const item of array.eachItem()) if (left-- === 0) return fromJson(item);
+  return null;
+}
+
+function sliceOf(interpreter: Interpreter, array: Json, node: Node): Value {
+  if (array.kind !== "array") return null;
+  const { start, stop, step } = interpreter.computeSliceParams(countOf(array), node);
+  const items: Value[] = [];
+  let at = 0;
+  for (const item of array.eachItem()) {
+    const isWithin = step > 0 ? at >= start && at < stop : at <= start && at > stop;
+    if (isWithin && (at - start) % step === 0) items.push(fromJson(item));
+    at++;
+  }
+  return step > 0 ? items : items.reverse();
 }

@@ -8,11 +8,13 @@ import { clipped, oneLine } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
 import type { Caller } from "../../upstreams/upstream.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
-import { exactValue } from "../../wire/exact.ts";
 import { Json } from "../../wire/json.ts";
 import { discover } from "../discover.ts";
 import { asObject } from "../envelope.ts";
-import { contentsOf, dataOf } from "../results/contents.ts";
+import { contentsOf, joined } from "../results/contents.ts";
+import { store } from "../results/fit.ts";
+import { runJob } from "../results/offload.ts";
+import { bufferOf, copyOf } from "../results/transfer.ts";
 import { LIMITS, type Request } from "./messages.ts";
 
 const LISTED_CALLS = 40;
@@ -58,14 +60,14 @@ export class ScriptCalls {
   }
 
   /** Resolves to JSON text for the script, or rejects with an error for it to catch. */
-  async serve({ type, input }: Request): Promise<string> {
+  async serve({ type, input }: Request): Promise<string | Uint8Array> {
     if (this.queuedChars + input.length > LIMITS.queuedChars) {
       throw new Error("the calls that are waiting have too much in their arguments");
     }
     this.queuedChars += input.length;
     const [first, ...rest] = Json.parse(input).items();
     try {
-      return await this.limit(() => {
+      return await this.limit<[], string | Uint8Array>(() => {
         this.gateway.checkConfig();
         return type === "call" ? this.call(first, rest) : this.discover(first);
       });
@@ -88,7 +90,7 @@ export class ScriptCalls {
     return ["Calls already made:", ...lines].join("\n");
   }
 
-  private async call(name: Json | undefined, [given = Json.EMPTY, ...surplus]: Json[]): Promise<string> {
+  private async call(name: Json | undefined, [given = Json.EMPTY, ...surplus]: Json[]): Promise<Uint8Array> {
     const args = asObject(given);
     if (!name?.string || !args || surplus.length > 0) {
       throw new Error("call(tool, args) takes a tool's name and an object, and nothing more");
@@ -102,15 +104,23 @@ export class ScriptCalls {
     try {
       const { result: whole, notice } = await callTool(this.gateway, target, args, this.caller);
       if (notice) this.notices.add(notice);
-      const contents = contentsOf(whole);
-      if (isErrorResult(whole)) throw new Error(contents.texts.join("\n") || contents.structured?.text);
-      if (contents.media.length > 0) {
+      const isError = isErrorResult(whole);
+      // One that may be too much for the script's memory is kept, so that the tool need not run again.
+      const storage = { origin: this.gateway.origin, servers: [target.server.entry], maxChars: undefined };
+      if (whole.size > LIMITS.storedBytes) record.call += ` (its result is stored as ${await store(whole, storage)})`;
+      const { bytes, hasMedia } = await runJob("unwrap", whole, { isError }).catch(async (error) => {
+        throw new Error(`it ran, and its result is stored as ${await store(whole, storage)}, but ${messageOf(error)}`);
+      });
+      if (isError) throw new Error(JSON.parse(bufferOf(bytes).toString()));
+      if (hasMedia) {
         this.notices.add(`${target.name} also gave images or audio, which only a direct call shows.`);
       }
       record.outcome = "ok";
-      const data = dataOf(contents);
-      if (data.size <= LIMITS.resultBytes) return JSON.stringify(exactValue(data));
-      throw new Error(`it ran, but a script cannot take a result of over ${LIMITS.resultBytes / 1024 / 1024} MB`);
+      // The bytes will move to the script's thread, and those of a small result are still the message's own.
+      if (bytes.length <= LIMITS.resultBytes) return await copyOf([bytes]);
+      throw new Error(
+        `${record.call} ran, but a script cannot take a result of over ${LIMITS.resultBytes / 1024 / 1024} MB`,
+      );
     } catch (error) {
       if (!this.cancellation.reason) record.outcome = `failed: ${clipped(oneLine(messageOf(error)), FAILURE_CHARS)}`;
       // Or a loop could go on asking until the user gives in.
@@ -122,6 +132,6 @@ export class ScriptCalls {
   private async discover(query: Json | undefined): Promise<string> {
     if (this.cancellation.reason) throw this.cancellation.reason;
     const result = await discover(this.gateway, query?.kind === "object" ? query : Json.object({ query }));
-    return JSON.stringify(contentsOf(result).texts.join("\n"));
+    return JSON.stringify([...joined(contentsOf(result).texts)].join(""));
   }
 }

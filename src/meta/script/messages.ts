@@ -9,6 +9,8 @@ export const LIMITS = {
   /** Of the arguments of calls that wait for their turn. */
   queuedChars: 64 * 1024 * 1024,
   resultBytes: 64 * 1024 * 1024,
+  /** A larger result is also stored. */
+  storedBytes: 4 * 1024 * 1024,
   logChars: 10_000,
   returnedChars: 32 * 1024 * 1024,
   scriptsAtOnce: 4,
@@ -40,5 +42,5 @@ export type FromScript =
 export interface Reply {
   id: number;
   ok: boolean;
-  text: string;
+  text: string | Uint8Array;
 }

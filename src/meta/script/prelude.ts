@@ -3,8 +3,8 @@
  * returns the functions by which the gateway starts the script, answers its requests and collects its outcome.
  * Every string leaves as JSON, since the engine's own conversion stops at a NUL.
  */
-export const PRELUDE = `(function (request, log, failed) {
-  const { parse, stringify } = JSON;
+export const PRELUDE = `(function ({ parseMarked: parse, stringifyMarked }, request, log, failed) {
+  const { stringify } = JSON;
   const open = new Map();
   const failures = [];
   let lastId = 0;
@@ -19,14 +19,14 @@ export const PRELUDE = `(function (request, log, failed) {
   }
   const plain = (key, value) => {
     if (value instanceof Promise) throw new TypeError("a value is still a promise: an await is missing");
-    if (typeof value === "bigint" || value instanceof Error) return String(value);
+    if (value instanceof Error) return String(value);
     return value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value;
   };
   const show = (value) => (typeof value === "string" ? value : stringify(value, plain));
   const ask = (type, input) => {
     // Made here, so that its stack has the line of the call.
     const entry = { error: new Error() };
-    const text = stringify(input, plain);
+    const text = stringifyMarked(input, plain);
     entry.promise = new Call((resolve, reject) => Object.assign(entry, { resolve, reject }));
     open.set(++lastId, entry);
     request(type, lastId, text);

@@ -2,6 +2,7 @@ import { startWorker } from "../../config/worker.ts";
 import { messageOf } from "../../text/message.ts";
 import { Deadline } from "../../time/deadline.ts";
 import { seconds } from "../../time/wait.ts";
+import { movable } from "../results/transfer.ts";
 import type { ScriptCalls } from "./calls.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
 
@@ -27,7 +28,7 @@ export async function execute(code: string, calls: ScriptCalls, log: string[]): 
       watchdog = new Deadline(LIMITS.computeMs + OVERRUN_MS, overrun);
       const reply = (message: Reply): void => {
         if (steps++ === 0) watchdog?.restart();
-        worker.postMessage(message);
+        worker.postMessage(message, typeof message.text === "string" ? [] : movable(message.text));
       };
       calls.cancellation.listen(reject);
       worker.on("error", reject);

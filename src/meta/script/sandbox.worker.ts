@@ -1,4 +1,4 @@
-// The thread that runs one script, in QuickJS. The script can reach only the four functions given to the prelude.
+// The thread that runs one script, in QuickJS. The script can reach only the functions given to the preludes.
 
 import { parentPort, workerData } from "node:worker_threads";
 import imported from "@jitl/quickjs-wasmfile-release-sync";
@@ -12,7 +12,11 @@ import { clipped } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
 import { isRecord } from "../../text/record.ts";
 import { now, seconds } from "../../time/wait.ts";
+import { calculate, compareDecimals } from "../results/decimal.ts";
+import { bufferOf } from "../results/transfer.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
+import { MARK, marked, NUMBERS, unmarked } from "./numbers.ts";
+import { withCheckedOperators } from "./operators.ts";
 import { PRELUDE } from "./prelude.ts";
 
 declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => { buffer: ArrayBuffer } };
@@ -41,7 +45,7 @@ async function run(code: string): Promise<void> {
   vm.runtime.setInterruptHandler(isOutOfTime);
 
   const gatewayFunctions: ((...args: QuickJSHandle[]) => void)[] = [
-    (type, id, input) => request(vm.getString(type) as "call", vm.getNumber(id), vm.getString(input)),
+    (type, id, input) => request(vm.getString(type) as "call", vm.getNumber(id), unmarked(vm.getString(input))),
     (text) => log(JSON.parse(vm.getString(text))),
     (error) => fail(explain(vm.dump(error))),
   ];
@@ -67,20 +71,34 @@ async function run(code: string): Promise<void> {
     post({ type: "idle" });
   };
 
+  const textFunctions: ((...args: string[]) => string)[] = [
+    (operator, a, b) => (operator === "<" ? `${compareDecimals(a, b)}` : calculate(operator, a, b)),
+    marked,
+    unmarked,
+  ];
+  const numbers = invoke(
+    vm.unwrapResult(vm.evalCode(NUMBERS, "prelude")),
+    vm.newString(MARK),
+    ...textFunctions.map((fn) =>
+      vm.newFunction("", (...args) => vm.newString(fn(...args.map((arg) => vm.getString(arg))))),
+    ),
+  );
   const api = invoke(
     vm.unwrapResult(vm.evalCode(PRELUDE, "prelude")),
+    numbers,
     ...gatewayFunctions.map((fn) => vm.newFunction("", fn)),
   );
   const answer = vm.getProp(api, "answer");
   parentPort?.on("message", ({ id, ok, text }: Reply) => {
     usage.open--;
     step(() => {
-      vm.newString(text).consume((handle) => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false, handle));
+      const json = typeof text === "string" ? text : bufferOf(text).toString();
+      vm.newString(marked(json)).consume((handle) => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false, handle));
     });
   });
   step(() => {
     // On the script's own first line, so that line numbers are the author's.
-    const body = vm.evalCode(`(async function () {${code}\n})`, FILE, { type: "global" });
+    const body = vm.evalCode(withCheckedOperators(`(async function () {${code}\n})`), FILE, { type: "global" });
     if (body.error) throw vm.dump(body.error);
     invoke(vm.getProp(api, "start"), body.value);
   });

@@ -1,0 +1,19 @@
+// The thread that does one job on a large result.
+
+import { parentPort } from "node:worker_threads";
+import { messageOf } from "../../text/message.ts";
+import { withinTime } from "../../time/time-box.ts";
+import { Json } from "../../wire/json.ts";
+import { type Order, perform } from "./jobs.ts";
+import { bufferOf, movable } from "./transfer.ts";
+
+parentPort?.once("message", ({ order, bytes, ms }: { order: Order; bytes: Uint8Array; ms: number | undefined }) => {
+  parentPort?.postMessage({ started: true });
+  try {
+    const work = (): ReturnType<typeof perform> => perform(order, Json.parse(bufferOf(bytes), 1));
+    const done = ms ? withinTime(ms, work) : work();
+    parentPort?.postMessage({ done }, movable(done.bytes));
+  } catch (error) {
+    parentPort?.postMessage({ failed: messageOf(error) });
+  }
+});
