@@ -1,6 +1,6 @@
-import { Worker } from "node:worker_threads";
+import type { Worker } from "node:worker_threads";
 import pLimit from "p-limit";
-import { programFile } from "../../config/paths.ts";
+import { startWorker } from "../../config/worker.ts";
 import { OvertimeError, withinTime } from "../../time/time-box.ts";
 import type { Json } from "../../wire/json.ts";
 import { type Done, type Jobs, type Order, perform } from "./jobs.ts";
@@ -8,7 +8,7 @@ import { copyOf, movable } from "./transfer.ts";
 
 const MB = 1024 * 1024;
 /** Up to here, a job takes less time than starting a thread. */
-export const INLINE_BYTES = 512 * 1024;
+const INLINE_BYTES = 512 * 1024;
 const INLINE_MS = 30;
 const SELECT_MS = 3000;
 const GREP_MS = 2000;
@@ -51,7 +51,7 @@ async function onThread(order: Order, input: Json, ms: number | undefined): Prom
   try {
     return await new Promise((resolve, reject) => {
       // Its output is its own, so that nothing can reach the protocol's stdout.
-      worker = new Worker(programFile("meta/results/jobs.worker.ts"), {
+      worker = startWorker("meta/results/jobs.worker.ts", {
         env: {},
         stdout: true,
         stderr: true,
