@@ -83,7 +83,7 @@ const PROFILE = {
 };
 
 const UPSTREAM =
-  "How to reach the server. Strings expand ${VAR}, ${env:VAR}, ${VAR:-default}, ${secret:NAME} and a leading ~.";
+  "How to reach the server. Strings expand ${VAR}, ${env:VAR}, ${VAR:-default}, ${secret:NAME}, ${exec:COMMAND} and a leading ~.";
 
 const SETTINGS = {
   used: 'Tools to list directly, in this order. Any letter case; globs work, and "*" lists all.',

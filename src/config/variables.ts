@@ -9,21 +9,39 @@ import type { HttpConfig, ModuleConfig, ServerConfig, StdioConfig, UpstreamConfi
 export const REFERENCE =
   /(?<escaped>\$\$\{)|\$\{(?:(?:(?<source>\w+):(?!-))?(?<name>[A-Za-z_][\w().-]*|(?<=:)[\w.-]+)(?::-(?<fallback>[^{}]*(?:\{[^{}]*\}[^{}]*)*))?\})?/g;
 
+/** `${exec:COMMAND}`, whose braces must pair up, three deep at most, or else any other reference. */
+export const COMMAND_OR_REFERENCE: RegExp = new RegExp(
+  `${/\$\{exec:(?!-)(?<command>(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\})+)\}/.source}|${REFERENCE.source}`,
+  "g",
+);
+
+export interface Expanded {
+  upstream: UpstreamConfig;
+  /** To be masked. */
+  secrets: string[];
+  /** Each `${exec:COMMAND}` that is still as written, with the place where it stands. */
+  commands: Map<string, string>;
+}
+
 /** What the strings of one upstream are expanded with, and the secrets met on the way. */
 interface Scope {
   origin: Origin;
   baseDir: string;
   secrets: string[];
   store?: Map<string, string>;
+  outputs: ReadonlyMap<string, string> | undefined;
+  commands: Map<string, string>;
 }
 
-/** An upstream as it is to be started: variables expanded and paths absolute. `secrets` are to be masked. */
-export function expandUpstream(server: ServerConfig, origin: Origin): { upstream: UpstreamConfig; secrets: string[] } {
-  const scope: Scope = { origin, baseDir: server.baseDir, secrets: [] };
+/** An upstream as it is to be started: variables expanded and paths absolute. It runs no command, and takes their `outputs` if those are known. */
+export function expandUpstream(server: ServerConfig, origin: Origin, outputs?: ReadonlyMap<string, string>): Expanded {
+  const scope: Scope = { origin, baseDir: server.baseDir, secrets: [], outputs, commands: new Map() };
   const upstream = expandValue(server.upstream, "", scope) as UpstreamConfig;
-  if ("url" in upstream) checkHttp(upstream);
-  else if (!("builtin" in upstream)) resolvePaths(upstream, server.baseDir);
-  return { upstream, secrets: [...new Set([...scope.secrets, ...secretsInUpstream(upstream)])] };
+  const { commands } = scope;
+  if ("url" in upstream) {
+    if (commands.size === 0) checkHttp(upstream);
+  } else if (!("builtin" in upstream)) resolvePaths(upstream, server.baseDir);
+  return { upstream, secrets: [...new Set([...scope.secrets, ...secretsInUpstream(upstream)])], commands };
 }
 
 /** Returns a deep copy, which the caller is free to change. */
@@ -45,17 +63,18 @@ function expandValue(value: unknown, path: string, scope: Scope): unknown {
 function expandText(text: string, path: string, scope: Scope): string {
   const expanded = !text.includes("${")
     ? text
-    : text.replace(REFERENCE, (...match) => valueFor(match.at(-1), path, scope));
+    : text.replace(COMMAND_OR_REFERENCE, (...match) => valueFor(match.at(-1), path, scope));
   return text.startsWith("~") ? expandHome(expanded, scope.origin.userHome) : expanded;
 }
 
 function valueFor(groups: Partial<Record<string, string>>, path: string, scope: Scope): string {
-  const { escaped, source = "env", name, fallback } = groups;
+  const { escaped, command, source = "env", name, fallback } = groups;
   if (escaped) return "${";
+  if (command !== undefined) return commandValue(command, path, scope);
   if (name === undefined || (source !== "env" && source !== "secret")) {
     const what = name === undefined ? "a malformed ${...}" : `\${${source}:${name}}, which only its host can fill in`;
     throw new ConfigError(
-      `${path} has ${what}; use \${VAR}, \${VAR:-default} or \${secret:NAME}, or write $\${ for a literal \${`,
+      `${path} has ${what}; use \${VAR}, \${VAR:-default}, \${secret:NAME} or \${exec:COMMAND}, or write $\${ for a literal \${`,
     );
   }
   const value = source === "secret" ? secretValue(name, scope) : variableValue(name, scope);
@@ -66,6 +85,13 @@ function valueFor(groups: Partial<Record<string, string>>, path: string, scope: 
       ? `${path} needs the secret ${name}, which is not in ${secretsFile(scope.origin)}`
       : `${path} needs the environment variable ${name}, which is not set`,
   );
+}
+
+function commandValue(command: string, path: string, { outputs, commands, secrets }: Scope): string {
+  const output = outputs?.get(command);
+  if (output === undefined) commands.set(command, path);
+  else secrets.push(output);
+  return output ?? `\${exec:${command}}`;
 }
 
 function secretValue(name: string, scope: Scope): string | undefined {

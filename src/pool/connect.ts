@@ -4,6 +4,7 @@ import type { ConnectContext, Upstream } from "../upstreams/upstream.ts";
 
 /** Connects to a configured server. Each kind of upstream is loaded when the first of its kind is needed. */
 export async function connect(context: ConnectContext): Promise<Upstream> {
+  if (context.launch.unresolved) return (await import("../upstreams/exec.ts")).connectWithCommands(context, connect);
   const { upstream, origin } = context.launch;
   if (origin.cwd === neutralFolder(origin)) mkdirSync(origin.cwd, { recursive: true, mode: 0o700 });
   if ("command" in upstream) return (await import("../upstreams/stdio/connect.ts")).connectStdio(upstream, context);

@@ -31,6 +31,8 @@ export interface Launch extends Offer {
   entry: string;
   upstream: UpstreamConfig;
   secrets: string[];
+  /** What it was made from, while `upstream` still has a `${exec:COMMAND}` as written. Those run at each start. */
+  unresolved?: { server: ServerConfig; origin: Origin };
   /** With the folder and environment that the server starts from. */
   origin: Origin;
   isShared: boolean;
@@ -60,12 +62,13 @@ export function launchOf(server: ServerConfig, given: Origin, hostOffer: Offer):
   // Stamped before it is read, so that a change in between is not missed.
   const dependOn = (source: string): void => void sources.push([source, fileStamp(source)]);
   if (JSON.stringify(server.upstream).includes("${secret:")) dependOn(secretsFile(given));
-  const { upstream, secrets } = expandUpstream(server, given);
+  const { upstream, secrets, commands } = expandUpstream(server, given);
   const child = "command" in upstream || "module" in upstream ? upstream : undefined;
   const origin = child ? startingOrigin(given, child.cwd, share) : given;
   const { env } = origin;
 
   const identity: unknown[] = [origin.user, upstream];
+  if (commands.size > 0) identity.push([...commands.keys()]);
   let variables: Setting["variables"] = {};
   if ("url" in upstream) {
     const account = { name, config: upstream, origin };
@@ -97,7 +100,21 @@ export function launchOf(server: ServerConfig, given: Origin, hostOffer: Offer):
   const sharing = whole && digestOf([name, whole.filter(([each]) => !isPerTerminal(each))]);
   const key = JSON.stringify([catalog.key, share === "user" || origin.cwd, capabilities, sharing]);
   const entry = entryId(server, given);
-  return { name, file, entry, upstream, secrets, origin, ...offer, isShared: Boolean(share), key, catalog, sources };
+  const unresolved = commands.size > 0 && { unresolved: { server, origin: given } };
+  return {
+    name,
+    file,
+    entry,
+    upstream,
+    secrets,
+    ...unresolved,
+    origin,
+    ...offer,
+    isShared: Boolean(share),
+    key,
+    catalog,
+    sources,
+  };
 }
 
 /** Whether a secret or login that it was made from may have changed. */

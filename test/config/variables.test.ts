@@ -68,7 +68,7 @@ test("secrets are collected, and the config is left as written", () => {
     oauth: { clientSecret: "shh-shh" },
   };
   const before = structuredClone(upstream);
-  expect(expand(upstream)).toEqual({
+  expect(expand(upstream)).toMatchObject({
     upstream: { ...upstream, url: "https://example.com/word", headers: { X: "id tok-12345" } },
     secrets: ["word", "tok-12345", "shh-shh"],
   });

@@ -10,6 +10,7 @@ import { messageOf } from "../../text/message.ts";
 import { readyToExit } from "../../time/exit.ts";
 import { accountOf } from "../../upstreams/auth/oauth/account.ts";
 import { authorize } from "../../upstreams/auth/oauth/authorize.ts";
+import { resolveUpstream } from "../../upstreams/exec.ts";
 import type { Command } from "../command.ts";
 import { openBrowser } from "../terminal/browser.ts";
 import { note, print, printJson, styled } from "../terminal/output.ts";
@@ -57,7 +58,7 @@ export async function login(
     void readyToExit().then(() => process.exit(128 + constants.signals[signal]));
   for (const signal of SIGNALS) process.on(signal, leave);
   try {
-    await authorize(accountOf(server, origin), scope, (url, paste) => {
+    await authorize(accountOf(server, origin, await resolveUpstream(server, origin)), scope, (url, paste) => {
       note(
         `To log in to ${server.name}, ${browser ? "approve it in your browser, at" : "open this in a browser"}:\n\n${url.href}\n\n` +
           "A browser on another machine will end at a page that does not load. Paste that page's address here.",

@@ -4,6 +4,7 @@ import type { ServerConfig } from "../../config/types.ts";
 import { StoredCatalogs } from "../../pool/catalog/stored.ts";
 import { accountOf } from "../../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../../upstreams/auth/oauth/forget.ts";
+import { resolveUpstream } from "../../upstreams/exec.ts";
 import { launchOf, NO_OFFER } from "../../upstreams/launch.ts";
 import type { Command } from "../command.ts";
 import { print, printJson } from "../terminal/output.ts";
@@ -14,7 +15,7 @@ export const command: Command = {
   arity: [1, 1],
   async run({ args: [name], json, selection, origin }) {
     const server = selectConfig({ ...selection, server: name }, origin).servers[0] as ServerConfig;
-    const account = accountOf(server, origin);
+    const account = accountOf(server, origin, await resolveUpstream(server, origin));
     // Its catalogs show what the account can see.
     new StoredCatalogs(new CatalogStore(), launchOf(server, origin, NO_OFFER)).removeAll();
     const wasLoggedIn = await forgetLogin(account);

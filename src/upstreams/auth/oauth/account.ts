@@ -1,11 +1,15 @@
 import { ConfigError } from "../../../config/error.ts";
 import type { Origin } from "../../../config/origin.ts";
 import type { HttpConfig, ServerConfig } from "../../../config/types.ts";
-import { expandUpstream } from "../../../config/variables.ts";
+import { type Expanded, expandUpstream } from "../../../config/variables.ts";
 import type { Account } from "../../../home/tokens.ts";
 
-export function accountOf(server: ServerConfig, origin: Origin): Account {
-  const { upstream, secrets } = expandUpstream(server, origin);
+export function accountOf(
+  server: ServerConfig,
+  origin: Origin,
+  expanded: Expanded = expandUpstream(server, origin),
+): Account {
+  const { upstream, secrets } = expanded;
   if (!("url" in upstream)) throw new ConfigError(`"${server.name}" has no url, and only HTTP servers have a login`);
   return { name: server.name, file: server.file, config: upstream, secrets: new Set(secrets), origin };
 }
