@@ -21,6 +21,7 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
   describe: { summary: "Show a tool's whole definition", load: () => import("./commands/describe.ts") },
   call: { summary: "Run a tool", load: () => import("./commands/call.ts") },
   status: { summary: "Try each server, and show what is wrong", load: () => import("./commands/status.ts") },
+  trust: { summary: "Allow the servers in this project's .mcp-facade.json", load: () => import("./commands/trust.ts") },
   logs: { summary: "Show a server's recent stderr", load: () => import("./commands/logs.ts") },
   refresh: { summary: "Fetch the catalogs again", load: () => import("./commands/refresh.ts") },
   stats: {

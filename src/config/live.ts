@@ -4,6 +4,7 @@ import { type JsonNode, parseJsonc } from "./jsonc.ts";
 import { configIn, defaultConfig } from "./load.ts";
 import type { Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
+import { Project } from "./project/project.ts";
 import { withReadableRules } from "./rules.ts";
 import { applySelection, problemsOf, type Selected, type Selection } from "./select.ts";
 import type { Config } from "./types.ts";
@@ -52,13 +53,15 @@ export class LiveConfig {
   }
 
   /**
-   * Follows one selection, and reports its problems to `origin`. It throws a ConfigError if the selection cannot be
+   * Follows one selection in the project of `origin`, and reports its problems there. It throws a ConfigError if the selection cannot be
    * met now. If that happens later, the view has no servers until it can.
    */
   follow(selection: Selection, origin: Origin, changed: (config: Config) => void): ConfigView {
     let whole = this.current();
-    let selected = applySelection(whole, selection);
-    if (selected.failure) throw new ConfigError(selected.failure);
+    const project = new Project(selection, origin);
+    let selected = applySelection(project.applyTo(whole), selection);
+    // A server that waits for trust must find its window still open.
+    if (selected.failure && selected.config.withheld.length === 0) throw new ConfigError(selected.failure);
     let reported: string[] = [];
     const report = ({ config, failure }: Selected): void => {
       const problems = [...problemsOf(config), ...(failure ? [`nothing is served for now: ${failure}`] : [])];
@@ -71,9 +74,10 @@ export class LiveConfig {
         return selected.config;
       },
       check: () => {
-        if (this.current() === whole) return;
+        const hasProjectChanged = project.check();
+        if (this.current() === whole && !hasProjectChanged) return;
         whole = this.latest;
-        selected = applySelection(whole, selection);
+        selected = applySelection(project.applyTo(whole), selection);
         report(selected);
         changed(selected.config);
       },

@@ -33,7 +33,13 @@ export function defaultConfig({ cwd }: Origin): Config {
 export function configIn(root: JsonNode, origin: Origin): Config {
   const layout = readLayout(root);
   const facade = facadeSettings({}, layout.defaults);
-  const config: Config = { ...configOf([]), file: root.file, warnings: layout.warnings, facade };
+  const config: Config = {
+    ...configOf([]),
+    file: root.file,
+    warnings: layout.warnings,
+    facade,
+    defaults: layout.defaults,
+  };
   if (layout.profiles) config.profiles = readProfiles(layout.profiles);
 
   const results = layout.entries.map((node) => ({ node, result: readResult(node, layout, origin) }));
@@ -52,12 +58,12 @@ export function configIn(root: JsonNode, origin: Origin): Config {
 
 /** A config that has these servers and sets nothing else. */
 export function configOf(servers: ServerConfig[]): Config {
-  return { servers, broken: [], disabled: [], warnings: [], facade: withDefaults({}, {}) };
+  return { servers, broken: [], disabled: [], withheld: [], warnings: [], facade: withDefaults({}, {}) };
 }
 
-/** The name of every entry, also of those that are broken or disabled. */
-export function namesIn({ servers, broken, disabled }: Config): string[] {
-  return [...[...servers, ...broken].map(({ name }) => name), ...disabled];
+/** The name of every entry, also of those that are not served. */
+export function namesIn({ servers, broken, disabled, withheld }: Config): string[] {
+  return [...[...servers, ...broken, ...withheld].map(({ name }) => name), ...disabled];
 }
 
 type EntryResult =
@@ -117,14 +123,14 @@ function record(config: Config, node: JsonNode, result: EntryResult): void {
 }
 
 /** The `profiles` of an entry that has a mistake, if they can be read, so that other profiles don't hear of it. */
-export function profilesOf(node: JsonNode): { profiles?: string[] } {
+function profilesOf(node: JsonNode): { profiles?: string[] } {
   const written = member(node, "profiles");
   const profiles = written && entryFields.profiles.safeParse(plainValue(written)).data;
   return profiles ? { profiles } : {};
 }
 
 /** Read before the rest, so that a half-written entry can be switched off. */
-function isDisabled(node: JsonNode, defaults: Settings): boolean {
+export function isDisabled(node: JsonNode, defaults: Settings): boolean {
   membersOf(node);
   const disabled = member(node, "disabled");
   const enabled = member(node, "upstream") ? undefined : member(node, "enabled");

@@ -58,6 +58,7 @@ export function applyProfile(config: Config, name: string): Config {
     profile: name,
     servers: config.servers.filter(isIn).map((server) => apply(server, server.name)),
     broken: config.broken.filter(isIn),
+    withheld: config.withheld.filter(isIn),
     facade: apply(config.facade, FACADE),
   };
 }

@@ -3,6 +3,7 @@ import { ConfigError } from "./error.ts";
 import { loadConfig, namesIn } from "./load.ts";
 import type { Origin } from "./origin.ts";
 import { applyProfile, profileProblem } from "./profiles.ts";
+import { Project } from "./project/project.ts";
 import type { Config } from "./types.ts";
 
 /** The options that choose a config, and which of its servers to use. */
@@ -22,7 +23,8 @@ export interface Selected {
 
 /** Loads the config once, as a selection sees it. It throws if the selection cannot be met. */
 export function selectConfig(selection: Selection, origin: Origin): Config {
-  return required(applySelection(loadConfig(selection.config, origin), selection));
+  const whole = new Project(selection, origin).applyTo(loadConfig(selection.config, origin));
+  return required(applySelection(whole, selection));
 }
 
 export function applySelection(whole: Config, { profile, server, only }: Selection): Selected {
@@ -68,6 +70,7 @@ function narrow(whole: Config, names: string[]): Selected {
   const reasons = [
     ...config.broken.map(({ name, problem }) => `${problem} (server ${JSON.stringify(name)})`),
     ...config.disabled.map((name) => `${config.file}: server ${JSON.stringify(name)} is disabled`),
+    ...config.withheld.map(({ name, reason }) => `Server ${JSON.stringify(name)} ${reason}`),
   ];
   return { config, failure: reasons.join("\n") };
 }
@@ -81,6 +84,7 @@ function keepOnly(config: Config, names: string[]): Config {
     servers: config.servers.filter(({ name }) => isWanted(name)),
     broken: config.broken.filter(({ name }) => isWanted(name)),
     disabled: config.disabled.filter(isWanted),
+    withheld: config.withheld.filter(({ name }) => isWanted(name)),
     warnings: config.warnings.filter((warning) => !dropped.has(warning)),
   };
 }

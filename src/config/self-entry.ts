@@ -17,10 +17,7 @@ export function isThisGateway(server: ServerConfig, file: string, origin: Origin
   if (!MENTION.test(`${written.command} ${written.args?.join(" ")}`)) return false;
 
   const { command, args = [], cwd = origin.cwd, env } = expandedIfPossible(server, written, origin);
-  const words = [command, ...args];
-  // Only the program counts: another server may be given a folder named mcp-facade.
-  const program = words.find((word) => BIN.test(word) || !LAUNCHER.test(word)) ?? "";
-  if (!BIN.test(program) && !words.some((word) => SCRIPT.test(word))) return false;
+  if (!startsGateway([command, ...args])) return false;
 
   const child = makeOrigin({ ...origin, env: { ...origin.env, ...env } });
   const named = takeOption(args, "--config").value ?? child.env.MCP_FACADE_CONFIG;
@@ -29,6 +26,12 @@ export function isThisGateway(server: ServerConfig, file: string, origin: Origin
     ? [cwd, server.baseDir].map((folder) => absolutePath(named, { ...origin, cwd: folder }))
     : [findConfig(undefined, child)];
   return candidates.some((path) => path && existsSync(path) && realpathSync.native(path) === realpathSync.native(file));
+}
+
+/** Only the program counts: another server may be given a folder named mcp-facade. */
+export function startsGateway(words: string[]): boolean {
+  const program = words.find((word) => BIN.test(word) || !LAUNCHER.test(word)) ?? "";
+  return BIN.test(program) || words.some((word) => SCRIPT.test(word));
 }
 
 function expandedIfPossible(server: ServerConfig, written: StdioConfig, origin: Origin): StdioConfig {

@@ -1,3 +1,5 @@
+import type { Settings } from "./schema.ts";
+
 /** A config file after validation, with every default filled in. */
 export interface Config {
   /** Absent when there is no config file at all. */
@@ -8,13 +10,27 @@ export interface Config {
   broken: { name: string; problem: string; profiles?: string[] }[];
   /** Names of the entries with `"disabled": true`. */
   disabled: string[];
+  /** Servers that the project keeps from being served. */
+  withheld: Withheld[];
   warnings: string[];
+  /** `$defaults` as written. */
+  defaults?: Settings;
+  /** The project's file, if one has been applied. */
+  project?: string;
   /** Settings of the built-in `facade` server. */
   facade: ServerSettings;
   /** Those that `$profiles` declares. */
   profiles?: Map<string, Profile>;
   /** The profile that has been applied. */
   profile?: string;
+}
+
+export interface Withheld {
+  name: string;
+  state: "untrusted" | "hidden" | "disabled";
+  /** Why, and what to do, in words that follow the server's name. */
+  reason: string;
+  profiles?: string[];
 }
 
 export interface Profile {

@@ -14,7 +14,10 @@ export class WatchedFile {
   private stats: Stats | undefined;
   private mayChangeUnseen = false;
 
-  constructor(readonly path: string) {
+  constructor(
+    readonly path: string,
+    private readonly read: (path: string) => string = readText,
+  ) {
     this.check();
   }
 
@@ -26,7 +29,7 @@ export class WatchedFile {
     this.stats = stats;
     this.mayChangeUnseen = stats !== undefined && isRecent(stats);
     try {
-      this.content = stats && readText(this.path);
+      this.content = stats && this.read(this.path);
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;
       this.content = error;

@@ -127,7 +127,7 @@ async function resolve<Item extends { name: string }>(
 
 /** A name with no prefix is safe to follow only when no server can turn out to have it too. */
 function resolveBare<Item extends { name: string }>(gateway: Gateway, kind: Kind<Item>, name: string): Resolved<Item> {
-  const broken = unusable(gateway, (entry) => name.toLowerCase().startsWith(entry + SEPARATOR));
+  const broken = unusable(gateway, (entry) => gateway.single || name.toLowerCase().startsWith(entry + SEPARATOR));
   if (broken) throw broken;
   const servers = gateway.upstreams;
   for (const server of servers) server.revalidate();
@@ -165,6 +165,8 @@ function unusable({ config }: Gateway, matches: (lowerCaseName: string) => boole
   if (broken) {
     return new GatewayError(`Server "${broken.name}" is off until its config is corrected: ${broken.problem}`);
   }
+  const withheld = config.withheld.find((entry) => matches(entry.name.toLowerCase()));
+  if (withheld) return new GatewayError(`Server "${withheld.name}" ${withheld.reason}`);
   const disabled = config.disabled.find((name) => matches(name.toLowerCase()));
   return disabled === undefined ? undefined : new UnknownNameError(`Server "${disabled}" is disabled in the config.`);
 }

@@ -130,7 +130,8 @@ export class Server {
   configure(config: Entry, naming: Naming): void {
     if (JSON.stringify([config, naming]) === JSON.stringify([this.config, this.naming])) return;
     const isMoved =
-      JSON.stringify([config.upstream, config.share]) !== JSON.stringify([this.config.upstream, this.config.share]);
+      JSON.stringify([config.upstream, config.file, config.share]) !==
+      JSON.stringify([this.config.upstream, this.config.file, this.config.share]);
     this.config = config;
     this.naming = naming;
     this.toolset = this.promptTable = this.id = undefined;

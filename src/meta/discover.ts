@@ -69,6 +69,7 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
     if (opening) lines.push(`# ${best.server.name} says: ${opening}`);
   }
   lines.push(...leftOutLines(leftOut, only ? [] : gateway.config.broken));
+  if (!only) lines.push(...withheldLines(gateway));
   return textResult(lines.join("\n"));
 }
 
@@ -133,6 +134,13 @@ function leftOutLines(leftOut: LeftOut[], broken: { name: string; problem: strin
   const loading = leftOut.filter(({ failure }) => !failure).map(({ server }) => server.name);
   if (loading.length > 0) lines.push(`# Still loading, so left out (ask again shortly): ${loading.join(", ")}`);
   return lines;
+}
+
+function withheldLines({ config }: Gateway): string[] {
+  const withheld = config.withheld.filter(({ state }) => state !== "disabled");
+  const lines = withheld.slice(0, NAMED_FAILURES).map(({ name, reason }) => `# ${name} ${oneLine(reason)}`);
+  const more = withheld.length - lines.length;
+  return more > 0 ? [...lines, `# ${more} more are untrusted or hidden.`] : lines;
 }
 
 /** A failure opens with what happened, and ends with the server's last words. */

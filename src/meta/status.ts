@@ -1,3 +1,4 @@
+import type { Withheld } from "../config/types.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
 import { printable } from "../text/terminal.ts";
@@ -5,7 +6,7 @@ import { usedTools } from "./listing.ts";
 import { approximately, toolTokens } from "./tokens.ts";
 
 /** `ready`: not running, with its catalog known. `untried`: not running, with none. `broken`: its entry is wrong. */
-export type ServerState = "running" | "starting" | "ready" | "untried" | "failed" | "broken" | "disabled";
+export type ServerState = "running" | "starting" | "ready" | "untried" | "failed" | "broken" | Withheld["state"];
 
 export interface ServerStatus {
   name: string;
@@ -21,6 +22,8 @@ export interface ServerStatus {
   cacheAgeMs?: number;
   /** Why it is failed or broken. */
   cause?: string;
+  /** Why the project keeps it from being served, and what to do. */
+  advice?: string;
   /** Names and globs in its settings that match no tool. */
   mistakes: string[];
 }
@@ -40,6 +43,7 @@ export function serverStatuses(gateway: Gateway, statusFor: typeof statusOf = st
       ({ name, problem }): ServerStatus => ({ name, state: "broken", cause: problem, mistakes: [] }),
     ),
     ...config.disabled.map((name): ServerStatus => ({ name, state: "disabled", mistakes: [] })),
+    ...config.withheld.map(({ name, state, reason }) => ({ name, state, advice: `It ${reason}`, mistakes: [] })),
   ];
 }
 
@@ -56,8 +60,8 @@ export function renderStatuses(statuses: ServerStatus[]): string {
   return printable(lines.join("\n")) || "No server is configured.";
 }
 
-export function problemLines({ cause, mistakes }: ServerStatus): string[] {
-  return [...(cause?.split("\n") ?? []), ...mistakes];
+export function problemLines({ cause, advice, mistakes }: ServerStatus): string[] {
+  return [...(cause?.split("\n") ?? []), ...(advice ? [advice] : []), ...mistakes];
 }
 
 export function ago(ms: number): string {

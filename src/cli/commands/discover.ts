@@ -58,6 +58,7 @@ async function found(gateway: Gateway, { query, limit = DEFAULT_LIMIT, offset = 
         cause: leftOut.some((each) => each.server === server) ? (server.failure ?? "still loading") : undefined,
       })),
       ...gateway.config.broken.map(({ name, problem }) => ({ name, cause: problem })),
+      ...gateway.config.withheld.map(({ name, reason }) => ({ name, cause: `It ${reason}` })),
     ],
   };
 }

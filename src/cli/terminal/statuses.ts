@@ -10,6 +10,8 @@ const STYLES: Record<ServerState, Style> = {
   failed: "red",
   broken: "red",
   disabled: "dim",
+  untrusted: "yellow",
+  hidden: "yellow",
 };
 
 /** Prints how the servers stand, and returns the exit status. */

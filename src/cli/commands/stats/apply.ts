@@ -23,7 +23,8 @@ function editsFor({ server, tools }: Suggestion, root: JsonNode | undefined): Ed
   if (rival) throw new LocatedError(rival, `rename this entry: the built-in server's "used" belongs under its name`);
   // Appending keeps the comments in the list. An entry with no list of its own has been using that of `$defaults`.
   if (member(entry, "used")?.type === "array") return tools.map((tool) => ({ path: [...path, -1], value: tool }));
-  return [{ path, value: [...server.config.used, ...tools] }];
+  const inherited = root && server.name !== FACADE ? readLayout(root).defaults.used : undefined;
+  return [{ path, value: [...(inherited ?? []), ...tools] }];
 }
 
 function entryOf(root: JsonNode, name: string): JsonNode | undefined {

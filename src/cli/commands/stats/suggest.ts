@@ -29,7 +29,9 @@ export function suggestUsed(gateway: Gateway, usage: ToolUsage[]): Suggestion[] 
       ({ server, tool }) => gateway.server(server)?.tools?.permitted.find(({ item }) => item.name === tool) ?? [],
     )
     .slice(0, MAX_TOOLS);
-  return gateway.servers.flatMap((server) => {
+  // The entries of a project's file are the team's, and an edit would end the trust in them.
+  const own = gateway.servers.filter(({ config }) => config.file === gateway.config.file);
+  return own.flatMap((server) => {
     const { permitted = [], used = [] } = server.tools ?? {};
     const missing = best.filter((tool) => permitted.includes(tool) && !used.includes(tool));
     const options = { compress: server.config.compress, outputSchema: false };
