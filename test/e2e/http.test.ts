@@ -171,6 +171,16 @@ describe.each(["stream", "sse"])("credentialId, over %s", (style) => {
     expect(runs()).toEqual([`token ${id}`, `token --force-refresh ${id}`]);
   });
 
+  test("omp finds the Bun that is installed beside it", async () => {
+    const { box } = withOmp();
+    box.write(".bun/bin/omp", "#!/usr/bin/env bun\n", 0o755);
+    box.write(".bun/bin/bun", "#!/bin/sh\necho token-from-bun\n", 0o755);
+    box.env.PATH = join(box.dir, "empty");
+    const { server, host } = await behindGateway({ style }, { credentialId: id }, box);
+    await host.call("remote__count");
+    expect(server.calls()).toMatchObject([{ headers: { authorization: "Bearer token-from-bun" } }]);
+  });
+
   test("there is one retry only, and a tool's result is never an auth failure", async () => {
     const { box, runs } = withOmp();
     const intercept = (request, response) => request.params?.name === "count" && response.writeHead(401).end();

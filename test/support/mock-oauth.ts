@@ -13,8 +13,19 @@ export const sendJson = (response, status, body) =>
  * The mock MCP server behind a strict authorization server, at an origin of its own. A refresh token is good once,
  * and a second use revokes every token. The tool `count` needs the scope `write`.
  * `oauth.intercept(request, response)` may be set at any time, and sees the authorization server's requests first.
+ * `metadata`, `tokens`, `about` and `registered` are added to its replies. `isOpen(request)` needs no token.
  */
-export async function mockOAuth({ style, metadata = {}, tokens = {}, client, issuer } = {}) {
+export async function mockOAuth({
+  style,
+  metadata = {},
+  tokens = {},
+  about = {},
+  registered = {},
+  encode = JSON.stringify,
+  isOpen,
+  client,
+  issuer,
+} = {}) {
   const clients = new Map(client && [[client.id, client]]);
   const codes = new Map();
   const accessTokens = new Map();
@@ -25,7 +36,7 @@ export async function mockOAuth({ style, metadata = {}, tokens = {}, client, iss
     const [access_token, refresh_token] = [`access-${randomUUID()}`, `refresh-${randomUUID()}`];
     accessTokens.set(access_token, scope);
     refreshTokens.set(refresh_token, scope);
-    sendJson(response, 200, { token_type: "Bearer", expires_in: 3600, access_token, refresh_token, ...tokens });
+    response.end(encode({ token_type: "Bearer", expires_in: 3600, access_token, refresh_token, ...tokens }));
   };
   const routes = {
     "/.well-known/oauth-authorization-server": (_, response) =>
@@ -40,7 +51,7 @@ export async function mockOAuth({ style, metadata = {}, tokens = {}, client, iss
     "/register": ({ body }, response) => {
       const client_id = randomUUID();
       clients.set(client_id, { redirect: JSON.parse(body).redirect_uris[0] });
-      sendJson(response, 201, { ...JSON.parse(body), client_id });
+      sendJson(response, 201, { ...JSON.parse(body), client_id, ...registered });
     },
     "/authorize": ({ params }, response) => {
       if (clients.get(params.client_id)?.redirect !== params.redirect_uri) return response.writeHead(400).end();
@@ -79,10 +90,12 @@ export async function mockOAuth({ style, metadata = {}, tokens = {}, client, iss
 
   const server = await mockHttp({
     style,
-    intercept({ url, headers, params }, response) {
+    intercept(request, response) {
+      const { url, headers, params } = request;
       if (url === "/about") {
-        return sendJson(response, 200, { resource: server.origin, authorization_servers: [oauth.issuer] });
+        return sendJson(response, 200, { resource: server.origin, authorization_servers: [oauth.issuer], ...about });
       }
+      if (isOpen?.(request)) return false;
       const refuse = (status, detail) =>
         response
           .writeHead(status, { "www-authenticate": `Bearer resource_metadata="${server.origin}/about", ${detail}` })

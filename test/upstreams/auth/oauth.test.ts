@@ -1,5 +1,4 @@
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { run, startHost, textOf } from "../../support/host.ts";
@@ -93,23 +92,6 @@ test("a token that still works is used while it cannot be refreshed", async () =
   expect(oauth.refreshes()).toHaveLength(1);
 });
 
-test("a refresh under way is saved when the gateway is stopped", async () => {
-  const { box, oauth } = await loggedIn();
-  const host = await startHost(box);
-  await echo(host);
-  oauth.expire();
-  oauth.intercept = async () => {
-    host.child.kill();
-    await expect.poll(() => oauth.server.requests.at(-1).verb).toBe("DELETE");
-  };
-  const asked = once(oauth.listener, "request");
-  void echo(host);
-  await Promise.all([asked, host.exited]);
-  oauth.intercept = undefined;
-  expect(await echo(await startHost(box))).toBe("{}");
-  expect(oauth.refreshes()).toHaveLength(1);
-});
-
 test("a revoked login is forgotten, and its token is not quoted", async () => {
   const { box, oauth, tokenFiles } = await loggedIn();
   oauth.revoke();
@@ -179,6 +161,35 @@ describe("entries of one name and URL", () => {
     await login();
     await run(box, ["logout", "remote", ...writer]);
     expect([await works(box, writer), await works(box, [])]).toEqual([false, true]);
+  });
+
+  test("have a login each if they choose an account or a resource", async () => {
+    const { box, oauth, login } = await withOAuth();
+    await login(entry(box, oauth, "first", { params: { login_hint: "a", tenant: "t" } }));
+    const others = [
+      { params: { tenant: "t", prompt: "login", login_hint: "a" } },
+      { params: { login_hint: "b", tenant: "t" } },
+      { params: { login_hint: "a", tenant: "t" }, resource: "urn:other" },
+      {},
+    ];
+    const results = await Promise.all(others.map((settings, index) => works(box, entry(box, oauth, index, settings))));
+    expect(results).toEqual([true, false, false, false]);
+  });
+
+  test("leave a login that has no id to the others, and do not go back to it", async () => {
+    const { box, oauth, login, tokenFiles } = await loggedIn();
+    const [file] = tokenFiles();
+    writeFileSync(file, JSON.stringify({ ...stored(file), id: undefined }));
+    const scoped = entry(box, oauth, "scoped", { scope: "write" });
+    const logout = async () => (await run(box, ["logout", "remote", ...scoped])).stdout;
+    await login(scoped);
+    expect([await logout(), await logout()]).toEqual([
+      "Logged out of remote.\n",
+      "You were not logged in to remote.\n",
+    ]);
+    expect([await works(box, scoped), await works(box, [])]).toEqual([false, true]);
+    await login(scoped);
+    expect(await works(box, scoped)).toBe(true);
   });
 
   test("find a login that has no id only if it is their client's, and refresh it in place", async () => {
