@@ -1,7 +1,8 @@
 // The mock provider revokes a login when a refresh token is used twice, so a call that works shows that none was.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { run, startHost } from "../../support/host.ts";
@@ -106,6 +107,15 @@ test("the claim of a window that was killed holds nobody up", async () => {
   killed.child.kill("SIGKILL");
   await killed.exited;
   rmSync(lock, { recursive: true });
+  expect(await echo(await startHost(box))).toBe("{}");
+});
+
+test.skipIf(process.platform !== "linux")("nor does a claim whose process id has been given out again", async () => {
+  const { box, oauth, tokenFiles } = await loggedIn();
+  const [file] = tokenFiles();
+  const claim = { host: hostname(), pid: process.pid, started: "1" };
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), claim }));
+  oauth.expire();
   expect(await echo(await startHost(box))).toBe("{}");
 });
 

@@ -1,10 +1,10 @@
-import { hostname } from "node:os";
 import { type Account, tokenFile } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { finishBeforeExit } from "../../../time/exit.ts";
 import { sleep } from "../../../time/wait.ts";
 import { CredentialError } from "../../upstream.ts";
 import { loginRequired } from "./advice.ts";
+import { isHeldElsewhere, ownClaim } from "./claim.ts";
 import { withTokenLock } from "./lock.ts";
 import { describeFailure, ProviderError, REQUEST_TIMEOUT_MS } from "./requests.ts";
 import { removeLogin, saveLogin, saveRefreshed } from "./save.ts";
@@ -58,9 +58,11 @@ async function refresh(account: Account, spent: string, isLocked: boolean): Prom
     const { claim, ...login } = stored;
     if (login.accessToken !== spent && !isDue(login)) return login.accessToken;
     if (!login.refreshToken) throw loginRequired(account, "its login has expired");
-    if (claim && isOthers(claim)) {
+    if (claim && isHeldElsewhere(claim)) {
       if (waited >= CLAIM_WAIT_MS)
-        throw new Error(`process ${claim.pid} has the new tokens or is waiting for them, and may be paused`);
+        throw new Error(
+          `process ${claim.pid} is refreshing it, and is paused or cannot save; resume or end that process`,
+        );
       await sleep(POLL_MS);
       continue;
     }
@@ -76,21 +78,12 @@ async function refresh(account: Account, spent: string, isLocked: boolean): Prom
 /** Also shows that the answer can be stored. If it cannot, the refresh token is not spent. */
 function writeClaim(account: Account, login: Login): void {
   try {
-    saveLogin(account, { ...login, claim: { host: hostname(), pid: process.pid } }, ROOM_BYTES);
+    saveLogin(account, { ...login, claim: ownClaim() }, ROOM_BYTES);
   } catch (error) {
     const what = unsavedLogins.has(tokenFile(account))
       ? "its last tokens are not saved yet"
       : "new tokens could not be saved";
     throw new Error(`${what} (${messageOf(error)})`, { cause: error });
-  }
-}
-
-/** Whether another process that still runs has made the claim. Between machines, only the lock can tell. */
-function isOthers({ host, pid }: NonNullable<Login["claim"]>): boolean {
-  try {
-    return host === hostname() && pid !== process.pid && process.kill(pid, 0);
-  } catch {
-    return false;
   }
 }
 
