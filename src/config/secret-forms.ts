@@ -33,11 +33,18 @@ function encodingsOf(text: string): string[] {
   const pairs = bytes.toString("hex").match(/../g) ?? [];
   const hex = ["", " ", ":", "-"].map((separator) => pairs.join(separator));
   const decimal = [" ", ",", ", "].map((separator) => bytes.join(separator));
-  // What is put into base64 is often JSON or a query.
-  const inner = new Set([text, JSON.stringify(text).slice(1, -1), encodeURIComponent(bytes.toString())]);
+  // What is put into base64 is often a query, or JSON as JavaScript, Python, PHP or Go writes it.
+  const json = JSON.stringify(text).slice(1, -1);
+  const ascii = json.replace(/[^ -~]/g, unicodeEscape);
+  const dialects = [json, ascii, ascii.replaceAll("/", "\\/"), json.replace(/[&<>]/g, unicodeEscape)];
+  const inner = new Set([text, ...dialects, encodeURIComponent(bytes.toString())]);
   const base64 = [bytes.toString("base64"), bytes.toString("base64url"), ...[...inner].flatMap(withinBase64)];
   const base64url = base64.map((form) => form.replaceAll("+", "-").replaceAll("/", "_"));
   return [...hex, ...hex.map((form) => form.toUpperCase()), ...decimal, ...base64, ...base64url];
+}
+
+function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
 /** The characters that depend on `text` alone, for each place that it can have in a group of three bytes. */

@@ -8,9 +8,11 @@ import { QUOTE, skipSpace, skipString } from "../wire/scan.ts";
 export const STAND_IN = "MASKED";
 
 const COLON = 0x3a;
-const PLAIN_WORD = /^[a-z]{1,12}$/i;
+const PLAIN_WORD = /^([A-Za-z][a-z]{0,11}|[A-Z]{1,12})$/;
 /** Under these keys stand names and the protocol's own words, which a password such as "grafana" must not change. */
-const NAMES = new Set("name required $ref type format role mode mimeType resultType visibility".split(" "));
+const NAMES = new Set(
+  "name required $ref type format role mode mimeType resultType cacheScope audience visibility".split(" "),
+);
 /** Under these stand values that the host sends back. */
 const REFERENCES = new Set("uri uriTemplate enum const values".split(" "));
 const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;

@@ -25,7 +25,8 @@ export async function connectMasked(
     notification: (method, params) => context.notification(method, boundary.notification(params)),
     lost: (cause) => context.lost(boundary.error(cause)),
   }).catch((error) => Promise.reject(boundary.error(error)));
-  if (secrets.size > 0) Object.assign(upstream.profile, boundary.json.report(Json.of(upstream.profile)).value);
+  const { profile } = upstream;
+  if (secrets.size > 0) Object.assign(profile, boundary.json.report(Json.of(profile)).value, { era: profile.era });
 
   const send = upstream.request.bind(upstream);
   // An HTTP server's first token may come during a request.
@@ -105,7 +106,10 @@ class Boundary {
     const seen = new Set<unknown>();
     for (let each: unknown = error; each instanceof Error && !seen.has(each); each = each.cause) {
       seen.add(each);
-      Object.defineProperty(each, "message", { value: mask(each.message, this.context.secrets), writable: true });
+      const message = mask(each.message, this.context.secrets);
+      // The stack quotes the message. Some errors' messages cannot be assigned to.
+      const masked = { value: message, writable: true };
+      if (message !== each.message) Object.defineProperties(each, { message: masked, stack: masked });
       if (each instanceof RpcError) Object.assign(each, { body: this.json.report(each.body) });
     }
     return error;
