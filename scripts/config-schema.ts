@@ -99,6 +99,10 @@ const SETTINGS = {
   readOnly: "Only tools annotated readOnlyHint: true, or matched by readTools, can be used.",
   readTools: "Globs for tools that count as read-only without the annotation.",
   maxResultChars: "A longer result is stored, and previewed with a handle. Default, or null: off.",
+  share:
+    "Who uses one process: each window its own (the default), the windows in a project, all of the user's, or everyone.",
+  maxConcurrent: "How many calls one process is given at a time. The rest wait their turn. Default, or null: no limit.",
+  lingerMs: "How long a shared server outlives its last window. Default: 0.",
 };
 
 const STDIO = {

@@ -6,7 +6,7 @@ import { ROOT } from "./support/sandbox.ts";
 const EDGE = ["facade.ts", "index.ts", "cli", "serve"];
 const LAYERS = [
   ..."facade.ts index.ts cli import serve host meta search gateway pool toolbox tools upstreams".split(" "),
-  ..."cache home config schema wire disk text time".split(" "),
+  ..."ipc cache home config schema wire disk text time".split(" "),
 ];
 const SOURCE = join(ROOT, "src");
 const layerOf = (file) => file.split(sep)[0];

@@ -9,6 +9,11 @@ const SERVING_OPTION = /^--(config|profile|server|only)(?:=(.*))?$/s;
 /** Serves, unless the command line asks for anything else. */
 export function main(args: string[]): void {
   const origin = processOrigin();
+  // Windows start it, and it is no command for people.
+  if (args[0] === "broker") {
+    import("../serve/broker/main.ts").then(({ runBroker }) => runBroker(origin));
+    return;
+  }
   const selection = servingOptions(args);
   if (!selection) {
     import("./run.ts").then(async ({ runCommandLine }) => {

@@ -23,6 +23,9 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
   status: { summary: "Try each server, and show what is wrong", load: () => import("./commands/status.ts") },
   trust: { summary: "Allow the servers in this project's .mcp-facade.json", load: () => import("./commands/trust.ts") },
   logs: { summary: "Show a server's recent stderr", load: () => import("./commands/logs.ts") },
+  ps: { summary: "Show the running windows and servers", load: () => import("./commands/ps.ts") },
+  trace: { summary: "Follow the calls of all windows", load: () => import("./commands/trace.ts") },
+  restart: { summary: "Restart a server in every window", load: () => import("./commands/restart.ts") },
   refresh: { summary: "Fetch the catalogs again", load: () => import("./commands/refresh.ts") },
   stats: {
     summary: "Show calls and tokens saved, and suggest tools to list",

@@ -20,7 +20,11 @@ export async function withSelected({ selection, origin }: CommandInput, work: Wo
       opened = gateway;
       return work(gateway, caller);
     };
-    return await withGateway(config, origin, following, selection.server !== undefined, check);
+    return await withGateway(config, origin, following, {
+      single: selection.server !== undefined,
+      checkConfig: check,
+      role: "window",
+    });
   } finally {
     live.close();
   }

@@ -5,6 +5,7 @@ import { Gateway } from "../gateway/gateway.ts";
 import { requireCapability } from "../host/client.ts";
 import { OWN_TOOLS } from "../meta/facade/own.ts";
 import type { Client } from "../pool/borrower.ts";
+import type { Role } from "../pool/instance.ts";
 import { Pool } from "../pool/pool.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { Backpressure } from "../wire/backpressure.ts";
@@ -17,16 +18,17 @@ export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export type Work<Result> = (gateway: Gateway, caller: Caller) => Promise<Result>;
 
+type Options = { single?: boolean; checkConfig?: () => void; role?: Role };
+
 /** Runs `work` with a gateway whose host is the terminal, and leaves nothing running however that ends. */
 export async function withGateway<Result>(
   config: Config,
   origin: Origin,
   work: Work<Result>,
-  single = false,
-  checkConfig?: () => void,
+  { single = false, checkConfig, role }: Options = {},
 ): Promise<Result> {
   const client = quietClient(canAsk() ? { elicitation: { form: {} } } : {});
-  const pool = new Pool();
+  const pool = new Pool(role);
   const gateway = new Gateway({
     pool,
     origin,

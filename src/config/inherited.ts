@@ -1,3 +1,5 @@
+import { existsSync, realpathSync } from "node:fs";
+import { delimiter } from "node:path";
 import { digestOf } from "../text/digest.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { isInSafeBase } from "./environment.ts";
@@ -20,8 +22,37 @@ const CREDENTIAL_NAME = /key|auth|token|secret|pass|pwd|pat$|credential|cookie|p
 
 const known = new WeakMap<Environment, Inherited>();
 
-export function isPerTerminal(name: string): boolean {
-  return PER_TERMINAL.test(name);
+/** Folders that a host puts on `PATH` for one of its own sessions. */
+const PER_WINDOW_FOLDER = /codex-arg0|[\\/]@openai[\\/]codex/;
+const shared = new WeakMap<Environment, Map<string | undefined, Environment>>();
+
+/** The environment for a server that windows share, which says nothing of the one that happened to start it. */
+export function withoutWindow(env: Environment, project: string | undefined): Environment {
+  const byProject = shared.get(env) ?? new Map<string | undefined, Environment>();
+  const common = byProject.get(project) ?? {
+    ...Object.fromEntries(
+      Object.entries(env).flatMap(([name, value = ""]) =>
+        PER_TERMINAL.test(name) ? [] : [[name, /^path$/i.test(name) ? commonPath(value) : value]],
+      ),
+    ),
+    CLAUDE_PROJECT_DIR: project && (env.CLAUDE_PROJECT_DIR || project),
+  };
+  shared.set(env, byProject.set(project, common));
+  return common;
+}
+
+function commonPath(path: string): string {
+  // fnm gives each terminal a link of its own to the Node in use.
+  const resolved = (folder: string): string =>
+    folder.includes("fnm_multishells") && existsSync(folder) ? realpathSync(folder) : folder;
+  return [
+    ...new Set(
+      path
+        .split(delimiter)
+        .filter((folder) => !PER_WINDOW_FOLDER.test(folder))
+        .map(resolved),
+    ),
+  ].join(delimiter);
 }
 
 export function inheritedFrom(env: Environment): Inherited {
@@ -31,7 +62,7 @@ export function inheritedFrom(env: Environment): Inherited {
   const others: Record<string, string> = {};
   for (const name of Object.keys(env).sort()) {
     const value = env[name];
-    if (value === undefined || isPerTerminal(name) || isInSafeBase(name)) continue;
+    if (value === undefined || PER_TERMINAL.test(name) || isInSafeBase(name)) continue;
     if (CREDENTIAL_NAME.test(name) || value.includes("@")) credentials.push(name, value);
     else others[`$${name}`] = fingerprint(value);
   }

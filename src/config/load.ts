@@ -177,6 +177,9 @@ function withDefaults(own: Settings, defaults: Settings): ServerSettings {
   };
   if (merged.description) settings.description = merged.description;
   if (merged.idleStopMs) settings.idleStopMs = merged.idleStopMs;
+  if (merged.share && merged.share !== "window") settings.share = merged.share;
+  if (merged.maxConcurrent) settings.maxConcurrent = merged.maxConcurrent;
+  if (merged.lingerMs) settings.lingerMs = merged.lingerMs;
   if (merged.allow) settings.allow = merged.allow;
   if (merged.maxResultChars) settings.maxResultChars = merged.maxResultChars;
   const inherited = [defaults.used, defaults.allow, defaults.deny, defaults.confirm, defaults.readTools].flatMap(

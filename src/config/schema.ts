@@ -37,6 +37,9 @@ export const settingFields = {
   readOnly: boolean,
   readTools: globs,
   maxResultChars: positiveOrOff,
+  share: z.enum(["window", "project", "user", "everyone"], 'must be "window", "project", "user" or "everyone"'),
+  maxConcurrent: positiveOrOff,
+  lingerMs: wholeNumber(MAX_INT, 0),
 };
 
 /** What an entry has beside its `upstream`. */
@@ -104,7 +107,7 @@ export type Values<F extends Fields> = { [Key in keyof F]?: z.infer<F[Key]> };
 export type Settings = Values<typeof settingFields>;
 export type EntrySettings = Values<typeof entryFields>;
 
-function wholeNumber(max: number): z.ZodMiniInt {
-  const error = `must be a whole number from 1 to ${max}, without quotes`;
-  return z.int(error).check(z.minimum(1, error), z.maximum(max, error));
+function wholeNumber(max: number, min = 1): z.ZodMiniInt {
+  const error = `must be a whole number from ${min} to ${max}, without quotes`;
+  return z.int(error).check(z.minimum(min, error), z.maximum(max, error));
 }

@@ -79,7 +79,9 @@ export interface ServerSettings {
   readTools: string[];
   maxResultChars?: number;
   /** Which sessions use one process. By default each has its own. */
-  share?: "project" | "user" | undefined;
+  share?: "project" | "user" | "everyone" | undefined;
+  maxConcurrent?: number;
+  lingerMs?: number;
   /** The globs that may be meant for other servers, as those of `$defaults` or a profile are. */
   inherited?: string[];
 }

@@ -9,6 +9,7 @@ import { GatewayError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";
 import { resolveCall, type Target } from "./resolve.ts";
 import { isErrorResult, withNotice } from "./results.ts";
+import { trace } from "./trace.ts";
 
 export interface Called {
   result: Json;
@@ -27,7 +28,10 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
   if (target.needsConfirmation) await confirmUnchanged(gateway, target, args, caller);
 
   const startedAt = now();
+  const traced = { call: ++gateway.lastCall, server: server.name, tool: target.name, args };
+  trace(gateway, traced);
   let result: Json | undefined;
+  let failure: unknown;
   try {
     result = await (server.builtIn
       ? gateway.own.call(gateway, tool.name, args, caller)
@@ -39,8 +43,10 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
         ));
   } catch (error) {
     const misfit = error instanceof RpcError && !server.builtIn && (await misfitOf(target, args));
-    throw misfit ? error.with({ message: `${error.message}\n${misfit}` }) : error;
+    failure = misfit ? error.with({ message: `${error.message}\n${misfit}` }) : error;
+    throw failure;
   } finally {
+    if (gateway.tracers.size > 0) trace(gateway, { ...traced, ms: now() - startedAt, result, error: failure });
     gateway.usage.record(server, tool.name, now() - startedAt, !result || isErrorResult(result));
   }
   const noting = gateway.resources.noteLinks(server, result);

@@ -27,6 +27,17 @@ export interface OwnTools extends BuiltIn {
   call(gateway: Gateway, tool: string, args: Json, caller: Caller): Promise<Json>;
 }
 
+/** A call as `trace` is told of it: once when it is sent, and again, with `ms`, when it ends. */
+export interface TracedCall {
+  call: number;
+  server: string | undefined;
+  tool: string;
+  args: Json;
+  ms?: number;
+  result?: Json | undefined;
+  error?: unknown;
+}
+
 const MAX_PREFIX_LENGTH = 1000;
 
 /** The configured servers as one session sees them. It is cheap to make: their processes belong to the pool. */
@@ -46,6 +57,8 @@ export class Gateway {
   readonly usage: UsageRecord;
   /** To be called before a request is judged, so that a rule holds from the moment it is saved. */
   readonly checkConfig: () => void;
+  readonly tracers = new Set<(call: TracedCall) => void>();
+  lastCall = 0;
   private byPrefix: Map<string, Server[]> | undefined;
   private readonly scope: SessionScope;
 

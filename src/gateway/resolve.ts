@@ -111,7 +111,7 @@ async function resolve<Item extends { name: string }>(
   const cached: Server[] = [];
   for (const server of servers) {
     server.revalidate();
-    if (!kind.table(server)) await server.withLease((lease) => lease.fetch(kind.list));
+    if (!kind.table(server)) await server.withLease((lease) => lease.fetch(kind.list, true));
     else if (!server.builtIn) cached.push(server);
     const found = pick(server, kind, name);
     if (found) return found;

@@ -179,15 +179,21 @@ export class Server {
 
   /** Starts it anew. Its open calls fail, unless other sessions use it too: then all finish on the old process. */
   async restart(): Promise<void> {
-    const { instance } = this;
-    if (instance && instance.borrowers.size > 1) instance.link.replace("was restarted from another window");
-    else await instance?.link.stopAll();
-    this.relaunch();
+    await this.stop("was restarted from another window");
     this.servedBy = this.lostState = undefined;
     await this.withLease((lease) => {
-      const { link, catalog } = lease.borrow();
-      return link.use(true, () => catalog.reload("tools"));
+      const instance = lease.borrow();
+      instance.needsRestart = true;
+      return instance.link.use(true, () => instance.catalog.reload("tools"));
     });
+  }
+
+  /** Its next use starts it anew, from a launch that is made anew. */
+  async stop(ending: string): Promise<void> {
+    const { instance } = this;
+    if (instance && instance.borrowers.size > 1) instance.link.replace(ending);
+    else await instance?.link.stopAll(ending);
+    if (!this.isClosed) this.relaunch();
   }
 
   /**
@@ -200,9 +206,10 @@ export class Server {
     let isSent = false;
     try {
       if (!lease) throw new NotRunError(this.failure);
-      const { link, catalog } = lease.borrow();
+      const instance = lease.borrow();
+      const { link, catalog } = instance;
       const judgedOn = catalog.isListedBy(link.running) && link.running;
-      return await link.use(true, async (upstream, run) => {
+      return await instance.use(caller, async (upstream, run) => {
         if (tool && upstream !== judgedOn) {
           await catalog.loadForCall(caller);
           const now = catalog.contents?.tools.find(({ name }) => name === tool.name);
@@ -210,7 +217,9 @@ export class Server {
             throw new NotRunError("it started anew and redefined the tool, so nothing was run. Call it again.");
           }
         }
-        if (this.servedBy !== run) this.lostState = this.servedBy?.ending;
+        const isSame =
+          this.servedBy === run || (upstream.stateId && this.servedBy?.upstream?.stateId === upstream.stateId);
+        if (!isSame) this.lostState = this.servedBy?.ending;
         this.servedBy = run;
         isSent = true;
         return upstream.request(method, params, caller, tool);

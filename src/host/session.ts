@@ -42,7 +42,7 @@ export interface SessionOptions extends Pick<GatewayOptions, "pool" | "origin" |
 /** The conversation with one host: the handshake of either era, and where each method goes. */
 export class Session {
   readonly peer: Peer<Json>;
-  private readonly gateway: Gateway;
+  readonly gateway: Gateway;
   private readonly client: HostClient;
   private readonly modern: ModernEra;
   private readonly lists: HostLists;

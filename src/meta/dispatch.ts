@@ -3,6 +3,7 @@ import type { Gateway } from "../gateway/gateway.ts";
 import { toolMatcher } from "../gateway/policy.ts";
 import { resolveCall } from "../gateway/resolve.ts";
 import { errorResult } from "../gateway/results.ts";
+import { traceUnsent } from "../gateway/trace.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import type { Json } from "../wire/json.ts";
 import { call, callForModel } from "./call.ts";
@@ -35,6 +36,7 @@ export async function dispatch(
     if (isApproved) target.needsConfirmation = toolMatcher(target.server.name, target.server.config.confirm)(target);
     return await callForModel(gateway, target, args, caller);
   } catch (error) {
+    traceUnsent(gateway, (metaTool && args.get("tool")?.string) || name, args, error);
     // For the protocol, only an unknown tool in `tools/call` itself is an error of the request.
     const isProtocolError = error instanceof UnknownNameError && !metaTool;
     if (error instanceof GatewayError && !isProtocolError) return errorResult(error.message);

@@ -24,6 +24,7 @@ export interface ServerStatus {
   cause?: string;
   /** Why the project keeps it from being served, and what to do. */
   advice?: string;
+  notSharedBecause?: string;
   /** Names and globs in its settings that match no tool. */
   mistakes: string[];
 }
@@ -60,8 +61,9 @@ export function renderStatuses(statuses: ServerStatus[]): string {
   return printable(lines.join("\n")) || "No server is configured.";
 }
 
-export function problemLines({ cause, advice, mistakes }: ServerStatus): string[] {
-  return [...(cause?.split("\n") ?? []), ...(advice ? [advice] : []), ...mistakes];
+export function problemLines({ cause, advice, notSharedBecause, mistakes }: ServerStatus): string[] {
+  const remarks = [advice ?? [], notSharedBecause ? `not shared: ${notSharedBecause}` : []].flat();
+  return [...(cause?.split("\n") ?? []), ...remarks, ...mistakes];
 }
 
 export function ago(ms: number): string {
@@ -73,6 +75,7 @@ export function statusOf(gateway: Gateway, server: Server): ServerStatus {
   server.revalidate();
   const { name, tools, failure } = server;
   const status: ServerStatus = { name, state: stateOf(server), ...(failure && { cause: failure }), mistakes: [] };
+  if (server.instance?.noBroker) status.notSharedBecause = server.instance.noBroker;
   if (!tools) return status;
   const listed = usedTools(server, tools);
   return {

@@ -5,27 +5,39 @@ import { StderrLog } from "../home/logs.ts";
 import { messageOf } from "../text/message.ts";
 import { backOffMs } from "../time/back-off.ts";
 import type { Launch } from "../upstreams/launch.ts";
-import type { Caller, Upstream } from "../upstreams/upstream.ts";
+import type { Caller, ConnectContext, Upstream } from "../upstreams/upstream.ts";
 import { Backpressure } from "../wire/backpressure.ts";
 import { Cancellation } from "../wire/cancellation.ts";
 import { METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { LIST_KINDS } from "../wire/protocol.ts";
+import { Admission } from "./admission.ts";
 import type { Borrower } from "./borrower.ts";
 import { LiveCatalog } from "./catalog/live.ts";
 import { StoredCatalogs } from "./catalog/stored.ts";
 import { connect } from "./connect.ts";
-import { LazyUpstream, type Lifecycle } from "./lazy.ts";
+import { LazyUpstream, type Lifecycle, type Run } from "./lazy.ts";
 import { connectMasked } from "./masked.ts";
 
 const RECONNECT_MS = 2000;
 const MAX_RECONNECT_MS = 60_000;
+
+/** A window leaves its shared servers to the broker, which in turn leaves their catalogs to the windows. */
+export type Role = "window" | "broker" | "alone";
 
 /** One launch, alive: its connection and its catalog, for the sessions that borrow it. */
 export class Instance {
   readonly link: LazyUpstream;
   readonly catalog: LiveCatalog;
   readonly borrowers = new Set<Borrower>();
+  readonly admission = new Admission(() => this.maxConcurrent());
+  /** Of its process, if it has one. */
+  pid: number | undefined;
+  calls = 0;
+  /** Why the window runs it itself, although it is shared. */
+  noBroker: string | undefined;
+  /** Whether the broker is to give it a new process at the next connect. */
+  needsRestart = false;
   private readonly stored: StoredCatalogs;
   private readonly idleCaller: Caller;
   private readonly backpressure = new Backpressure();
@@ -34,9 +46,10 @@ export class Instance {
   constructor(
     readonly launch: Launch,
     store: CatalogStore,
+    private readonly role: Role,
     /** The borrower that came last. Its settings hold for what is no session's, also after it has left. */
     private latest: Borrower,
-    private readonly secrets: Set<string>,
+    readonly secrets: Set<string>,
     pool: Pick<Lifecycle, "predecessors" | "stopped">,
   ) {
     for (const secret of launch.secrets) secrets.add(secret);
@@ -46,7 +59,7 @@ export class Instance {
       ...pool,
       open: (cancellation, lost) => this.open(cancellation, lost),
       opened: () => {
-        this.catalog.connected();
+        if (role !== "broker") this.catalog.connected();
         for (const uri of this.subscriptions) this.tell("resources/subscribe", uri);
       },
       lost: () => this.reconnect(),
@@ -67,6 +80,24 @@ export class Instance {
     return new Set([...this.borrowers].flatMap(({ subscriptions }) => [...subscriptions]));
   }
 
+  get isBrokered(): boolean {
+    const { isShared, upstream } = this.launch;
+    return this.role === "window" && isShared && ("command" in upstream || "module" in upstream) && !this.noBroker;
+  }
+
+  /** Runs a caller's `work` on the connection, once it is that caller's turn. */
+  async use<Result>(caller: Caller, work: (upstream: Upstream, run: Run) => Promise<Result>): Promise<Result> {
+    if (!caller.session) return this.link.use(true, work);
+    const turn = this.admission.enter(caller, this.settings(caller).callTimeoutMs);
+    if (turn) await turn;
+    this.calls++;
+    try {
+      return await this.link.use(true, work);
+    } finally {
+      this.admission.leave(caller);
+    }
+  }
+
   add(borrower: Borrower): void {
     this.latest = borrower;
     this.borrowers.add(borrower);
@@ -80,7 +111,8 @@ export class Instance {
     this.borrowers.delete(borrower);
     borrower.client.backpressure.listeners.delete(this.updateBackpressure);
     this.updateBackpressure();
-    if (this.borrowers.size > 0) this.unsubscribe(borrower.subscriptions);
+    if (this.latest === borrower) this.latest = [...this.borrowers].at(-1) ?? borrower;
+    if (this.launch.isShared) this.unsubscribe(borrower.subscriptions);
   }
 
   /** Ends the subscriptions to those of the URIs that no borrower wants any more. */
@@ -90,10 +122,10 @@ export class Instance {
     return Promise.all(unwanted.map((uri) => this.tell("resources/unsubscribe", uri)));
   }
 
-  private open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream> {
+  private async open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream> {
     const { launch, secrets, stored, idleCaller, backpressure } = this;
     const last = this.catalog.contents ? undefined : stored.all[0];
-    return connectMasked(connect, {
+    const context: ConnectContext = {
       launch,
       secrets,
       idleCaller,
@@ -106,13 +138,40 @@ export class Instance {
       askedForRoots: (answer) => {
         this.catalog.roots = answer;
       },
+      askedAmbiguously: () => {
+        this.admission.admitsOneSession = true;
+      },
+      processStarted: (pid) => {
+        this.pid = pid;
+      },
       notification: (method, params) => {
         const kind = LIST_KINDS.find((candidate) => method === `notifications/${candidate}/list_changed`);
-        if (kind) this.catalog.changed(kind);
+        if (kind && this.role === "broker") for (const each of this.borrowers) each.listChanged(kind);
+        else if (kind) this.catalog.changed(kind);
         else if (method === "notifications/resources/updated")
           for (const each of this.borrowers) each.resourceUpdated(params);
       },
+    };
+    const restart = this.needsRestart;
+    this.needsRestart = false;
+    this.noBroker = this.pid = undefined;
+    // Each window masks what the broker passes on.
+    if (this.role === "broker") return connect(context);
+    if (!this.isBrokered) return connectMasked(connect, context);
+    const { connectBrokered, NoBrokerError } = await import("../upstreams/broker/connect.ts");
+    return connectMasked((masked) => connectBrokered(masked, restart), context).catch((error) => {
+      if (!(error instanceof NoBrokerError)) throw error;
+      this.noBroker = `no broker could be started (${error.message})`;
+      this.warn(`this window runs it alone, since ${this.noBroker}`);
+      return connectMasked(connect, context);
     });
+  }
+
+  /** The strictest that any borrower asks for. */
+  private maxConcurrent(): number {
+    let limit = Number.POSITIVE_INFINITY;
+    for (const each of this.borrowers) limit = Math.min(limit, each.settings().maxConcurrent ?? limit);
+    return limit;
   }
 
   /** What a shared server sends outside a call could be about any session, so it goes to none. */
@@ -153,7 +212,7 @@ export class Instance {
       if (idleStopMs === undefined || each.subscriptions.size > 0) return undefined;
       longest = Math.max(longest, idleStopMs);
     }
-    return longest;
+    return longest || undefined;
   }
 
   /** The server is left unread only while every borrower's host is backed up, so that one cannot hold up the others. */

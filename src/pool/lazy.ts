@@ -22,6 +22,7 @@ export interface Lifecycle {
 
 /** One process of a server, or one session with it. Whatever state the server keeps lasts this long. */
 export interface Run {
+  id: string;
   /** Why it is over, in words that follow the server's name. */
   ending?: string;
   ready: Promise<Upstream>;
@@ -90,7 +91,7 @@ export class LazyUpstream {
       return result;
     } catch (error) {
       if (!(error instanceof SessionLostError && mayRenew)) throw error;
-      run.ending ??= "forgot its session";
+      run.ending ??= error.ending;
       this.forget(run);
       return this.use(forHost, work, false);
     } finally {
@@ -119,8 +120,8 @@ export class LazyUpstream {
   }
 
   /** Stops everything now, calls in flight included. The next use connects anew. */
-  async stopAll(): Promise<void> {
-    this.replace("was stopped");
+  async stopAll(ending = "was stopped"): Promise<void> {
+    this.replace(ending);
     await Promise.all([...this.live].map((run) => this.stop(run)));
   }
 
@@ -152,7 +153,14 @@ export class LazyUpstream {
       (upstream) => this.started(run, upstream),
       (error) => this.failed(run, error),
     );
-    const run: Run = { ready, cancellation, users: 0, served: false, idleSince: undefined };
+    const run: Run = {
+      id: Math.random().toString(36),
+      ready,
+      cancellation,
+      users: 0,
+      served: false,
+      idleSince: undefined,
+    };
     this.live.add(run);
     this.current = run;
     return run;

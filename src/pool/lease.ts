@@ -80,13 +80,27 @@ export class Lease {
     return isRecent(this.known(name)?.fetchedAt ?? 0) && !this.instance?.catalog.isOutdated(name);
   }
 
-  /** Fetches a list, unless the host's roots turn out to be those that a stored one was fetched with. */
-  async fetch(name: ListName): Promise<void> {
+  /**
+   * Fetches a list, unless the host's roots turn out to be those that a stored one was fetched with.
+   * Unless it `isUrgent`, another window that is fetching it already is waited for.
+   */
+  async fetch(name: ListName, isUrgent = false): Promise<void> {
     const { client } = this.borrower;
     if (!client.knownRoots && this.launch.capabilities.roots && this.stored.all.some((each) => each.askedForRoots)) {
       await settlesWithin(client.roots(), ROOTS_WAIT_MS);
     }
-    if (!this.isFresh(name) || !this.list(name)) await this.borrow().catalog.load(name);
+    const isDone = (): boolean => this.isFresh(name) && this.list(name) !== undefined;
+    const isUp = (): boolean => Boolean(this.instance?.link.running || this.instance?.link.starting);
+    const needsNoTurn = (): boolean => isDone() || isUp() || this.isReleased;
+    const mayWait = !isUrgent && !this.launch.isShared && !needsNoTurn();
+    const endTurn = mayWait ? await (await import("./catalog/turns.ts")).takeTurn(this.launch, needsNoTurn) : undefined;
+    try {
+      if (!isDone()) await this.borrow().catalog.load(name);
+      // The host may have been given a list without it.
+      else if (mayWait) this.borrower.listChanged(LISTS[name].kind);
+    } finally {
+      void Promise.resolve(this.instance?.catalog.settled()).then(endTurn);
+    }
   }
 
   /** Takes up the lists that another process has stored since, as `refresh` does. A running server's own come first. */

@@ -6,7 +6,7 @@ import { settlesWithin } from "../time/wait.ts";
 import type { Launch } from "../upstreams/launch.ts";
 import { NotRunError } from "../upstreams/upstream.ts";
 import type { Borrower } from "./borrower.ts";
-import { Instance } from "./instance.ts";
+import { Instance, type Role } from "./instance.ts";
 
 /** A catalog that is almost in is worth this wait, or the next start would have to fetch it again. */
 const CATALOG_GRACE_MS = 300;
@@ -18,26 +18,42 @@ export class Pool {
   /** For the starts that only fetch a catalog. */
   readonly fetchSlots = slots(6, 1000);
   /** Includes those that have lost their last borrower, and still finish calls or are being stopped. */
-  private readonly instances = new Set<Instance>();
+  readonly instances = new Set<Instance>();
   /** All that each entry has had, since a server may still print a secret that has been replaced. */
   private readonly secrets = new Map<string, Set<string>>();
+  /** The shared ones that can still be borrowed, by key, each with the timer that ends it if it has no borrower. */
+  private readonly shared = new Map<string, { instance: Instance; linger?: NodeJS.Timeout }>();
   private isClosed = false;
+
+  constructor(
+    private readonly role: Role = "alone",
+    private readonly instanceGone?: () => void,
+  ) {}
 
   /** The instance for a launch: a new one, unless the launch is shared and another session has it already. */
   borrow(launch: Launch, borrower: Borrower): Instance {
     if (this.isClosed) throw new NotRunError("it is no longer being served");
-    const isEqual = (each: Instance): boolean => each.launch.key === launch.key && each.borrowers.size > 0;
-    const instance = (launch.isShared && [...this.instances].find(isEqual)) || this.create(launch, borrower);
+    const lent = launch.isShared ? this.shared.get(launch.key) : undefined;
+    clearTimeout(lent?.linger);
+    const instance = lent?.instance ?? this.create(launch, borrower);
+    if (launch.isShared) this.shared.set(launch.key, { instance });
     instance.add(borrower);
     return instance;
   }
 
-  /** An instance that nobody borrows any more is stopped once its calls have finished. */
+  /** An instance that nobody borrows any more is stopped once its calls have finished, unless it is to linger. */
   giveBack(instance: Instance, borrower: Borrower): void {
     instance.remove(borrower);
     if (instance.borrowers.size > 0) return;
-    instance.link.retire();
-    if (instance.link.isGone) this.instances.delete(instance);
+    const { launch, link } = instance;
+    const retire = (): void => {
+      if (launch.isShared) this.shared.delete(launch.key);
+      link.retire();
+      this.forgetIfGone(instance);
+    };
+    const lingerMs = launch.isShared && this.role !== "window" && link.running && borrower.settings().lingerMs;
+    if (lingerMs) this.shared.set(launch.key, { instance, linger: setTimeout(retire, lingerMs).unref() });
+    else retire();
   }
 
   /** Stops every server, calls in flight included. */
@@ -51,14 +67,18 @@ export class Pool {
     await readyToExit();
   }
 
+  private forgetIfGone(instance: Instance): void {
+    if (instance.link.isGone && this.instances.delete(instance)) this.instanceGone?.();
+  }
+
   private create(launch: Launch, borrower: Borrower): Instance {
     const owner = JSON.stringify([launch.entry, launch.origin.user]);
     const secrets = this.secrets.get(owner) ?? new Set<string>();
     this.secrets.set(owner, secrets);
-    const instance: Instance = new Instance(launch, this.catalogs, borrower, secrets, {
+    const instance: Instance = new Instance(launch, this.catalogs, this.role, borrower, secrets, {
       predecessors: () =>
         [...this.instances].flatMap((each) => (each.launch.entry === launch.entry ? each.link.stopping : [])),
-      stopped: () => instance.link.isGone && this.instances.delete(instance),
+      stopped: () => this.forgetIfGone(instance),
     });
     this.instances.add(instance);
     return instance;

@@ -18,6 +18,7 @@ const GRACE_LINES = 1000;
 const LAST_ANSWERS_MS = 2000;
 const CLOSE_MS = 2600;
 const FLUSH_MS = 300;
+const ANNOUNCE_MS = 100;
 const POLL_MS = 10;
 
 /** Serves one host on stdin and stdout until either closes or a signal comes, and leaves nothing running. */
@@ -33,7 +34,7 @@ export function serve(selection: Selection, origin: Origin): void {
     );
   }
   const outlet = lineOutlet(stdout);
-  const pool = new Pool();
+  const pool = new Pool("window");
   const session: Session = new Session({
     pool,
     origin,
@@ -48,6 +49,10 @@ export function serve(selection: Selection, origin: Origin): void {
     unreadable: (cause, edges) => session.peer.unreadable(cause, edges),
   };
   readLines(stdin, sink, GRACE_LINES);
+
+  // Not now, when the host is waiting. A window that cannot be found still serves.
+  const announce = async (): Promise<void> => (await import("./announce.ts")).announce(session.gateway);
+  setTimeout(() => announce().catch(() => {}), ANNOUNCE_MS).unref();
 
   const stop = async (): Promise<void> => {
     live.close();

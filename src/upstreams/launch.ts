@@ -4,8 +4,8 @@ import type { Setting } from "../cache/catalog.ts";
 import { buildStamp } from "../cache/derived.ts";
 import { placeOf } from "../cache/place.ts";
 import { childEnvironment, TARGET_NAMES } from "../config/environment.ts";
-import { inheritedFrom, isPerTerminal } from "../config/inherited.ts";
-import type { Origin } from "../config/origin.ts";
+import { inheritedFrom, withoutWindow } from "../config/inherited.ts";
+import type { Environment, Origin } from "../config/origin.ts";
 import { secretsFile } from "../config/secrets.ts";
 import type { ServerConfig, UpstreamConfig } from "../config/types.ts";
 import { expandUpstream } from "../config/variables.ts";
@@ -54,8 +54,9 @@ export const NO_OFFER: Offer = { capabilities: {}, legacyVersion: undefined };
 const TOOLBOX_SWITCHES = ["OMC_DISABLE_TOOLS", "OMC_INTEROP_TOOLS_ENABLED"];
 
 /** Throws a ConfigError for a missing variable or secret. */
-export function launchOf(server: ServerConfig, given: Origin, hostOffer: Offer): Launch {
+export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer): Launch {
   const { name, file, share } = server;
+  const given = share === "everyone" ? { ...session, user: undefined } : session;
   const { capabilities, legacyVersion } = share ? sharedOffer(share) : hostOffer;
   const offer: Offer = { capabilities, legacyVersion };
   const sources: Launch["sources"] = [];
@@ -96,11 +97,9 @@ export function launchOf(server: ServerConfig, given: Origin, hostOffer: Offer):
   // Declared tools are never told what the host can do.
   const offered = "command" in upstream || "url" in upstream ? namesOf(capabilities) : [];
   const catalog = { key: digestOf(identity), place: placeOf(folders, origin), offered, variables };
-  const whole = share && Object.entries(child ? childEnvironment(child, origin).env : env).sort();
-  const sharing = whole && digestOf([name, whole.filter(([each]) => !isPerTerminal(each))]);
-  const key = JSON.stringify([catalog.key, share === "user" || origin.cwd, capabilities, sharing]);
   const entry = entryId(server, given);
   const unresolved = commands.size > 0 && { unresolved: { server, origin: given } };
+  let key: string | undefined;
   return {
     name,
     file,
@@ -111,9 +110,18 @@ export function launchOf(server: ServerConfig, given: Origin, hostOffer: Offer):
     origin,
     ...offer,
     isShared: Boolean(share),
-    key,
     catalog,
     sources,
+    // Lists never need it, and a whole environment takes a while to hash.
+    get key(): string {
+      key ??= JSON.stringify([
+        catalog.key,
+        (share && share !== "project") || origin.cwd,
+        capabilities,
+        share && digestOf([name, Object.entries(sharedEnvironment(this)).sort()]),
+      ]);
+      return key;
+    },
   };
 }
 
@@ -127,16 +135,23 @@ export function neutralFolder(origin: Origin): string {
   return folderOf(origin, "neutral");
 }
 
+/** The variables that must be equal for windows to share a launch. */
+export function sharedEnvironment({ upstream, origin }: Launch): Environment {
+  if (!("command" in upstream || "module" in upstream)) return "url" in upstream ? {} : origin.env;
+  return childEnvironment(upstream, origin).env;
+}
+
 /** A worktree can be deleted while its window is open. No other project's folder may take its place. */
 function startingOrigin(origin: Origin, ownFolder: string | undefined, share: ServerConfig["share"]): Origin {
-  const cwd = neutralFolder(origin);
-  if (share === "user") return { ...origin, cwd, env: { ...origin.env, CLAUDE_PROJECT_DIR: undefined } };
-  return ownFolder || existsSync(origin.cwd) ? origin : { ...origin, cwd };
+  const isNeutral = (share && share !== "project") || (!ownFolder && !existsSync(origin.cwd));
+  const cwd = isNeutral ? neutralFolder(origin) : origin.cwd;
+  if (!share) return isNeutral ? { ...origin, cwd } : origin;
+  return { ...origin, cwd, env: withoutWindow(origin.env, isNeutral ? undefined : cwd) };
 }
 
 function sharedOffer(share: ServerConfig["share"]): Offer {
   const { roots: _, ...withoutRoots } = ALL_CAPABILITIES;
-  return { capabilities: share === "user" ? withoutRoots : ALL_CAPABILITIES, legacyVersion: LEGACY_VERSION };
+  return { capabilities: share === "project" ? ALL_CAPABILITIES : withoutRoots, legacyVersion: LEGACY_VERSION };
 }
 
 /** Such as `elicitation` and `elicitation.url`. Those that are left out make no difference to what a server lists. */

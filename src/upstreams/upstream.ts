@@ -12,6 +12,8 @@ import type { Launch } from "./launch.ts";
  */
 export interface Upstream {
   readonly profile: Profile;
+  /** Set where the server outlives this connection. While it stays the same, so does the server's state. */
+  readonly stateId?: string;
   /** Rejects with an RpcError if the server answered with one. `tool` is the definition of the tool being called. */
   request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json>;
   rootsChanged(): void;
@@ -67,6 +69,9 @@ export interface ConnectContext {
   notification(method: string, params: Json): void;
   /** The server has asked for roots, and gets this answer. */
   askedForRoots(answer: Promise<Json>): void;
+  /** The server has asked a question that could be for either of two sessions. */
+  askedAmbiguously(): void;
+  processStarted(pid: number): void;
   /** The connection has ended by itself. */
   lost(cause: Error): void;
 }
@@ -75,7 +80,10 @@ export interface ConnectContext {
 export class NotRunError extends Error {}
 
 /** The server no longer knows the session, so the request may be sent again on a new one. */
-export class SessionLostError extends NotRunError {}
+export class SessionLostError extends NotRunError {
+  /** Why, in words that follow the server's name. */
+  ending = "forgot its session";
+}
 
 /** Only the user can mend this, and may do so at any moment, so it causes no back-off. */
 export class CredentialError extends NotRunError {}

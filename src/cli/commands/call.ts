@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { resolveCall } from "../../gateway/resolve.ts";
 import { isErrorResult } from "../../gateway/results.ts";
 import { callForModel } from "../../meta/call.ts";
+import { announce } from "../../serve/announce.ts";
 import { warn } from "../../serve/warn.ts";
 import { messageOf } from "../../text/message.ts";
 import { Json } from "../../wire/json.ts";
@@ -28,6 +29,8 @@ export const command: Command = {
     if (select !== undefined) await checkSelect(select);
     const args = parseArguments(given === "-" ? await readStdin() : given);
     return withSelected(input, async (gateway, caller) => {
+      // This lets `trace` see the call, which doesn't depend on it.
+      announce(gateway).catch(() => {});
       const result = await callForModel(gateway, await resolveCall(gateway, name, caller), args, caller, select);
       const miss = select === undefined ? undefined : missOf(result);
       if (input.json) printJson(result);

@@ -136,7 +136,10 @@ export class Connection {
     // A shared server's roots are its own, and no session's.
     const isOurs = method === "roots/list" && this.context.launch.isShared;
     const caller = isOurs ? this.context.idleCaller : this.callerFor(call);
-    if (!caller) throw new Error("Several windows are calling this server, and its request does not say whose it is.");
+    if (!caller) {
+      this.context.askedAmbiguously();
+      throw new Error("Several windows are calling this server, and its request does not say whose it is. Try again.");
+    }
     const answer = caller.ask(method, params, question.cancellation);
     if (method === "roots/list") {
       this.rootsQuestion = { answer, hadCall: caller.session !== undefined };

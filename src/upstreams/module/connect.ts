@@ -36,6 +36,7 @@ async function openChannel(config: ModuleConfig, context: ConnectContext, sink: 
   const cwd = config.cwd ?? context.launch.origin.cwd;
   const child = await startProcess(process.execPath, args, { cwd, env, extraPipes: 3, exitGraceMs: CLEANUP_MS });
   const [, output, reports] = child.extraPipes as [Duplex, Duplex, Duplex];
+  context.processStarted(child.pid);
   const log = context.watchStderr();
   child.stdout.on("data", (chunk: Buffer) => log.append(chunk));
 

@@ -11,6 +11,7 @@ export function connectStdio(config: StdioConfig, context: ConnectContext): Prom
     const { env, secrets } = childEnvironment(config, origin);
     for (const secret of secrets) context.secrets.add(secret);
     const child = await startProcess(config.command, config.args ?? [], { cwd: config.cwd ?? origin.cwd, env });
+    context.processStarted(child.pid);
     return processChannel(child, context.watchStderr(), sink);
   }, context);
 }

@@ -1,0 +1,29 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+
+/** The resident bytes of each process group. A server leads one, which holds all that it has started. */
+export function memoryByGroup(): Map<number, number> {
+  const groups = new Map<number, number>();
+  for (const [group, kilobytes] of processes()) groups.set(group, (groups.get(group) ?? 0) + 1024 * kilobytes);
+  return groups;
+}
+
+function processes(): [group: number, kilobytes: number][] {
+  if (process.platform === "win32") return [];
+  // Containers often have no `ps`.
+  if (process.platform === "linux")
+    return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? fromProc(name) : []));
+  const table = execFileSync("/bin/ps", ["-A", "-o", "pgid=,rss="], { encoding: "utf8" });
+  return Array.from(table.matchAll(/(\d+) +(\d+)/g), ([, group, kilobytes]) => [Number(group), Number(kilobytes)]);
+}
+
+function fromProc(pid: string): [number, number][] {
+  try {
+    const group = /\) \S+ \d+ (\d+) [^)]*$/.exec(readFileSync(`/proc/${pid}/stat`, "latin1"))?.[1];
+    const kilobytes = /VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "latin1"))?.[1];
+    return [[Number(group), Number(kilobytes ?? 0)]];
+  } catch {
+    // It has ended meanwhile.
+    return [];
+  }
+}

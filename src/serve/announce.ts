@@ -1,0 +1,20 @@
+import type { Gateway } from "../gateway/gateway.ts";
+import { dial, listenAs, listenersOf } from "../ipc/addresses.ts";
+
+/** Lets `ps`, `trace` and `restart` find this window. What answers them is loaded when the first of them comes. */
+export async function announce(gateway: Gateway): Promise<void> {
+  const { origin } = gateway;
+  await listenAs("window", origin, async (socket) =>
+    (await import("./control.ts")).serveControl(socket.unref(), gateway),
+  );
+  // Dialling a window that was killed removes its files.
+  for (const listener of listenersOf("window", origin)) if (!exists(listener.pid)) (await dial(listener))?.destroy();
+}
+
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
