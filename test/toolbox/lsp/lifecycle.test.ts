@@ -89,10 +89,11 @@ describe.skipIf(process.platform === "win32")("a language server", () => {
     const { ask, pids, write, close } = mocked({ "a.c": "one" });
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
     await ask("hover", AT);
+    await vi.advanceTimersByTimeAsync(4 * 60_000);
     write("a.c", "HOLD");
     const held = ask("hover", AT);
     await expect.poll(() => pids("hover")).toHaveLength(2);
-    await vi.advanceTimersByTimeAsync(6 * 60_000);
+    await vi.advanceTimersByTimeAsync(90_000);
     write("go", "");
     expect(await held).toBe("HOLD indexed=false");
     await vi.advanceTimersByTimeAsync(5 * 60_000);
