@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
-import { mkdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, open, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import type { Origin } from "../config/origin.ts";
 import { messageOf } from "../text/message.ts";
 import { Json } from "../wire/json.ts";
+import { counted, sharedBuffer } from "../wire/shared.ts";
 import { folderOf } from "./files.ts";
 import { KEPT_MS, keepResultsSwept, MAX_DISK_BYTES, MAX_FILES } from "./results-sweep.ts";
 
@@ -36,7 +37,19 @@ export async function loadResult(origin: Origin, handle: string): Promise<Json |
   const file = fileOf(origin, handle);
   const stats = await stat(file).catch(() => undefined);
   if (!stats || unsaved.has(file)) return unsaved.get(file);
-  return Date.now() - stats.mtimeMs > KEPT_MS ? undefined : Json.checked(await readFile(file));
+  return Date.now() - stats.mtimeMs > KEPT_MS ? undefined : Json.checked(await readShared(file, stats.size));
+}
+
+async function readShared(file: string, size: number): Promise<Buffer> {
+  const bytes = counted(sharedBuffer(size));
+  const opened = await open(file);
+  try {
+    let at = 0;
+    for (let read = -1; read !== 0 && at < size; at += read) read = (await opened.read(bytes, at, size - at)).bytesRead;
+    return bytes.subarray(0, at);
+  } finally {
+    await opened.close();
+  }
 }
 
 function fileOf(origin: Origin, handle: string): string {

@@ -2,6 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import type { Backpressure } from "./backpressure.ts";
 import { Json, type Output } from "./json.ts";
 import { EarlyScan, HUGE_BYTES, OPEN_ARRAY, OPEN_OBJECT, skipSpace } from "./scan.ts";
+import { counted, sharedBuffer } from "./shared.ts";
 
 export const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
 export const TOO_LARGE = `larger than the limit of ${MAX_MESSAGE_BYTES / 1024 / 1024} MB`;
@@ -60,7 +61,7 @@ export class Arrival {
     } else if (this.size < HUGE_BYTES) {
       this.pieces.push(piece);
     } else {
-      this.huge ??= { room: Buffer.allocUnsafeSlow(this.limit), scan: new EarlyScan() };
+      this.huge ??= { room: sharedBuffer(this.limit), scan: new EarlyScan() };
       const { room, scan } = this.huge;
       let at = 0;
       for (const earlier of this.pieces.splice(0)) at += earlier.copy(room, at);
@@ -76,7 +77,7 @@ export class Arrival {
     this.huge = undefined;
     this.size = 0;
     if (!huge) return pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
-    const message = huge.room.subarray(0, size);
+    const message = counted(huge.room.subarray(0, size));
     huge.scan.finish(message);
     return message;
   }

@@ -23,7 +23,7 @@ export const HUGE_BYTES = 10 * 1024 * 1024;
 const NOTED_BYTES = 64 * 1024;
 /** A scan stays this far behind what has arrived, so that it meets no half of a key or number. */
 const MARGIN_BYTES = 64 * 1024;
-const STEP_BYTES = 256 * 1024;
+const STEP_BYTES = 128 * 1024;
 
 /** For each huge message, where its large values end, by where they start. */
 const knownEnds = new WeakMap<Buffer, ReadonlyMap<number, number>>();

@@ -40,6 +40,10 @@ export function calculate(operator: string, a: string, b: string): string {
   return (rest.eq(0) || x.s === y.s ? quotient : quotient.minus(1)).toString();
 }
 
+export function toFixed(digits: string, places: number): string {
+  return Decimal(digits).toFixed(places);
+}
+
 /** The same number in JSON's syntax. */
 export function normalised(text: string): string {
   return /^-?(0|[1-9]\d*)(\.\d+)?$/.test(text) ? text : Decimal(text).toString();

@@ -10,7 +10,7 @@ import { bufferOf, movable } from "./transfer.ts";
 parentPort?.once("message", ({ order, bytes, ms }: { order: Order; bytes: Uint8Array; ms: number | undefined }) => {
   parentPort?.postMessage({ started: true });
   try {
-    const work = (): ReturnType<typeof perform> => perform(order, Json.parse(bufferOf(bytes), 1));
+    const work = (): ReturnType<typeof perform> => perform(order, Json.checked(bufferOf(bytes)));
     const done = ms ? withinTime(ms, work) : work();
     parentPort?.postMessage({ done }, movable(done.bytes));
   } catch (error) {

@@ -4,7 +4,7 @@ import { startWorker } from "../../config/worker.ts";
 import { OvertimeError, withinTime } from "../../time/time-box.ts";
 import type { Json } from "../../wire/json.ts";
 import { type Done, type Jobs, type Order, perform } from "./jobs.ts";
-import { copyOf, movable } from "./transfer.ts";
+import { movable, sendable } from "./transfer.ts";
 
 const MB = 1024 * 1024;
 /** Up to here, a job takes less time than starting a thread. */
@@ -45,7 +45,7 @@ export async function runJob<Name extends keyof Jobs>(
 }
 
 async function onThread(order: Order, input: Json, ms: number | undefined): Promise<Done> {
-  const bytes = await copyOf(input.parts());
+  const bytes = await sendable(input.parts());
   let worker: Worker | undefined;
   let hasStarted = false;
   try {

@@ -2,9 +2,12 @@ import { setImmediate } from "node:timers/promises";
 
 const STEP_BYTES = 2 * 1024 * 1024;
 
-/** A copy that another thread can be given. It is made in steps, so that other work goes on meanwhile. */
-export async function copyOf(parts: (string | Uint8Array)[]): Promise<Buffer> {
-  const buffers = parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part));
+/** Bytes that another thread can be given: shared ones as they are, and else a copy, made in steps between other work. */
+export async function sendable(parts: (string | Uint8Array)[]): Promise<Uint8Array> {
+  const buffers = parts
+    .filter(({ length }) => length > 0)
+    .map((part) => (typeof part === "string" ? Buffer.from(part) : part));
+  if (buffers.length === 1 && buffers[0]?.buffer instanceof SharedArrayBuffer) return buffers[0];
   const copy = Buffer.allocUnsafeSlow(buffers.reduce((sum, { length }) => sum + length, 0));
   let at = 0;
   for (const buffer of buffers) {
@@ -19,7 +22,7 @@ export async function copyOf(parts: (string | Uint8Array)[]): Promise<Buffer> {
 
 /** What to move with a message that holds these bytes. Small buffers share their memory, and so are copied. */
 export function movable(bytes: Uint8Array | undefined): ArrayBuffer[] {
-  return bytes && bytes.length > Buffer.poolSize ? [bytes.buffer as ArrayBuffer] : [];
+  return bytes && bytes.length > Buffer.poolSize && !(bytes.buffer instanceof SharedArrayBuffer) ? [bytes.buffer] : [];
 }
 
 /** A buffer arrives from another thread as a plain array of bytes. */

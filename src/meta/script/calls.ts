@@ -14,7 +14,7 @@ import { asObject } from "../envelope.ts";
 import { contentsOf, joined } from "../results/contents.ts";
 import { store } from "../results/fit.ts";
 import { runJob } from "../results/offload.ts";
-import { bufferOf, copyOf } from "../results/transfer.ts";
+import { bufferOf, sendable } from "../results/transfer.ts";
 import { LIMITS, type Request } from "./messages.ts";
 
 const LISTED_CALLS = 40;
@@ -117,7 +117,7 @@ export class ScriptCalls {
       }
       record.outcome = "ok";
       // The bytes will move to the script's thread, and those of a small result are still the message's own.
-      if (bytes.length <= LIMITS.resultBytes) return await copyOf([bytes]);
+      if (bytes.length <= LIMITS.resultBytes) return await sendable([bytes]);
       throw new Error(
         `${record.call} ran, but a script cannot take a result of over ${LIMITS.resultBytes / 1024 / 1024} MB`,
       );

@@ -2,6 +2,7 @@
 // prefix. Inside, an integer is a BigInt and any other an object, and the operators compute with both exactly.
 
 import { quoting } from "../../wire/exact.ts";
+import { FORMATTED } from "../results/compare.ts";
 import { compareDecimals } from "../results/decimal.ts";
 
 export const MARK = `number-${Math.random().toString(36).slice(2)}:`;
@@ -16,7 +17,7 @@ export function isInexact(digits: string): boolean {
 /** JSON for the sandbox. A leading space says that it has numbers to look after, which takes a slower parser. */
 export function marked(json: string): string {
   if (/[\d.]{16}|\d[eE][+-]?\d{3}/.test(json)) return ` ${quoting(json, isInexact, MARK)}`;
-  return /"-?\d[\d.]*"/.test(json) ? ` ${json}` : json;
+  return /"[-(]?\p{Sc}? ?-?\d[\d.,]* ?[\p{Sc}%]?\)?"/u.test(json) ? ` ${json}` : json;
 }
 
 export function unmarked(json: string): string {
@@ -24,21 +25,24 @@ export function unmarked(json: string): string {
 }
 
 /** Runs inside the sandbox. It defines `__exact`, which `withCheckedOperators` calls, and returns JSON for the gateway. */
-export const NUMBERS = String.raw`(function (MARK, calculate, marked, unmarked) {
+export const NUMBERS = String.raw`(function (MARK, calculate, compareDigits, toFixed, marked, unmarked) {
   const { parse, stringify } = JSON;
   const NativeNumber = Number;
   const { isSafeInteger, isFinite } = Number;
   const INTEGER = /^-?\d+$/;
   const DECIMAL = /^-?\d+(\.\d+)?$/;
+  const FORMATTED = RegExp(${JSON.stringify(FORMATTED.source)}, "u");
   // The strings in results that are numbers. Other strings behave as they always do.
   const quoted = new Set();
+  // And those that are numbers with signs in them, such as money.
+  const formatted = new Set();
   // One object for each long decimal, so that it works as a key.
   const decimals = new Map();
 
   class Decimal {
     constructor(digits) { this.digits = digits; }
     toString() { return this.digits; }
-    toFixed(places) { return NativeNumber(this.digits).toFixed(places); }
+    toFixed(places = 0) { return toFixed(this.digits, String(places)); }
     [Symbol.toPrimitive](hint) {
       if (hint === "string") return this.digits;
       throw new TypeError(this.digits + " would be rounded here. Use + - * / and comparisons, or Number(x) to round it");
@@ -47,17 +51,21 @@ export const NUMBERS = String.raw`(function (MARK, calculate, marked, unmarked) 
   const number = (digits) => {
     const rounded = NativeNumber(digits);
     if (INTEGER.test(digits)) return isSafeInteger(rounded) ? rounded : BigInt(digits);
-    if (isFinite(rounded) && calculate("<", digits, String(rounded)) === "0") return rounded;
+    if (isFinite(rounded) && compareDigits(digits, String(rounded)) === "0") return rounded;
     if (!decimals.has(digits)) decimals.set(digits, Object.freeze(new Decimal(digits)));
     return decimals.get(digits);
   };
   const isLong = (x) => typeof x === "bigint" || x instanceof Decimal;
   const isSpecial = (x) => (typeof x === "string" ? quoted.has(x) : isLong(x));
   const isNumeric = (x) => (typeof x === "string" ? DECIMAL.test(x) : isFinite(x) || isLong(x));
+  const refuseFormatted = (x) => {
+    if (!formatted.has(x)) return;
+    throw new TypeError(stringify(x) + " is a formatted number. Take the signs out first, as in Number(x.replace(/[$%,]/g, ''))");
+  };
   const needsCare = (a, b) => (isSpecial(a) || isSpecial(b)) && isNumeric(a) && isNumeric(b);
   const compare = (a, b) => {
     const x = NativeNumber(String(a)), y = NativeNumber(String(b));
-    return x < y ? -1 : x > y ? 1 : a === b ? 0 : +calculate("<", String(a), String(b));
+    return x < y ? -1 : x > y ? 1 : a === b ? 0 : +compareDigits(String(a), String(b));
   };
   const refuse = (a, operator, b, advice) => {
     const show = (x) => (typeof x === "string" ? stringify(x) : String(x));
@@ -68,8 +76,11 @@ export const NUMBERS = String.raw`(function (MARK, calculate, marked, unmarked) 
 
   for (const operator of ["<", "<=", ">", ">="]) {
     const native = Function("a", "b", "return a" + operator + "b");
-    exact[operator] = (a, b) =>
-      (typeof a !== "number" || typeof b !== "number") && needsCare(a, b) ? native(compare(a, b), 0) : native(a, b);
+    exact[operator] = (a, b) => {
+      if (typeof a === "number" && typeof b === "number") return native(a, b);
+      refuseFormatted(a), refuseFormatted(b);
+      return needsCare(a, b) ? native(compare(a, b), 0) : native(a, b);
+    };
   }
   const equality = (native) => (a, b) => {
     if (a === b) return true;
@@ -93,6 +104,7 @@ export const NUMBERS = String.raw`(function (MARK, calculate, marked, unmarked) 
       if (typeof a === "bigint" && typeof b === "bigint") return native(a, b);
       const hasText = typeof a === "string" || typeof b === "string";
       if (!needsCare(a, b)) {
+        if (operator !== "+" || typeof a !== typeof b) refuseFormatted(a), refuseFormatted(b);
         return operator === "+" && hasText ? (a instanceof Decimal ? a.digits : a) + (b instanceof Decimal ? b.digits : b) : native(a, b);
       }
       if (operator === "+" && hasText) {
@@ -117,6 +129,7 @@ export const NUMBERS = String.raw`(function (MARK, calculate, marked, unmarked) 
   // To round a fraction is what a conversion is for. A whole number would become another one, so it is kept.
   const converting = (native) => (...args) => {
     const [x, radix = 10] = args;
+    if (formatted.has(x) && !x.endsWith("%")) refuseFormatted(x);
     if (x instanceof Decimal) args[0] = x.digits;
     const isWhole = typeof x === "bigint" || (typeof x === "string" && INTEGER.test(x));
     return isWhole && (native !== nativeParseInt || radix === 10) && !isSafeInteger(NativeNumber(x)) ? BigInt(x) : native(...args);
@@ -132,6 +145,7 @@ export const NUMBERS = String.raw`(function (MARK, calculate, marked, unmarked) 
     const sign = { max: 1, min: -1 }[name];
     if (typeof native !== "function" || native.length === 0) continue;
     Math[name] = (...args) => {
+      if (formatted.size > 0) args.forEach(refuseFormatted);
       if (!args.some(isSpecial)) return native(...args);
       const values = args.map((x) => (quoted.has(x) ? number(x) : x));
       if (!values.some(isLong)) return native(...values);
@@ -148,6 +162,7 @@ export const NUMBERS = String.raw`(function (MARK, calculate, marked, unmarked) 
   const define = (name, make) => Object.defineProperty(Array.prototype, name, { value: make(Array.prototype[name]) });
   for (const name of ["sort", "toSorted"]) {
     define(name, (native) => function (order) {
+      if (order === undefined) Array.prototype.forEach.call(this, refuseFormatted);
       if (order === undefined) return native.call(this, Array.prototype.every.call(this, isNumeric) ? compare : undefined);
       return native.call(this, (a, b) => {
         const sign = order(a, b);
@@ -162,6 +177,7 @@ export const NUMBERS = String.raw`(function (MARK, calculate, marked, unmarked) 
       if (typeof value === "string") {
         if (value.startsWith(MARK)) value = number(value.slice(MARK.length));
         else if (DECIMAL.test(value)) quoted.add(value);
+        else if (FORMATTED.test(value)) formatted.add(value);
       }
       return typeof reviver === "function" ? reviver.call(this, key, value) : value;
     });

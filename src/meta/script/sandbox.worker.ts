@@ -12,7 +12,7 @@ import { clipped } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
 import { isRecord } from "../../text/record.ts";
 import { now, seconds } from "../../time/wait.ts";
-import { calculate, compareDecimals } from "../results/decimal.ts";
+import { calculate, compareDecimals, toFixed } from "../results/decimal.ts";
 import { bufferOf } from "../results/transfer.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
 import { MARK, marked, NUMBERS, unmarked } from "./numbers.ts";
@@ -72,7 +72,9 @@ async function run(code: string): Promise<void> {
   };
 
   const textFunctions: ((...args: string[]) => string)[] = [
-    (operator, a, b) => (operator === "<" ? `${compareDecimals(a, b)}` : calculate(operator, a, b)),
+    calculate,
+    (a, b) => `${compareDecimals(a, b)}`,
+    (digits, places) => toFixed(digits, Number(places)),
     marked,
     unmarked,
   ];

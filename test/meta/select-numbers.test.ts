@@ -1,0 +1,97 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { contentsOf } from "../../src/meta/results/contents.ts";
+import { select } from "../../src/meta/results/select.ts";
+import { written } from "../../src/meta/results/values.ts";
+import { Json } from "../../src/wire/json.ts";
+import { POSTGRES_ROWS } from "../support/postgres-rows.ts";
+
+function picked(text, expression) {
+  const selection = select(contentsOf(Json.of({ content: [{ type: "text", text }] })), expression);
+  return selection.missed ?? [...written(selection.picked)].join("");
+}
+
+test.each([
+  [
+    "[sum([].id), sum([].total), avg([].total), sum([].fine), avg([].n)]",
+    "[2000000000000000045,1633.17,544.39,2.000000000000000003,6]",
+  ],
+  ["[?total > `300`].total", '["333.00","1200.50"]'],
+  ["[?total > '300'].total", '["333.00","1200.50"]'],
+  ["[?total == `333`].id", '["1000000000000000001"]'],
+  ["length([?id == `1000000000000000000`])", "0"],
+  ["sort_by(@, &id)[].id", '["45","999999999999999999","1000000000000000001"]'],
+  ["[max_by(@, &fine).total, min([].total), contains([].id, `45`)]", '["333.00","99.67",true]'],
+  [
+    "[1].[to_number(id), id - `2`, -id, id % `7`, ceil(fine), floor(-fine), abs(-fine)]",
+    "[1000000000000000001,999999999999999999,-1000000000000000001,2,2,-2,1.000000000000000002]",
+  ],
+  ["[?day > '2024'].total", '["99.67"]'],
+  ["max([].to_number(join('', split(trim(cash, '$%'), ','))))", "1200.50"],
+  ["max([?to_number(odd) != null].odd)", '"20"'],
+])("on rows from Postgres, %s is %s", (expression, answer) => {
+  expect(picked(POSTGRES_ROWS, expression)).toBe(answer);
+});
+
+test.each([
+  ["max([].cash)", "formatted number"],
+  ["sum([].to_number(cash))", "formatted number"],
+  ["[?cash > `100`]", "formatted number"],
+  ["max([].odd)", "to_number(x) != null"],
+  ["[?odd > '4']", "to_number(x) != null"],
+  ["[?total == '333']", "in backticks"],
+  ["sort_by(@, &n)", "x != null"],
+  ["[0].total / `0`", "divides by zero"],
+  ["[0].total + `1e999999999`", "digits"],
+])("on rows from Postgres, %s says what to write", (expression, advice) => {
+  expect(picked(POSTGRES_ROWS, expression)).toContain(advice);
+});
+
+test("a number that passes through keeps its digits, and is a number", () => {
+  const text = '{"a":[1.000000000000000001,9007199254740993,1.50,1e400,-0]}';
+  for (const expression of ["@", "{a: a[*]}", "merge(@)", "from_items(items(@))", "{a: map(&not_null(@), a)}"]) {
+    expect(picked(text, expression)).toBe(text);
+  }
+  expect(picked(text, "[type(a[1]), to_string(a[0]), `[9007199254740993]`]")).toBe(
+    '["number","1.000000000000000001",[9007199254740993]]',
+  );
+});
+
+test("integers of any size, in quotes or not, are ordered and added as BigInt does it", () => {
+  const near = fc.bigInt({ min: -3n, max: 3n }).map((n) => n + 10n ** 18n);
+  const numbers = fc.array(
+    fc.tuple(fc.oneof(near, fc.bigInt({ min: -(10n ** 25n), max: 10n ** 25n }), fc.nat().map(BigInt)), fc.boolean()),
+    { minLength: 1 },
+  );
+  fc.assert(
+    fc.property(numbers, near, (items, bound) => {
+      const text = `[${items.map(([n, inQuotes]) => (inQuotes ? `"${n}"` : n))}]`;
+      const all = items.map(([n]) => n).sort((a, b) => Number(a - b));
+      const answer = picked(
+        text,
+        `[sort(@), max(@), sum(@), length([?@ >= \`${bound}\`]), length([?@ == \`${bound}\`])]`,
+      );
+      const counts = [all.filter((n) => n >= bound).length, all.filter((n) => n === bound).length];
+      expect(answer.replaceAll('"', "")).toBe(`[[${all}],${all.at(-1)},${all.reduce((a, b) => a + b)},${counts}]`);
+    }),
+    { seed: 64 },
+  );
+});
+
+test.each([
+  ["a[::-1]", [4, [], [2, [3]], 1]],
+  ["a[1:3]", [[2, [3]], []]],
+  ["[a[-1], a[9], a[-9]]", [4, null, null]],
+  ["a[]", [1, 2, [3], 4]],
+  ["a[][]", [1, 2, 3, 4]],
+  ["a[?@]", [1, [2, [3]], 4]],
+  ["o.*.n", [1, 2]],
+  ["[keys(o), o.constructor, e || 'empty', o.x == `{\"n\": 1.0}`]", [["x", "y"], null, "empty", true]],
+  ["let $n = o.y.n in values(o)[?n == $n]", [{ n: 2 }]],
+  ["group_by(values(o), &to_string(n))", { 1: [{ n: 1 }], 2: [{ n: 2 }] }],
+  ["[sort(s), s[0][1:], zip(s, a)[0], length(s[0])]", [["2048", "alpha", "beta"], "eta", ["beta", 1], 4]],
+])("%s reads the result as JMESPath says", (expression, answer) => {
+  const text =
+    '{ "a": [1, [2, [3]], [ ], 4], "o": {"x": {"n": 1}, "y": {"n": 2}}, "e": { }, "s": ["beta", "2048", "alpha"] }';
+  expect(JSON.parse(picked(text, expression))).toEqual(answer);
+});
