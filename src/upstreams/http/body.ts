@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { createParser, type ParserCallbacks } from "eventsource-parser";
 import type { Backpressure } from "../../wire/backpressure.ts";
-import { deliver, MAX_MESSAGE_BYTES, type MessageSink, TOO_LARGE } from "../../wire/lines.ts";
+import { Arrival, deliver, MAX_MESSAGE_BYTES, type MessageSink, TOO_LARGE } from "../../wire/lines.ts";
 
 export function isEventStream(response: IncomingMessage): boolean {
   return /^text\/event-stream/i.test(response.headers["content-type"] ?? "");
@@ -32,14 +32,12 @@ export function readEvents(
 }
 
 export async function readBody(response: IncomingMessage, backpressure?: Backpressure): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
+  const body = new Arrival();
   await readChunks<Buffer>(response, backpressure, (chunk) => {
-    chunks.push(chunk);
-    size += chunk.length;
-    return size;
+    body.add(chunk);
+    return body.size;
   });
-  return Buffer.concat(chunks);
+  return body.take();
 }
 
 /** HTTP bodies may be pretty-printed, and the host's transport needs one line. In JSON, a line break is only space. */
