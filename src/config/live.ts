@@ -1,6 +1,6 @@
 import { stripComments } from "jsonc-parser";
 import { ConfigError } from "./error.ts";
-import { type JsonNode, parseJsonc } from "./jsonc.ts";
+import { type JsonNode, parseJsonc, readText } from "./jsonc.ts";
 import { configIn, defaultConfig } from "./load.ts";
 import type { Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
@@ -115,6 +115,7 @@ export class LiveConfig {
 }
 
 function parsed({ content, path }: WatchedFile): JsonNode {
-  if (typeof content === "string") return parseJsonc(content, path);
-  throw content ?? new ConfigError(`${path}: no such file`);
+  if (content instanceof ConfigError) throw content;
+  // Reading a file that seems to be missing names the real cause.
+  return parseJsonc(content ?? readText(path), path);
 }
