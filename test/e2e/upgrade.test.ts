@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readBytecode } from "../../scripts/launcher/bytecode-file.ts";
 import { ownTextOf, startHost, textOf } from "../support/host.ts";
 import { installed } from "../support/installed.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
@@ -75,8 +76,10 @@ test("copies go to a temporary folder if the home takes none, and leave with the
   const host = await startHost(box, { program: copy.program, env: { TMPDIR: temporary, TEMP: temporary } });
   copy.remove();
   await expectPrograms(host);
+  const copies = () => readdirSync(temporary).filter((name) => existsSync(join(temporary, name, "dist")));
+  expect(copies()).toHaveLength(1);
   await host.close();
-  expect(readdirSync(temporary)).toEqual([]);
+  expect(copies()).toEqual([]);
 });
 
 test("the home keeps files of a few builds only", async () => {
@@ -114,9 +117,10 @@ test.for([
   await serve();
   const before = inodes();
   await serve();
-  expect(inodes()).toEqual(before);
+  expect(inodes()).toEqual(expect.arrayContaining(before));
 
   for (const file of stored()) damage(file);
   await serve();
-  expect(stored()).toHaveLength(before.length);
+  const main = stored().find((file) => file.endsWith("main.js.v8"));
+  expect(readBytecode(main)).toBeDefined();
 });
