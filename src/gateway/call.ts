@@ -42,8 +42,12 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
           tool,
         ));
   } catch (error) {
-    const misfit = error instanceof RpcError && !server.builtIn && (await misfitOf(target, args));
-    failure = misfit ? error.with({ message: `${error.message}\n${misfit}` }) : error;
+    failure = error;
+    if (error instanceof RpcError && !server.builtIn) {
+      // State that the server has lost is often the very cause of its error.
+      const notes = [await misfitOf(target, args), server.takeNotice()].filter(Boolean);
+      if (notes.length > 0) failure = error.with({ message: [error.message, ...notes].join("\n") });
+    }
     throw failure;
   } finally {
     if (gateway.tracers.size > 0) trace(gateway, { ...traced, ms: now() - startedAt, result, error: failure });

@@ -12,8 +12,8 @@ import { Lease } from "../pool/lease.ts";
 import type { Pool } from "../pool/pool.ts";
 import { messageOf } from "../text/message.ts";
 import { hasChangedSources, launchOf } from "../upstreams/launch.ts";
-import { type Caller, NotRunError } from "../upstreams/upstream.ts";
-import { RpcError } from "../wire/errors.ts";
+import { type Caller, NotRunError, StateLostError } from "../upstreams/upstream.ts";
+import { HEADER_MISMATCH, RpcError } from "../wire/errors.ts";
 import type { Json } from "../wire/json.ts";
 import { LIST_KINDS, type ListKind, type ToolDefinition } from "../wire/protocol.ts";
 import { GatewayError } from "./error.ts";
@@ -119,7 +119,7 @@ export class Server {
   get isListedLive(): boolean {
     if (this.builtIn) return true;
     const { catalog, link } = this.instance ?? {};
-    return Boolean(catalog?.isListedBy(link?.running) && !catalog.isOutdated("tools"));
+    return Boolean(catalog?.isListedBy(link?.running) && !catalog.isOutdated("tools", true));
   }
 
   list<Name extends ListName>(name: Name): Lists[Name] | undefined {
@@ -222,10 +222,21 @@ export class Server {
         if (!isSame) this.lostState = this.servedBy?.ending;
         this.servedBy = run;
         isSent = true;
-        return upstream.request(method, params, caller, tool);
+        return upstream.request(method, params, caller, tool).catch(async (error) => {
+          const isMismatch = error instanceof RpcError && error.code === HEADER_MISMATCH && upstream.objectionTo;
+          if (!isMismatch || !tool) throw error;
+          // The call was turned away because the tool's schema now asks for other headers.
+          await catalog.reload("tools").catch(() => Promise.reject(error));
+          const now = catalog.contents?.tools.find(({ name }) => name === tool.name);
+          if (JSON.stringify({ ...now, inputSchema: tool.inputSchema }) !== JSON.stringify(tool)) {
+            throw new NotRunError("it has redefined the tool, so nothing was run. Call it again.");
+          }
+          return upstream.request(method, params, caller, now);
+        });
       });
     } catch (error) {
       if (error instanceof RpcError) throw error;
+      if (error instanceof StateLostError) this.servedBy = undefined;
       const mayHaveRun = tool && isSent && !(error instanceof NotRunError);
       throw this.failed(
         error,

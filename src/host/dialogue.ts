@@ -32,6 +32,7 @@ const ENVELOPE = {
  * `input_required` while the work stays open; the host's retry brings the answer and waits again. Nothing runs twice.
  */
 export class Dialogue implements Caller {
+  readonly isModern = true;
   readonly cancellation = new Cancellation();
   readonly meta: Json | undefined;
   logLevel: string | undefined;

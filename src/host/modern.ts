@@ -15,7 +15,7 @@ const RELAYED = new Set(["tools/call", "prompts/get", "resources/read", "complet
 export class ModernEra {
   /** Requests that were answered `input_required`, by the state that the host will send back. */
   private readonly waiting = new Map<string, Dialogue>();
-  /** Those of the latest request that named any. */
+  /** Those of the latest request. */
   private declared: { text: string; capabilities: ClientCapabilities } = { text: "", capabilities: {} };
 
   constructor(private readonly client: HostClient) {}
@@ -59,7 +59,10 @@ export class ModernEra {
     }
     this.client.info = meta.get(META.clientInfo);
     const declared = meta.get(META.capabilities);
-    const text = declared?.text ?? "";
+    if (declared?.kind !== "object") {
+      throw new RpcError(INVALID_PARAMS, `The request's "_meta" needs "${META.capabilities}", an object.`);
+    }
+    const { text } = declared;
     if (text === this.declared.text) return;
     this.declared = { text, capabilities: offeredCapabilities(declared) };
     // A legacy server is told once, so it is offered all that the host has ever declared.

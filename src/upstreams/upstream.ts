@@ -16,6 +16,8 @@ export interface Upstream {
   readonly stateId?: string;
   /** Rejects with an RpcError if the server answered with one. `tool` is the definition of the tool being called. */
   request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json>;
+  /** Why a tool that the server lists must not be called, if it must not. */
+  readonly objectionTo?: ((tool: ToolDefinition) => string | undefined) | undefined;
   rootsChanged(): void;
   setLogLevel(level: string | undefined): void;
   close(): Promise<void>;
@@ -42,6 +44,8 @@ export interface Caller {
   readonly meta?: Json | undefined;
   /** Who gets the result, where that is not a model, whose context would have to hold it. */
   readonly reader?: "script" | "user";
+  /** Whether the host speaks revision 2026-07-28. */
+  readonly isModern?: boolean;
   /** Set while a modern host has been sent a question, and has yet to retry its request. */
   readonly isParked?: boolean;
   /** Progress, log messages and the like. */
@@ -84,6 +88,9 @@ export class SessionLostError extends NotRunError {
   /** Why, in words that follow the server's name. */
   ending = "forgot its session";
 }
+
+/** The session is gone, and the request may have run before that. The message says that its state is lost. */
+export class StateLostError extends Error {}
 
 /** Only the user can mend this, and may do so at any moment, so it causes no back-off. */
 export class CredentialError extends NotRunError {}

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import type { Readable, Writable } from "node:stream";
 import type { Backpressure } from "./backpressure.ts";
 import { Json, type Output } from "./json.ts";
@@ -127,7 +128,9 @@ export function deliver(line: Buffer, sink: MessageSink): void {
   }
   let message: Json;
   try {
-    message = Json.parse(start === 0 ? line : line.subarray(start));
+    const bytes = start === 0 ? line : line.subarray(start);
+    // Bytes are passed on as they came, and a strict reader would drop the connection for one that is not UTF-8.
+    message = Json.parse(isUtf8(bytes) ? bytes : bytes.toString());
   } catch (error) {
     sink.unreadable(`not valid JSON (${(error as Error).message})`, edgesOf(line));
     return;

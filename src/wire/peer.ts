@@ -4,6 +4,7 @@ import { Cancellation } from "./cancellation.ts";
 import { INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR, RpcError } from "./errors.ts";
 import { Json } from "./json.ts";
 import { Table } from "./table.ts";
+import { UnaddressedErrors } from "./unaddressed.ts";
 
 /** What one side of a connection does with what it receives. `Context` is whatever came with the message. */
 export interface PeerHandlers<Context> {
@@ -11,6 +12,8 @@ export interface PeerHandlers<Context> {
   notification(method: string, params: Json, context?: Context): void;
   /** Something that is not JSON-RPC. Says whether to answer it with the error. */
   invalid(error: RpcError, excerpt: string): boolean;
+  /** An error with no id. If this is given, such an error also fails the request that it must be about. */
+  unaddressed?(error: RpcError): void;
   /** The context to send the reply to a received message with. */
   replyContext?(message: Json): Context | undefined;
 }
@@ -26,6 +29,7 @@ export interface IncomingRequest {
 export type Send<Context> = (message: Json, context?: Context) => undefined | Promise<void>;
 
 interface OpenRequest {
+  method: string;
   resolve(result: Json): void;
   reject(error: unknown): void;
   unlisten: (() => void) | undefined;
@@ -41,6 +45,7 @@ export class Peer<Context = never> {
   private lastId = 0;
   private readonly sent = new Table<number, OpenRequest>();
   private readonly received = new Table<string, Cancellation>();
+  private readonly unaddressed = new UnaddressedErrors(REAL_REPLY_GRACE_MS, (id, error) => this.fail(id, error));
   private ended: Error | undefined;
 
   constructor(
@@ -53,7 +58,7 @@ export class Peer<Context = never> {
     return this.received.size;
   }
 
-  request(method: string, params: Json, cancellation?: Cancellation, context?: Context): Promise<Json> {
+  request(method: string, params: Json | undefined, cancellation?: Cancellation, context?: Context): Promise<Json> {
     return new Promise((resolve, reject) => {
       const refusal = this.ended ?? cancellation?.reason;
       if (refusal) throw refusal;
@@ -62,12 +67,13 @@ export class Peer<Context = never> {
         this.fail(id, reason);
         this.notify("notifications/cancelled", Json.object({ requestId: id, reason: reason.message }));
       });
-      this.sent.set(id, { resolve, reject, unlisten });
+      this.sent.set(id, { method, resolve, reject, unlisten });
       this.send(Json.object({ jsonrpc: VERSION, id, method, params }), context)?.catch((error) => this.fail(id, error));
     });
   }
 
   notify(method: string, params?: Json, context?: Context): Promise<void> | undefined {
+    this.unaddressed.notified(this.lastId);
     return this.post(Json.object({ jsonrpc: VERSION, method, params }), context);
   }
 
@@ -107,6 +113,7 @@ export class Peer<Context = never> {
     if (message.get("jsonrpc")?.string !== "2.0") return this.refuse('it needs "jsonrpc": "2.0"', message);
     if (method === undefined) {
       if (id && this.settle(id, message)) return;
+      if (!id || id.kind === "null") this.noteUnaddressed(message.get("error"));
       const isLateReply = message.get("result") ?? message.get("error");
       return isLateReply ? undefined : this.refuse('it needs a "method" string', message);
     }
@@ -150,7 +157,7 @@ export class Peer<Context = never> {
   }
 
   private settle(id: Json, reply: Json): boolean {
-    const open = isId(id) ? this.take(Number(id.string ?? id.text)) : undefined;
+    const open = isId(id) ? this.take(Number(id.string ?? id.text), true) : undefined;
     if (!open) return false;
     const error = reply.get("error");
     const result = reply.get("result");
@@ -161,11 +168,24 @@ export class Peer<Context = never> {
   }
 
   private fail(id: number, error: unknown): void {
-    this.take(id)?.reject(error);
+    this.take(id, false)?.reject(error);
   }
 
-  private take(id: number): OpenRequest | undefined {
+  private noteUnaddressed(body: Json | undefined): void {
+    if (!body || body.kind === "null" || !this.handlers.unaddressed) return;
+    const error = RpcError.from(body);
+    this.handlers.unaddressed(error);
+    // A stream of changes stays open for good, and would keep every such error in doubt.
+    const open = this.sent.list().filter(([, { method }]) => method !== "subscriptions/listen");
+    this.unaddressed.received(
+      error,
+      open.map(([id]) => id),
+    );
+  }
+
+  private take(id: number, wasAnswered: boolean): OpenRequest | undefined {
     const open = this.sent.get(id);
+    if (open) this.unaddressed.closed(id, wasAnswered);
     this.sent.delete(id);
     open?.unlisten?.();
     return open;

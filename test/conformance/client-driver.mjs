@@ -5,43 +5,59 @@ import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { ElicitRequestSchema, ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 
 const FACADE = join(import.meta.dirname, "../../.test-package/dist/facade.cjs");
 /** The user's patience. The gateway itself never starts a login. */
 const MAX_LOGINS = 2;
-const ARGUMENTS = { add_numbers: { a: 2, b: 3 } };
+const ARGUMENTS = { add_numbers: { a: 2, b: 3 }, valid_tool: { region: "north" } };
 
+const scenario = process.env.MCP_CONFORMANCE_SCENARIO;
 const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? "{}");
 // This scenario expects a client whose metadata document is at this address, which nobody fetches.
-const isPublished = process.env.MCP_CONFORMANCE_SCENARIO === "auth/basic-cimd";
+const isPublished = scenario === "auth/basic-cimd";
 const oauth = {
   clientId: isPublished ? "https://conformance-test.local/client-metadata.json" : context.client_id,
   clientSecret: context.client_secret,
 };
+const listed = scenario === "json-schema-2020-12-preservation" && { used: ["*"], compress: false };
 const home = mkdtempSync(join(process.env.HOME, "client-"));
 const env = { ...process.env, MCP_FACADE_HOME: home };
 writeFileSync(
   join(home, "facade.servers.json"),
-  JSON.stringify({ suite: { upstream: { url: process.argv.at(-1), oauth } } }),
+  JSON.stringify({ suite: { upstream: { url: process.argv.at(-1), oauth }, ...listed } }),
 );
 
-const host = new Client(
-  { name: "driver", version: "1" },
-  { capabilities: { elicitation: { form: { applyDefaults: true } } } },
-);
+const capabilities = { elicitation: { form: { applyDefaults: true } }, roots: {}, sampling: {} };
+const host = new Client({ name: "driver", version: "1" }, { capabilities });
 host.setRequestHandler(ElicitRequestSchema, () => ({ action: "accept", content: {} }));
+host.setRequestHandler(ListRootsRequestSchema, () => ({ roots: [] }));
 await host.connect(new StdioClientTransport({ command: process.execPath, args: [FACADE], env }));
 let logins = 0;
 try {
   const found = await callWithLogin("discover", { server: "suite" });
-  for (const [tool, name] of found.matchAll(/^suite__([\w-]+)/gm)) {
-    await callWithLogin("call", { tool, args: ARGUMENTS[name] ?? {} });
+  // That scenario's server only lists its tool.
+  const callable = scenario === "json-schema-ref-no-deref" ? "" : found;
+  for (const [tool, name] of callable.matchAll(/^suite__([\w-]+)/gm)) {
+    await callWithLogin("call", { tool, args: await argumentsFor(name) });
     console.log(`called ${name}`);
+  }
+  if (scenario === "http-standard-headers") {
+    for (const { uri } of (await host.listResources()).resources) await host.readResource({ uri });
+    for (const { name } of (await host.listPrompts()).prompts) await host.getPrompt({ name });
   }
   console.log("done");
 } finally {
   await host.close();
+}
+
+async function argumentsFor(name) {
+  if (name !== "json_schema_echo") {
+    return context.toolCalls?.find((call) => call.name === name)?.arguments ?? ARGUMENTS[name] ?? {};
+  }
+  // The schema as it reaches a host.
+  const { tools } = await host.listTools();
+  return { schema: tools.find((tool) => tool.name === "suite__json_schema_2020_12_tool").inputSchema };
 }
 
 async function callWithLogin(name, args) {

@@ -9,30 +9,44 @@ import { ROOT, sandbox } from "../support/sandbox.ts";
 const BUN = join(ROOT, "node_modules/.bin/bun");
 const SUITE = join(ROOT, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
 const DRIVER = `${process.execPath} ${join(import.meta.dirname, "client-driver.mjs")}`;
-/** Extensions for grants with no user. docs/authentication.md says why. */
-const NOT_APPLICABLE = [
-  "auth/client-credentials-jwt",
-  "auth/client-credentials-basic",
-  "auth/cross-app-access-complete-flow",
-];
+const WITHOUT_TOOLS = ["initialize", "request-metadata", "json-schema-ref-no-deref"];
+const MODERN = "2026-07-28";
+/** Real providers name another issuer than their address, so that is tolerated on purpose. */
+const NOT_APPLICABLE = ["auth/metadata-issuer-mismatch"];
 /** The suite lets the client fail in these, and it has to fail for the right reason. */
 const REFUSALS = {
   "auth/resource-mismatch": "meant for another server",
+  "auth/iss-supported-missing": "does not say who it came from",
+  "auth/iss-wrong-issuer": "the answer came from",
+  "auth/iss-unexpected": "the answer came from",
+  "auth/iss-normalized": "the answer came from",
   "auth/scope-retry-limit": "insufficient_scope",
 };
 
 const listing = execFileSync(BUN, [SUITE, "list", "--client"], { env: sandbox().env, encoding: "utf8" });
-const scenarios = [...listing.matchAll(/^ +- (\S+)/gm)].map(([, name]) => name);
-
-test("the suite has the scenarios that the docs count", () => {
-  expect(scenarios).toHaveLength(26);
-  expect(scenarios).toEqual(expect.arrayContaining(NOT_APPLICABLE));
+/** Each with the revisions that it is for. Those of extensions do not apply: docs/protocol.md says why. */
+const scenarios = [...listing.matchAll(/^ +- (\S+) \[(.*)\]/gm)].map(([, name, tags]) => [name, tags.split(",")]);
+const applies = ([name, tags]) => !tags.includes("extension") && !NOT_APPLICABLE.includes(name);
+/** A scenario that is for both eras runs in each, except those of logins, which are slow and the same in both. */
+const runs = scenarios.filter(applies).flatMap(([name, tags]) => {
+  const newestOfEachEra = [tags.findLast((tag) => tag < MODERN), tags.find((tag) => tag === MODERN)];
+  return newestOfEachEra
+    .filter(Boolean)
+    .slice(name.startsWith("auth/") ? -1 : 0)
+    .map((revision) => [name, revision]);
 });
 
-test.each(scenarios.filter((name) => !NOT_APPLICABLE.includes(name)))("client scenario %s", async (scenario) => {
+test("the docs name each scenario that is not run", () => {
+  const docs = readFileSync(join(ROOT, "docs/protocol.md"), "utf8");
+  expect(scenarios).toHaveLength(48);
+  expect(scenarios.filter((scenario) => !applies(scenario) && !docs.includes(`\`${scenario[0]}\``))).toEqual([]);
+});
+
+test.each(runs)("client scenario %s in %s", async (scenario, revision) => {
   const box = sandbox();
   const folder = join(box.dir, "results");
   const args = [SUITE, "client", "--command", DRIVER, "--scenario", scenario, "--output-dir", folder];
+  args.push("--spec-version", revision);
   // Its exit status says less than the results that it saves.
   const report = await new Promise((resolve) =>
     execFile(BUN, args, { env: { ...box.env, BROWSER }, cwd: box.dir }, (_error, stdout, stderr) =>
@@ -41,14 +55,14 @@ test.each(scenarios.filter((name) => !NOT_APPLICABLE.includes(name)))("client sc
   );
   const saved = dirname(readdirSync(folder, { recursive: true }).find((name) => name.endsWith("checks.json")));
   const read = (name) => readFileSync(join(folder, saved, name), "utf8");
-  const checks = JSON.parse(read("checks.json")).filter(({ status }) => status !== "INFO");
+  const checks = JSON.parse(read("checks.json")).filter(({ status }) => status !== "INFO" && status !== "SKIPPED");
   expect(checks.length, report).toBeGreaterThan(0);
   expect(
     checks.filter((check) => check.status !== "SUCCESS" && !isOnlyLate(check)),
     report,
   ).toEqual([]);
   if (scenario in REFUSALS) expect(read("stderr.txt")).toContain(REFUSALS[scenario]);
-  else expect(read("stdout.txt"), report).toMatch(scenario === "initialize" ? /done/ : /called .*done/s);
+  else expect(read("stdout.txt"), report).toMatch(WITHOUT_TOOLS.includes(scenario) ? /done/ : /called .*done/s);
 });
 
 /** A busy machine may reconnect late. Too early is still a failure. */

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { FACADE, ROOT, sandbox } from "../support/sandbox.ts";
@@ -29,7 +29,18 @@ test("the server scenarios go the same behind the gateway as for the fixture alo
 async function runSuite(box, label, program) {
   const url = await bridge({ ...program, env: box.env });
   const folder = join(box.dir, label);
-  const args = [SUITE, "server", "--url", url, "--suite", "all", "--output-dir", folder];
+  const args = [
+    SUITE,
+    "server",
+    "--url",
+    url,
+    "--suite",
+    "all",
+    "--spec-version",
+    "2025-11-25",
+    "--output-dir",
+    folder,
+  ];
   await new Promise((resolve, reject) =>
     // It exits with 1 if any check failed, which the saved checks tell better.
     execFile(BUN, args, { env: box.env, cwd: box.dir }, (error, stdout) =>
@@ -37,12 +48,14 @@ async function runSuite(box, label, program) {
     ),
   );
   return Object.fromEntries(
-    readdirSync(folder).map((name) => [
-      name.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, ""),
-      JSON.parse(readFileSync(join(folder, name, "checks.json"), "utf8"))
-        .filter(({ status }) => status !== "INFO")
-        .map(({ id, status, errorMessage, details }) => ({ id, status, errorMessage, result: details?.result })),
-    ]),
+    readdirSync(folder)
+      .filter((name) => existsSync(join(folder, name, "checks.json")))
+      .map((name) => [
+        name.replace(/^server-|-\d{4}-\d\d-\d\dT.*$/g, ""),
+        JSON.parse(readFileSync(join(folder, name, "checks.json"), "utf8"))
+          .filter(({ status }) => status !== "INFO")
+          .map(({ id, status, errorMessage, details }) => ({ id, status, errorMessage, result: details?.result })),
+      ]),
   );
 }
 

@@ -1,5 +1,6 @@
 import type { ListName } from "../../cache/catalog.ts";
 import type { Caller, Upstream } from "../../upstreams/upstream.ts";
+import { RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import type { ListKind } from "../../wire/protocol.ts";
 
@@ -14,17 +15,30 @@ const MAX_PAGES = 2000;
 const MAX_ITEMS = 50_000;
 const MAX_BYTES = 64 * 1024 * 1024;
 
-/** Every page of one list, item by item and not yet parsed. */
-export async function fetchList(upstream: Upstream, list: ListName, caller: Caller): Promise<Json[]> {
+export interface FetchedList {
+  /** Not yet parsed. */
+  items: Json[];
+  /** How long a modern server says that they stay fresh. */
+  ttlMs: number;
+}
+
+/** Every page of one list. */
+export async function fetchList(upstream: Upstream, list: ListName, caller: Caller): Promise<FetchedList> {
   const { method } = LISTS[list];
   const items: Json[] = [];
   const cursors = new Set<string>();
+  let ttlMs = Number.POSITIVE_INFINITY;
   let bytes = 0;
   let cursor: string | undefined;
   do {
-    if (cursor) cursors.add(cursor);
+    if (cursor !== undefined) cursors.add(cursor);
     if (cursors.size >= MAX_PAGES) throw new Error(`its ${method} has more than ${MAX_PAGES} pages`);
-    const page = await upstream.request(method, Json.object({ cursor }), caller);
+    const page = await upstream.request(method, Json.object({ cursor }), caller).catch((error) => {
+      // An empty cursor is a cursor, but some servers mean by it that there is no more.
+      if (cursor === "" && error instanceof RpcError) return undefined;
+      throw error;
+    });
+    if (!page) break;
     bytes += page.size;
     if (bytes > MAX_BYTES) throw new Error(`its ${method} is larger than ${MAX_BYTES / 1024 / 1024} MB`);
     const listed = page.get(list);
@@ -34,7 +48,9 @@ export async function fetchList(upstream: Upstream, list: ListName, caller: Call
     for (const item of listed.eachItem()) {
       if (items.push(item) > MAX_ITEMS) throw new Error(`its ${method} has more than ${MAX_ITEMS} entries`);
     }
+    const ttl = page.get("ttlMs")?.value;
+    if (upstream.profile.era === "modern" && typeof ttl === "number") ttlMs = Math.min(ttlMs, ttl);
     cursor = page.get("nextCursor")?.string;
-  } while (cursor && !cursors.has(cursor));
-  return items;
+  } while (cursor !== undefined && !cursors.has(cursor));
+  return { items, ttlMs };
 }

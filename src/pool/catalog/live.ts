@@ -27,6 +27,8 @@ const SIDE_LIST_TIMEOUT_MS = 10_000;
 const COALESCE_MS = 50;
 const MAX_COALESCE_MS = 5000;
 const LATE_TOOLS_MS = 2000;
+/** A list that has just been read serves the request that it was read for. */
+const MIN_TTL_MS = 100;
 const ROOTS_WAIT_MS = 1000;
 
 /** A time-out during which this process was paused. It does not show that a list hangs. */
@@ -53,6 +55,8 @@ export class LiveCatalog {
   private readonly loading = new Map<ListName, Promise<void>>();
   /** Lists that the server has said are out of date. */
   private readonly outdated = new Set<ListName>();
+  /** How long the server has said that each list stays fresh. */
+  private readonly lifetimes = new Map<ListName, { ttlMs: number; fetchedAt: number }>();
   private rereadTimer: NodeJS.Timeout | undefined;
   private falseAlarms = 0;
 
@@ -62,10 +66,13 @@ export class LiveCatalog {
     return upstream !== undefined && this.listedBy === upstream;
   }
 
-  isOutdated(name: ListName): boolean {
-    return (
-      this.owner.link.running !== undefined && (this.outdated.has(name) || (name === "tools" && this.loading.has(name)))
-    );
+  /** A call does not wait for a list whose lifetime is zero, or each call would cost two requests. */
+  isOutdated(name: ListName, forCall = false): boolean {
+    if (!this.owner.link.running) return false;
+    if (this.outdated.has(name) || (name === "tools" && this.loading.has(name))) return true;
+    const lifetime = this.lifetimes.get(name);
+    if (!lifetime || (forCall && lifetime.ttlMs <= 0)) return false;
+    return Date.now() - lifetime.fetchedAt > Math.max(lifetime.ttlMs, MIN_TTL_MS);
   }
 
   /** Reads a list from the server, which is started if need be. Loads that race are one. `waiting` can be asked for roots. */
@@ -78,7 +85,7 @@ export class LiveCatalog {
   /** Makes sure that the tools are the running server's. If it has listed them before and fails to now, those serve. */
   async loadForCall(caller: Caller): Promise<void> {
     const { link } = this.owner;
-    if (this.isListedBy(link.running) && !this.isOutdated("tools")) return;
+    if (this.isListedBy(link.running) && !this.isOutdated("tools", true)) return;
     await this.load("tools", caller).catch((error) => this.isListedBy(link.running) || Promise.reject(error));
   }
 
@@ -149,10 +156,15 @@ export class LiveCatalog {
 
   private async readTools(upstream: Upstream, caller: Caller): Promise<void> {
     const { era, capabilities, instructions } = upstream.profile;
-    const tools = await this.fetch("tools", upstream, caller, this.owner.startTimeoutMs()).catch((error) => {
+    const listed = await this.fetch("tools", upstream, caller, this.owner.startTimeoutMs()).catch((error) => {
       // It is asked even if it announces no tools, because some servers forget to.
       if (error instanceof RpcError && (!capabilities.tools || error.code === METHOD_NOT_FOUND)) return [];
       throw error instanceof RpcError ? new Error(`it refused tools/list: ${error.message}`) : error;
+    });
+    const tools = listed.filter((tool) => {
+      const objection = upstream.objectionTo?.(tool);
+      if (objection) this.owner.warn(`left out its tool ${tool.name}: ${objection}`);
+      return !objection;
     });
     const profile = { era, capabilities, instructions };
     const isFirst = this.listedBy !== upstream;
@@ -220,8 +232,13 @@ export class LiveCatalog {
       caller.cancellation.cancel(deadline.pauses > 0 ? new PausedError(message) : new Error(message));
     });
     this.outdated.delete(name);
+    this.lifetimes.delete(name);
     try {
-      return usableEntries(name, await fetchList(upstream, name, caller), this.owner.warn);
+      const { items, ttlMs } = await fetchList(upstream, name, caller);
+      // Zero is what servers send by default. One that announces its changes is not read again for that.
+      const isAnnounced = ttlMs <= 0 && upstream.profile.capabilities[LISTS[name].kind]?.listChanged;
+      if (!isAnnounced) this.lifetimes.set(name, { ttlMs, fetchedAt: Date.now() });
+      return usableEntries(name, items, this.owner.warn);
     } finally {
       deadline.clear();
     }

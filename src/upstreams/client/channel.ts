@@ -11,8 +11,10 @@ export interface Channel {
   send(message: Json, call?: OpenCall): undefined | Promise<void>;
   /** The handshake has settled on this revision. */
   agreed?(version: string): void;
-  /** Whether the server keeps nothing between requests, and so cannot ask questions the legacy way. */
-  readonly stateless?: boolean;
+  /** Whether a request of the wrong era is harmless. Over stdio, some legacy servers exit on one. */
+  readonly toleratesProbe?: boolean;
+  /** Why a modern server's tool cannot be called over this transport, if it cannot. */
+  readonly objectionTo?: (tool: ToolDefinition) => string | undefined;
   /** Evidence for an error message, such as the end of stderr. */
   evidence?(): string;
   close(): Promise<void>;
@@ -31,5 +33,7 @@ export interface OpenCall {
   caller: Caller;
   cancellation: Cancellation;
   tool?: ToolDefinition | undefined;
+  /** It only asks whether the server is modern, before `initialize` is tried, so a refusal is not worth a new token. */
+  isProbe?: boolean;
   timer?: Deadline | undefined;
 }

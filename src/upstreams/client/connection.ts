@@ -1,7 +1,7 @@
 import { Deadline } from "../../time/deadline.ts";
 import { now, seconds } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
-import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
+import { INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { type IncomingRequest, Peer } from "../../wire/peer.ts";
 import { QUESTIONS, type ToolDefinition } from "../../wire/protocol.ts";
@@ -34,6 +34,7 @@ export class Connection {
   /** The sessions whose cancelled calls the server may still be working on, and until when. */
   private readonly cancelled = new Map<object, number>();
   private junk = "";
+  private takesMeta = true;
   private closing: Promise<void> | undefined;
 
   constructor(readonly context: ConnectContext) {
@@ -43,6 +44,9 @@ export class Connection {
       invalid: (_error, excerpt) => {
         this.junk = excerpt;
         return false;
+      },
+      unaddressed: (error) => {
+        this.junk = error.message;
       },
     });
   }
@@ -76,9 +80,10 @@ export class Connection {
     try {
       if (before) await before();
       call.timer = new Deadline(this.context.settings(caller).callTimeoutMs, () => this.silent(call));
-      // Progress is what restarts the time-out, so it is asked for whether or not the host wants it.
-      const meta = (params.get("_meta") ?? caller.meta ?? Json.EMPTY).with({ progressToken: token });
-      return await this.peer.request(method, params.with({ _meta: meta }), cancellation, call);
+      return await this.peer.request(method, this.withProgressToken(method, params, caller, token), cancellation, call);
+    } catch (error) {
+      if (error instanceof RpcError && refusesMeta(error)) this.takesMeta = false;
+      throw error;
     } finally {
       call.timer?.clear();
       this.calls.delete(token);
@@ -89,9 +94,13 @@ export class Connection {
   }
 
   /** Sends a request of the connection's own, with no time-out. */
-  request(method: string, params: Json, cancellation?: Cancellation): Promise<Json> {
-    const call: OpenCall = { caller: this.context.idleCaller, cancellation: cancellation ?? new Cancellation() };
-    return this.peer.request(method, params, cancellation, call);
+  request(method: string, params: Json, cancellation?: Cancellation, isProbe = false): Promise<Json> {
+    const call: OpenCall = {
+      caller: this.context.idleCaller,
+      cancellation: cancellation ?? new Cancellation(),
+      isProbe,
+    };
+    return this.peer.request(method, unlessEmpty(params), cancellation, call);
   }
 
   notify(method: string): Promise<void> | undefined {
@@ -108,6 +117,14 @@ export class Connection {
     this.peer.end(new Error("it was stopped"));
     this.closing ??= this.channel?.close();
     return this.closing ?? Promise.resolve();
+  }
+
+  /** Progress restarts the time-out, so a tool is always asked for it. Strict servers refuse `_meta` elsewhere. */
+  private withProgressToken(method: string, params: Json, caller: Caller, progressToken: number): Json | undefined {
+    const required = params.get("_meta");
+    const meta = required ?? caller.meta;
+    const isWanted = required || (this.takesMeta && (method === "tools/call" || meta));
+    return isWanted ? params.with({ _meta: (meta ?? Json.EMPTY).with({ progressToken }) }) : unlessEmpty(params);
   }
 
   private silent(call: OpenCall): void {
@@ -196,4 +213,13 @@ export class Connection {
     if (sessions.size > 1) return undefined;
     return (parents.find(({ caller }) => !caller.isParked) ?? parents[0])?.caller ?? this.context.idleCaller;
   }
+}
+
+/** The reference clients send no `params` in place of empty ones, and some servers insist on that. */
+function unlessEmpty(params: Json): Json | undefined {
+  return params.members().size > 0 ? params : undefined;
+}
+
+function refusesMeta({ code, body }: RpcError): boolean {
+  return (code === INVALID_PARAMS || code === INVALID_REQUEST) && /\b(_meta|progressToken)\b/.test(body.text);
 }

@@ -3,13 +3,13 @@ import { seconds, settlesWithin } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
 import type { Era } from "../../wire/protocol.ts";
-import type { ConnectContext, Upstream } from "../upstream.ts";
+import { type ConnectContext, CredentialError, type Upstream } from "../upstream.ts";
 import type { Channel, OpenChannel } from "./channel.ts";
 import { Connection } from "./connection.ts";
 import { LegacyUpstream } from "./legacy.ts";
 import { ModernUpstream } from "./modern.ts";
 
-const UPGRADE_PROBE_MS = 2000;
+const PROBE_MS = 2000;
 
 /** Opens the channel and shakes hands in whichever era the server speaks. */
 export async function connectRemote(openChannel: OpenChannel, context: ConnectContext): Promise<Upstream> {
@@ -56,11 +56,14 @@ async function attempt(first: Era, openChannel: OpenChannel, context: ConnectCon
 
 async function shakeHands(first: Era, connection: Connection, channel: Channel): Promise<Upstream> {
   const legacy = (): Promise<Upstream> => LegacyUpstream.open(connection, channel);
-  const modern = (cancellation?: Cancellation): Promise<Upstream> =>
-    ModernUpstream.open(connection, channel, cancellation);
-  let upstream: Upstream;
+  const modern = (cancellation?: Cancellation, isProbe?: boolean): Promise<Upstream> =>
+    ModernUpstream.open(connection, channel, cancellation, isProbe);
+  // A server that speaks both eras may be able to ask the user only in the modern one.
+  const probesFirst = channel.toleratesProbe && first === "legacy" && !connection.context.knownEra;
+  const probed = probesFirst && (await probe((cancellation) => modern(cancellation, true)));
+  if (probed) return probed;
   try {
-    upstream = await (first === "modern" ? modern() : legacy());
+    return await (first === "modern" ? modern() : legacy());
   } catch (refusal) {
     if (!(refusal instanceof RpcError)) throw refusal;
     if (first === "modern") return legacy();
@@ -68,15 +71,12 @@ async function shakeHands(first: Era, connection: Connection, channel: Channel):
     // Not every modern server knows that code, but a legacy one may just as well have refused for its own reasons.
     return (await probe(modern)) ?? Promise.reject(refusal);
   }
-  // A stateless server may speak both eras, and can ask the user only in the modern one.
-  const mayUpgrade = channel.stateless && first === "legacy" && !connection.context.knownEra;
-  return (mayUpgrade && (await probe(modern))) || upstream;
 }
 
 /** Tries the modern era on a server that need not know it, where failure and silence both mean no. */
 async function probe(modern: (cancellation: Cancellation) => Promise<Upstream>): Promise<Upstream | undefined> {
   const cancellation = new Cancellation();
   const opening = modern(cancellation);
-  if (!(await settlesWithin(opening, UPGRADE_PROBE_MS))) cancellation.cancel(new Error("no answer"));
-  return opening.catch(() => undefined);
+  if (!(await settlesWithin(opening, PROBE_MS))) cancellation.cancel(new Error("no answer"));
+  return opening.catch((error) => (error instanceof CredentialError ? Promise.reject(error) : undefined));
 }

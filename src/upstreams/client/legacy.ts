@@ -1,10 +1,11 @@
 import { settlesWithin, sleep } from "../../time/wait.ts";
 import { Json } from "../../wire/json.ts";
-import { IDENTITY, LEGACY_VERSION } from "../../wire/protocol.ts";
+import { IDENTITY, LEGACY_VERSION, LEGACY_VERSIONS } from "../../wire/protocol.ts";
 import type { Caller, Profile, Upstream } from "../upstream.ts";
 import type { Channel } from "./channel.ts";
 import type { Connection } from "./connection.ts";
-import { readProfile } from "./profile.ts";
+import { askingForLinks } from "./links.ts";
+import { readProfile, versionsNamedBy } from "./profile.ts";
 
 const PING_WAIT_MS = 250;
 const ROOTS_APPLY_MS = 50;
@@ -22,10 +23,17 @@ export class LegacyUpstream implements Upstream {
 
   static async open(connection: Connection, channel: Channel): Promise<LegacyUpstream> {
     const { launch, idleCaller } = connection.context;
-    const protocolVersion = launch.legacyVersion ?? LEGACY_VERSION;
-    const params = Json.of({ protocolVersion, capabilities: launch.capabilities, clientInfo: IDENTITY });
-    const result = await connection.request("initialize", params);
-    channel.agreed?.(result.get("protocolVersion")?.string ?? protocolVersion);
+    const initialize = async (protocolVersion: string): Promise<Json> => {
+      const params = Json.of({ protocolVersion, capabilities: launch.capabilities, clientInfo: IDENTITY });
+      const result = await connection.request("initialize", params);
+      channel.agreed?.(result.get("protocolVersion")?.string ?? protocolVersion);
+      return result;
+    };
+    const wanted = launch.legacyVersion ?? LEGACY_VERSION;
+    const result = await initialize(wanted).catch((refusal) => {
+      const other = LEGACY_VERSIONS.find((version) => version !== wanted && versionsNamedBy(refusal).includes(version));
+      return other ? initialize(other) : Promise.reject(refusal);
+    });
     const upstream = new LegacyUpstream(connection, readProfile("legacy", result));
     await connection.notify("notifications/initialized");
     upstream.setLogLevel(idleCaller.logLevel);
@@ -37,7 +45,7 @@ export class LegacyUpstream implements Upstream {
     if (!launch.isShared) this.setLogLevel(caller.logLevel);
     const needsRoots = !this.hasWaitedForRoots && caller.session && launch.capabilities.roots;
     const before = needsRoots ? (): Promise<void> => (this.rootsWait ??= this.awaitRoots()) : undefined;
-    return this.connection.call(method, params, caller, undefined, before);
+    return askingForLinks(caller, () => this.connection.call(method, params, caller, undefined, before));
   }
 
   rootsChanged(): void {

@@ -8,7 +8,7 @@ import { IDENTITY, LIST_KINDS, META, MODERN_VERSION, type ToolDefinition } from 
 import type { Caller, Profile, Upstream } from "../upstream.ts";
 import type { Channel } from "./channel.ts";
 import type { Connection } from "./connection.ts";
-import { readProfile } from "./profile.ts";
+import { readProfile, versionsNamedBy } from "./profile.ts";
 
 const MAX_INPUT_ROUNDS = 100;
 const EMPTY_ROUND_PAUSE_MS = 250;
@@ -24,17 +24,27 @@ export class ModernUpstream implements Upstream {
   private constructor(
     private readonly connection: Connection,
     readonly profile: Profile,
+    readonly objectionTo: Upstream["objectionTo"],
   ) {}
 
-  static async open(connection: Connection, channel: Channel, cancellation?: Cancellation): Promise<ModernUpstream> {
+  static async open(
+    connection: Connection,
+    channel: Channel,
+    cancellation?: Cancellation,
+    isProbe = false,
+  ): Promise<ModernUpstream> {
     const params = withMeta(Json.EMPTY, connection.context.idleCaller);
-    const result = await connection.request("server/discover", params, cancellation);
+    const discover = (): Promise<Json> => connection.request("server/discover", params, cancellation, isProbe);
+    // While a server is being upgraded, one node may refuse the very revision that it names.
+    const result = await discover().catch((refusal) =>
+      versionsNamedBy(refusal).includes(MODERN_VERSION) ? discover() : Promise.reject(refusal),
+    );
     const versions = result.get("supportedVersions");
     if (!versions?.items().some((version) => version.string === MODERN_VERSION)) {
       throw new RpcError(UNSUPPORTED_VERSION, `it speaks only the protocol revisions ${versions?.text ?? "[]"}`);
     }
     channel.agreed?.(MODERN_VERSION);
-    const upstream = new ModernUpstream(connection, readProfile("modern", result));
+    const upstream = new ModernUpstream(connection, readProfile("modern", result), channel.objectionTo);
     const changing = LIST_KINDS.filter((kind) => upstream.profile.capabilities[kind]?.listChanged);
     if (changing.length > 0) {
       void upstream.listen("", Object.fromEntries(changing.map((kind) => [`${kind}ListChanged`, true])), () => {
@@ -52,7 +62,9 @@ export class ModernUpstream implements Upstream {
     let next = first;
     for (let round = 0; round < MAX_INPUT_ROUNDS; round++) {
       const result = await this.connection.call(method, next, caller, tool);
-      if (result.get("resultType")?.string !== "input_required") return result;
+      const type = result.get("resultType");
+      if (!type || type.kind === "null" || type.string === "complete") return result;
+      if (type.string !== "input_required") throw new Error(`its result has the unknown resultType ${type.text}`);
       const inputResponses = await gatherInput(result.get("inputRequests") ?? Json.EMPTY, caller);
       next = first.with({ inputResponses, requestState: result.get("requestState") });
     }

@@ -1,8 +1,8 @@
 import { request as httpRequest, type IncomingMessage, type RequestOptions } from "node:http";
 import type { Environment } from "../../config/origin.ts";
-import { messageOf } from "../../text/message.ts";
 import { IDENTITY } from "../../wire/protocol.ts";
 import { NotRunError } from "../upstream.ts";
+import { AttemptError, attempt } from "./attempt.ts";
 import { proxyFor } from "./proxy.ts";
 
 export interface HttpRequest {
@@ -13,41 +13,64 @@ export interface HttpRequest {
   signal?: AbortSignal | undefined;
   /** Nothing depends on its success. */
   optional?: boolean;
+  /** It changes nothing, so it may be sent again if a kept connection breaks under it. */
+  repeatable?: boolean;
 }
 
 export const POST_HEADERS = { accept: "application/json, text/event-stream", "content-type": "application/json" };
 
-/** Failures that come before a single byte of the request can have been sent. */
-const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH)$|CERT|TLS|SSL|VERIFY/;
-const USER_AGENT = `${IDENTITY.name}/${IDENTITY.version}`;
-const proxyAgents = new Map<string, Promise<RequestOptions["agent"]>>();
+const DEFAULT_HEADERS = {
+  "user-agent": `${IDENTITY.name}/${IDENTITY.version}`,
+  // A proxy that compresses a stream of events holds them back.
+  "accept-encoding": "identity",
+};
+/** Node's own limit is 16 KB, which the cookies and policies of some sites exceed. */
+const MAX_HEADER_BYTES = 256 * 1024;
+/** The proxies that have forwarded a plain request after refusing it a tunnel. */
+const forwarders = new Set<string>();
 
 /** One HTTP request. Node's fetch would give up on a call after five silent minutes, and takes twice as long. */
-export async function sendHttp(
-  { url, method, headers, body, signal }: HttpRequest,
-  env: Environment,
-): Promise<IncomingMessage> {
-  const send = url.protocol === "https:" ? (await import("node:https")).request : httpRequest;
+export async function sendHttp(request: HttpRequest, env: Environment): Promise<IncomingMessage> {
+  const { url } = request;
   const proxy = proxyFor(url, env);
-  const agent = proxy ? await agentFor(proxy) : undefined;
-  const length = body && { "content-length": `${body.reduce((sum, part) => sum + Buffer.byteLength(part), 0)}` };
-  const options = { method, headers: { "user-agent": USER_AGENT, ...headers, ...length }, signal, agent };
-  return new Promise((resolve, reject) => {
-    const request = send(url, options, resolve);
-    request.on("error", (error: NodeJS.ErrnoException) => {
-      const cause = messageOf(error);
-      const unsent = NEVER_CONNECTED.test(error.code ?? "");
-      reject(
-        unsent ? new NotRunError(`cannot reach ${url.origin}: ${cause}`) : new Error(`the connection broke: ${cause}`),
-      );
-    });
-    for (const part of body?.slice(0, -1) ?? []) request.write(part);
-    request.end(body?.at(-1));
-  });
+  try {
+    return await (proxy ? sendThrough(proxy, request) : sendWith(undefined, request));
+  } catch (error) {
+    if (!(error instanceof AttemptError)) throw error;
+    if (error.wasSent) throw new Error(`the connection broke: ${error.message}`);
+    const route = proxy ? ` through the proxy ${new URL(proxy).host}` : "";
+    throw new NotRunError(`cannot reach ${url.origin}${route}: ${error.message}`);
+  }
 }
 
-function agentFor(proxy: string): Promise<RequestOptions["agent"]> {
-  const agent = proxyAgents.get(proxy) ?? import("./proxy-agent.ts").then(({ proxyAgent }) => proxyAgent(proxy));
-  proxyAgents.set(proxy, agent);
-  return agent;
+async function sendThrough(proxy: string, request: HttpRequest): Promise<IncomingMessage> {
+  const { proxyAgent } = await import("./proxy-agent.ts");
+  const mayForward = request.url.protocol === "http:" && proxy.startsWith("http");
+  if (!(mayForward && forwarders.has(proxy))) {
+    try {
+      return await sendWith(proxyAgent(proxy, "tunnel"), request);
+    } catch (error) {
+      // Many proxies open tunnels only to port 443.
+      if (!(mayForward && error instanceof AttemptError && !error.wasSent)) throw error;
+    }
+  }
+  const response = await sendWith(proxyAgent(proxy, "forward"), request);
+  if ((response.statusCode ?? 0) < 400) forwarders.add(proxy);
+  return response;
+}
+
+async function sendWith(agent: RequestOptions["agent"], request: HttpRequest): Promise<IncomingMessage> {
+  const { url, method, body, signal, repeatable = method === "GET" } = request;
+  const send = url.protocol === "https:" ? (await import("node:https")).request : httpRequest;
+  const length = body && { "content-length": `${body.reduce((sum, part) => sum + Buffer.byteLength(part), 0)}` };
+  const headers = { ...DEFAULT_HEADERS, ...request.headers, ...length };
+  // Each failure on a kept connection discards it, so this ends with a new one at the latest.
+  for (;;) {
+    try {
+      return await attempt(send(url, { method, headers, signal, agent, maxHeaderSize: MAX_HEADER_BYTES }), body);
+    } catch (error) {
+      const wasStale = error instanceof AttemptError && error.wasReused && (repeatable || !error.wasSent);
+      if (!wasStale || signal?.aborted) throw error;
+    }
+  }
 }

@@ -1,5 +1,6 @@
 import type { Origin } from "../../config/origin.ts";
 import type { HttpConfig } from "../../config/types.ts";
+import { MODERN_ERRORS } from "../../wire/errors.ts";
 import type { Credential } from "../auth/credential.ts";
 import { otherAuthorization } from "../auth/oauth/account.ts";
 import { OAuthCredential } from "../auth/oauth/credential.ts";
@@ -7,11 +8,12 @@ import { OmpCredential } from "../auth/omp.ts";
 import { connectRemote } from "../client/handshake.ts";
 import type { ConnectContext, Upstream } from "../upstream.ts";
 import type { Endpoint } from "./authorization.ts";
-import { HttpRefusal, PostAddressError } from "./failure.ts";
+import { Cookies } from "./cookies.ts";
+import { HttpRefusal, OldTransportError, PostAddressError, RpcRefusal } from "./failure.ts";
 import { StreamableChannel } from "./streamable.ts";
 
-/** How a server of the old transport answers a POST to its stream's address. */
-const OLD_TRANSPORT_STATUSES: readonly number[] = [400, 404, 405];
+/** A server of the old transport says at once where to post. One of the new never does. */
+const OLD_TRANSPORT_WAIT_MS = 10_000;
 /** Kept across connections and servers, so that one credential is never refreshed twice at once. */
 const ompCredentials = new WeakMap<Origin, Map<string, Credential>>();
 
@@ -23,24 +25,30 @@ export async function connectHttp(config: HttpConfig, context: ConnectContext): 
     ),
     credential: credentialFor(config, context),
     secrets: context.secrets,
+    cookies: new Cookies(context.secrets),
     origin: context.launch.origin,
   };
   if (config.transport === "sse") return connectSse(endpoint, context);
   try {
     return await connectRemote((sink) => new StreamableChannel(endpoint, sink), context);
   } catch (error) {
-    const mayBeOld = !config.transport && error instanceof HttpRefusal && OLD_TRANSPORT_STATUSES.includes(error.status);
-    if (!mayBeOld) throw error;
+    if (config.transport || !suggestsOldTransport(error)) throw error;
     // Unless it does turn out to be an SSE server, the address is wrong, and the first answer says so best.
-    return connectSse(endpoint, context).catch((next) =>
+    return connectSse(endpoint, context, OLD_TRANSPORT_WAIT_MS).catch((next) =>
       Promise.reject(next instanceof PostAddressError ? next : error),
     );
   }
 }
 
-async function connectSse(endpoint: Endpoint, context: ConnectContext): Promise<Upstream> {
+/** Whether a server of the old transport might answer a POST to its stream's address like this. */
+function suggestsOldTransport(error: unknown): boolean {
+  if (error instanceof RpcRefusal) return error.status < 500 && !MODERN_ERRORS.includes(error.code);
+  return error instanceof OldTransportError || (error instanceof HttpRefusal && error.status !== 429);
+}
+
+async function connectSse(endpoint: Endpoint, context: ConnectContext, openWithinMs?: number): Promise<Upstream> {
   const { SseChannel } = await import("./sse.ts");
-  return connectRemote((sink) => new SseChannel(endpoint, sink), context);
+  return connectRemote((sink) => new SseChannel(endpoint, sink, openWithinMs), context);
 }
 
 function credentialFor(config: HttpConfig, { launch, secrets }: ConnectContext): Credential | undefined {

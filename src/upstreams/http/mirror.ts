@@ -1,8 +1,10 @@
+import { eachSchema } from "../../schema/walk.ts";
 import { isRecord } from "../../text/record.ts";
 import type { Json } from "../../wire/json.ts";
 import { META, type ToolDefinition } from "../../wire/protocol.ts";
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEADER_TYPES: readonly unknown[] = ["string", "integer", "boolean"];
 const PLAIN_VALUE = /^[\x21-\x7e]([\x20-\x7e]*[\x21-\x7e])?$/;
 
 /** The headers that repeat parts of a modern request's body, so that proxies can route it unread. */
@@ -16,6 +18,23 @@ export function mirroredHeaders(message: Json, tool: ToolDefinition | undefined)
   if (name !== undefined) headers["mcp-name"] = encode(name);
   mirrorArguments(tool?.inputSchema, params.get("arguments"), headers);
   return headers;
+}
+
+/** Why a tool's `x-mcp-header` marks are invalid, if they are. The protocol forbids calling such a tool. */
+export function headerProblem({ inputSchema }: ToolDefinition): string | undefined {
+  const names = new Set<string>();
+  let problem: string | undefined;
+  eachSchema(inputSchema, ({ "x-mcp-header": name, type }, path) => {
+    if (name === undefined) return;
+    const mark = `its x-mcp-header ${JSON.stringify(name)}`;
+    const isProperty = path.length > 0 && path.every((step, at) => at % 2 === 1 || step === "properties");
+    if (typeof name !== "string" || !HEADER_NAME.test(name)) problem ??= `${mark} is no header name`;
+    else if (!isProperty) problem ??= `${mark} is not on a plain property`;
+    else if (!HEADER_TYPES.includes(type)) problem ??= `${mark} is not on a string, integer or boolean`;
+    else if (names.has(name.toLowerCase())) problem ??= `${mark} is used twice`;
+    else names.add(name.toLowerCase());
+  });
+  return problem;
 }
 
 function mirrorArguments(schema: unknown, value: Json | undefined, headers: Record<string, string>): void {

@@ -3,6 +3,8 @@ import type { Environment } from "../../config/origin.ts";
 import { NotRunError } from "../upstream.ts";
 
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
+const PROTOCOLS: readonly string[] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
+const DEFAULT_PORT = 1080;
 
 /** The proxy for a request, if any. The variables mean what they do to curl, and `HTTP_PROXY` counts in upper case too. */
 export function proxyFor(url: URL, env: Environment): string | undefined {
@@ -13,12 +15,14 @@ export function proxyFor(url: URL, env: Environment): string | undefined {
   const value = name && env[name];
   const exceptions = (env.no_proxy || env.NO_PROXY || "").toLowerCase().split(/[,\s]+/);
   if (!value || exceptions.some((exception) => covers(exception, url))) return undefined;
-  const proxy = value.includes("://") ? value : `http://${value}`;
-  if (/^https?:/i.test(proxy) && URL.canParse(proxy)) return proxy;
+  const [, kind = "http", address = ""] = /^(?:(\w+):\/\/)?([^/]*)/.exec(value.trim()) ?? [];
+  const protocol = kind.toLowerCase().replace(/^socks$/, "socks4");
+  const port = protocol === "https" || /:\d+$/.test(address) ? "" : `:${DEFAULT_PORT}`;
+  const proxy = `${protocol}://${address}${port}`;
+  if (PROTOCOLS.includes(protocol) && URL.canParse(proxy)) return proxy;
   // The value is not quoted, since it may hold a password.
-  throw new NotRunError(
-    `cannot reach ${url.origin}: ${name} must name an http:// or https:// proxy; SOCKS is not supported`,
-  );
+  const kinds = PROTOCOLS.map((each) => `${each}://`).join(", ");
+  throw new NotRunError(`cannot reach ${url.origin}: ${name} must be the address of a proxy (${kinds})`);
 }
 
 /** Whether an item of `NO_PROXY` covers the URL. Beyond what curl reads, it may start with `*.` or end in a port. */

@@ -25,9 +25,9 @@ export async function followRedirects(
   const url = new URL(headers.location, request.url);
   // The other statuses ask for a GET, which would drop the message.
   const keepsMethod = status >= 307 || request.method === "GET";
-  if (keepsMethod && isWithinOrigin(request.url, url)) return followRedirects({ ...request, url }, send, followed + 1);
-  // A server behind a TLS proxy often names itself with http:, and the user must not be told to give up TLS.
+  // A server behind a TLS proxy often names itself with http:, and TLS is never given up.
   if (request.url.protocol === "https:" && url.protocol === "http:") url.protocol = "https:";
+  if (keepsMethod && isWithinOrigin(request.url, url)) return followRedirects({ ...request, url }, send, followed + 1);
   // The query and the password are left out, since they may hold secrets.
   const address = `${url.protocol}//${url.host}${url.pathname}`;
   throw new RedirectError(`${answer}, a redirect to ${address}. If that is its new address, put it in the config.`);

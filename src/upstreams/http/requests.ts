@@ -1,10 +1,16 @@
 import type { IncomingMessage } from "node:http";
 import { timeoutSignal } from "../../time/deadline.ts";
 import { settlesWithin } from "../../time/wait.ts";
+import { Json } from "../../wire/json.ts";
+import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
+import { isEventStream, readBody, readEvents } from "./body.ts";
 import { type HttpRequest, POST_HEADERS } from "./client.ts";
+import { failureOf, soundsLikeLostSession } from "./failure.ts";
 
-const PING = '{"jsonrpc":"2.0","id":"session-check","method":"ping"}';
+/** Not a ping, which servers may answer without a session. */
+const SESSION_CHECK = '{"jsonrpc":"2.0","id":0,"method":"tools/list"}';
+const SESSION_CHECK_MS = 5000;
 const DELETE_TIMEOUT_MS = 1000;
 
 type RequestParts = Partial<Omit<HttpRequest, "url" | "method">>;
@@ -18,22 +24,35 @@ export class StreamableRequests {
 
   async post(request: RequestParts, authorization?: Authorization): Promise<IncomingMessage> {
     const headers = { ...POST_HEADERS, ...request.headers };
+    const sentWith = this.sessionId;
     const response = await this.send("POST", { ...request, headers }, authorization);
-    if ((response.statusCode ?? 0) < 300)
-      this.sessionId ??= response.headers["mcp-session-id"]?.toString() || undefined;
+    // The session that a response names counts, unless a newer one has been named since its request left.
+    if ((response.statusCode ?? 0) < 300 && this.sessionId === sentWith) {
+      this.sessionId = response.headers["mcp-session-id"]?.toString() || sentWith;
+    }
     return response;
   }
 
-  get(lastEventId: string, signal: AbortSignal): Promise<IncomingMessage> {
+  /** Opens a stream of events. It is `optional` unless a call waits for it. */
+  get(lastEventId: string, signal: AbortSignal, optional: boolean): Promise<IncomingMessage> {
     const headers = { accept: "text/event-stream", ...(lastEventId && { "last-event-id": lastEventId }) };
-    return this.send("GET", { headers, signal, optional: true });
+    return this.send("GET", { headers, signal, optional });
   }
 
-  /** Asks whether the server has really forgotten the session, since a request must never be sent again on a guess. */
-  async isSessionGone(signal: AbortSignal): Promise<boolean> {
-    const response = await this.post({ body: [PING], signal }).catch(() => undefined);
-    response?.resume();
-    return response?.statusCode === 400 || response?.statusCode === 404;
+  /** Asks whether the server has really forgotten the session, since a tool's own error can sound the same. */
+  async isSessionGone(): Promise<boolean> {
+    try {
+      const response = await this.post({
+        body: [SESSION_CHECK],
+        signal: timeoutSignal(SESSION_CHECK_MS),
+        repeatable: true,
+      });
+      if ((response.statusCode ?? 0) >= 400) return (await failureOf(response)).sessionLost !== "no";
+      const error = (await firstReply(response))?.get("error");
+      return error !== undefined && soundsLikeLostSession(error.text);
+    } catch (error) {
+      return error instanceof SessionLostError;
+    }
   }
 
   async endSession(): Promise<void> {
@@ -55,4 +74,18 @@ export class StreamableRequests {
     };
     return authorization.send({ ...request, url: this.endpoint.url, method, headers });
   }
+}
+
+async function firstReply(response: IncomingMessage): Promise<Json | undefined> {
+  if (!isEventStream(response)) return Json.fromText(`${await readBody(response)}`);
+  return new Promise((resolve, reject) => {
+    readEvents(response, undefined, {
+      onEvent({ data }) {
+        const message = Json.fromText(data);
+        if (!message || message.get("method")) return;
+        resolve(message);
+        response.destroy();
+      },
+    }).then(() => resolve(undefined), reject);
+  });
 }

@@ -1,16 +1,18 @@
 import { setMaxListeners } from "node:events";
+import { settlesWithin } from "../../time/wait.ts";
 import type { Json } from "../../wire/json.ts";
 import type { Channel, ChannelSink, OpenCall } from "../client/channel.ts";
 import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
+import { AwaitedReplies } from "./awaited.ts";
 import { deliverBody, isEventStream, readEvents } from "./body.ts";
 import { failureOf, PostAddressError } from "./failure.ts";
 import { isWithinOrigin } from "./redirect.ts";
 
 /** The HTTP+SSE transport of revision 2024-11-05: one stream brings every message, and POSTs get no reply. */
 export class SseChannel implements Channel {
-  /** Requests that would be sent again if their reply refuses the token, by id. */
-  private readonly awaited = new Map<string, (reply: Json) => void>();
+  /** Requests that would be sent again if their reply refuses the token. */
+  private readonly awaited = new AwaitedReplies();
   private readonly abort = new AbortController();
   /** Where to post, once the stream has said so. */
   private postUrl: Promise<URL>;
@@ -19,12 +21,15 @@ export class SseChannel implements Channel {
   constructor(
     private readonly endpoint: Endpoint,
     private readonly sink: ChannelSink,
+    /** How long the stream may take to say where to post, if that is less than the whole start may take. */
+    openWithinMs?: number,
   ) {
     // Every open request listens to this one signal.
     setMaxListeners(0, this.abort.signal);
     this.postUrl = new Promise((resolve, reject) => void this.listen(resolve, reject).catch(reject));
     // The first message to be sent reports a failure.
     this.postUrl.catch(() => {});
+    if (openWithinMs) void settlesWithin(this.postUrl, openWithinMs).then((isOpen) => isOpen || this.abort.abort());
   }
 
   agreed(version: string): void {
@@ -34,18 +39,12 @@ export class SseChannel implements Channel {
   async send(message: Json, call?: OpenCall): Promise<void> {
     await this.postUrl;
     const authorization = new Authorization(this.endpoint);
-    const id = call && message.get("id")?.text;
-    if (!call || !id) return this.post(message, authorization);
-    const replied = new Promise<Json>((resolve, reject) => {
-      this.awaited.set(id, resolve);
-      call.cancellation.listen(reject);
+    if (!call) return this.post(message, authorization);
+    const [reply] = await this.awaited.expecting(message, (replied) => {
+      const cancelled = new Promise<never>((_, reject) => call.cancellation.listen(reject));
+      return Promise.all([Promise.race([replied, cancelled]), this.post(message, authorization)]);
     });
-    try {
-      const [reply] = await Promise.all([replied, this.post(message, authorization)]);
-      if (!authorization.isRefusedBy(reply)) return this.sink.message(reply);
-    } finally {
-      this.awaited.delete(id);
-    }
+    if (!authorization.isRefusedBy(reply)) return this.sink.message(reply);
     await authorization.renew();
     return this.post(message, authorization);
   }
@@ -60,7 +59,7 @@ export class SseChannel implements Channel {
     if ((response.statusCode ?? 0) < 400) return void response.resume();
     // Results come on the stream, so a POST that was turned away has not run, whatever its words.
     const { error, sessionLost } = await failureOf(response);
-    throw sessionLost === "no" ? error : new SessionLostError(error.message);
+    throw sessionLost === "no" || (response.statusCode ?? 0) >= 500 ? error : new SessionLostError(error.message);
   }
 
   /** Opens the stream, and reads it until it ends. */
@@ -69,7 +68,7 @@ export class SseChannel implements Channel {
     const request = { url, method: "GET", headers: { accept: "text/event-stream" }, signal: this.abort.signal };
     const response = await new Authorization(this.endpoint).send(request);
     if (!isEventStream(response)) throw (await failureOf(response)).error;
-    const sink = { ...this.sink, message: (message: Json) => this.route(message) };
+    const sink = { ...this.sink, message: (message: Json) => this.awaited.route(message, this.sink.message) };
     const cause = await new Promise<Error>((ended) => {
       readEvents(response, this.sink.backpressure, {
         onEvent: ({ event = "message", data }) => {
@@ -88,11 +87,5 @@ export class SseChannel implements Channel {
     response.destroy();
     failed(cause);
     this.sink.closed(cause);
-  }
-
-  private route(message: Json): void {
-    const waiting = message.get("method") ? undefined : this.awaited.get(message.get("id")?.text ?? "");
-    if (waiting) waiting(message);
-    else this.sink.message(message);
   }
 }

@@ -1,13 +1,16 @@
+import type { IncomingMessage } from "node:http";
 import { settlesWithin } from "../../time/wait.ts";
 import { RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { MODERN_VERSION } from "../../wire/protocol.ts";
 import type { Channel, ChannelSink, OpenCall } from "../client/channel.ts";
-import { SessionLostError } from "../upstream.ts";
+import { SessionLostError, StateLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
-import { failureOf } from "./failure.ts";
-import { mirroredHeaders } from "./mirror.ts";
-import { awaitReply } from "./reply.ts";
+import { AwaitedReplies } from "./awaited.ts";
+import { isEventStream } from "./body.ts";
+import { failureOf, soundsLikeLostSession } from "./failure.ts";
+import { headerProblem, mirroredHeaders } from "./mirror.ts";
+import { awaitReply, LINGER_MS } from "./reply.ts";
 import { StreamableRequests } from "./requests.ts";
 import { listen } from "./streams.ts";
 
@@ -16,9 +19,16 @@ const STREAM_OPEN_WAIT_MS = 200;
 
 /** Streamable HTTP: a POST for each message, and in the legacy era a GET for what the server sends unasked. */
 export class StreamableChannel implements Channel {
+  readonly objectionTo = headerProblem;
+  readonly toleratesProbe = true;
   private readonly requests: StreamableRequests;
   /** Aborts each request that is under way. */
   private readonly open = new Set<AbortController>();
+  private readonly awaited = new AwaitedReplies();
+  /** Gives up each request whose reply can only come on the server's own stream. */
+  private readonly deferred = new Set<() => void>();
+  private hasOwnStream = false;
+  private isForgotten = false;
   private closed = false;
 
   constructor(
@@ -28,10 +38,6 @@ export class StreamableChannel implements Channel {
     this.requests = new StreamableRequests(endpoint);
   }
 
-  get stateless(): boolean {
-    return this.requests.sessionId === undefined;
-  }
-
   agreed(version: string): void {
     this.requests.version = version;
   }
@@ -39,23 +45,22 @@ export class StreamableChannel implements Channel {
   async send(message: Json, call?: OpenCall): Promise<void> {
     const method = message.get("method")?.string;
     // In the modern era, closing a request's stream is what cancels it.
-    if (this.requests.version === MODERN_VERSION && method === "notifications/cancelled") return;
+    if (!this.isLegacy && method === "notifications/cancelled") return;
     // A server that floods us with requests must not get a socket for each answer.
     if (!call && this.open.size > MAX_OPEN_REQUESTS) return;
+    if (this.isForgotten) throw new SessionLostError("it has forgotten its session");
+    // A session that was opened for the probe of the modern era is not the one to go on with.
+    if (method === "initialize") this.requests.sessionId = undefined;
     await this.abortable(async (abort) => {
       const unlisten = call?.cancellation.listen(() => abort.abort());
       try {
-        await this.post(message, call, new Authorization(this.endpoint), abort);
+        const authorization = new Authorization(this.endpoint);
+        if (call) await this.request(message, call, authorization, abort);
+        else (await this.requests.post({ body: message.parts(), signal: abort.signal }, authorization)).resume();
       } finally {
         unlisten?.();
       }
-    });
-    if (method !== "notifications/initialized") return;
-    // What the server sends before this stream is open is lost, so the first call waits a moment for it.
-    const opening = new Promise<void>((opened) => {
-      void this.abortable(({ signal }) => listen(this.requests, this.sink, signal, opened));
-    });
-    await settlesWithin(opening, STREAM_OPEN_WAIT_MS);
+    }).finally(() => method === "notifications/initialized" && this.openOwnStream());
   }
 
   async close(): Promise<void> {
@@ -64,37 +69,115 @@ export class StreamableChannel implements Channel {
     await this.requests.endSession();
   }
 
-  /** Sends a message and, for a request, reads until its reply has come. */
-  private async post(
+  private get isLegacy(): boolean {
+    return this.requests.version !== undefined && this.requests.version !== MODERN_VERSION;
+  }
+
+  /** What the server sends before this stream is open is lost, so the first call waits a moment for it. */
+  private async openOwnStream(): Promise<void> {
+    const passOn = (message: Json): void => {
+      // An error with no id is about none of the requests that are answered in their own POSTs.
+      if (message.get("method") || this.deferred.size > 0) this.sink.message(message);
+    };
+    const sink = { ...this.sink, message: (message: Json): void => this.awaited.route(message, passOn) };
+    this.hasOwnStream = true;
+    const opening = new Promise<void>((opened) => {
+      const tried = (isOpen: boolean): void => {
+        opened();
+        this.hasOwnStream = isOpen;
+        if (!isOpen) for (const giveUp of this.deferred) giveUp();
+      };
+      void this.abortable(({ signal }) => listen(this.requests, sink, signal, tried));
+    });
+    await settlesWithin(opening, STREAM_OPEN_WAIT_MS);
+  }
+
+  /** Sends a request, and passes on its reply from wherever that comes. */
+  private async request(
     message: Json,
-    call: OpenCall | undefined,
+    call: OpenCall,
     authorization: Authorization,
     abort: AbortController,
   ): Promise<void> {
-    const { signal } = abort;
-    const hadSession = this.requests.sessionId !== undefined;
-    const request = { body: message.parts(), headers: mirroredHeaders(message, call?.tool), signal };
-    const response = await this.requests.post(request, authorization);
-    let refused = false;
-    if ((response.statusCode ?? 0) >= 400) {
-      const { error, sessionLost } = await failureOf(response);
-      const lost =
-        hadSession &&
-        (sessionLost === "yes" || (sessionLost === "perhaps" && (await this.requests.isSessionGone(signal))));
-      if (lost) throw new SessionLostError(error.message);
-      refused = error instanceof RpcError && authorization.isRefusedBy(Json.object({ error: error.body }));
-      if (!refused) throw error;
-    } else if (!call) {
-      response.resume();
-    } else {
-      const passOn = { ...this.sink, message: (other: Json): void => this.sink.message(other, call) };
-      const reply = await awaitReply(this.requests, response, message.get("id")?.text, passOn, signal);
-      refused = authorization.isRefusedBy(reply);
-      if (!refused) this.sink.message(reply, call);
+    const reply = await this.awaited.expecting(message, (shared) => {
+      // The request's own response may never end once the reply has come another way.
+      void shared.then(() => setTimeout(() => abort.abort(), LINGER_MS).unref());
+      return Promise.race([shared, this.post(message, call, authorization, abort.signal, shared)]);
+    });
+    if (authorization.isRefusedBy(reply)) {
+      await authorization.renew();
+      return this.abortable((next) => {
+        call.cancellation.listen(() => next.abort());
+        return this.request(message, call, authorization, next);
+      });
     }
-    if (!refused) return;
-    await authorization.renew();
-    return this.post(message, call, authorization, abort);
+    const error = reply.get("error");
+    if (error && soundsLikeLostSession(error.text) && (await this.confirmsLostSession())) {
+      throw this.lostSession(message, RpcError.from(error));
+    }
+    this.sink.message(reply, call);
+  }
+
+  private async post(
+    message: Json,
+    call: OpenCall,
+    authorization: Authorization,
+    signal: AbortSignal,
+    shared: Promise<Json>,
+  ): Promise<Json> {
+    const hadSession = this.requests.sessionId !== undefined;
+    const headers = mirroredHeaders(message, call.tool);
+    const request = {
+      body: message.parts(),
+      headers,
+      signal,
+      optional: call.isProbe,
+      repeatable: isRepeatable(message),
+    };
+    const response = await this.requests.post(request, authorization);
+    const status = response.statusCode ?? 0;
+    if (status < 400) {
+      const passOn = (other: Json): void => this.awaited.route(other, (rest) => this.sink.message(rest, call));
+      const reply = await awaitReply(this.requests, response, message, { ...this.sink, message: passOn }, signal);
+      return reply ?? this.awaitOnOwnStream(response, shared, signal);
+    }
+    const { error, sessionLost } = await failureOf(response);
+    if (sessionLost === "yes" ? hadSession : sessionLost === "perhaps" && (await this.confirmsLostSession())) {
+      throw status < 500 ? new SessionLostError(error.message) : this.lostSession(message, error);
+    }
+    const refusal = error instanceof RpcError && Json.object({ error: error.body });
+    if (refusal && authorization.isRefusedBy(refusal)) return refusal;
+    throw error;
+  }
+
+  /** Some servers only acknowledge a POST, and put the reply on their own stream. */
+  private async awaitOnOwnStream(response: IncomingMessage, shared: Promise<Json>, signal: AbortSignal): Promise<Json> {
+    const problem = `it answered HTTP ${response.statusCode} without a reply`;
+    // A stream that ends with no reply has most likely been dropped.
+    const mayStillCome = this.hasOwnStream && (!isEventStream(response) || (await settlesWithin(shared, LINGER_MS)));
+    if (!mayStillCome) throw new Error(problem);
+    return new Promise((resolve, reject) => {
+      const giveUp = (): void => {
+        this.deferred.delete(giveUp);
+        reject(new Error(`${problem}, and its own stream is closed`));
+      };
+      this.deferred.add(giveUp);
+      signal.addEventListener("abort", giveUp);
+      void shared.then(resolve).then(() => this.deferred.delete(giveUp));
+    });
+  }
+
+  private async confirmsLostSession(): Promise<boolean> {
+    return this.isLegacy && (await this.requests.isSessionGone());
+  }
+
+  /** For a session that was lost with no proof that the request was turned away. The next request opens a new one. */
+  private lostSession(request: Json, { message }: Error): Error {
+    this.isForgotten = true;
+    if (isRepeatable(request)) return new SessionLostError(message);
+    return new StateLostError(
+      `${message}\nIt forgot its session, so any state that it held is gone. The next call opens a new one.`,
+    );
   }
 
   private async abortable(work: (abort: AbortController) => Promise<void>): Promise<void> {
@@ -107,4 +190,8 @@ export class StreamableChannel implements Channel {
       this.open.delete(abort);
     }
   }
+}
+
+function isRepeatable(request: Json): boolean {
+  return request.get("method")?.string !== "tools/call";
 }

@@ -1,9 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import { setTimeout as setTimeoutAsync } from "node:timers/promises";
+import { messageOf } from "../../text/message.ts";
 import { backOffMs } from "../../time/back-off.ts";
 import { now } from "../../time/wait.ts";
 import type { MessageSink } from "../../wire/lines.ts";
-import { deliverBody, isEventStream, readEvents, TooLargeError } from "./body.ts";
+import { CredentialError } from "../upstream.ts";
+import { deliverBody, isEventStream, readBody, readEvents, TooLargeError } from "./body.ts";
 import type { StreamableRequests } from "./requests.ts";
 
 /** Where a stream of events has got to, so that it can be taken up again. */
@@ -12,71 +14,99 @@ interface Position {
   retryMs: number;
 }
 
+export interface EventSink extends MessageSink {
+  /** The stream has said where to post, as those of the HTTP+SSE transport do. */
+  endpoint?(): void;
+}
+
 const RETRY_MS = 250;
 const MAX_RETRY_MS = 30_000;
-/** How often a resumed stream may end with nothing new before its call is given up. */
-const MAX_EMPTY_RESUMES = 2;
+const MIN_POLL_MS = 20;
+const MAX_POLL_MS = 1000;
+/** How often in a row a stream may fail to resume before its call is given up. */
+const MAX_FAILED_RESUMES = 3;
+/** A 409 says that the server has yet to notice that the last stream is gone. */
+const BUSY_STATUSES: readonly number[] = [408, 409, 429];
 
-/** Reads a request's stream. If it drops and the server numbers its events, takes it up where it stopped. */
+/**
+ * Reads a request's stream. If it ends early and the server numbers its events, takes it up where it stopped.
+ * A server may end it any number of times, to be polled: the call's own time-out is the limit.
+ */
 export async function follow(
   requests: StreamableRequests,
   first: IncomingMessage,
-  sink: MessageSink,
+  sink: EventSink,
   signal: AbortSignal,
   done: () => boolean,
 ): Promise<void> {
   const position: Position = { lastEventId: "", retryMs: RETRY_MS };
-  let response = first;
-  for (let emptyResumes = 0; ; ) {
+  let breakage = await readStream(first, position, sink).catch((error: Error) => error);
+  for (let failures = 0, emptyPolls = 0; !done(); ) {
     const before = position.lastEventId;
-    const breakage = await readStream(response, position, sink).catch((error: Error) => error);
-    if (done()) return;
-    emptyResumes = position.lastEventId === before ? emptyResumes + 1 : 0;
-    const hopeless = !position.lastEventId || emptyResumes > MAX_EMPTY_RESUMES || breakage instanceof TooLargeError;
-    if (hopeless && breakage) throw breakage;
-    if (hopeless) return;
-    await pause(position.retryMs, signal);
+    if (breakage && (!before || breakage instanceof TooLargeError)) throw breakage;
+    if (!before || signal.aborted) return;
+    await pause(Math.max(position.retryMs, backOffMs(emptyPolls, MIN_POLL_MS, MAX_POLL_MS)), signal);
+    let isRefused = false;
     try {
-      response = await requests.get(position.lastEventId, signal);
-      if (!isEventStream(response)) throw new Error(`HTTP ${response.resume().statusCode}`);
+      const response = await requests.get(before, signal, false);
+      const status = response.statusCode ?? 0;
+      isRefused = status >= 400 && !isBusy(status);
+      if (status >= 400) throw new Error(`HTTP ${response.resume().statusCode}`);
+      // A connection that opens shows that the server is there, however it ends.
+      failures = 0;
+      const reading = isStream(response)
+        ? readStream(response, position, sink)
+        : readBody(response, sink.backpressure).then((body) => deliverBody(body, sink));
+      breakage = await reading.catch((error: Error) => error);
     } catch (error) {
       // The request has been delivered, so no failure from here on may pass for "not run".
-      throw new Error(`its stream dropped, and could not be resumed: ${(error as Error).message}`);
+      if (isRefused || error instanceof CredentialError || ++failures === MAX_FAILED_RESUMES) {
+        throw new Error(`its stream dropped, and could not be resumed: ${messageOf(error)}`);
+      }
     }
+    emptyPolls = position.lastEventId === before ? emptyPolls + 1 : 0;
   }
 }
 
-/** Keeps the server's own stream open for as long as the server offers one. */
+/** Keeps the server's own stream open for as long as the server offers one. `tried` hears of each attempt to open it. */
 export async function listen(
   requests: StreamableRequests,
   sink: MessageSink,
   signal: AbortSignal,
-  opened: () => void,
+  tried: (isOpen: boolean) => void,
 ): Promise<void> {
   const position: Position = { lastEventId: "", retryMs: RETRY_MS };
   let offered = false;
   for (let failures = 0; !signal.aborted; failures++) {
     const startedAt = now();
-    try {
-      const response = await requests.get(position.lastEventId, signal).finally(opened);
-      if (!isEventStream(response)) {
-        response.resume();
-        // A token that is refused now may be replaced by the next call or login.
-        const isTemporary = (response.statusCode ?? 0) >= 500 || (offered && response.statusCode === 401);
-        if (!isTemporary) return;
-      } else {
-        offered = true;
-        await readStream(response, position, sink);
-      }
-    } catch {
-      // Nobody waits for this stream. If the server is really gone, the next call finds out why.
+    const before = position.lastEventId;
+    // If the server is really gone, the next call finds out why.
+    const response = await requests.get(before, signal, true).catch(() => undefined);
+    tried(response !== undefined && isStream(response));
+    if (response && isStream(response)) {
+      offered = true;
+      await readStream(response, position, sink).catch(() => {});
+    } else if (response) {
+      const status = response.resume().statusCode ?? 0;
+      // A token that is refused now may be replaced by the next call or login.
+      if (!isBusy(status) && !(offered && status === 401)) return;
     }
-    if (now() - startedAt > MAX_RETRY_MS) failures = 0;
+    if (now() - startedAt > MAX_RETRY_MS || position.lastEventId !== before) failures = 0;
     await pause(backOffMs(failures, Math.max(position.retryMs, RETRY_MS), MAX_RETRY_MS), signal);
   }
 }
 
-function readStream(response: IncomingMessage, position: Position, sink: MessageSink): Promise<void> {
+function isBusy(status: number): boolean {
+  return status >= 500 || BUSY_STATUSES.includes(status);
+}
+
+/** Some servers name no type in their answer to a GET. */
+function isStream(response: IncomingMessage): boolean {
+  const { statusCode, headers } = response;
+  return statusCode === 200 && (isEventStream(response) || !(headers["content-type"] ?? headers["content-length"]));
+}
+
+function readStream(response: IncomingMessage, position: Position, sink: EventSink): Promise<void> {
   return readEvents(response, sink.backpressure, {
     onRetry(ms) {
       position.retryMs = ms;
@@ -84,6 +114,7 @@ function readStream(response: IncomingMessage, position: Position, sink: Message
     onEvent({ id, event = "message", data }) {
       position.lastEventId = id ?? position.lastEventId;
       if (event === "message") deliverBody(Buffer.from(data), sink);
+      else if (event === "endpoint") sink.endpoint?.();
     },
   });
 }

@@ -2,15 +2,18 @@ import { expect, test } from "vitest";
 import { proxyFor } from "../../../src/upstreams/http/proxy.ts";
 
 test.each([
-  ["https://a.test", { HTTPS_PROXY: "http://upper", https_proxy: "http://lower" }, "http://lower"],
-  ["https://a.test", { HTTPS_PROXY: "http://upper", https_proxy: "" }, "http://upper"],
-  ["https://a.test", { HTTPS_PROXY: "http://own", all_proxy: "http://all" }, "http://own"],
-  ["https://a.test", { HTTP_PROXY: "http://plain", ALL_PROXY: "http://all" }, "http://all"],
+  ["https://a.test", { HTTPS_PROXY: "http://upper", https_proxy: "http://lower" }, "http://lower:1080"],
+  ["https://a.test", { HTTPS_PROXY: "http://upper", https_proxy: "" }, "http://upper:1080"],
+  ["https://a.test", { HTTPS_PROXY: "http://own", all_proxy: "http://all" }, "http://own:1080"],
+  ["https://a.test", { HTTP_PROXY: "http://plain", ALL_PROXY: "http://all" }, "http://all:1080"],
   ["https://a.test", { HTTP_PROXY: "http://plain" }, undefined],
   ["https://a.test", { HTTPS_PROXY: "proxy.test:3128" }, "http://proxy.test:3128"],
   ["http://a.test", { HTTP_PROXY: "https://tls" }, "https://tls"],
+  ["http://a.test", { http_proxy: "http://me:pass@plain:80/" }, "http://me:pass@plain:80"],
+  ["https://a.test", { ALL_PROXY: "SOCKS5H://[::1]" }, "socks5h://[::1]:1080"],
+  ["https://a.test", { ALL_PROXY: "socks://old:9" }, "socks4://old:9"],
   ["http://127.0.0.2", { ALL_PROXY: "http://all" }, undefined],
-  ["http://a.test", { ALL_PROXY: "http://all", no_proxy: "b.test", NO_PROXY: "*" }, "http://all"],
+  ["http://a.test", { ALL_PROXY: "http://all", no_proxy: "b.test", NO_PROXY: "*" }, "http://all:1080"],
 ])("%s with %j goes through %s", (url, env, proxy) => {
   expect(proxyFor(new URL(url), env)).toBe(proxy);
 });
@@ -31,8 +34,8 @@ test.each([
   expect([...direct, ...proxied].filter(isDirect)).toEqual(direct);
 });
 
-test.each(["socks5://me:pass@proxy", "http://me:pass@:x"])("%s is refused by the variable's name", (ALL_PROXY) => {
+test.each(["ftp://me:pass@proxy", "http://me:pass@:x"])("%s is refused by the variable's name", (ALL_PROXY) => {
   expect(() => proxyFor(new URL("https://a.test"), { ALL_PROXY })).toThrow(
-    /^cannot reach https:\/\/a.test: ALL_PROXY must name an http:\/\/ or https:\/\/ proxy; SOCKS is not supported$/,
+    /^cannot reach https:\/\/a.test: ALL_PROXY must be the address of a proxy [^@]*$/,
   );
 });

@@ -18,6 +18,7 @@ async function outcome(method, from, statusCode, location, times = 1) {
 test.each([
   ["POST", "https://a.test/x", 308, "/y", "https://a.test/y"],
   ["DELETE", "https://me:pw@a.test/x", 307, "y", "https://me:pw@a.test/y"],
+  ["POST", "https://a.test/x", 307, "http://a.test/x/", "https://a.test/x/"],
   ["POST", "http://a.test/x", 307, "https://a.test/x", "https://a.test/x"],
   ["GET", "https://a.test/x", 302, "/y", "https://a.test/y"],
 ])("%s %s follows a %i to %s", async (method, from, status, location, end) => {
@@ -29,7 +30,6 @@ test.each([
   ["GET", "https://a.test/x", 307, "https://b.test/x", "https://b.test/x"],
   ["GET", "https://a.test/x", 307, "https://a.test:8/x", "https://a.test:8/x"],
   ["GET", "http://a.test:8/x", 307, "https://a.test:8/x", "https://a.test:8/x"],
-  ["POST", "https://a.test/x", 307, "http://a.test/x/", "https://a.test/x/"],
   ["POST", "https://a.test/x", 307, "https://me:pw@a.test/y", "https://a.test/y"],
 ])("%s %s refuses a %i to %s", async (method, from, status, location, shown) => {
   expect(await outcome(method, from, status, location)).toBe(
