@@ -1,6 +1,6 @@
 // What the conformance suite runs as "the client": a host that calls every tool through the built gateway, and a
 // user who runs the login command whenever an error names one. The server's URL is the last argument.
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -55,9 +55,11 @@ async function argumentsFor(name) {
   if (name !== "json_schema_echo") {
     return context.toolCalls?.find((call) => call.name === name)?.arguments ?? ARGUMENTS[name] ?? {};
   }
-  // The schema as it reaches a host.
+  // A model gets the whole schema from `describe`, which leaves the dialect to the list.
+  const tool = "suite__json_schema_2020_12_tool";
+  const { inputSchema } = JSON.parse(await callWithLogin("describe", { tool }));
   const { tools } = await host.listTools();
-  return { schema: tools.find((tool) => tool.name === "suite__json_schema_2020_12_tool").inputSchema };
+  return { schema: { $schema: tools.find(({ name }) => name === tool).inputSchema.$schema, ...inputSchema } };
 }
 
 async function callWithLogin(name, args) {
@@ -66,6 +68,8 @@ async function callWithLogin(name, args) {
   const [command, scope] = /mcp-facade login suite(?: --scope='?([^'\n]+))?/.exec(text) ?? [];
   if (!command && !isError) return text;
   if (!command || ++logins > MAX_LOGINS) throw new Error(text);
-  execFileSync(process.execPath, [FACADE, "login", "suite", ...(scope ? [`--scope=${scope}`] : [])], { env });
+  const login = [FACADE, "login", "suite", ...(scope ? [`--scope=${scope}`] : [])];
+  const { status, stderr } = spawnSync(process.execPath, login, { env, encoding: "utf8" });
+  if (status !== 0 && !stderr.includes("mcp-facade login suite")) throw new Error(stderr);
   return callWithLogin(name, args);
 }

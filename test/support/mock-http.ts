@@ -31,7 +31,7 @@ export async function mockHttp({ style = "stream", lostStatus = 404, intercept, 
     return session;
   };
 
-  const { origin, close } = await listen(async (incoming, response) => {
+  const { origin, close, server } = await listen(async (incoming, response) => {
     const body = await text(incoming);
     const request = {
       verb: incoming.method,
@@ -71,5 +71,5 @@ export async function mockHttp({ style = "stream", lostStatus = 404, intercept, 
     response.end();
   });
   const calls = () => requests.filter((request) => request.method === "tools/call");
-  return { url: `${origin}/mcp`, origin, close, requests, calls, sessions };
+  return { url: `${origin}/mcp`, origin, close, server, requests, calls, sessions };
 }
