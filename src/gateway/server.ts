@@ -55,6 +55,8 @@ export class Server {
   private id: string | undefined;
   private offered: object | undefined;
   private servedBy: Run | undefined;
+  /** A run whose loss an error has already reported. */
+  private reportedLost: Run | undefined;
   private lostState: string | undefined;
   private isClosed = false;
   private readonly warnings = new Set<string>();
@@ -219,7 +221,7 @@ export class Server {
         }
         const isSame =
           this.servedBy === run || (upstream.stateId && this.servedBy?.upstream?.stateId === upstream.stateId);
-        if (!isSame) this.lostState = this.servedBy?.ending;
+        if (!isSame && this.servedBy !== this.reportedLost) this.lostState = this.servedBy?.ending;
         this.servedBy = run;
         isSent = true;
         return upstream.request(method, params, caller, tool).catch(async (error) => {
@@ -236,7 +238,7 @@ export class Server {
       });
     } catch (error) {
       if (error instanceof RpcError) throw error;
-      if (error instanceof StateLostError) this.servedBy = undefined;
+      if (error instanceof StateLostError) this.reportedLost = this.servedBy;
       const mayHaveRun = tool && isSent && !(error instanceof NotRunError);
       throw this.failed(
         error,
