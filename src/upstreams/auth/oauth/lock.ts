@@ -16,22 +16,22 @@ type Work<T> = (lock: LockState) => Promise<T>;
  * `work` runs all the same and is told why. A login or logout can go on, since a refresh checks before it writes.
  */
 export function withTokenLock<T>(account: Account, work: Work<T>, waitMs = 2000): Promise<T> {
-  return locked(account, tokenFile(account), waitMs, work);
+  return locked(tokenFile(account), waitMs, work);
 }
 
 /** Runs `work` as the server's only login. It is a lock of its own, so that refreshes don't wait for a person. */
 export function withLoginLock<T>(account: Account, work: () => Promise<T>): Promise<T> {
-  return locked(account, `${tokenFile(account)}.login`, 0, (lock) => {
+  return locked(`${tokenFile(account)}.login`, 0, (lock) => {
     if (lock === "busy") throw new Error("another login to it is under way; finish or stop that one");
     return work();
   });
 }
 
-async function locked<T>({ origin }: Account, file: string, waitMs: number, work: Work<T>): Promise<T> {
-  // A lock can be lost while the machine sleeps. The work goes on, since tokens that arrive must still be saved.
-  const report = (error: Error): void => origin.warn(`${file}: ${error.message}`);
+async function locked<T>(file: string, waitMs: number, work: Work<T>): Promise<T> {
+  // A lock can be lost during a pause. That does no harm, since the claim in the token file still holds.
+  const ignore = (): void => {};
   const retries = { retries: waitMs / RETRY_MS, factor: 1.5, minTimeout: 10, maxTimeout: RETRY_MS };
-  const options = { realpath: false, stale: STALE_MS, onCompromised: report };
+  const options = { realpath: false, stale: STALE_MS, onCompromised: ignore };
   let release: () => Promise<void>;
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
@@ -45,7 +45,7 @@ async function locked<T>({ origin }: Account, file: string, waitMs: number, work
   try {
     return await work("held");
   } finally {
-    await release().catch(report);
+    await release().catch(ignore);
   }
 }
 
