@@ -57,6 +57,13 @@ test("a number that passes through keeps its digits, and is a number", () => {
   );
 });
 
+test.each(["1.50", "2.0", "1e3", "1E-7", "-0", "0.0000001", "9007199254740993", "0.1"])(
+  "%s alone keeps its digits",
+  (n) => {
+    expect([picked(`[${n}]`, "[0]"), picked(n, "@")]).toEqual([n, n]);
+  },
+);
+
 test("integers of any size, in quotes or not, are ordered and added as BigInt does it", () => {
   const near = fc.bigInt({ min: -3n, max: 3n }).map((n) => n + 10n ** 18n);
   const numbers = fc.array(
@@ -93,5 +100,7 @@ test.each([
 ])("%s reads the result as JMESPath says", (expression, answer) => {
   const text =
     '{ "a": [1, [2, [3]], [ ], 4], "o": {"x": {"n": 1}, "y": {"n": 2}}, "e": { }, "s": ["beta", "2048", "alpha"] }';
-  expect(JSON.parse(picked(text, expression))).toEqual(answer);
+  // With such a number in it, the result is read in place, and not parsed whole.
+  for (const each of [text, text.replace("{", '{"z": 1.50,')])
+    expect(JSON.parse(picked(each, expression))).toEqual(answer);
 });

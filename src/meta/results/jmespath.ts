@@ -7,7 +7,7 @@ import { isRecord } from "../../text/record.ts";
 import { Json } from "../../wire/json.ts";
 import { isEqual, order } from "./compare.ts";
 import { arithmetic, FUNCTIONS } from "./functions.ts";
-import { fieldOf, fromJson, itemsOf, kindOf, membersOf, opened, type Value } from "./values.ts";
+import { fieldOf, fromJson, itemsOf, kindOf, membersOf, opened, rootOf, type Value } from "./values.ts";
 
 type Node = ReturnType<typeof compile>;
 interface Interpreter {
@@ -54,7 +54,7 @@ export function evaluate(data: Json, expression: string): Value {
   const indexed = expression.replace(QUOTED, (whole, json?: string) =>
     json === undefined ? whole : `\`${literals.push(fromJson(Json.parse(json.replaceAll("\\`", "`"), 0))) - 1}\``,
   );
-  return TreeInterpreter.search(compile(indexed), fromJson(data) as JSONValue) as Value;
+  return TreeInterpreter.search(compile(indexed), rootOf(data) as JSONValue) as Value;
 }
 
 /** The library finds an unknown function, or a wrong number of arguments, only when it comes to the call. */

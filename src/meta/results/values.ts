@@ -9,9 +9,18 @@ export type Value = null | boolean | number | string | Json | Value[] | { [key: 
 /** A larger object is searched for each key, and a smaller one is read whole. */
 const SEARCHED_BYTES = 16 * 1024;
 
+const PARSED_BYTES = 512 * 1024;
+/** Too many digits, a fraction that is tiny or ends in a zero, an exponent, or a negative zero. */
+const RESPELT = /[\d.]{16}|0\.0{6}|(\.\d*0|\d[eE][+-]?\d+|-0)[\s,\]}]/;
+
 const searched = new WeakMap<Json, Map<string, Value>>();
 /** Filters and projections read several fields of one row before they go to the next. */
 let lastRead: { object: Json; members: Map<string, Json> } | undefined;
+
+/** A small result is parsed whole, which is quicker, unless a number in it might come out with other digits. */
+export function rootOf(json: Json): Value {
+  return json.size < PARSED_BYTES && !RESPELT.test(`${json.text},`) ? (json.value as Value) : fromJson(json);
+}
 
 export function fromJson(json: Json): Value {
   const { kind } = json;
