@@ -14,6 +14,7 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
     summary: "Move the servers of your hosts behind the gateway, or back",
     load: () => import("./commands/import.ts"),
   },
+  secret: { summary: "Set, list or remove secrets", load: () => import("./commands/secret.ts") },
   login: { summary: "Log in to a server with OAuth", load: () => import("./commands/login.ts") },
   logout: { summary: "Delete a server's OAuth tokens", load: () => import("./commands/logout.ts") },
   tools: { summary: "List the tools that a host is given", load: () => import("./commands/tools.ts") },
