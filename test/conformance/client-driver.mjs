@@ -70,6 +70,7 @@ async function callWithLogin(name, args) {
   if (!command || ++logins > MAX_LOGINS) throw new Error(text);
   const login = [FACADE, "login", "suite", ...(scope ? [`--scope=${scope}`] : [])];
   const { status, stderr } = spawnSync(process.execPath, login, { env, encoding: "utf8" });
-  if (status !== 0 && !stderr.includes("mcp-facade login suite")) throw new Error(stderr);
+  // A server may change its provider right after a login, which then has to be done again.
+  if (status !== 0 && !stderr.includes("its login has expired")) throw new Error(stderr);
   return callWithLogin(name, args);
 }
