@@ -10,6 +10,10 @@ export const FACADE = "facade";
 
 const SPECIAL_KEYS = ["$defaults", "$profiles"];
 const POLICY_KEYS = ["allow", "deny", "confirm", "readOnly"];
+/** Where OpenCode and Zed keep their servers. */
+const IMPORTED_SECTIONS = ["mcp", "context_servers"];
+export const NEEDS_IMPORT =
+  'this is a host\'s own file, which cannot serve as the config; "mcp-facade import" reads it';
 const MAX_NAMED_KEYS = 8;
 
 /** What the top level of a config holds. */
@@ -28,6 +32,8 @@ export function readLayout(root: JsonNode): Layout {
   if (root.type !== "object")
     throw new LocatedError(root, "the config must be an object, with one key for each server");
   const isHostFile = root.children.some(isSection);
+  const foreign = root.children.find(isImportedSection);
+  if (foreign && !isHostFile) throw new LocatedError(foreign, NEEDS_IMPORT);
   const entries: JsonNode[] = [];
   const ignored: JsonNode[] = [];
   const special = new Map<string, JsonNode>();
@@ -67,6 +73,13 @@ export function isFacadeSettings(node: JsonNode): boolean {
 
 function isServer(node: JsonNode): boolean {
   return member(node, "upstream") !== undefined || isUnwrapped(node);
+}
+
+/** A server may have such a name, and a slip in its `upstream`. */
+function isImportedSection(node: JsonNode): boolean {
+  const isEntry = (child: JsonNode): boolean =>
+    !isSlipOf(child.key, "upstream") && ["command", "url"].some((key) => member(child, key));
+  return IMPORTED_SECTIONS.includes(node.key) && !isServer(node) && node.children.some(isEntry);
 }
 
 /** `servers` is also a fair name for a server. */

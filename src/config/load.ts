@@ -4,7 +4,7 @@ import { ConfigError } from "./error.ts";
 import { membersOf, readFields } from "./fields.ts";
 import { isUnwrapped, readHostEntry } from "./host-entry.ts";
 import { type JsonNode, LocatedError, member, plainValue, readJsonc, remarkAt } from "./jsonc.ts";
-import { FACADE, isFacadeSettings, type Layout, readLayout } from "./layout.ts";
+import { FACADE, isFacadeSettings, type Layout, NEEDS_IMPORT, readLayout } from "./layout.ts";
 import type { Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
 import { readProfiles } from "./profiles.ts";
@@ -21,6 +21,7 @@ export const DEFAULT_SETTINGS: Readonly<ServerSettings> = withDefaults({}, {});
 export function loadConfig(explicit: string | undefined, origin: Origin): Config {
   if (explicit === "") throw new ConfigError("the config's path is empty");
   const file = findConfig(explicit, origin);
+  if (file?.endsWith(".toml")) throw new ConfigError(`${file}: ${NEEDS_IMPORT}`);
   return file === undefined ? defaultConfig(origin) : configIn(readJsonc(file), origin);
 }
 

@@ -1,10 +1,11 @@
-import { delimiter, dirname, isAbsolute } from "node:path";
+import { delimiter, dirname, isAbsolute, sep } from "node:path";
 import which from "which";
+import { secretsInText } from "../config/credentials.ts";
 import { isInSafeBase } from "../config/environment.ts";
 import { FORWARDED, FORWARDED_PREFIX } from "../config/forwarded.ts";
 import type { JsonNode } from "../config/jsonc.ts";
 import { DEFAULT_SETTINGS } from "../config/load.ts";
-import type { Origin } from "../config/origin.ts";
+import type { Environment, Origin } from "../config/origin.ts";
 import { installedFile } from "../config/paths.ts";
 import { splitNames } from "../config/select.ts";
 import { isThisGateway, takeOption } from "../config/self-entry.ts";
@@ -17,8 +18,10 @@ import { isSameFile } from "./sources.ts";
 import { CannotMoveError } from "./template.ts";
 import { commonForm, type Translation } from "./translate.ts";
 
-/** Folders that npm and fnm put on the PATH of one command or shell. */
-const TEMPORARY_FOLDER = /node_modules[\\/]\.bin|node-gyp-bin|fnm_multishells/;
+/** Folders that npx, its kin and fnm put on the PATH of one command or shell. */
+const TEMPORARY_FOLDER = /[\\/](_npx|dlx|bunx-[^\\/]*)[\\/]|node-gyp-bin|fnm_multishells/;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const NETWORK_VARIABLE = /^((HTTPS?|ALL|NO)_PROXY|NODE_(EXTRA_CA_CERTS|USE_SYSTEM_CA)|SSL_CERT_(FILE|DIR))$/i;
 
 /** A host's entry that starts the gateway. It throws if the host would expand a part of a path in it. */
 export function newGatewayEntry(host: Host, configFile: string, origin: Origin): Values {
@@ -36,31 +39,48 @@ export function newGatewayEntry(host: Host, configFile: string, origin: Origin):
 }
 
 /** Adds the variables and the time-out that these servers need to the gateway's entry. */
-export function withRequirements(entry: Values, host: Host, servers: Translation[]): Values {
-  const { timeout } = host;
-  const variables = servers.flatMap((server) => server.variables).filter((name) => name !== "PATH");
-  const needs = variables.length > 0 ? forwarding(entry, host, [...new Set(variables)]) : {};
+export function withRequirements(entry: Values, host: Host, servers: Translation[], { env }: Origin): Values {
+  // The host reached these servers itself, with the proxy and the certificates of its own environment.
+  const isRemote = !host.passesEnvironment && servers.some((server) => "url" in server.entry.upstream);
+  const network = Object.keys(env).filter((name) => isRemote && NETWORK_VARIABLE.test(name));
+  const variables = [...servers.flatMap((server) => server.variables), ...network].filter((name) => name !== "PATH");
+  const needs = variables.length > 0 ? forwarding(entry, host, [...new Set(variables)], env) : {};
+  const [key, unitMs = 1, defaultMs = 0] = host.timeout ?? [];
   const timed = servers.map((server) => server.entry).filter((each) => each.callTimeoutMs ?? each.startTimeoutMs);
-  if (timeout && timed.length > 0) {
+  if (key && entry[key] !== 0 && (timed.length > 0 || defaultMs < DEFAULT_SETTINGS.startTimeoutMs)) {
     // The first call to a server also waits for it to start.
     const waits = timed.map(
       (each) => (each.callTimeoutMs ?? 0) + (each.startTimeoutMs ?? DEFAULT_SETTINGS.startTimeoutMs),
     );
-    const [key, unitMs] = timeout;
     const longestMs = Math.max(DEFAULT_SETTINGS.callTimeoutMs, ...waits);
-    needs[key] = Math.max(Math.ceil(longestMs / unitMs), Number(entry[key] ?? 0));
+    // The entry's time-out holds for every server, so it is only ever made longer.
+    const nowMs = entry[key] === undefined ? defaultMs : Number(entry[key]) * unitMs;
+    if (longestMs > nowMs) needs[key] = Math.ceil(Math.min(longestMs, LONGEST_TIMER_MS) / unitMs);
   }
   return { ...entry, ...needs };
 }
 
 /** The names after `--only`. */
 export function onlyOf(entry: Values): string[] | undefined {
-  return splitNames(splitOnly(entry).value);
+  return splitNames(splitOption(entry, "--only").value);
 }
 
-export function withOnly(entry: Values, names: string[]): Values {
-  const { key, rest } = splitOnly(entry);
-  return { ...entry, [key]: [...rest, "--only", [...new Set(names)].join(",")] };
+export function profileOf(entry: Values): string | undefined {
+  return splitOption(entry, "--profile").value;
+}
+
+/** With `undefined`, the option is taken away. */
+export function withOnly(entry: Values, names: string[] | undefined): Values {
+  return withOption(entry, "--only", names && [...new Set(names)].join(","));
+}
+
+export function withProfile(entry: Values, name: string | undefined): Values {
+  return withOption(entry, "--profile", name);
+}
+
+function withOption(entry: Values, option: string, wanted: string | undefined): Values {
+  const { key, rest, value } = splitOption(entry, option);
+  return value === wanted ? entry : { ...entry, [key]: wanted === undefined ? rest : [...rest, option, wanted] };
 }
 
 type GatewayKind = "ours" | "other" | undefined;
@@ -83,38 +103,55 @@ export function gatewayKind(node: JsonNode, host: Host, config: OwnConfig, origi
 }
 
 /** The members of the entry that have the host pass these variables on, for the servers that name them. */
-function forwarding(entry: Values, { reference, withholdsSecrets }: Host, variables: string[]): Values {
+function forwarding(
+  entry: Values,
+  { reference, withholdsSecrets, passesEnvironment }: Host,
+  variables: string[],
+  env: Environment,
+): Values {
   if (reference === "env_vars") {
     const passed = (entry.env_vars as unknown[]) ?? [];
     const added = variables.filter((name) => !passed.includes(name));
     const marked = [asValues(entry.env)[FORWARDED] ?? [], added.filter((name) => !isInSafeBase(name))].flat().join(",");
     return { env_vars: [...passed, ...added], env: { ...asValues(entry.env), [FORWARDED]: marked || undefined } };
   }
-  if (!reference) return {};
+  if (!reference && passesEnvironment) return {};
   const key = Array.isArray(entry.command) ? "environment" : "env";
-  const prefix = withholdsSecrets ? FORWARDED_PREFIX : "";
-  const references = variables.map((name) => [prefix + name, reference(name)]);
+  const references = variables.flatMap((name) => {
+    // A host with no variables gets the value itself, unless that holds a password.
+    if (!reference) return secretsInText(env[name] ?? "").length > 0 ? [] : [[name, env[name]]];
+    return [[withholdsSecrets && !isInSafeBase(name) ? FORWARDED_PREFIX + name : name, reference(name)]];
+  });
   return { [key]: { ...Object.fromEntries(references), ...asValues(entry[key]) } };
 }
 
-function splitOnly(entry: Values): { key: string; rest: string[]; value: string | undefined } {
+function splitOption(entry: Values, option: string): { key: string; rest: string[]; value: string | undefined } {
   const key = Array.isArray(entry.command) ? "command" : "args";
-  return { key, ...takeOption(Array.isArray(entry[key]) ? entry[key].map(String) : [], "--only") };
+  return { key, ...takeOption(Array.isArray(entry[key]) ? entry[key].map(String) : [], option) };
 }
 
 /** Prefers a link on the PATH, such as Homebrew's, since an upgrade keeps the link and removes its target. */
-function runtimePath({ env }: Origin): string {
+function runtimePath(origin: Origin): string {
+  const { env } = origin;
   const search = { path: env.PATH ?? "", pathExt: env.PATHEXT, all: true, nothrow: true } as const;
   const found = which.sync(process.versions.bun ? "bun" : "node", search) ?? [];
-  const isPermanent = (path: string): boolean => isAbsolute(path) && !TEMPORARY_FOLDER.test(path);
-  return found.find((path) => isPermanent(path) && isSameFile(path, process.execPath)) ?? process.execPath;
+  return (
+    found.find((path) => isPermanent(dirname(path), origin) && isSameFile(path, process.execPath)) ?? process.execPath
+  );
 }
 
-/** This shell's PATH, under which the servers are tried. */
-function searchPath({ env }: Origin): string {
-  const folders = (env.PATH ?? "")
+function isPermanent(folder: string, { cwd, env, userHome }: Origin): boolean {
+  // npm adds the `node_modules/.bin` of the working folder and of each one above it. Yarn's global one is elsewhere.
+  const project = /^(.*[\\/])node_modules[\\/]\.bin[\\/]?$/.exec(folder)?.[1];
+  const isOfProject = project && (cwd + sep).startsWith(project) && (env.npm_execpath || project !== userHome + sep);
+  return isAbsolute(folder) && !TEMPORARY_FOLDER.test(folder) && !isOfProject;
+}
+
+/** This shell's PATH, without what is on it only for now. */
+function searchPath(origin: Origin): string {
+  const folders = (origin.env.PATH ?? "")
     .split(delimiter)
     .map((folder) => (/fnm_multishells/.test(folder) ? dirname(process.execPath) : folder));
-  const permanent = folders.filter((folder) => isAbsolute(folder) && !TEMPORARY_FOLDER.test(folder));
+  const permanent = folders.filter((folder) => isPermanent(folder, origin));
   return [...new Set([...permanent, dirname(process.execPath)])].join(delimiter);
 }

@@ -1,13 +1,18 @@
-import { join } from "node:path";
+import { join, parse } from "node:path";
 import type { JsonNode } from "../config/jsonc.ts";
-import type { Origin } from "../config/origin.ts";
+import type { Environment, Origin } from "../config/origin.ts";
+import type { ToolDefinition } from "../wire/protocol.ts";
 import type { Values } from "./files/document.ts";
+import { fromOmp, ompCredentialId, ompValue } from "./omp/entry.ts";
+import { hostsLoadedBy, isOmpInUse, ompFiles, ompRules } from "./omp/settings.ts";
 import { applicationFolder, packagedFolders, portableFolder, userFolder, xdgFolder } from "./places.ts";
-import { claudeCodeRules } from "./rules/claude-code.ts";
+import { claudeCodeAllows, claudeCodeRules, claudeCodeVariables } from "./rules/claude-code.ts";
+import { codexRules, codexRunsUnasked } from "./rules/codex.ts";
+import { geminiAllows, geminiRules } from "./rules/gemini.ts";
 import * as readers from "./rules/readers.ts";
-import type { Rule } from "./rules/rule.ts";
+import type { Rule, RulePlace } from "./rules/rule.ts";
 import * as shapes from "./shapes.ts";
-import { SYNTAX } from "./template.ts";
+import { type Part, SYNTAX } from "./template.ts";
 
 /** All that differs from one host to the next. */
 export interface Host {
@@ -34,8 +39,32 @@ export interface Host {
   expandsTilde?: boolean;
   /** Whether the gateway can ask the user through it, as `confirm` does. */
   canAsk?: boolean;
-  /** An entry's key for the time that a call may take, and its unit in ms. */
-  timeout?: [key: string, unitMs: number];
+  /** An entry's key for the time that a call may take, its unit, and the time that holds without it. */
+  timeout?: [key: string, unitMs: number, defaultMs: number];
+  /** The folder that it starts servers in, if that is not the project's. */
+  folder?(origin: Origin): string;
+  /** The variables that its settings add to the environment that it was started in. */
+  ownVariables?(origin: Origin): Record<string, string>;
+  /** What differs from this description under the user's settings. */
+  variant?(origin: Origin): Partial<Host>;
+  /** What a value in `env` or `headers` stands for, if it is not text with variables. */
+  indirectValue?(text: string, key: string, env: Environment): Part[] | undefined;
+  /** The other hosts whose user-level servers it loads beside those in this file. */
+  loads?(file: string, origin: Origin): string[];
+  /** Whether it runs although this file is missing. */
+  runsWithout?(file: string): boolean;
+  /** The `credentialId` of its own login to a server. */
+  credentialId?(url: string): string;
+  /** Where to allow the gateway's read-only tools. */
+  allows?(root: JsonNode, origin: Origin): RulePlace[];
+  /** It runs a read-only tool without a question or a rule. */
+  trustsReadOnly?: boolean;
+  /** The other tools that it runs that way. */
+  runsUnasked?(tool: ToolDefinition): boolean;
+  /** It hides tools behind a search of its own, so the gateway saves it few tokens. */
+  hasToolSearch?: boolean;
+  /** What its profile lists for the model beside the approved tools, as globs of `used`. */
+  used?: string[];
   /** Turns its own keys into those that most hosts share. */
   toCommon?(entry: Values): Values;
   /** The reverse, for the gateway's entry. */
@@ -64,9 +93,17 @@ export const HOSTS: Host[] = [
     passesEnvironment: true,
     keepsPath: true,
     canAsk: true,
-    timeout: ["timeout", 1],
+    timeout: ["timeout", 1, 100_000_000],
+    ownVariables: claudeCodeVariables,
+    variant(origin) {
+      const { CLAUDE_CODE_MCP_ALLOWLIST_ENV: setting = "" } = { ...origin.env, ...claudeCodeVariables(origin) };
+      if (!/^(1|true|yes|on)$/i.test(setting)) return {};
+      return { passesEnvironment: false, withholdsSecrets: true, reference: (name) => `\${${name}:-}` };
+    },
     fromCommon: typed,
     rules: claudeCodeRules,
+    allows: claudeCodeAllows,
+    hasToolSearch: true,
   },
   {
     id: "claude-desktop",
@@ -79,6 +116,7 @@ export const HOSTS: Host[] = [
     projectFiles: [],
     variables: SYNTAX.none,
     passesEnvironment: false,
+    folder: ({ userHome }) => parse(userHome).root,
     hasHiddenSwitches: true,
   },
   {
@@ -90,7 +128,9 @@ export const HOSTS: Host[] = [
     ...EDITOR,
     canAsk: true,
     toCommon: shapes.fromCursor,
+    folder: ({ userHome }) => userHome,
     rules: readers.cursorRules,
+    allows: readers.cursorAllows,
     hasHiddenSwitches: true,
   },
   {
@@ -106,6 +146,7 @@ export const HOSTS: Host[] = [
     canAsk: true,
     fromCommon: typed,
     rules: readers.vsCodeRules,
+    trustsReadOnly: true,
     hasHiddenSwitches: true,
   },
   {
@@ -118,9 +159,12 @@ export const HOSTS: Host[] = [
     reference: "env_vars",
     passesEnvironment: false,
     canAsk: true,
-    timeout: ["tool_timeout_sec", 1000],
+    timeout: ["tool_timeout_sec", 1000, 120_000],
     toCommon: shapes.fromCodex,
-    rules: readers.codexRules,
+    rules: codexRules,
+    trustsReadOnly: true,
+    runsUnasked: codexRunsUnasked,
+    hasToolSearch: true,
   },
   {
     id: "gemini",
@@ -128,13 +172,14 @@ export const HOSTS: Host[] = [
     files: (origin) => [join(userFolder("GEMINI_CLI_HOME", "", origin), ".gemini/settings.json")],
     sections: MCP_SERVERS,
     projectFiles: [".gemini/settings.json"],
-    variables: SYNTAX.gemini,
+    variables: process.platform === "win32" ? SYNTAX.geminiOnWindows : SYNTAX.gemini,
     reference: (name) => `\${${name}}`,
     withholdsSecrets: true,
     passesEnvironment: true,
     keepsPath: true,
-    timeout: ["timeout", 1],
-    rules: readers.geminiRules,
+    timeout: ["timeout", 1, 600_000],
+    rules: geminiRules,
+    allows: geminiAllows,
   },
   {
     id: "windsurf",
@@ -156,9 +201,10 @@ export const HOSTS: Host[] = [
     projectFiles: [".zed/settings.json"],
     variables: SYNTAX.none,
     passesEnvironment: true,
-    timeout: ["timeout", 1000],
+    timeout: ["timeout", 1000, 60_000],
     toCommon: shapes.fromZed,
     rules: readers.zedRules,
+    allows: readers.zedAllows,
   },
   {
     id: "opencode",
@@ -170,10 +216,29 @@ export const HOSTS: Host[] = [
     variables: SYNTAX.opencode,
     reference: (name) => `{env:${name}}`,
     passesEnvironment: true,
-    timeout: ["timeout", 1],
+    timeout: ["timeout", 1, 60_000],
     toCommon: shapes.fromOpenCode,
     fromCommon: shapes.toOpenCode,
     rules: readers.openCodeRules,
+    allows: readers.openCodeAllows,
+  },
+  {
+    id: "omp",
+    title: "omp",
+    files: ompFiles,
+    sections: MCP_SERVERS,
+    projectFiles: [".omp/mcp.json", ".omp/.mcp.json"],
+    variables: SYNTAX.claude,
+    indirectValue: ompValue,
+    passesEnvironment: true,
+    keepsPath: true,
+    timeout: ["timeout", 1, 30_000],
+    loads: hostsLoadedBy,
+    runsWithout: isOmpInUse,
+    credentialId: ompCredentialId,
+    toCommon: fromOmp,
+    fromCommon: typed,
+    rules: ompRules,
   },
 ];
 
@@ -186,4 +251,5 @@ export const OTHER_HOST: Host = {
   projectFiles: [],
   variables: SYNTAX.unknown,
   passesEnvironment: true,
+  rules: () => [readers.approvedInEntry],
 };

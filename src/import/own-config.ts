@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { ConfigError } from "../config/error.ts";
 import { type JsonNode, member, readJsonc } from "../config/jsonc.ts";
 import { readLayout } from "../config/layout.ts";
-import { loadConfig, namesIn } from "../config/load.ts";
+import { loadConfig } from "../config/load.ts";
 import type { Origin } from "../config/origin.ts";
 import { CONFIG_NAME, findConfig } from "../config/paths.ts";
 import type { Settings } from "../config/schema.ts";
 import { readSecrets } from "../config/secrets.ts";
+import { childrenAt, type Document, readOrEmpty } from "./files/document.ts";
 
 /** The gateway's config, as far as an import needs it. */
 export interface OwnConfig {
@@ -18,8 +19,9 @@ export interface OwnConfig {
   entries: JsonNode[];
   /** Those of them that work, and are in our own form. */
   usable: JsonNode[];
-  /** What a gateway on it serves when it has no `--only`. */
-  served: string[];
+  document: Document;
+  /** The names in `$profiles`. */
+  profiles: string[];
   /** The `envFrom` members, also of the config that is found when none is named. */
   envFrom: JsonNode[];
   secrets: Map<string, string>;
@@ -33,7 +35,8 @@ export const TOOLBOX = { name: "t", entry: { upstream: { builtin: "toolbox" } } 
 export function readOwnConfig(explicit: string | undefined, origin: Origin): OwnConfig {
   const file = findConfig(explicit, origin) ?? join(origin.home, CONFIG_NAME);
   const exists = existsSync(file);
-  const root = exists ? readJsonc(file) : undefined;
+  const document = readOrEmpty(file);
+  const root = exists ? document.root : undefined;
   const { entries = [], defaults = {} } = root ? readLayout(root) : {};
   if (defaults.disabled)
     throw new ConfigError(`${file}: "$defaults" has "disabled", which would switch imported servers off`);
@@ -50,7 +53,8 @@ export function readOwnConfig(explicit: string | undefined, origin: Origin): Own
     usable: entries.filter(
       (node) => root?.children.includes(node) && member(node, "upstream") && !broken.includes(node.key),
     ),
-    served: config ? namesIn(config) : [TOOLBOX.name],
+    document,
+    profiles: childrenAt(root, "$profiles").map(({ key }) => key),
     envFrom: [...entries, ...others].flatMap((node) => member(member(node, "upstream") ?? node, "envFrom") ?? []),
     secrets: readSecrets(origin),
   };

@@ -1,23 +1,37 @@
 import { findPassword, isPassword, isWorthMasking, secretsInText, secretsInUpstream } from "../config/credentials.ts";
 import { UNMASKED } from "../config/secrets.ts";
 import type { HttpConfig, StdioConfig } from "../config/types.ts";
+import { numbered } from "./names.ts";
 import { mapParts, mapStrings, type Part, partsOf, SYNTAX } from "./template.ts";
 
 type Upstream = StdioConfig | HttpConfig;
 
 const PREFIX = "secret:";
 
-/** The upstream with each secret replaced by `${secret:NAME}`. New ones are added to `store`. */
-export function extractSecrets(server: string, upstream: Upstream, store: Map<string, string>): Upstream {
+/** Words that say what kind of secret it is, but not whose. */
+const GENERAL_WORD =
+  /^(API|ACCESS|AUTH|BEARER|CLIENT|PRIVATE|PERSONAL|MCP|KEY|APIKEY|TOKEN|SECRET|PASS(WORD)?|PWD|PAT|\d+)$/;
+
+/**
+ * The upstream with each secret replaced by `${secret:NAME}`. New ones are added to `store`. `reserved` are the names
+ * that other entries refer to: filling in one that is still missing would send this secret to another server.
+ */
+export function extractSecrets(
+  server: string,
+  upstream: Upstream,
+  store: Map<string, string>,
+  reserved: string[] = [],
+): Upstream {
   // Longest first, since one may hold another.
   const secrets = secretsOf(upstream).sort((a, b) => b.length - a.length);
   return mapStrings(upstream, (text, path, before = "") => {
     if (path[0] === "inheritEnv") return text;
     const key = path.at(-1) ?? "";
-    const reference = (secret: string): Part => ({
-      name: PREFIX + storeSecret(secret, `${server}.${key}`.replace(/[^\w.-]/g, "_"), store),
-    });
     const name = /^--?[\w-]+$/.test(before) && !text.startsWith("-") ? before : key;
+    const reference = (secret: string): Part => {
+      const label = labelOf(text.slice(0, Math.max(0, text.indexOf(secret))), name, path[0]);
+      return { name: PREFIX + storeSecret(secret, namesFor(server, label, path[0] === "env"), store, reserved) };
+    };
     const parts = partsOf(text, SYNTAX.facade);
     const password = parts.length === 1 && isPassword(name, plainText(parts)) ? plainText(parts) : undefined;
     const extract = (part: Part): Part[] => {
@@ -48,7 +62,9 @@ function secretsOf(written: Upstream): string[] {
   const upstream = mapStrings(written, (text) => plainText(partsOf(text, SYNTAX.facade)));
   const found = [...secretsInText("command" in upstream ? upstream.command : ""), ...secretsInUpstream(upstream)];
   // A short password in a URL comes with its `:` and `@`, and is left to `findPassword`.
-  return found.filter((secret) => secret && !/^:.*@$/.test(secret));
+  const secrets = found.filter((secret) => secret && !/^:.*@$/.test(secret));
+  // Whoever fills a token in will not write its scheme before it.
+  return secrets.filter((secret) => !secrets.includes(/^(?:Bearer|Basic|Token) +(.+)/i.exec(secret)?.[1] ?? ""));
 }
 
 /** What a string says when no variable is set. */
@@ -56,11 +72,42 @@ function plainText(parts: Part[]): string {
   return parts.map((part) => (typeof part === "string" ? part : plainText(part.fallback ?? []))).join("");
 }
 
+/** The names of the secrets that a config's text refers to. */
+export function secretNamesIn(text: string): string[] {
+  return [...text.matchAll(/\$\{secret:([\w().-]+)/g)].map(([, name = ""]) => name);
+}
+
+/** What a secret is called where it stands: by the text before it, or else by its variable, header or option. */
+function labelOf(textBefore: string, name: string, place: string | undefined): string {
+  if (/:\/\/[^/]*:$/.test(textBefore)) return "password";
+  const label = /([A-Za-z][\w-]*)["']? ?[=:] ?["']?$/.exec(textBefore)?.[1] ?? name;
+  return /^(authorization|url|args|command)$/i.test(label) || (label === name && place === "url") ? "token" : label;
+}
+
+/** Names that tell a reader what to fill in, the best first: `GITHUB_TOKEN`, then `WORK_GITHUB_TOKEN`. */
+function namesFor(server: string, label: string, isVariable: boolean): string[] {
+  const [owner, kind] = [wordsOf(server), wordsOf(label.replace(/^-*(x-)?/i, ""))];
+  const isOwned = kind.join("_").startsWith(`${owner.join("_")}_`);
+  const saysWhose = isOwned || (isVariable && !kind.every((word) => GENERAL_WORD.test(word)));
+  const names = [...(saysWhose ? [kind] : []), ...(isOwned ? [] : [[...owner, ...kind]])];
+  return names.map((words) => words.join("_") || "SECRET");
+}
+
+function wordsOf(name: string): string[] {
+  return (
+    name
+      .replace(/([a-z])([A-Z])/g, "$1_$2")
+      .toUpperCase()
+      .match(/[A-Z\d]+/g) ?? []
+  );
+}
+
 /** Returns the name under which the secret is stored. */
-function storeSecret(secret: string, stem: string, store: Map<string, string>): string {
+function storeSecret(secret: string, names: string[], store: Map<string, string>, reserved: string[]): string {
   const end = isWorthMasking(secret) ? "" : UNMASKED;
-  let name = stem + end;
-  for (let count = 2; store.has(name) && store.get(name) !== secret; count++) name = `${stem}.${count}${end}`;
+  const isTaken = (name: string): boolean =>
+    store.has(name + end) ? store.get(name + end) !== secret : reserved.includes(name + end);
+  const name = (names.find((each) => !isTaken(each)) ?? numbered(names.at(-1) ?? "", isTaken, "_")) + end;
   store.set(name, secret);
   return name;
 }

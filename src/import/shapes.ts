@@ -41,10 +41,12 @@ export function fromCursor({ auth, ...common }: Values): Values {
   return { ...common, oauth: { ...rest, clientId: CLIENT_ID, clientSecret: CLIENT_SECRET } };
 }
 
-/** VS Code adds an entry's PATH to its own. */
+/** VS Code adds an entry's PATH to its own, in whatever case the name is written. */
 export function fromVsCode(entry: Values): Values {
-  const { PATH } = asValues(entry.env);
-  return PATH ? { ...entry, env: { ...asValues(entry.env), PATH: `\${env:PATH}${delimiter}${PATH}` } } : entry;
+  const [key, folders] = Object.entries(asValues(entry.env)).find(([name]) => name.toUpperCase() === "PATH") ?? [];
+  if (!key || !folders) return entry;
+  const { [key]: _written, ...others } = asValues(entry.env);
+  return { ...entry, env: { ...others, PATH: `\${env:PATH}${delimiter}${folders}` } };
 }
 
 export function fromZed({ source: _source, settings, remote, command, ...common }: Values): Values {
@@ -81,10 +83,7 @@ function fromApprovals(serverMode: unknown, tools: Values): Values {
   if (all.some(([, mode]) => mode && !["auto", "prompt", "approve"].includes(`${mode}`))) {
     throw new CannotMoveError("it has an approval mode that the gateway lacks");
   }
-  return {
-    confirm: all.filter(([, mode]) => mode === "prompt").map(([tool]) => tool),
-    trust: all.some(([, mode]) => mode === "approve"),
-  };
+  return { confirm: all.filter(([, mode]) => mode === "prompt").map(([tool]) => tool) };
 }
 
 function localVariable(variable: unknown): unknown {

@@ -3,8 +3,9 @@ import { join, resolve } from "node:path";
 import { ConfigError } from "../config/error.ts";
 import { type JsonNode, member } from "../config/jsonc.ts";
 import { absolutePath, type Origin } from "../config/origin.ts";
-import { childrenAt, type Document, nodeAt, readDocument } from "./files/document.ts";
+import { childrenAt, type Document, nodeAt, readDocument, readOrEmpty } from "./files/document.ts";
 import { HOSTS, type Host, OTHER_HOST } from "./hosts.ts";
+import type { Rewrite } from "./journal.ts";
 
 /** One file of one host. */
 export interface Source {
@@ -19,16 +20,23 @@ export interface Choice {
   from: string | undefined;
 }
 
-/** The files that are there, each once, and why any of the chosen ones could not be read. */
-export function findSources({ hosts, from }: Choice, origin: Origin): { sources: Source[]; problems: string[] } {
+/** The hosts' files and those that earlier imports wrote to, each once, and why any of the chosen ones could not be read. */
+export function findSources(
+  { hosts, from }: Choice,
+  origin: Origin,
+  rewrites: Rewrite[] = [],
+): { sources: Source[]; problems: string[] } {
   const sources: Source[] = from === undefined ? [] : [namedSource(absolutePath(from, origin), hosts[0], origin)];
   const problems: string[] = [];
-  for (const host of HOSTS) {
+  for (const host of [...HOSTS, OTHER_HOST]) {
     let isChosen = from === undefined && (hosts.length === 0 || hosts.includes(host));
-    for (const file of host.files(origin).filter(existsSync)) {
+    const own = host.files(origin).filter((file) => existsSync(file) || host.runsWithout?.(file));
+    const earlier = rewrites.filter((rewrite) => rewrite.host === host.id).map(({ file }) => file);
+    for (const file of [...own, ...earlier.filter(existsSync)]) {
       if (sources.some(({ document }) => isSameFile(document.file, file))) continue;
+      isChosen &&= own.includes(file);
       try {
-        const document = readDocument(file);
+        const document = readOrEmpty(file);
         sources.push({ host, document, isChosen });
         if (host.mergesFiles && entriesOf(host, document.root).length > 0) isChosen = false;
       } catch (error) {
@@ -36,7 +44,11 @@ export function findSources({ hosts, from }: Choice, origin: Origin): { sources:
       }
     }
   }
-  return { sources, problems };
+  const inVariant = (source: Source): Source => ({
+    ...source,
+    host: { ...source.host, ...source.host.variant?.(origin) },
+  });
+  return { sources: sources.map(inVariant), problems };
 }
 
 /** The working folder, and those that Claude Code and Codex remember. */
@@ -75,6 +87,10 @@ export function entriesOf(host: Host, root: JsonNode): JsonNode[] {
 export function projectOf(host: Host, file: string, origin: Origin): string | undefined {
   const name = host.projectFiles.find((each) => file.replaceAll("\\", "/").endsWith(`/${each}`));
   return name && !host.files(origin).some((own) => isSameFile(own, file)) ? file.slice(0, -name.length) : undefined;
+}
+
+export function isUserLevel({ host, document }: Source, origin: Origin): boolean {
+  return host.files(origin).some((own) => own === document.file || isSameFile(own, document.file));
 }
 
 export function isSameFile(first: string, second: string): boolean {

@@ -2,11 +2,22 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { type JsonNode, LocatedError, plainValue, remarkAt } from "../config/jsonc.ts";
 import { FACADE } from "../config/layout.ts";
 import type { Origin } from "../config/origin.ts";
-import { documentOf, editedText, readDocument, type Values } from "./files/document.ts";
+import { editedText, readDocument, readOrEmpty, type Values } from "./files/document.ts";
 import { gatewayKind, newGatewayEntry } from "./gateway-entry.ts";
+import { numbered } from "./names.ts";
+import { isOmpInUse, ompFiles } from "./omp/settings.ts";
 import type { OwnConfig } from "./own-config.ts";
-import { keepAll, keepIf, keepNamed, type Rule } from "./rules/rule.ts";
-import { entriesOf, fileProblem, isSameFile, projectEntries, projectOf, type Source, sectionOf } from "./sources.ts";
+import { type Approval, keepAll, keepIf, keepNamed, type Rule, type RulePlace } from "./rules/rule.ts";
+import {
+  entriesOf,
+  fileProblem,
+  isSameFile,
+  isUserLevel,
+  projectEntries,
+  projectOf,
+  type Source,
+  sectionOf,
+} from "./sources.ts";
 import { CannotMoveError } from "./template.ts";
 import { type Translation, translate } from "./translate.ts";
 
@@ -23,6 +34,12 @@ export interface Survey extends Source {
   section: string[];
   /** The entry that runs the gateway on our config already. */
   gateway: { name: string; entry: Values } | undefined;
+  /** The name of that entry, or of the one that would be added. */
+  gatewayName: string;
+  /** The hosts whose servers it loads too. */
+  loads: string[];
+  /** Where the gateway's read-only tools are to be allowed. */
+  allows: RulePlace[];
   candidates: Candidate[];
   stays: Stay[];
   inProjects: JsonNode[];
@@ -30,6 +47,9 @@ export interface Survey extends Source {
 
 export interface Candidate extends Translation {
   node: JsonNode;
+  approvals: Approval[];
+  /** An approval is lost, by `--drop-approvals`. */
+  losesApproval?: boolean;
 }
 
 export interface Stay {
@@ -46,13 +66,28 @@ export function surveySource(source: Source, context: Context): Survey {
     attempt(node, () => gatewayKind(node, host, context.config, context.origin)) === "ours";
   const own = nodes.find((node) => node.key === FACADE && isGateway(node)) ?? nodes.find(isGateway);
   const gateway = own && { name: own.key, entry: plainValue(own) as Values };
-  const survey: Survey = { ...source, section, gateway, candidates: [], stays: [], inProjects: [] };
+  const loads = isUserLevel(source, context.origin) ? (host.loads?.(document.file, context.origin) ?? []) : [];
+  const gatewayName = own?.key ?? freeGatewayName(nodes);
+  const survey: Survey = {
+    ...source,
+    section,
+    gateway,
+    gatewayName,
+    loads,
+    allows: [],
+    candidates: [],
+    stays: [],
+    inProjects: [],
+  };
   if (!source.isChosen) return survey;
 
   let rules: Rule[];
   try {
     survey.inProjects = projectEntries(source, context.projects);
-    rules = [...commonRules(survey, own, context), ...hostRules(source, context)];
+    const elsewhere = layeredEntries(survey, context.origin);
+    if (!own) survey.gatewayName = freeGatewayName([...nodes, ...elsewhere], isHiddenInOmp(source, context.origin));
+    rules = [...commonRules(survey, own, elsewhere, context), ...hostRules(source, context)];
+    survey.allows = host.allows?.(document.root, context.origin) ?? [];
   } catch (error) {
     const cause = error instanceof CannotMoveError ? remarkAt(document.root, error.message) : fileProblem(error);
     rules = [() => ({ effect: "keep", where: `${cause} (no server is moved until this is corrected)` })];
@@ -68,14 +103,17 @@ export function surveySource(source: Source, context: Context): Survey {
 /** The server with the host's rules carried over, or else the reason why it must stay. */
 function candidateOf(node: JsonNode, { host }: Source, rules: Rule[], context: Context): Candidate | string {
   if (gatewayKind(node, host, context.config, context.origin)) throw new CannotMoveError("it runs mcp-facade itself");
-  const candidate = { ...translate(node, host, context.origin.env), node };
+  const candidate: Candidate = { ...translate(node, host, context.origin.env), node, approvals: [] };
   const { entry } = candidate;
   for (const verdict of rules.flatMap((rule) => rule(node) ?? [])) {
     if (verdict.effect === "keep") return verdict.where;
-    if (verdict.effect === "approve") {
-      if (verdict.isShared && !context.dropsApprovals)
-        return `${verdict.where}, and would stop matching (see --drop-approvals)`;
-      candidate.wasApproved = true;
+    if (verdict.effect === "rewrite") candidate.approvals.push(verdict.approval);
+    else if (verdict.effect === "switch") {
+      if (verdict.isOn) delete entry.disabled;
+      else entry.disabled = true;
+    } else if (verdict.effect === "approve") {
+      if (!context.dropsApprovals) return `${verdict.where}, and would stop matching (see --drop-approvals)`;
+      candidate.losesApproval = true;
     } else if (verdict.effect === "ask" && !host.canAsk) {
       return `${verdict.where}, and the gateway cannot ask through ${host.title}`;
     } else {
@@ -87,24 +125,27 @@ function candidateOf(node: JsonNode, { host }: Source, rules: Rule[], context: C
 }
 
 /** The rules that hold for every host. It throws if the file cannot be rewritten. */
-function commonRules(survey: Survey, own: JsonNode | undefined, { config, origin }: Context): Rule[] {
-  const { host, document, section, gateway, inProjects } = survey;
+function commonRules(
+  survey: Survey,
+  own: JsonNode | undefined,
+  elsewhere: JsonNode[],
+  { config, origin }: Context,
+): Rule[] {
+  const { host, document, section, gateway, gatewayName: name } = survey;
   const nodes = entriesOf(host, document.root);
   if (nodes.length === 0) return [];
   if (isSameFile(document.file, config.file)) throw new CannotMoveError("this file is the gateway's config as well");
   accessSync(document.file, constants.W_OK);
-  const name = gateway?.name ?? FACADE;
   editedText(document, section, [{ name, value: gateway?.entry ?? newGatewayEntry(host, config.file, origin) }]);
 
-  const isLayer = host.mergesFiles || projectOf(host, document.file, origin) !== undefined;
-  const layers = host.files(origin).filter((file) => isLayer && existsSync(file) && !isSameFile(file, document.file));
-  const elsewhere = [...inProjects, ...layers.flatMap((file) => entriesOf(host, readDocument(file).root))];
+  const isServer = (node: JsonNode): boolean =>
+    !["ours", "other"].includes(attempt(node, () => gatewayKind(node, host, config, origin)) ?? "");
   const isOff = gateway?.entry.disabled === true || gateway?.entry.enabled === false;
   return [
     ...(own && isOff ? [keepAll(own, "the gateway's entry is disabled")] : []),
     ...[...nodes, ...elsewhere]
-      .filter((node) => node.key === name && node !== own)
-      .map((node) => keepAll(node, `this entry has the name "${name}", which the gateway needs`)),
+      .filter((node) => node.key === (own?.key ?? FACADE) && isServer(node))
+      .map((node) => keepAll(node, `this entry has the name "${node.key}", which the gateway needs`)),
     ...elsewhere.map((node) =>
       keepNamed(node, node.key, "this entry has its name, and one of the two hides the other"),
     ),
@@ -114,11 +155,28 @@ function commonRules(survey: Survey, own: JsonNode | undefined, { config, origin
   ];
 }
 
+/** The entries in the host's other files that it reads together with this one. */
+function layeredEntries({ host, document, inProjects }: Survey, origin: Origin): JsonNode[] {
+  const isLayer = host.mergesFiles || projectOf(host, document.file, origin) !== undefined;
+  const layers = host.files(origin).filter((file) => isLayer && existsSync(file) && !isSameFile(file, document.file));
+  return [...inProjects, ...layers.flatMap((file) => entriesOf(host, readDocument(file).root))];
+}
+
+/** Of two entries with one name, a host starts one. */
+function freeGatewayName(others: JsonNode[], isFirstTaken = false): string {
+  return numbered(FACADE, (name) => (isFirstTaken && name === FACADE) || others.some(({ key }) => key === name));
+}
+
+/** omp reads the other hosts' project files too, and prefers the entry in its own file. */
+function isHiddenInOmp({ host, document }: Source, origin: Origin): boolean {
+  return projectOf(host, document.file, origin) !== undefined && ompFiles(origin).some(isOmpInUse);
+}
+
 /** The rules beside the host's default file also apply to a file that was named with --from. */
 function hostRules({ host, document }: Source, { projects, origin }: Context): Rule[] {
   const files = host.files(origin);
   const others = files.some((file) => isSameFile(file, document.file)) ? [] : files;
-  const documents = [document, ...others.map((file) => (existsSync(file) ? readDocument(file) : documentOf(file, "")))];
+  const documents = [document, ...others.map((file) => readOrEmpty(file))];
   return documents.flatMap(({ root }) => host.rules?.(root, projects, origin) ?? []);
 }
 

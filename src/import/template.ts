@@ -1,8 +1,9 @@
 import { sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { Environment } from "../config/origin.ts";
-import { REFERENCE } from "../config/variables.ts";
+import { COMMAND_OR_REFERENCE } from "../config/variables.ts";
 
-/** A string of a config is plain text and references. A secret's name starts with `secret:`. */
+/** A string of a config is plain text and references. A secret's name starts with `secret:`, a command's with `exec:`. */
 export type Part = string | { name: string; fallback?: Part[] };
 
 /** How a config refers to variables. Each is a global pattern, whose groups say what was matched. */
@@ -11,9 +12,11 @@ export const SYNTAX = {
   unknown: /(?<foreign>\$\{)/g,
   claude: /\$\{(?<name>[A-Za-z_]\w*)(?::-(?<fallback>[^}]*))?\}/g,
   gemini: /\$(?<bare>[A-Za-z_]\w*)|\$\{(?<name>[A-Za-z_]\w*)(?::-(?<fallback>[^}]*))?\}/g,
+  geminiOnWindows:
+    /\$(?<bare>[A-Za-z_]\w*)|\$\{(?<name>[A-Za-z_]\w*)(?::-(?<fallback>[^}]*))?\}|%(?<percent>[A-Za-z_]\w*)%/g,
   editor: /\$\{(?:env:(?<name>[A-Za-z_]\w*)|(?<home>userHome)|(?<separator>pathSeparator|\/)|(?<foreign>[^}]+))\}/g,
   opencode: /\{(?:env:(?<name>[A-Za-z_]\w*)|(?<foreign>(?:file|env):[^}]+))\}/g,
-  facade: REFERENCE,
+  facade: COMMAND_OR_REFERENCE,
 };
 
 /** Expands to nothing. It keeps a `~` from being first, where the gateway would expand it. */
@@ -31,6 +34,14 @@ export function partsOf(text: string, syntax: RegExp, env: Environment = {}): Pa
     done = match.index + match[0].length;
   }
   return joinText([...parts, text.slice(done)]);
+}
+
+/** The output of a shell command. */
+export function commandPart(command: string): Part {
+  const part = { name: `exec:${command}` };
+  if (!isDeepStrictEqual(partsOf(render([part]), SYNTAX.facade), [part]))
+    throw new CannotMoveError("its command for a value is empty, or has braces that do not pair up");
+  return part;
 }
 
 /** Writes the parts in the gateway's syntax, and escapes what would read as a reference. */
@@ -71,16 +82,20 @@ export function mapStrings<Value>(
 function partOf(match: RegExpMatchArray, syntax: RegExp, env: Environment): Part {
   const { escaped, separator, home, foreign, bare, source = "env", fallback, ...groups } = match.groups ?? {};
   if (escaped) return "${";
+  if (groups.command) return { name: `exec:${groups.command}` };
   if (separator) return sep;
   if (foreign) {
     const kind = /^(workspace[A-Za-z]*$|(input|file|command|config):)/.exec(foreign)?.[0].replace(":", ":…");
     throw new CannotMoveError(`it uses ${kind ? `\${${kind}}` : "a variable"}, which only its host can fill in`);
   }
-  const variable = groups.name ?? bare ?? home;
+  const variable = groups.name ?? bare ?? groups.percent ?? home;
   if (variable === undefined || (source !== "env" && source !== "secret")) return match[0];
   const name = source === "env" ? variable : `${source}:${variable}`;
   // The word may be a piece of a password, so the message does not quote it.
   if (bare && env[bare] === undefined) throw new CannotMoveError("it has a $ before a word that is not a set variable");
+  // Such text is common in an encoded URL.
+  if (groups.percent && env[variable] === undefined)
+    throw new CannotMoveError("it has a %word% that is not a set variable");
   if (fallback === undefined) return { name };
   if (syntax !== SYNTAX.facade && fallback.includes("{"))
     throw new CannotMoveError("a variable's default holds a brace");

@@ -10,17 +10,16 @@ import { asValues } from "./shapes.ts";
 import { CannotMoveError, EMPTY_REFERENCE, mapStrings, type Part, partsOf, render } from "./template.ts";
 
 /** An entry of the gateway's config. */
-export type Entry = { upstream: StdioConfig | HttpConfig } & Settings;
+export type Entry = { upstream: StdioConfig | HttpConfig } & Settings & { profiles?: string[] };
 
 export interface Translation {
   /** It still holds its secrets as plain text. */
   entry: Entry;
   /** What the gateway needs of the host's environment to start it. */
   variables: string[];
-  /** The host ran some of its tools without asking the user. */
-  wasApproved: boolean;
 }
 
+/** The host's rules read these. */
 const APPROVAL_KEYS = ["trust", "alwaysAllow", "autoApprove"];
 /** They say where an entry came from, or how to show it. */
 const IGNORED_KEYS = ["gallery", "version", "name", "icon", "$typeName", "supports_parallel_tool_calls"];
@@ -28,7 +27,6 @@ const IGNORED_KEYS = ["gallery", "version", "name", "icon", "$typeName", "suppor
 /** A host's entry in the gateway's form. It throws if the gateway would read it differently. */
 export function translate(node: JsonNode, host: Host, env: Environment): Translation {
   const { variableHeaders = [], ...common } = commonForm(node, host);
-  const wasApproved = APPROVAL_KEYS.some((key) => !isEmpty(common[key]));
   for (const key of [...APPROVAL_KEYS, ...IGNORED_KEYS]) delete common[key];
 
   const read = readHostEntry(parseJsonc(JSON.stringify(withoutEmpty(common)), ""), true);
@@ -42,10 +40,13 @@ export function translate(node: JsonNode, host: Host, env: Environment): Transla
 
   const variables = new Set<string>();
   const write = (parts: Part[]): string => {
-    for (const part of parts) if (typeof part !== "string" && part !== EMPTY_REFERENCE) variables.add(part.name);
+    for (const part of parts)
+      if (typeof part !== "string" && part !== EMPTY_REFERENCE && !part.name.includes(":")) variables.add(part.name);
     return render(parts);
   };
-  const upstream = mapStrings(read.upstream, (text, [key]) => {
+  const upstream = mapStrings(read.upstream, (text, [key, name = ""]) => {
+    const indirect = key === "env" || key === "headers" ? host.indirectValue?.(text, name, env) : undefined;
+    if (indirect) return write(indirect);
     const isPath = key === "command" || key === "cwd" || (key === "args" && host.expandsTilde);
     const keepsTilde = !isPath && /^~($|[\\/])/.test(text);
     return write([...(keepsTilde ? [EMPTY_REFERENCE] : []), ...partsOf(text, host.variables, env)]);
@@ -62,7 +63,7 @@ export function translate(node: JsonNode, host: Host, env: Environment): Transla
     }
   }
   variables.delete("userHome");
-  return { entry: { upstream, ...withoutEmpty(read.settings) }, variables: [...variables], wasApproved };
+  return { entry: { upstream, ...withoutEmpty(read.settings) }, variables: [...variables] };
 }
 
 /** The entry with the keys that most hosts share, or the gateway's own. */

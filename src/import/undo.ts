@@ -1,37 +1,35 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { editJsoncFile } from "../config/edit.ts";
-import { member, plainValue, readJsonc } from "../config/jsonc.ts";
-import { loadConfig } from "../config/load.ts";
 import type { Origin } from "../config/origin.ts";
-import { findConfig } from "../config/paths.ts";
-import { readSecrets, writeSecrets } from "../config/secrets.ts";
 import { fingerprint } from "../text/fingerprint.ts";
-import { accountOf } from "../upstreams/auth/oauth/account.ts";
-import { forgetLogin } from "../upstreams/auth/oauth/forget.ts";
 import {
   type Change,
+  childrenAt,
   type Document,
   documentOf,
   editedText,
   readDocument,
+  readOrEmpty,
   type Values,
   valueAt,
 } from "./files/document.ts";
 import { rewriteFile } from "./files/rewrite.ts";
-import { onlyOf, withOnly } from "./gateway-entry.ts";
+import { SettingsEditor } from "./files/settings.ts";
+import { onlyOf, profileOf, withOnly, withProfile } from "./gateway-entry.ts";
 import {
-  backUp,
+  changesOf,
+  type FileChange,
   type Journal,
   type Rewrite,
+  type RuleChange,
   readJournal,
+  removeBackups,
   valueFingerprint,
   withImportLock,
   writeJournal,
 } from "./journal.ts";
-import { NEW_CONFIG } from "./own-config.ts";
-import { entriesOf, fileProblem, findSources, isSameFile } from "./sources.ts";
+import { fileProblem } from "./sources.ts";
+import { tidyConfigs } from "./tidy.ts";
 
 export interface Undone {
   /** What was not undone because the user has changed it since. */
@@ -39,37 +37,60 @@ export interface Undone {
   problems: string[];
 }
 
-/** Puts the servers of the chosen rewrites back, newest first, and then tidies the gateway's config. */
+/** Puts the servers and rules of the chosen rewrites back, newest first, and then tidies the gateway's config. */
 export function undo(isChosen: (rewrite: Rewrite) => boolean, origin: Origin): Promise<Undone> {
   return withImportLock(origin, async () => {
     const journal = readJournal(origin);
     const notes = new Set<string>();
     const problems: string[] = [];
+    const undone: Rewrite[] = [];
     for (const rewrite of journal.rewrites.filter(isChosen).reverse()) {
       try {
-        const before = documentOf(rewrite.file, readDocument(rewrite.backup).text);
-        rewriteFile(rewrite.file, (now) => {
-          if (fingerprint(now.text) === rewrite.written) return before.text;
-          backUp(rewrite.host, now, origin);
-          return editedText(now, rewrite.section, changesBack(rewrite, before, now, notes));
-        });
-        const gateway = valueAt(before, [...rewrite.section, rewrite.gateway.name]) as Values | undefined;
-        if (gateway && !onlyOf(gateway))
-          notes.add(`The gateway in ${rewrite.file} has no --only again, and serves its whole config.`);
+        for (const change of rewrite.rules?.toReversed() ?? []) restore(change, (now) => rulesBack(change, now));
+        restore(rewrite, (now, before) =>
+          editedText(now, rewrite.section, changesBack(rewrite, before, now, journal, notes)),
+        );
         journal.rewrites = journal.rewrites.filter((other) => other !== rewrite);
         writeJournal(journal, origin);
+        undone.push(rewrite);
+        removeBackups(changesOf(rewrite), journal);
       } catch (error) {
         problems.push(fileProblem(error));
       }
     }
-    await removeAdditions(journal, notes, origin);
+    for (const rewrite of undone) noteConsequences(rewrite, journal, notes);
+    await tidyConfigs(journal, undone, notes, origin);
     return { notes: [...notes], problems };
   });
 }
 
+/** Gives a file back byte for byte if nothing else has changed it, and otherwise as `merge` says. */
+function restore(
+  { file, backup, written, isNew }: FileChange,
+  merge: (now: Document, before: Document) => string,
+): void {
+  const before = documentOf(file, readDocument(backup).text);
+  rewriteFile(file, (now) => (fingerprint(now.text) === written ? before.text : merge(now, before)));
+  if (isNew && existsSync(file) && readFileSync(file, "utf8") === "") rmSync(file);
+}
+
+function rulesBack({ added, removed }: RuleChange, now: Document): string {
+  const editor = new SettingsEditor(now);
+  for (const setting of added.toReversed()) editor.remove(setting);
+  // A user who has emptied the file wants no rule back.
+  if (now.text !== "") for (const setting of removed) editor.add(setting);
+  return editor.document.text;
+}
+
 /** What takes a rewrite back in a file that has been edited since. */
-function changesBack(rewrite: Rewrite, before: Document, now: Document, notes: Set<string>): Change[] {
-  const { servers, section, file, gateway } = rewrite;
+function changesBack(
+  rewrite: Rewrite,
+  before: Document,
+  now: Document,
+  journal: Journal,
+  notes: Set<string>,
+): Change[] {
+  const { servers, section, file, gateway, profile } = rewrite;
   const valuesOf = (name: string): (Values | undefined)[] =>
     [before, now].map((document) => valueAt(document, [...section, name]) as Values | undefined);
   const changes = servers.flatMap(({ name }): Change[] => {
@@ -80,66 +101,34 @@ function changesBack(rewrite: Rewrite, before: Document, now: Document, notes: S
 
   const { name } = gateway;
   const [was, is] = valuesOf(name);
+  if (!is) return changes;
   if (valueFingerprint(is) === gateway.written) return [...changes, { name, from: before }];
-  const listed = is && onlyOf(is);
-  if (!listed) return changes;
-  const had = (was && onlyOf(was)) ?? [];
-  const left = listed.filter((each) => had.includes(each) || !servers.some(({ as }) => as === each));
-  return [...changes, left.length > 0 ? { name, value: withOnly(is, left) } : { name }];
+  const had = was && onlyOf(was);
+  const left = onlyOf(is)?.filter((each) => had?.includes(each) || !servers.some(({ as }) => as === each));
+  if (left?.length === 0) return [...changes, { name }];
+  if (profile === undefined || profileOf(is) !== profile)
+    return left ? [...changes, { name, value: withOnly(is, left) }] : changes;
+  if (was) return [...changes, { name, value: withOnly(withProfile(is, profileOf(was)), left ?? had) }];
+  return [...changes, left || hasOwnServers(rewrite, journal) ? { name, value: withOnly(is, left) } : { name }];
 }
 
-/** Removes each entry that no host uses any more, with its secrets and login, unless the user has edited it. */
-async function removeAdditions(journal: Journal, notes: Set<string>, origin: Origin): Promise<void> {
-  const inUse = usage(journal, origin);
-  const secrets = readSecrets(origin);
-  const secretsBefore = secrets.size;
-  const released: string[] = [];
-  for (const { config, name, written, secrets: names } of journal.additions) {
-    if (inUse(config, name) || !existsSync(config)) continue;
-    const entry = member(readJsonc(config), name);
-    if (entry && valueFingerprint(plainValue(entry)) !== written)
-      notes.add(`"${name}" has been edited, and so stays in ${config}.`);
-    else {
-      await logOut(config, name, notes, origin);
-      editJsoncFile(config, [{ path: [name], value: undefined }]);
-    }
-    released.push(...names);
-  }
-  // Several configs may share the one store.
-  const configs = new Set([...journal.additions.map(({ config }) => config), findConfig(undefined, origin) ?? ""]);
-  const texts = [...configs].map((config) => (existsSync(config) ? readFileSync(config, "utf8") : "")).join("\n");
-  for (const secret of released) if (!texts.includes(`secret:${secret}`)) secrets.delete(secret);
-  // An empty config would take the toolbox away, which is served when there is none.
-  for (const config of journal.created.filter(existsSync)) {
-    if (readFileSync(config, "utf8").replace(/\s/g, "") === JSON.stringify(NEW_CONFIG)) rmSync(config);
-  }
-  if (secrets.size < secretsBefore) writeSecrets(secrets, origin);
-  const additions = journal.additions.filter(({ config, name }) => inUse(config, name));
-  writeJournal({ ...journal, additions, created: journal.created.filter(existsSync) }, origin);
+/** Whether the user has put a server in a rewrite's profile. */
+function hasOwnServers({ config, profile }: Rewrite, { profileSettings }: Journal): boolean {
+  return readOrEmpty(config).root.children.some(
+    (entry) =>
+      childrenAt(entry, "profiles").some(({ text }) => text === profile) &&
+      !profileSettings.some((each) => each.config === config && each.path[0] === entry.key && each.item === profile),
+  );
 }
 
-/** Once the entry is gone, `logout` could no longer find its tokens. */
-async function logOut(config: string, name: string, notes: Set<string>, origin: Origin): Promise<void> {
-  try {
-    const server = loadConfig(config, origin).servers.find((each) => each.name === name);
-    if (server && "url" in server.upstream) await forgetLogin(accountOf(server, origin));
-  } catch (error) {
-    notes.add(`If the gateway has a login to "${name}", it is kept: ${fileProblem(error)}`);
-  }
-}
-
-/** Tells whether a host still has an entry of a config: by an import, or by an `--only` that the user wrote. */
-function usage({ rewrites }: Journal, origin: Origin): (config: string, name: string) => boolean {
-  const entries = findSources({ hosts: [], from: undefined }, origin)
-    .sources.flatMap(({ host, document }) => entriesOf(host, document.root))
-    .filter(({ type }) => type === "object")
-    .map((node) => plainValue(node) as Values);
-  const mayRunOn = (entry: Values, config: string): boolean => {
-    const words = [entry.command, entry.args].flat();
-    const named = words.includes("--config") ? resolve(origin.cwd, `${words[words.indexOf("--config") + 1]}`) : "";
-    return !existsSync(named) || isSameFile(named, config);
-  };
-  return (config, name) =>
-    rewrites.some((rewrite) => rewrite.config === config && rewrite.servers.some(({ as }) => as === name)) ||
-    entries.some((entry) => onlyOf(entry)?.includes(name) && mayRunOn(entry, config));
+function noteConsequences(
+  { host, file, config, section, gateway }: Rewrite,
+  { rewrites }: Journal,
+  notes: Set<string>,
+): void {
+  if (!rewrites.some((other) => other.config === config)) return;
+  const entry = valueAt(readOrEmpty(file), [...section, gateway.name]) as Values | undefined;
+  if (entry && !onlyOf(entry) && !profileOf(entry))
+    notes.add(`The gateway in ${file} has no --profile again, and serves its whole config.`);
+  if (!entry && host === "omp") notes.add("omp has no gateway of its own now, and sees at most one other host's.");
 }

@@ -11,6 +11,7 @@ import type { Json } from "../wire/json.ts";
 import { openEnvelope, qualifiedName, readContents } from "./envelope.ts";
 import { RESULT_TOOL } from "./facade/definitions.ts";
 import type { Storage } from "./results/fit.ts";
+import { resultRoute } from "./routes.ts";
 
 /** The `call` tool, and with `readOnly` the `facade__read` tool: runs a tool by name. */
 export async function call(gateway: Gateway, input: Json, caller: Caller, readOnly = false): Promise<Json> {
@@ -39,7 +40,12 @@ export async function callForModel(
   const { server } = target;
   // The built-in tools size their own answers.
   const maxChars = server.builtIn || caller.reader ? undefined : server.config.maxResultChars;
-  const storage = (): Storage => ({ origin: gateway.origin, servers: [server.entry], maxChars });
+  const storage = (): Storage => ({
+    origin: gateway.origin,
+    servers: [server.entry],
+    maxChars,
+    route: resultRoute(gateway),
+  });
   // This comes before the call, so that a malformed expression costs no run.
   const pick = select ? (await import("./results/fit.ts")).selector(select, storage()) : undefined;
   keepResultsSwept(gateway.origin);

@@ -46,7 +46,7 @@ export function metaTools(gateway: Gateway): ToolDefinition[] {
   return [
     {
       name: "discover",
-      description: `Search the tools of these servers: ${serverSummary(gateway)}. Returns signatures to use with call.`,
+      description: `Search the tools of these servers: ${serverSummary(gateway)}. Returns signatures to use with ${runWith(gateway)}.`,
       inputSchema: DISCOVER_PARAMETERS,
       annotations: READ_ONLY,
       _meta: ALWAYS_LOAD,
@@ -73,8 +73,15 @@ export function instructions(gateway: Gateway): string {
   const names = namesWithin(gateway.upstreams, NAMES_IN_INSTRUCTIONS_CHARS);
   return (
     upstream ??
-    `Most tools of ${names} are not listed. Find them with discover before you use a shell or give up, then run them with call.`
+    `Most tools of ${names} are not listed. Find them with discover before you use a shell or give up, then run them with ${runWith(gateway)}.`
   );
+}
+
+/** A host may run `facade__read` unasked, where it would ask about `call`. */
+function runWith({ single, builtIn }: Gateway): string {
+  const listsRead =
+    !single && builtIn.config.used.length > 0 && builtIn.tools?.used.some(({ item }) => item.name === "read");
+  return listsRead ? "facade__read if marked [read], else call" : "call";
 }
 
 /** The servers' names, with their descriptions if there is room for all. */

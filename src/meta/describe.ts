@@ -6,6 +6,7 @@ import type { Json } from "../wire/json.ts";
 import { wholeInstructions } from "./briefing.ts";
 import { describedTool } from "./compress.ts";
 import { readInput } from "./input.ts";
+import { listedAdvice } from "./routes.ts";
 
 const inputSchema = z.strictObject({ tool: z.string() });
 
@@ -13,9 +14,11 @@ const inputSchema = z.strictObject({ tool: z.string() });
 export async function describe(gateway: Gateway, args: Json): Promise<Json> {
   const input = readInput(inputSchema, args, 'describe({"tool": "<a name from discover>"})');
   const { server, item, name } = await resolveTool(gateway, input.tool.trim());
+  const advice = listedAdvice(
+    server.tools?.used.filter((tool) => tool.name === name).map((tool) => ({ server, tool })) ?? [],
+  );
   const definition = JSON.stringify(describedTool(item, name));
   const instructions = wholeInstructions(server);
-  return instructions
-    ? textResult(definition, `Instructions of server ${server.name}:\n${instructions}`)
-    : textResult(definition);
+  const more = [advice, instructions && `Instructions of server ${server.name}:\n${instructions}`];
+  return textResult(definition, ...more.filter((text): text is string => Boolean(text)));
 }

@@ -14,6 +14,7 @@ import type { Json } from "../wire/json.ts";
 import { openingInstructions, wholeInstructions } from "./briefing.ts";
 import { DISCOVER_PARAMETERS } from "./definitions.ts";
 import { readInput } from "./input.ts";
+import { listedAdvice } from "./routes.ts";
 import { type Searchable, searchableOf } from "./searchable.ts";
 
 export interface Hit {
@@ -63,6 +64,13 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
     if (!query && only && offset === 0) lines.push(...commented(wholeInstructions(only, true)));
     const hits = positionsOf(sources, query);
     lines.push(...page(hits, offset, input.limit ?? DEFAULT_LIMIT, ({ source, position }) => source.line(position)));
+    const listed = hits
+      .slice(offset, offset + (input.limit ?? DEFAULT_LIMIT))
+      .flatMap(({ source: { server }, position }) => {
+        const tool = server.config.used.length > 0 && !server.builtIn && server.tools?.permitted[position];
+        return tool ? { server, tool } : [];
+      });
+    lines.push(...commented(listedAdvice(listed)));
     if (hits.length === 0) lines.push(nothingFound(gateway, query, only));
     const best = hits[offset]?.source;
     const opening = best?.hasInstructions && openingInstructions(best.server);

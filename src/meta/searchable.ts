@@ -4,6 +4,7 @@ import type { Tool } from "../gateway/names.ts";
 import type { Server } from "../gateway/server.ts";
 import { buildIndex, type PackedIndex, pack, type ToolIndex, unpack } from "../search/tool-index.ts";
 import { READ_TOOL } from "./facade/definitions.ts";
+import { listsOwn } from "./routes.ts";
 import { hitLine } from "./summary.ts";
 
 /** All that `discover` needs of a server's permitted tools. */
@@ -17,10 +18,8 @@ type Stored = { index: PackedIndex; hasInstructions: boolean; lines: string[] };
 
 /** Undefined while the server's tools are not known. Starts nothing. */
 export function searchableOf(gateway: Gateway, server: Server): Searchable | undefined {
-  const { single, builtIn } = gateway;
   // Read-only tools are marked where the model has the tool that calls only those.
-  const marksReads =
-    !single && builtIn.config.used.length > 0 && builtIn.tools?.used.some(({ name }) => name === READ_TOOL);
+  const marksReads = listsOwn(gateway, READ_TOOL);
   return derive(gateway, server, marksReads ? MARKED : PLAIN);
 }
 

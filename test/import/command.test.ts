@@ -9,7 +9,6 @@ import { FILES, machine, moved, reasons, TOKEN } from "./machine.ts";
 
 const CLAUDE = FILES["claude-code"];
 const posix = test.skipIf(process.platform === "win32");
-const only = (box, file) => box.json(file).mcpServers.facade.args.at(-1);
 
 test("with no terminal and no --yes it shows the plan, starts nothing and changes nothing", async () => {
   const box = machine();
@@ -35,10 +34,10 @@ test("the same server is added once, namesakes both, and no host gains one", asy
     facade: { used: ["read", "result"] },
     off: { disabled: true },
   });
-  expect([only(box, CLAUDE), only(box, FILES.cursor)]).toEqual(["shared,db,a-b", "shared,DB-cursor,off"]);
+  expect([box.served(CLAUDE), box.served(FILES.cursor)]).toEqual(["shared,db,a-b", "shared,DB-cursor"]);
 
   await box.undo("--host", "cursor");
-  expect(Object.keys(box.config())).toEqual(["$defaults", "facade", "shared", "db", "a-b"]);
+  expect(Object.keys(box.config())).toEqual(["$defaults", "facade", "$profiles", "shared", "db", "a-b"]);
 });
 
 test("a later import joins the entries that are there, and undo takes both back", async () => {
@@ -50,12 +49,12 @@ test("a later import joins the entries that are there, and undo takes both back"
   box.write(CLAUDE, { mcpServers: { shared } });
   box.write(FILES.codex, box.read(FILES.codex) + stringify({ mcp_servers: { late: box.server() } }));
   await box.import();
-  expect(Object.keys(box.config())).toEqual(["t", "shared", "late"]);
+  expect(Object.keys(box.config())).toEqual(["t", "$profiles", "shared", "late"]);
   expect(box.config().shared.upstream).toMatchObject({
     inheritEnv: true,
-    env: { API_TOKEN: "${secret:shared.API_TOKEN}" },
+    env: { API_TOKEN: "${secret:SHARED_API_TOKEN}" },
   });
-  expect(parseToml(box.read(FILES.codex)).mcp_servers.facade.args.at(-1)).toBe("shared,late");
+  expect(box.served(FILES.codex)).toBe("t,shared,late");
 
   await box.undo();
   expect(Object.keys(parseToml(box.read(FILES.codex)).mcp_servers).sort()).toEqual(["late", "shared"]);
@@ -69,8 +68,8 @@ test("a gateway that served everything is held to what it had, even in a host th
   box.write(CLAUDE, { mcpServers: { facade: { command: process.execPath, args: [FACADE] } } });
   box.write(FILES.cursor, { mcpServers: { a: box.server() } });
   await box.import(["--host", "cursor"]);
-  expect(only(box, CLAUDE)).toBe("t");
-  expect(box.config().t).toEqual({ upstream: { builtin: "toolbox" } });
+  expect(box.served(CLAUDE)).toBe("t");
+  expect(box.config().t).toEqual({ upstream: { builtin: "toolbox" }, profiles: ["claude-code"] });
 });
 
 test("a denied tool stays out of reach, also one that the host spells another way", async () => {
@@ -80,12 +79,12 @@ test("a denied tool stays out of reach, also one that the host spells another wa
   box.write(".claude/settings.json", {
     permissions: { deny: ["mcp__db__drop_table", "mcp__db__cou*"], allow: ["mcp__db"] },
   });
-  const settings = box.read(".claude/settings.json");
   await box.import();
   const host = await startHost(box);
   for (const name of ["drop.table", "count", "echo"]) await host.call(`db__${name}`);
   expect(mock.calls().map(({ name }) => name)).toEqual(["echo"]);
-  expect(box.read(".claude/settings.json")).toBe(settings);
+  const { allow, deny } = box.json(".claude/settings.json").permissions;
+  expect([allow.filter((rule) => rule.includes("db")), deny.length]).toEqual([["mcp__facade__db__echo"], 2]);
 });
 
 test("Codex's folder, variables, time-outs, filters and approvals are carried over", async () => {
@@ -113,8 +112,9 @@ test("Codex's folder, variables, time-outs, filters and approvals are carried ov
     allow: ["env", "echo"],
     deny: ["echo"],
     confirm: ["env"],
+    profiles: ["codex"],
   });
-  expect(box.config().web).toEqual({ upstream: { url: web.url, headers: { Authorization: "Bearer ${WEB_TOKEN}" } } });
+  expect(box.config().web.upstream).toEqual({ url: web.url, headers: { Authorization: "Bearer ${WEB_TOKEN}" } });
   expect(parseToml(box.read(FILES.codex)).mcp_servers.facade).toMatchObject({
     env_vars: ["OUTER", "WEB_TOKEN"],
     tool_timeout_sec: 990,
@@ -133,7 +133,7 @@ test("a server that fails or wants a login stays, with the cause and no secret",
   });
   expect(stdout + stderr).not.toContain(TOKEN);
   expect(Object.keys(box.json(CLAUDE).mcpServers)).toEqual(["broken", "guarded", "facade"]);
-  expect(Object.keys(box.config())).toEqual(["$defaults", "facade", "good"]);
+  expect(Object.keys(box.config())).toEqual(["$defaults", "facade", "$profiles", "good"]);
 });
 
 test("what a host saves while the servers are tried is kept", async () => {
@@ -149,7 +149,7 @@ test("what a host saves while the servers are tried is kept", async () => {
     history: 1,
     mcpServers: { edited: { command: "newer" }, facade: expect.anything() },
   });
-  expect(only(box, CLAUDE)).toBe("same");
+  expect(box.served(CLAUDE)).toBe("same");
 });
 
 test("if the config cannot be written, no host loses a server", async () => {
@@ -167,15 +167,19 @@ test("undo keeps the edits made since, to the host and to the config", async () 
   box.write(CLAUDE, { mcpServers: { a, b } });
   await box.import();
   const { facade } = box.json(CLAUDE).mcpServers;
-  const args = facade.args.with(-1, "a,b,mine");
+  const args = [...facade.args, "--only", "a,b,mine"];
   box.write(CLAUDE, { theme: "dark", mcpServers: { facade: { ...facade, args }, a: { command: "newer" } } });
-  box.configure({ ...box.config(), b: { ...box.config().b, used: ["env"] }, mine: { upstream: a } });
+  box.configure({
+    ...box.config(),
+    b: { ...box.config().b, used: ["env"] },
+    mine: { upstream: a, profiles: ["claude-code"] },
+  });
   const { report } = await box.undo();
   expect(box.json(CLAUDE)).toEqual({
     theme: "dark",
     mcpServers: { facade: { ...facade, args: args.with(-1, "mine") }, a: { command: "newer" }, b },
   });
-  expect(Object.keys(box.config())).toEqual(["$defaults", "facade", "b", "mine"]);
+  expect(Object.keys(box.config())).toEqual(["$defaults", "facade", "$profiles", "b", "mine"]);
   expect(box.read("facade-home/secrets.json")).toContain(TOKEN);
   expect(report.notes).toHaveLength(2);
 });
@@ -188,7 +192,7 @@ posix("a link stays a link, and secrets and backups are the owner's alone", asyn
   );
   await box.import();
   expect(lstatSync(join(box.dir, CLAUDE)).isSymbolicLink()).toBe(true);
-  expect(only(box, "dotfiles/claude.json")).toBe("a");
+  expect(box.served("dotfiles/claude.json")).toBe("a");
   const [backup] = readdirSync(join(box.home, "import/backups"));
   for (const file of ["secrets.json", `import/backups/${backup}`])
     expect(statSync(join(box.home, file)).mode & 0o77).toBe(0);

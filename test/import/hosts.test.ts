@@ -34,6 +34,7 @@ const CASES = {
   cursor: [common("mcpServers", "$${env:OUTER}"), "$outer", true],
   vscode: [common("servers", "${env:OUTER}", { type: "stdio", version: "1.0" }), "outer", true],
   gemini: [common("mcpServers", "$OUTER/${OUTER}/$1", { trust: false }), "outer/outer/$1", true],
+  omp: [common("mcpServers", "${OUTER}-${UNSET:-x}", { type: "stdio" }), "outer-x", true],
   windsurf: [common("mcpServers", "${env:OUTER}", { disabled: false, disabledTools: [] }), "outer", true],
   zed: [
     ({ command, args }) =>

@@ -1,7 +1,10 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
+import { parse as parseToml } from "smol-toml";
 import { makeOrigin } from "../../src/config/origin.ts";
+import { selectConfig } from "../../src/config/select.ts";
+import { takeOption } from "../../src/config/self-entry.ts";
 import { run } from "../support/host.ts";
 import { sandbox, tool } from "../support/sandbox.ts";
 
@@ -16,6 +19,7 @@ export const FILES = {
   gemini: ".gemini/settings.json",
   windsurf: ".codeium/windsurf/mcp_config.json",
   zed: `${process.platform === "win32" ? APPLICATIONS : ".config"}/zed/settings.json`,
+  omp: ".omp/agent/mcp.json",
   opencode: ".config/opencode/opencode.jsonc",
 };
 
@@ -37,6 +41,15 @@ export function machine() {
     json,
     has: (name) => existsSync(join(box.dir, name)),
     config: () => json("facade-home/facade.servers.json"),
+    /** The servers that a host's gateway has, by the options in its entry. */
+    served(file, name = "facade") {
+      const { mcpServers, mcp_servers } = file.endsWith(".toml") ? parseToml(read(file)) : json(file);
+      const { args } = (mcpServers ?? mcp_servers)[name];
+      const [profile, only] = ["--profile", "--only"].map((option) => takeOption(args, option).value);
+      return selectConfig({ profile, only }, this.origin())
+        .servers.map((server) => server.name)
+        .join(",");
+    },
     server: (options = {}) =>
       box.mock({ tools: ["env", "echo", "count"].map((name) => tool(name)), ...options }).upstream,
     plan: (...args) => command(args),

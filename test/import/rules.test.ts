@@ -35,7 +35,7 @@ test.each([
   ],
   [
     "a project's approval",
-    claude({ "app/.claude/settings.local.json": { permissions: { allow: ["mcp__db__x"] } } }),
+    claude({ "app/.claude/settings.json": { permissions: { allow: ["mcp__db__x"] } } }),
     "--drop-approvals",
   ],
   ["a project's switch", claude({}, { projects: { "/gone": { disabledMcpServers: ["db"] } } }), "switched off"],
@@ -66,6 +66,22 @@ test.each([
     "a.md:1:",
   ],
   ["a Codex profile", { [FILES.codex]: `${CODEX}[profiles.p.mcp_servers.db]\nenabled = false` }, "config.toml:5:"],
+  [
+    "a policy in Gemini's adminPolicyPaths",
+    host("gemini", { "p/a.toml": '[[rule]]\nmcpName = "db"' }, { adminPolicyPaths: ["~/p"] }),
+    "a.toml:2:",
+  ],
+  [
+    "an exception to Codex's questions",
+    { [FILES.codex]: `${CODEX}default_tools_approval_mode = "prompt"\ntools.a.approval_mode = "approve"` },
+    "all but some",
+  ],
+  [
+    "a rule in omp's settings",
+    host("omp", { ".omp/agent/config.yml": "tools:\n  approval:\n    mcp__db_drop: deny" }),
+    "config.yml:3:",
+  ],
+  ["a server that omp replaces", entry("omp", { args: ["@playwright/mcp"] }), "tool of its own"],
   ["a Codex approval mode", { [FILES.codex]: `${CODEX}default_tools_approval_mode = "writes"` }, "config.toml:3:"],
   [
     "a question in OpenCode",
@@ -98,6 +114,12 @@ test.each([
     host("cursor", { ".cursor/hooks.json": { hooks: { beforeMCPExecution: [{ command: "x" }] } } }),
   ],
   ["Gemini's allow list", host("gemini", {}, { mcp: { allowed: ["db"] } })],
+  [
+    "a Gemini policy by annotation",
+    host("gemini", {
+      ".gemini/policies/a.toml": '[[rule]]\ntoolAnnotations.destructiveHint = true\ndecision = "ask_user"',
+    }),
+  ],
   ["another server called facade", claude({}, { mcpServers: { ...SERVERS, facade: DB } })],
   ["servers in one inline table", { [FILES.codex]: 'mcp_servers = { db = { command = "x" } }' }],
 ])("%s keeps every server", (_what, files) => {
@@ -146,8 +168,23 @@ test("--drop-approvals moves a server that a project only approves, and project 
   expect(inProjects.map(({ key }) => key)).toEqual(["own"]);
 });
 
-test("a PATH in VS Code adds to the host's, as it did", () => {
-  const { moves } = planFor({ [FILES.vscode]: { servers: { db: { ...DB, env: { PATH: "/opt/db" } } } } });
+test.each([
+  [
+    "GEMINI_CLI_SYSTEM_DEFAULTS_PATH",
+    "etc/defaults.json",
+    host("gemini", { "etc/defaults.json": { mcp: { excluded: ["db"] } } }),
+  ],
+  ["ProgramData", "data", { [FILES.codex]: CODEX, "data/OpenAI/Codex/requirements.toml": "[mcp_servers.dbx]" }],
+])("an administrator's file is found by %s", (variable, path, files) => {
+  const box = machine();
+  for (const [name, content] of Object.entries(files)) box.write(name, content);
+  const origin = { ...box.origin(), env: { ...box.env, [variable]: join(box.dir, path) } };
+  const [{ stays }] = makePlan({ hosts: [], dropsApprovals: false }, origin).hosts;
+  expect(stays).toContainEqual({ name: "db", reason: expect.stringContaining(join(box.dir, path)) });
+});
+
+test.each(["PATH", "Path"])("a %s in VS Code adds to the host's, as it did", (key) => {
+  const { moves } = planFor({ [FILES.vscode]: { servers: { db: { ...DB, env: { [key]: "/opt/db" } } } } });
   expect(moves[0].entry.upstream.env).toEqual({ PATH: `\${PATH}${delimiter}/opt/db` });
 });
 

@@ -81,3 +81,34 @@ test("undo deletes the login of an entry that it removes", async () => {
   await box.undo();
   expect(readdirSync(join(box.home, "tokens"))).toEqual([]);
 });
+
+test.each([
+  [{ command: "x", env: { GITHUB_TOKEN: TOKEN } }, "GITHUB_TOKEN"],
+  [{ command: "x", env: { API_KEY: TOKEN } }, "MY_DB_API_KEY"],
+  [{ command: "x", env: { TAKEN_TOKEN: TOKEN } }, "MY_DB_TAKEN_TOKEN"],
+  [{ command: "x", env: { WANTED_TOKEN: TOKEN } }, "MY_DB_WANTED_TOKEN"],
+  [{ command: "x", args: ["--api-key", TOKEN] }, "MY_DB_API_KEY"],
+  [{ command: "x", args: [`postgres://me:${TOKEN}@db/a`] }, "MY_DB_PASSWORD"],
+  [{ url: `https://a.test/${TOKEN}/mcp` }, "MY_DB_TOKEN"],
+  [{ url: `https://a.test/mcp?apiKey=${TOKEN}` }, "MY_DB_API_KEY"],
+  [{ url: "https://a.test", headers: { Authorization: `Bearer ${TOKEN}` } }, "MY_DB_TOKEN"],
+  [{ url: "https://a.test", headers: { "X-Api-Key": TOKEN } }, "MY_DB_API_KEY"],
+])("a secret's name says what to fill in, and is no other secret's: %j", (upstream, name) => {
+  const store = new Map([["TAKEN_TOKEN", "another"]]);
+  extractSecrets("my-db", upstream, store, ["WANTED_TOKEN"]);
+  expect(Object.fromEntries(store)).toEqual({ TAKEN_TOKEN: "another", [name]: TOKEN });
+});
+
+test("undo keeps a secret that was changed since, and leaves no other copy of any", async () => {
+  const box = machine();
+  const env = (API_KEY) => ({ ...box.server(), env: { API_KEY } });
+  box.write(FILES.cursor, { mcpServers: { a: env(`${TOKEN}a`), b: env(`${TOKEN}b`) } });
+  await box.import();
+  box.write("facade-home/secrets.json", box.read("facade-home/secrets.json").replace(`${TOKEN}a`, "rotated"));
+  box.write("facade-home/.2147483646-killed.tmp", TOKEN);
+  const { report } = await box.undo();
+  expect(report.notes).toEqual([expect.stringContaining("A_API_KEY")]);
+  expect(box.json("facade-home/secrets.json").secrets).toEqual({ A_API_KEY: "rotated" });
+  const copies = Object.entries(box.snapshot()).filter(([, text]) => text.includes(TOKEN));
+  expect(copies.map(([name]) => name)).toEqual([join(FILES.cursor)]);
+});

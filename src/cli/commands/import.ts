@@ -2,13 +2,16 @@ import { absolutePath } from "../../config/origin.ts";
 import { applyPlan } from "../../import/apply.ts";
 import { HOSTS, type Host } from "../../import/hosts.ts";
 import { type Rewrite, readJournal } from "../../import/journal.ts";
+import { keepHidingEntries } from "../../import/omp/borrowed.ts";
 import { makePlan } from "../../import/plan.ts";
+import { changedHosts } from "../../import/profiles.ts";
 import { type Choice, isSameFile } from "../../import/sources.ts";
 import { undo } from "../../import/undo.ts";
 import { warn } from "../../serve/warn.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { askYesNo, canAsk, print, printJson, printTable } from "../terminal/output.ts";
-import { addCosts, printOutcome, printPlan, reportOf, withTilde } from "./import/report.ts";
+import { printOutcome, printPlan, withTilde } from "./import/print.ts";
+import { addCosts, reportOf } from "./import/report.ts";
 import { tryMoves } from "./import/trial.ts";
 
 const HOST_IDS = HOSTS.map(({ id }) => id).join(", ");
@@ -24,7 +27,7 @@ export const command: Command = {
     from: { type: "string", value: "FILE", help: "Only this file, read as --host says or as it looks" },
     yes: { type: "boolean", short: "y", help: "Go ahead without asking" },
     undo: { type: "boolean", help: "Put the servers back, and keep the edits made since" },
-    "drop-approvals": { type: "boolean", help: "Also move servers that a project's allow rules name" },
+    "drop-approvals": { type: "boolean", help: "Also move servers that a shared file's allow rules name" },
   },
   arity: [0, 0],
   run(input) {
@@ -37,11 +40,12 @@ async function runImport(choice: Choice, input: CommandInput): Promise<number> {
   const { json, selection, options, origin } = input;
   const dropsApprovals = options["drop-approvals"] === true;
   const plan = makePlan({ ...choice, configFile: selection.config, dropsApprovals }, origin);
+  keepHidingEntries(plan);
   const planned = reportOf(plan);
   if (!json) printPlan(planned, origin);
-  const hasMoves = plan.hosts.some(({ moves }) => moves.length > 0);
-  if (!hasMoves && !json) print("There is nothing to import.");
-  const applied = hasMoves && (await isAgreed(input));
+  const hasWork = changedHosts(plan).length > 0;
+  if (!hasWork && !json) print("There is nothing to import.");
+  const applied = hasWork && (await isAgreed(input));
   let report = planned;
   if (applied) {
     const answers = await tryMoves(plan);
@@ -61,17 +65,23 @@ async function runUndo({ hosts, from }: Choice, input: CommandInput): Promise<nu
     file
       ? rewrite.file === file || isSameFile(rewrite.file, file)
       : hosts.length === 0 || hosts.some(({ id }) => id === rewrite.host);
-  const { rewrites, additions } = readJournal(origin);
-  const restores = rewrites
-    .filter(isChosen)
-    .map(({ host, file, servers }) => ({ host, file, servers: servers.map(({ name }) => name) }));
+  const { rewrites, additions, profileSettings } = readJournal(origin);
+  const restores = rewrites.filter(isChosen).map(({ host, file, servers, rules = [] }) => ({
+    host,
+    file,
+    servers: servers.map(({ name }) => name),
+    rules: rules.map((each) => each.file),
+  }));
   // An import that was cut short may have reached no host.
-  const hasWork = restores.length > 0 || (rewrites.length === 0 && additions.length > 0);
+  const hasWork = restores.length > 0 || (rewrites.length === 0 && additions.length + profileSettings.length > 0);
   if (!input.json) {
     print(hasWork ? "These go back to their hosts, and leave the gateway's config:" : "There is nothing to undo.");
     printTable(
       [],
-      restores.map((each) => [`  ${withTilde(each.file, origin)}`, each.servers.join(", ") || "(its gateway entry)"]),
+      restores.flatMap((each) => [
+        [`  ${withTilde(each.file, origin)}`, each.servers.join(", ") || "(its gateway entry)"],
+        ...each.rules.map((rules) => [`  ${withTilde(rules, origin)}`, "(its rules for tools)"]),
+      ]),
     );
   }
   const applied = hasWork && (await isAgreed(input));

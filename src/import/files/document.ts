@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { ConfigError } from "../../config/error.ts";
 import { type JsonNode, LocatedError, member, plainValue, readText } from "../../config/jsonc.ts";
@@ -21,6 +21,11 @@ export type Change = { name: string; value?: Values; from?: Document };
 export function readDocument(file: string): Document {
   if (!statSync(file).isFile()) throw new ConfigError(`${file}: not a regular file`);
   return documentOf(file, readText(file, readFileSync(file)));
+}
+
+/** A file that is not there reads as an empty one. */
+export function readOrEmpty(file: string): Document {
+  return existsSync(file) ? readDocument(file) : documentOf(file, "");
 }
 
 export function documentOf(file: string, text: string): Document {

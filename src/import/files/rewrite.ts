@@ -1,7 +1,7 @@
-import { existsSync, readFileSync } from "node:fs";
+import { accessSync, constants, existsSync, readFileSync } from "node:fs";
 import { ConfigError } from "../../config/error.ts";
 import { replaceFile } from "../../disk/replace.ts";
-import { type Document, documentOf, readDocument } from "./document.ts";
+import { type Document, readOrEmpty } from "./document.ts";
 
 const ATTEMPTS = 5;
 
@@ -12,10 +12,12 @@ const ATTEMPTS = 5;
 export function rewriteFile(file: string, rewrite: (document: Document) => string): void {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const exists = existsSync(file);
-    const document = exists ? readDocument(file) : documentOf(file, "");
+    const document = readOrEmpty(file);
     const text = rewrite(document);
     if (text === document.text) return;
     if (exists && readFileSync(file, "utf8") !== document.text) continue;
+    // A rename would replace even a file that the user has made read-only.
+    if (exists) accessSync(file, constants.W_OK);
     replaceFile(file, text);
     return;
   }

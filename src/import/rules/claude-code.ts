@@ -5,17 +5,47 @@ import type { Origin } from "../../config/origin.ts";
 import { childrenAt } from "../files/document.ts";
 import { managedFolder, userFolder } from "../places.ts";
 import { bareName, DOUBLE_UNDERSCORE, filesAt, mentionsIn, mentionsUnder } from "./mentions.ts";
-import { ALLOW_LIST, keepAll, keepIf, keepNamed, listedPermissions, type Rule } from "./rule.ts";
+import {
+  ALLOW_LIST,
+  keepAll,
+  keepIf,
+  keepNamed,
+  listedPermissions,
+  placeOf,
+  type Rule,
+  type RulePlace,
+} from "./rule.ts";
 import { parseFiles, pathsIn } from "./settings-files.ts";
 
+const NAMING = { start: "mcp__", separator: "__" };
+
+export function claudeCodeAllows(_root: JsonNode, origin: Origin): RulePlace[] {
+  return [placeOf(join(settingsFolders(origin)[0], "settings.json"), ["permissions", "allow"], NAMING)];
+}
+
+/** The variables that Claude Code's settings add to its environment. */
+export function claudeCodeVariables(origin: Origin): Record<string, string> {
+  const [user, managed] = settingsFolders(origin);
+  const files = [...pathsIn([user], "settings.json"), ...pathsIn([managed], "managed-settings.json")];
+  try {
+    const variables = parseFiles(files).flatMap((settings) => childrenAt(settings, "env"));
+    return Object.fromEntries(variables.map(({ key, text }) => [key, text]));
+  } catch {
+    // Reading the rules reports such a file.
+    return {};
+  }
+}
+
+function settingsFolders(origin: Origin): [user: string, managed: string] {
+  return [userFolder("CLAUDE_CONFIG_DIR", ".claude", origin), managedFolder("ClaudeCode", "claude-code", origin)];
+}
+
 export function claudeCodeRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
-  const managed = managedFolder("ClaudeCode", "claude-code", origin);
-  const user = userFolder("CLAUDE_CONFIG_DIR", ".claude", origin);
+  const [user, managed] = settingsFolders(origin);
   const folders = [user, ...pathsIn(projects, ".claude")];
   const shared = [
     ...pathsIn([managed], "managed-settings.json", "managed-settings.d").flatMap(filesAt),
     ...pathsIn([user], "remote-settings.json"),
-    ...pathsIn(folders, "settings.local.json"),
     ...pathsIn(folders.slice(1), "settings.json"),
   ];
   return [
@@ -23,6 +53,7 @@ export function claudeCodeRules(root: JsonNode, projects: string[], origin: Orig
       keepAll(file, "the servers are fixed by this file"),
     ),
     ...parseFiles(pathsIn([user], "settings.json")).flatMap((settings) => claudeSettings(settings, false)),
+    ...parseFiles(pathsIn(folders, "settings.local.json")).flatMap((settings) => claudeSettings(settings, true, true)),
     ...parseFiles(shared).flatMap((settings) => claudeSettings(settings, true)),
     ...childrenAt(root, "projects")
       .flatMap((project) => [
@@ -39,7 +70,7 @@ export function claudeCodeRules(root: JsonNode, projects: string[], origin: Orig
   ];
 }
 
-function claudeSettings(settings: JsonNode, isShared: boolean): Rule[] {
+function claudeSettings(settings: JsonNode, isShared: boolean, isUsers = !isShared): Rule[] {
   const allowList = member(settings, "allowedMcpServers");
   return [
     ...(allowList ? [keepAll(allowList, ALLOW_LIST)] : []),
@@ -49,7 +80,7 @@ function claudeSettings(settings: JsonNode, isShared: boolean): Rule[] {
     ...childrenAt(settings, "disabledMcpjsonServers").map((name) =>
       keepNamed(name, name.text, "it is switched off here"),
     ),
-    ...listedPermissions(settings, { start: "mcp__", separator: "__" }, isShared, String),
+    ...listedPermissions(settings, NAMING, isShared, isUsers),
     ...mentionsUnder(member(settings, "hooks"), DOUBLE_UNDERSCORE),
   ];
 }

@@ -3,15 +3,17 @@ import { type JsonNode, member } from "../../config/jsonc.ts";
 import type { Origin } from "../../config/origin.ts";
 import { childrenAt, nodeAt } from "../files/document.ts";
 import { managedFolder } from "../places.ts";
-import { bareName, DOUBLE_UNDERSCORE, filesAt, type Mention, mentionsIn, mentionsUnder, prefixed } from "./mentions.ts";
+import { bareName, DOUBLE_UNDERSCORE, type Mention, mentionsIn } from "./mentions.ts";
 import {
-  ALLOW_LIST,
   keepAll,
   keepNamed,
   listedPermissions,
   type Permission,
   permissionRule,
+  placeOf,
   type Rule,
+  type RulePlace,
+  type Verdict,
 } from "./rule.ts";
 import { parseFiles, pathsIn } from "./settings-files.ts";
 
@@ -19,13 +21,53 @@ import { parseFiles, pathsIn } from "./settings-files.ts";
 
 const QUOTED = bareName(`["']`, `["':]`);
 
+const CURSOR_CLI = { start: "Mcp(", separator: ":", end: ")", hasAnyServer: true };
+const CURSOR_EDITOR = { start: "", separator: ":", hasAnyServer: true };
+const ZED = { start: "mcp:", separator: ":" };
+const OPENCODE = { start: "", separator: "_" };
+
+/** Only lists that are there: a new `mcpAllowlist` would replace the one in Cursor's own window. */
+export function cursorAllows({ file }: JsonNode): RulePlace[] {
+  return [
+    placeOf(join(dirname(file), "cli-config.json"), ["permissions", "allow"], CURSOR_CLI),
+    placeOf(join(dirname(file), "permissions.json"), ["mcpAllowlist"], CURSOR_EDITOR),
+  ].filter((place) => parseFiles([place.file ?? ""]).some((root) => nodeAt(root, place.path)));
+}
+
+export function zedAllows({ file }: JsonNode): RulePlace[] {
+  return [placeOf(file, ["agent", "tool_permissions", "tools"], ZED, { default: "allow" })];
+}
+
+/** OpenCode runs every tool unasked unless a rule says otherwise. */
+export function openCodeAllows(root: JsonNode): RulePlace[] {
+  return nodeAt(root, ["permission", "*"])?.text === "ask"
+    ? [placeOf(root.file, ["permission"], OPENCODE, "allow")]
+    : [];
+}
+
+/** The tools that an entry itself lists as approved. */
+export function approvedInEntry(entry: JsonNode): Verdict[] {
+  return ["alwaysAllow", "autoApprove"].flatMap((key) =>
+    childrenAt(entry, key).map(({ text }): Verdict => {
+      const place: RulePlace = { path: [key], spell: (_server, tool) => tool };
+      return { effect: "rewrite", approval: { effect: "allow", tools: text, place } };
+    }),
+  );
+}
+
 export function cursorRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
   const folders = [dirname(root.file), ...pathsIn(projects, ".cursor")];
   const read = (files: string[], isShared: boolean): Rule[] =>
-    parseFiles(files).flatMap((settings) =>
-      listedPermissions(settings, { start: "Mcp(", separator: ":" }, isShared, (rule) => rule.replace(/\)$/, "")),
-    );
+    parseFiles(files).flatMap((settings) => listedPermissions(settings, CURSOR_CLI, isShared));
+  const allowlists = parseFiles(pathsIn(folders, "permissions.json"))
+    .flatMap((file) => childrenAt(file, "mcpAllowlist"))
+    .map((place) => {
+      const isShared = dirname(place.file) !== folders[0];
+      const rewrite = isShared ? undefined : placeOf(place.file, ["mcpAllowlist"], CURSOR_EDITOR);
+      return permissionRule({ place, effect: "allow", pattern: place.text, naming: CURSOR_EDITOR, isShared, rewrite });
+    });
   return [
+    ...allowlists,
     ...read(pathsIn(folders.slice(0, 1), "cli-config.json"), false),
     ...read(pathsIn(folders.slice(1), "cli.json"), true),
     ...opaqueHooks([...folders, managedFolder("Cursor", "cursor", origin)], "beforeMCPExecution"),
@@ -52,60 +94,6 @@ export function vsCodeRules(root: JsonNode, projects: string[]): Rule[] {
   ];
 }
 
-export function codexRules(root: JsonNode, projects: string[]): Rule[] {
-  const folders = [dirname(root.file), ...pathsIn(projects, ".codex")];
-  const managed = parseFiles(pathsIn(["/etc/codex"], "requirements.toml", "managed_config.toml", "config.toml"));
-  const layers = [...childrenAt(root, "profiles"), ...parseTomlAt(pathsIn(folders, "agents"))];
-  return [
-    ...managed
-      .flatMap((file) => member(file, "mcp_servers") ?? [])
-      .map((list) => keepAll(list, "servers are managed here")),
-    ...layers
-      .flatMap((layer) => childrenAt(layer, "mcp_servers"))
-      .map((entry) => keepNamed(entry, entry.key, "a profile or agent has its own settings for it")),
-    ...mentionsIn(pathsIn(folders, "config.toml", "hooks.json", "hooks", "agents"), DOUBLE_UNDERSCORE),
-  ];
-}
-
-export function geminiRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
-  const folders = [
-    dirname(root.file),
-    ...pathsIn(projects, ".gemini"),
-    managedFolder("GeminiCli", "gemini-cli", origin),
-  ];
-  const naming = { start: "mcp_", separator: "_" };
-  const mention = prefixed(naming.start, naming.separator);
-  const settingsRules = (settings: JsonNode): Rule[] => [
-    ...childrenAt(settings, "mcp", "allowed").map((name) => keepAll(name, ALLOW_LIST)),
-    ...childrenAt(settings, "mcp", "excluded").map((name) => keepNamed(name, name.text, "it is excluded here")),
-    // A bare name in this list may be any server's tool, and the gateway can refuse that as well.
-    ...childrenAt(settings, "tools", "exclude")
-      .filter(
-        ({ text }) => /^[\w.-]+$/.test(text) && !/^(mcp_|run_shell_command$|web_fetch$|google_web_search$)/.test(text),
-      )
-      .map(excludedTool),
-    ...["tools", "hooks", "agents"].flatMap((key) => mentionsUnder(member(settings, key), mention)),
-  ];
-  const policyRule = (rule: JsonNode): Rule[] => {
-    const server = member(rule, "mcpName");
-    if (!server) return mentionsUnder(member(rule, "toolName"), mention);
-    if (server.text !== "*") return [keepNamed(server, server.text, "this policy names it, and would stop matching")];
-    return member(rule, "decision")?.text === "allow"
-      ? []
-      : [keepAll(server, "this policy is about every server's tools")];
-  };
-  return [
-    ...parseFiles(pathsIn(folders, "settings.json")).flatMap(settingsRules),
-    ...parseFiles(pathsIn(folders.slice(0, 1), "mcp-server-enablement.json"))
-      .flatMap((file) => file.children.filter((state) => member(state, "enabled")?.text === "false"))
-      .map((state) => keepNamed(state, state.key, "it is switched off here")),
-    ...parseTomlAt(pathsIn(folders, "policies"))
-      .flatMap((policy) => childrenAt(policy, "rule"))
-      .flatMap(policyRule),
-    ...mentionsIn(pathsIn(folders, "agents", "hooks"), mention),
-  ];
-}
-
 export function windsurfRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
   const folders = [
     dirname(root.file),
@@ -113,6 +101,7 @@ export function windsurfRules(root: JsonNode, projects: string[], origin: Origin
     managedFolder("Windsurf", "windsurf", origin),
   ];
   return [
+    approvedInEntry,
     ...opaqueHooks(folders, "pre_mcp_tool_use"),
     ...mentionsIn(pathsIn(folders, "config.json", "agents"), DOUBLE_UNDERSCORE),
     ...mentionsIn(pathsIn(folders, "hooks"), QUOTED),
@@ -127,8 +116,8 @@ export function zedRules(root: JsonNode): Rule[] {
     ...(fallback?.text === "deny" ? [keepAll(fallback, "tools are denied unless listed, and so the gateway's")] : []),
     ...childrenAt(permissions, "tools").map((tool) => {
       const effect = (tool.children.length === 1 && effects[member(tool, "default")?.text ?? ""]) || "ask";
-      const naming = { start: "mcp:", separator: ":" };
-      return permissionRule({ place: tool, effect, pattern: tool.key, naming, isShared: false });
+      const [rewrite] = effect === "allow" ? zedAllows(root) : [];
+      return permissionRule({ place: tool, effect, pattern: tool.key, naming: ZED, isShared: false, rewrite });
     }),
     ...childrenAt(root, "agent", "profiles")
       .flatMap((profile) => childrenAt(profile, "context_servers"))
@@ -143,6 +132,9 @@ export function openCodeRules(root: JsonNode, projects: string[], origin: Origin
     pathsIn([...folders, ...projects, managedFolder("opencode", "opencode", origin)], ...names),
   ).filter(({ file }) => file !== root.file);
   const agents = [root, ...others].flatMap((file) => [...childrenAt(file, "agent"), ...childrenAt(file, "agents")]);
+  const hasDenials = [...childrenAt(root, "tools"), ...childrenAt(root, "permission")].some(
+    ({ key, text }) => /[_*]/.test(key) && ["false", "deny"].includes(text),
+  );
   const read = (scope: JsonNode): Rule[] =>
     [...childrenAt(scope, "tools"), ...childrenAt(scope, "permission"), ...childrenAt(scope, "permissions")].map(
       (rule) => {
@@ -150,8 +142,10 @@ export function openCodeRules(root: JsonNode, projects: string[], origin: Origin
         const effect = ["false", "deny"].includes(said) ? "deny" : ["true", "allow"].includes(said) ? "allow" : "ask";
         const pattern = member(rule, "action")?.text ?? rule.key;
         // The last rule that matches wins, so an allow rule may be an exception to a deny rule.
+        const isPlain = effect === "allow" && childrenAt(root, "permission").includes(rule) && !hasDenials;
+        const [rewrite] = isPlain ? [placeOf(root.file, ["permission"], OPENCODE, "allow")] : [];
         const isShared = scope !== root || effect === "allow";
-        return permissionRule({ place: rule, effect, pattern, naming: { start: "", separator: "_" }, isShared });
+        return permissionRule({ place: rule, effect, pattern, naming: OPENCODE, isShared, rewrite });
       },
     );
   const toolKey: Mention = (line) => {
@@ -166,17 +160,4 @@ function opaqueHooks(folders: string[], event: string): Rule[] {
   return parseFiles(pathsIn(folders, "hooks.json"))
     .flatMap((file) => childrenAt(file, "hooks", event))
     .map((hook) => keepAll(hook, "this hook judges MCP calls by tool, and would see only the gateway's"));
-}
-
-/** Denies the tool without its prefix, since the server may get another name. */
-function excludedTool({ text, file }: JsonNode): Rule {
-  return ({ key }) => {
-    const tools = text.startsWith(`${key}__`) ? text.slice(key.length + 2) : text;
-    return { effect: "deny", tools, where: file };
-  };
-}
-
-/** The TOML files at any depth below these paths. */
-function parseTomlAt(paths: string[]): JsonNode[] {
-  return parseFiles(paths.flatMap(filesAt).filter((file) => file.endsWith(".toml")));
 }

@@ -18,6 +18,8 @@ export interface Storage {
   /** The entries that it came from. Only a session that is served all of them can read it. */
   servers: string[];
   maxChars: number | undefined;
+  /** The listed tool through which the model is told to read it. By default that is `call`. */
+  route?: string;
 }
 
 const MIN_PREVIEW_CHARS = 10;
@@ -76,7 +78,7 @@ async function setAside(result: Json, why: string, storage: Storage, fitsIn = -1
     bytes: Buffer.from("[]"),
   }));
   if (!summary || !bytes) return result;
-  const text = describe(summary, why, await store(result, storage), maxChars);
+  const text = describe(summary, why, await store(result, storage), maxChars, storage.route);
   const meta = result.get("_meta");
   const lead = Buffer.from(`[${JSON.stringify({ type: "text", text })}${bytes.length > 2 ? "," : ""}`);
   // No structured content, or a host would show the model that in place of this text.
@@ -87,10 +89,18 @@ async function setAside(result: Json, why: string, storage: Storage, fitsIn = -1
   });
 }
 
-function describe({ length, isJson, uris, preview }: Summary, why: string, handle: string, maxChars: number): string {
+function describe(
+  { length, isJson, uris, preview }: Summary,
+  why: string,
+  handle: string,
+  maxChars: number,
+  route = "call",
+): string {
+  const args = `{"handle": "${handle}"}`;
+  const reading = route === RESULT_TOOL ? args : `{"tool": "${RESULT_TOOL}", "args": ${args}}`;
   const full = [
     `${why} It has ${length} characters, and is stored as ${handle}.`,
-    `Read it with call({"tool": "${RESULT_TOOL}", "args": {"handle": "${handle}"}}), adding ${isJson ? '"select" (JMESPath), ' : ""}"grep", or "offset" and "limit".`,
+    `Read it with ${route}(${reading}), adding ${isJson ? '"select" (JMESPath), ' : ""}"grep", or "offset" and "limit".`,
     ...(uris ? [`It holds the resources ${uris}.`] : []),
     isJson ? "Its shape, with example values:\n" : "It begins:\n",
   ].join("\n");

@@ -9,6 +9,7 @@ import type { Json } from "../../wire/json.ts";
 import { DEFAULT_ANSWER_CHARS } from "../facade/definitions.ts";
 import { readInput } from "../input.ts";
 import { fit } from "../results/fit.ts";
+import { resultRoute } from "../routes.ts";
 import { ScriptCalls } from "./calls.ts";
 import { LIMITS } from "./messages.ts";
 import { execute } from "./sandbox.ts";
@@ -22,7 +23,7 @@ export async function runScript(gateway: Gateway, args: Json, caller: Caller): P
   const maxChars = caller.reader ? undefined : (gateway.config.facade.maxResultChars ?? DEFAULT_ANSWER_CHARS);
   const calls = new ScriptCalls(gateway, caller);
   const fitted = (result: Json): Promise<Json> =>
-    fit(result, { origin: gateway.origin, servers: [...calls.servers], maxChars });
+    fit(result, { origin: gateway.origin, servers: [...calls.servers], maxChars, route: resultRoute(gateway) });
   const unlisten = caller.cancellation.listen((reason) => calls.cancellation.cancel(reason));
   const log: string[] = [];
   const logged = (): string[] => (log.length > 0 ? [`Log:\n${log.join("\n")}`] : []);

@@ -1,18 +1,22 @@
-import { sep } from "node:path";
-import { loadConfig } from "../../../config/load.ts";
+import { existsSync } from "node:fs";
+import { basename, dirname, join, sep } from "node:path";
 import type { Origin } from "../../../config/origin.ts";
 import { packageRoot } from "../../../config/paths.ts";
-import { narrowConfig } from "../../../config/select.ts";
-import { needsOnlyFlag } from "../../../import/apply.ts";
+import { selectConfig } from "../../../config/select.ts";
+import { ruleEdits } from "../../../import/approvals.ts";
+import { originOf } from "../../../import/launch.ts";
+import { borrowedBy } from "../../../import/omp/borrowed.ts";
 import type { HostPlan, Move, Plan } from "../../../import/plan.ts";
+import { changedHosts, gainedBy, lacksProfile } from "../../../import/profiles.ts";
 import { extractSecrets } from "../../../import/secrets.ts";
+import { isUserLevel, projectOf } from "../../../import/sources.ts";
 import type { Stay } from "../../../import/survey.ts";
 import { toolListing } from "../../../meta/listing.ts";
-import { approximately, toolTokens } from "../../../meta/tokens.ts";
+import { toolTokens } from "../../../meta/tokens.ts";
 import { counted } from "../../../text/count.ts";
-import { print, printTable, styled } from "../../terminal/output.ts";
 import { withGateway } from "../../with-gateway.ts";
-import type { Answer } from "./trial.ts";
+import { gatewayMemory } from "./memory.ts";
+import { type Answer, launchOf } from "./trial.ts";
 
 /** A plan as it may be shown: it has names and places, and no value from any entry. */
 export interface Report {
@@ -27,20 +31,34 @@ interface HostReport {
   title: string;
   file: string;
   moves: { name: string; as: string; carries: string[] }[];
+  /** Its gateway's profile, if anything changes for this host. */
+  profile: string | undefined;
+  rules: { effect: string; file: string; old: string | undefined; added: string[] }[];
   stays: Stay[];
   projectServers: { name: string; file: string; line: number }[];
   notes: string[];
   /** Of the moved servers, and of the gateway in their place. */
-  cost?: Record<"before" | "after", { tokens: number; processes: number }>;
+  cost?: Record<"before" | "after", Cost>;
+}
+
+interface Cost {
+  processes: number;
+  /** In MB. */
+  memory: number | undefined;
+  /** Absent where the host hides tools behind its own search, and so sends few of their definitions. */
+  tokens?: number;
 }
 
 export function reportOf(plan: Plan): Report {
+  const changed = changedHosts(plan);
   const hosts = plan.hosts.map(
     (each): HostReport => ({
       host: each.host.id,
       title: each.host.title,
       file: each.document.file,
       moves: each.moves.map((move) => ({ name: move.node.key, as: move.as, carries: carried(move, plan) })),
+      profile: changed.includes(each) ? each.profile : undefined,
+      rules: rulesOf(each, plan),
       stays: [...each.stays],
       projectServers: each.inProjects.map(({ key, file, line }) => ({ name: key, file, line })),
       notes: notesOn(each, plan),
@@ -57,75 +75,28 @@ export function reportOf(plan: Plan): Report {
   };
 }
 
-/** Adds tokens and processes to the report of a plan that has been applied. */
-export async function addCosts(report: Report, plan: Plan, answers: Map<string, Answer>): Promise<void> {
-  for (const { document, moves } of plan.hosts) {
-    const host = report.hosts.find(({ file }) => file === document.file);
-    const running = moves.filter(({ as }) => answers.has(as));
-    if (!host || running.length === 0) continue;
-    const names = running.map(({ as }) => as);
-    const config = narrowConfig(loadConfig(plan.config.file, plan.origin), names);
-    const listed = await withGateway(config, plan.origin, async (gateway) => toolTokens(toolListing(gateway)));
-    const tokens = running.reduce((sum, { as }) => sum + (answers.get(as)?.tokens ?? 0), 0);
-    const processes = running.filter(({ entry }) => "command" in entry.upstream).length;
-    host.cost = { before: { tokens, processes }, after: { tokens: listed, processes: 1 } };
-  }
-}
-
-export function printPlan({ config, hosts, notes }: Report, origin: Origin): void {
-  for (const { title, file, moves, stays, projectServers, notes: hostNotes } of hosts) {
-    print(styled("bold", title), "  ", styled("dim", withTilde(file, origin)));
-    const rows = moves.map(({ name, as, carries }) => [
-      styled("green", "  move"),
-      name === as ? name : `${name} → ${as}`,
-      styled("dim", carries.join("; ")),
-    ]);
-    printTable([], rows);
-    for (const stay of stays) printStay(stay, origin);
-    for (const { name, file: at, line } of projectServers) {
-      print(styled("dim", `  leave ${name}  ${withTilde(at, origin)}:${line}: it belongs to a project`));
+/** Adds processes, memory and tokens to the report of a plan that has been applied. */
+export async function addCosts(report: Report, plan: Plan, answers: Map<Move, Answer>): Promise<void> {
+  for (const each of plan.hosts) {
+    const host = report.hosts.find(({ file }) => file === each.document.file);
+    const running = each.moves.filter((move) => answers.has(move));
+    const launch = launchOf(each, plan);
+    if (!host || running.length === 0 || typeof launch === "string") continue;
+    const local = running.filter(({ entry }) => "command" in entry.upstream);
+    const sum = (moves: Move[], key: "tokens" | "memory"): number =>
+      moves.reduce((total, move) => total + (answers.get(move)?.[key] ?? 0), 0);
+    const isMeasured = local.every((move) => answers.get(move)?.memory !== undefined);
+    const before: Cost = { processes: local.length, memory: isMeasured ? sum(local, "memory") : undefined };
+    const after: Cost = { processes: 1, memory: await gatewayMemory(launch) };
+    if (!each.host.hasToolSearch) {
+      const origin = originOf(launch, plan.origin);
+      const only = running.map(({ as }) => as).join(",");
+      const config = selectConfig({ config: plan.config.file, profile: each.profile, only }, origin);
+      before.tokens = sum(running, "tokens");
+      after.tokens = await withGateway(config, origin, async (gateway) => toolTokens(toolListing(gateway)));
     }
-    for (const text of hostNotes) print(styled("cyan", "  note  "), text);
-    print();
+    host.cost = { before, after };
   }
-  if (hosts.some(({ moves }) => moves.length > 0)) {
-    print(`The servers go to ${config.isNew ? "a new config, " : ""}${withTilde(config.file, origin)}.`);
-    print("Each is started once first, and stays where it is if it doesn't answer.");
-  }
-  for (const text of notes) print(styled("yellow", text));
-}
-
-/** What has happened, beyond what the plan said. */
-export function printOutcome(planned: Report, { hosts }: Report, origin: Origin): void {
-  print();
-  for (const { title, file, stays } of hosts) {
-    const known = planned.hosts.find((host) => host.file === file)?.stays ?? [];
-    const late = stays.filter((stay) => !known.includes(stay));
-    if (late.length === 0) continue;
-    print(styled("bold", title));
-    for (const stay of late) printStay(stay, origin);
-    print();
-  }
-  const rows = hosts.flatMap(({ title, moves, cost }) => {
-    if (!cost) return [];
-    const { before, after } = cost;
-    const tokens = `${approximately(before.tokens)} → ${approximately(after.tokens)}`;
-    return [[title, `${moves.length}`, tokens, `${before.processes} → ${after.processes}`]];
-  });
-  if (rows.length > 0) printTable(["Host", "Moved", "Tokens in each request", "Processes at start"], rows, [1, 2, 3]);
-  const isMoved = hosts.some(({ moves }) => moves.length > 0);
-  print(
-    isMoved ? "\nRestart these hosts to use the gateway. To go back: mcp-facade import --undo" : "Nothing was moved.",
-  );
-}
-
-/** Writes the user's home at the start of a text as `~`. */
-export function withTilde(text: string, { userHome }: Origin): string {
-  return text.startsWith(userHome + sep) ? `~${text.slice(userHome.length)}` : text;
-}
-
-function printStay({ name, reason }: Stay, origin: Origin): void {
-  print(styled("yellow", "  stay  "), `${name}  ${withTilde(reason, origin).replaceAll("\n", "\n        ")}`);
 }
 
 function carried({ as, entry, variables }: Move, plan: Plan): string[] {
@@ -140,18 +111,49 @@ function carried({ as, entry, variables }: Move, plan: Plan): string[] {
   ].filter(Boolean);
 }
 
+function rulesOf(host: HostPlan, plan: Plan): HostReport["rules"] {
+  return ruleEdits(host, plan).map(({ effect, place, old, tools }) => ({
+    effect,
+    file: place.file ?? host.document.file,
+    old,
+    added: tools.map((tool) => place.spell(host.gatewayName, tool)),
+  }));
+}
+
 function notesOn(plan: HostPlan, whole: Plan): string[] {
-  const { host, moves, gateway, stays } = plan;
-  const approved = moves.filter(({ wasApproved }) => wasApproved).map(({ node }) => node.key);
+  const { host, moves, gateway, stays, profile, document } = plan;
+  const isChanged = changedHosts(whole).includes(plan);
+  const approved = moves.filter(({ losesApproval }) => losesApproval).map(({ node }) => node.key);
+  const borrowed = borrowedBy(plan, whole).map(({ as }) => as);
+  const gained = isChanged ? gainedBy(plan, whole) : [];
+  const hasGlob = ruleEdits(plan, whole).some(({ tools }) => tools.some((tool) => /[*?]/.test(tool)));
   return [
-    needsOnlyFlag(plan, whole) && `Its entry "${gateway?.name}" gets --only, so that it gains no other host's servers.`,
+    isChanged && lacksProfile(plan) && `Its entry "${gateway?.name}" gets --profile ${profile}, and keeps its servers.`,
+    isChanged &&
+      borrowed.length > 0 &&
+      `It loads other hosts' files, so its own gateway will serve these too: ${borrowed.join(", ")}.`,
+    gained.length > 0 && `It gains the config's entries that are in every profile: ${gained.join(", ")}.`,
+    moves.length > 0 &&
+      isShared(plan, whole.origin) &&
+      `${basename(document.file)} may be shared with a team through git. Its new entry has paths of this machine, so do not commit it.`,
     gateway &&
       moves.length > 0 &&
       `Whatever ${host.title} allows "${gateway.name}" to do will hold for these servers too.`,
-    approved.length > 0 && `Approvals are not carried over, so expect questions about: ${approved.join(", ")}.`,
+    hasGlob && "A rule with a wildcard becomes one rule for each tool that it matches now.",
+    approved.length > 0 && `Shared approvals are dropped, so expect questions about: ${approved.join(", ")}.`,
     host.hasHiddenSwitches &&
       moves.length > 0 &&
       `What you switched off in ${host.title}'s own window cannot be read: add it to "deny".`,
     host.id === "other" && stays.length > 0 && "If this is the file of a known host, --host NAME says how to read it.",
   ].filter((text) => typeof text === "string");
+}
+
+function isShared(source: HostPlan, origin: Origin): boolean {
+  const { host, document } = source;
+  const isInRepository = (folder: string): boolean =>
+    existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
+  return (
+    !isUserLevel(source, origin) &&
+    (projectOf(host, document.file, origin) !== undefined || isInRepository(dirname(document.file)))
+  );
 }

@@ -64,7 +64,11 @@ function covers(resource: string, server: URL): boolean {
   return URL.canParse(resource) && folderOf(server).startsWith(folderOf(new URL(resource)));
 }
 
-function resourceMetadata(account: Account, server: URL, named: string | undefined): Promise<Fields | undefined> {
+export function resourceMetadata(
+  account: Account,
+  server: URL,
+  named: string | undefined,
+): Promise<Fields | undefined> {
   const given = named && URL.canParse(named, server.href) ? [new URL(named, server).href] : [];
   const root = `${server.origin}${RESOURCE_METADATA_PATH}`;
   const addresses = [...given, `${root}${server.pathname.replace(/\/$/, "")}${server.search}`, root];
