@@ -7,6 +7,7 @@ import {
   entryFields,
   type Fields,
   httpFields,
+  languageServerFields,
   moduleFields,
   oauthFields,
   profileFields,
@@ -33,10 +34,11 @@ export function configSchema(): string {
 
   const settings = described(settingFields, SETTINGS);
   const oauth = z.strictObject(described(oauthFields, OAUTH));
+  const languageServers = z.record(z.string(), z.strictObject(described(languageServerFields, LANGUAGE_SERVER)));
   const upstream = z.union([
     z.strictObject(described(stdioFields, STDIO, "command")),
     z.strictObject(described({ ...httpFields, oauth }, HTTP, "url")),
-    z.strictObject(described(builtinFields, { builtin: "The tools that come with mcp-facade." }, "builtin")),
+    z.strictObject(described({ ...builtinFields, languageServers }, BUILTIN, "builtin")),
     z.strictObject(described(moduleFields, MODULE, "module")),
   ]);
   const server = z.strictObject({
@@ -103,6 +105,20 @@ const SETTINGS = {
     "Who uses one process: each window its own (the default), the windows in a project, all of the user's, or everyone.",
   maxConcurrent: "How many calls one process is given at a time. The rest wait their turn. Default, or null: no limit.",
   lingerMs: "How long a shared server outlives its last window. Default: 0.",
+};
+
+const BUILTIN = {
+  builtin: "The tools that come with mcp-facade.",
+  languageServers: "By language, such as go or python: changes to a built-in language server, or a new one.",
+};
+
+const LANGUAGE_SERVER = {
+  command: "The program: a name in the project or on PATH, or a path that starts at this file's folder.",
+  args: "The program's arguments, one item each.",
+  extensions: "The file extensions that it serves, beside a built-in language's own.",
+  roots: "Names of files that mark the root of a workspace.",
+  settings: 'The server\'s settings, by section, such as {"gopls": {"buildFlags": ["-tags=integration"]}}.',
+  initializationOptions: "Options that the server is given as it starts.",
 };
 
 const STDIO = {

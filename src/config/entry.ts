@@ -1,7 +1,14 @@
 import { membersOf, readFields, unknownKey } from "./fields.ts";
 import { type JsonNode, LocatedError, member } from "./jsonc.ts";
-import { type EntrySettings, entryFields, oauthFields, upstreamFields } from "./schema.ts";
-import type { UpstreamConfig } from "./types.ts";
+import {
+  BUILTIN_LANGUAGES,
+  type EntrySettings,
+  entryFields,
+  languageServerFields,
+  oauthFields,
+  upstreamFields,
+} from "./schema.ts";
+import type { LanguageServers, UpstreamConfig } from "./types.ts";
 
 /** One server as its entry gives it, before defaults. */
 export interface ParsedEntry {
@@ -11,7 +18,7 @@ export interface ParsedEntry {
 }
 
 export const UPSTREAM_KINDS = Object.keys(upstreamFields) as (keyof typeof upstreamFields)[];
-export const UPSTREAM_KEYS = [...Object.values(upstreamFields).flatMap(Object.keys), "oauth"];
+export const UPSTREAM_KEYS = [...Object.values(upstreamFields).flatMap(Object.keys), "oauth", "languageServers"];
 
 /** Reads an entry in our own form: settings beside an `upstream`. Any unknown key is a mistake. */
 export function readEntry(node: JsonNode): ParsedEntry {
@@ -32,7 +39,24 @@ export function readUpstream(node: JsonNode): UpstreamConfig {
     throw new LocatedError(node, `an upstream needs one of ${UPSTREAM_KINDS.join(", ")}`);
   }
   // The key that picked the table is the only one that its type requires.
-  const upstream = readFields(members, upstreamFields[kind], kind === "url" ? ["oauth"] : []) as UpstreamConfig;
+  const nested = kind === "url" ? ["oauth"] : kind === "builtin" ? ["languageServers"] : [];
+  const upstream = readFields(members, upstreamFields[kind], nested) as UpstreamConfig;
+  const servers = member(node, "languageServers");
+  if (servers) return { builtin: "toolbox", languageServers: readLanguageServers(servers) };
   const oauth = member(node, "oauth");
   return oauth ? { ...upstream, oauth: readFields(membersOf(oauth), oauthFields) } : upstream;
+}
+
+function readLanguageServers(node: JsonNode): LanguageServers {
+  const entries = membersOf(node).map((child) => {
+    const server = readFields(membersOf(child), languageServerFields);
+    if (BUILTIN_LANGUAGES.includes(child.key) || (server.command && server.extensions?.length))
+      return [child.key, server];
+    const known = `the built-in languages are ${BUILTIN_LANGUAGES.join(", ")}`;
+    throw new LocatedError(
+      child,
+      `the new language ${JSON.stringify(child.key)} needs "command" and "extensions"; ${known}`,
+    );
+  });
+  return Object.fromEntries(entries);
 }

@@ -94,6 +94,24 @@ export const oauthFields = {
   ),
 };
 
+const table = z.record(string, z.unknown(), "must be an object");
+
+export const languageServerFields = {
+  command: filled,
+  args: stdioFields.args,
+  extensions: z.array(filled, 'must be a list such as ["zig"]'),
+  roots: z.array(filled, 'must be a list of file names, such as ["build.zig"]'),
+  settings: table,
+  initializationOptions: table,
+};
+
+/** The languages that the toolbox has servers for. */
+export const BUILTIN_LANGUAGES: readonly string[] =
+  "typescript python rust go c java json html css yaml vue php ruby lua kotlin elixir csharp dart swift verilog".split(
+    " ",
+  );
+
+/** Beside this the toolbox has `languageServers`, with an object of `languageServerFields` for each language. */
 export const builtinFields = { builtin: z.enum(["toolbox"], 'must be "toolbox"') };
 
 export const moduleFields = { module: filled, ...processFields };

@@ -118,6 +118,19 @@ export interface HttpConfig {
 
 export interface BuiltinConfig {
   builtin: "toolbox";
+  languageServers?: LanguageServers;
+}
+
+/** By language. An entry for one of the toolbox's own languages changes it, and any other adds one. */
+export type LanguageServers = Record<string, LanguageServerConfig>;
+
+export interface LanguageServerConfig {
+  command?: string;
+  args?: string[];
+  extensions?: string[];
+  roots?: string[];
+  settings?: Record<string, unknown>;
+  initializationOptions?: Record<string, unknown>;
 }
 
 export interface ModuleConfig extends ProcessConfig {

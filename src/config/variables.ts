@@ -41,6 +41,11 @@ export function expandUpstream(server: ServerConfig, origin: Origin, outputs?: R
   if ("url" in upstream) {
     if (commands.size === 0) checkHttp(upstream);
   } else if (!("builtin" in upstream)) resolvePaths(upstream, server.baseDir);
+  else {
+    for (const each of Object.values(upstream.languageServers ?? {})) {
+      if (each.command) resolvePaths(each as StdioConfig, server.baseDir);
+    }
+  }
   return { upstream, secrets: [...new Set([...scope.secrets, ...secretsInUpstream(upstream)])], commands };
 }
 

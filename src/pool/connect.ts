@@ -10,6 +10,6 @@ export async function connect(context: ConnectContext): Promise<Upstream> {
   if ("command" in upstream) return (await import("../upstreams/stdio/connect.ts")).connectStdio(upstream, context);
   if ("url" in upstream) return (await import("../upstreams/http/connect.ts")).connectHttp(upstream, context);
   if ("module" in upstream) return (await import("../upstreams/module/connect.ts")).connectModule(upstream, context);
-  const tools = (await import("../toolbox/toolbox.ts")).toolboxTools(origin.env);
+  const tools = (await import("../toolbox/toolbox.ts")).toolboxTools(origin.env, upstream.languageServers);
   return (await import("../tools/in-process.ts")).connectLocal(tools, context);
 }

@@ -5,21 +5,25 @@ import type { ToolOrigin } from "../tools/tool.ts";
 const VENV_PROGRAMS: string = join(".venv", process.platform === "win32" ? "Scripts" : "bin");
 
 /** A project's own copy of a program, from `startDir` or the nearest folder above that has one; else the one on PATH. */
-export async function findProgram(name: string, startDir: string, origin: ToolOrigin): Promise<string | undefined> {
-  // Windows spells it `Path`, and allows quotes around a folder.
-  const path = (origin.env.PATH ?? origin.env.Path ?? "").split(delimiter).filter(Boolean);
-  const folders = path.map((folder) => resolve(origin.cwd, folder.replace(/^"(.*)"$/, "$1")));
-  return (await findProjectProgram(name, startDir, origin)) ?? findIn(folders, name, origin);
+export function findProgram(name: string, startDir: string, origin: ToolOrigin): Promise<string | undefined> {
+  return findIn(programFolders(startDir, origin), name, origin);
 }
 
 /** Looks in `node_modules/.bin` and `.venv` only. Links are not resolved: a virtual environment works through one. */
-export async function findProjectProgram(
-  name: string,
-  folder: string,
-  origin: ToolOrigin,
-): Promise<string | undefined> {
-  const found = await findIn([join(folder, "node_modules", ".bin"), join(folder, VENV_PROGRAMS)], name, origin);
-  return found || folder === dirname(folder) ? found : findProjectProgram(name, dirname(folder), origin);
+export function findProjectProgram(name: string, folder: string, origin: ToolOrigin): Promise<string | undefined> {
+  return findIn(projectFolders(folder), name, origin);
+}
+
+/** Where `findProgram` looks, in order. */
+export function programFolders(startDir: string, origin: ToolOrigin): string[] {
+  // Windows spells it `Path`, and allows quotes around a folder.
+  const path = (origin.env.PATH ?? origin.env.Path ?? "").split(delimiter).filter(Boolean);
+  return [...projectFolders(startDir), ...path.map((folder) => resolve(origin.cwd, folder.replace(/^"(.*)"$/, "$1")))];
+}
+
+function projectFolders(folder: string): string[] {
+  const own = [join(folder, "node_modules", ".bin"), join(folder, VENV_PROGRAMS)];
+  return folder === dirname(folder) ? own : [...own, ...projectFolders(dirname(folder))];
 }
 
 async function findIn(folders: string[], name: string, { env }: ToolOrigin): Promise<string | undefined> {

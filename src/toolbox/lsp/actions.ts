@@ -1,33 +1,48 @@
 import type { CodeAction, Command, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { type Answer, type Paging, paragraphs } from "./answer.ts";
+import { preview } from "./apply.ts";
 import { RefusedError } from "./client.ts";
 import { diagnose } from "./diagnostics.ts";
-import { compare, editText, listOf } from "./format.ts";
+import { fileEditsOf } from "./edit.ts";
+import { compare } from "./format.ts";
 import { TSSERVER } from "./languages.ts";
 import { type FileQuery, queryFile, request } from "./query.ts";
 import { positionIn, type Source } from "./source.ts";
+import { queryTarget } from "./target.ts";
 import { quickFixes, REFACTOR_COMMAND, refactorEdit } from "./tsserver.ts";
+import { wordAt } from "./words.ts";
 
 interface Selection {
-  file: string;
-  startLine: number;
-  endLine: number;
+  symbol?: string;
+  file?: string;
+  startLine?: number;
+  endLine?: number;
   startCharacter?: number;
   endCharacter?: number;
   startChar?: number;
   endChar?: number;
 }
 
-export function listActions(selection: Selection, context: ToolContext): Promise<string> {
+export function listActions(selection: Selection, context: ToolContext): Promise<Answer> {
   return withActions(selection, context, async (actions) => {
-    if (actions.length === 0) return "No code actions for this range.";
+    if (actions.length === 0) return { text: "No code actions for this range." };
     const lines = actions.map((action, index) => `${index + 1}. ${labelOf(action)}`);
-    return `${counted(actions.length, "code action")}:\n${listOf(lines)}`;
+    const data = actions.map(({ title, kind, isPreferred }, index) => ({
+      actionIndex: index + 1,
+      title,
+      kind,
+      preferred: isPreferred || undefined,
+    }));
+    return { text: `${counted(actions.length, "code action")}:\n${lines.join("\n")}`, data: { actions: data } };
   });
 }
 
-export function resolveAction(args: Selection & { actionIndex: number }, context: ToolContext): Promise<string> {
+export function resolveAction(
+  args: Selection & Paging & { actionIndex: number },
+  context: ToolContext,
+): Promise<Answer> {
   return withActions(args, context, async (actions, query) => {
     let action = actions[args.actionIndex - 1];
     if (!action) {
@@ -38,20 +53,30 @@ export function resolveAction(args: Selection & { actionIndex: number }, context
       action = await request<CodeAction>(query, "codeAction/resolve", action);
     }
     const { command } = action;
-    const edits = editText(action.edit ?? (command && (await editBy(command, query))));
-    const runs = command && (action.edit || !edits) && `Command, not run: ${command.command}`;
-    return [labelOf(action), edits ?? "It has no edits to show.", runs].filter(Boolean).join("\n");
+    const files = fileEditsOf(action.edit ?? (command && (await editBy(command, query))), query);
+    const notes = command && (action.edit || files.length === 0) ? [`Command, not run: ${command.command}`] : [];
+    if (files.length === 0) return { text: `${labelOf(action)}\nIt has no edits to show.`, notes };
+    const { text, data } = preview({ files }, query, args);
+    return { text: paragraphs(labelOf(action), text), data: { title: action.title, ...data }, notes };
   });
 }
 
 function withActions(
   selection: Selection,
   context: ToolContext,
-  answer: (actions: CodeAction[], query: FileQuery) => Promise<string>,
-): Promise<string> {
+  answer: (actions: CodeAction[], query: FileQuery) => Promise<Answer>,
+): Promise<Answer> {
+  const { symbol, file, startLine } = selection;
+  const ask = async (query: FileQuery, range: Range): Promise<Answer> => answer(await actionsFor(query, range), query);
+  if (symbol !== undefined) {
+    return queryTarget({ symbol, file, line: startLine }, context, (query, start) => {
+      const name = wordAt(query.source, start)?.word ?? "";
+      return ask(query, { start, end: { line: start.line, character: start.character + name.length } });
+    });
+  }
+  if (file === undefined) throw new Error("Give symbol, or file and a range");
   const range = (source: Source): Range => rangeIn(source, selection);
-  const ask = async (query: FileQuery): Promise<string> => answer(await actionsFor(query, range(query.source)), query);
-  return queryFile(selection.file, context, ask, range);
+  return queryFile(file, context, (query) => ask(query, range(query.source)), range);
 }
 
 function rangeIn(source: Source, selection: Selection): Range {
@@ -62,8 +87,10 @@ function rangeIn(source: Source, selection: Selection): Range {
     if (given !== (short ?? given)) throw new Error(`${side}Character and ${side}Char differ: give one of them`);
     return given;
   };
-  const start = positionIn(source, selection.startLine, character("start"));
-  const end = positionIn(source, selection.endLine, character("end"));
+  const { startLine, endLine } = selection;
+  if (startLine === undefined || endLine === undefined) throw new Error("Give symbol, or both startLine and endLine");
+  const start = positionIn(source, startLine, character("start"));
+  const end = positionIn(source, endLine, character("end"));
   if (compare(start, end) > 0) throw new Error("The range ends before it starts");
   return { start, end };
 }

@@ -2,7 +2,9 @@ import type { Diagnostic, FullDocumentDiagnosticReport } from "vscode-languagese
 import { counted } from "../../text/count.ts";
 import { seconds } from "../../time/wait.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { diagnosticLines, listOf, type Severity, severityOf } from "./format.ts";
+import { type Answer, type Paging, paged, pageOf } from "./answer.ts";
+import { RefusedError } from "./client.ts";
+import { findingsAnswer, type Severity, severityOf, textOf, worstFirst } from "./format.ts";
 import { TSSERVER } from "./languages.ts";
 import { type FileQuery, queryFile, request } from "./query.ts";
 import { checkFile } from "./tsserver.ts";
@@ -12,20 +14,42 @@ const PULL = "textDocument/diagnostic";
 const PUBLISH_MS = 30_000;
 const ROUND_TRIP_MS = 2000;
 
-export function fileDiagnostics(args: { file: string; severity?: Severity }, context: ToolContext): Promise<string> {
+export function fileDiagnostics(
+  args: Paging & { file: string; severity?: Severity },
+  context: ToolContext,
+): Promise<Answer> {
   return queryFile(args.file, context, async (query) => {
-    const all = await diagnose(query);
+    const { source, server, show } = query;
+    const all = worstFirst([[source.path, await diagnose(query)]]);
     const shown = all.filter((each) => !args.severity || severityOf(each) === args.severity);
-    const where = `in ${query.source.path}, checked by ${query.server.client.name}`;
+    const checkedBy = server.client.name;
     const level = args.severity ? `${args.severity} ` : "";
-    const others = all.length > shown.length ? ` (${all.length - shown.length} of other levels)` : "";
-    if (shown.length === 0) return `No ${level}diagnostics ${where}${others}.`;
-    return `${counted(shown.length, `${level}diagnostic`)} ${where}${others}:\n${listOf(diagnosticLines(shown))}`;
+    const otherLevels = all.length - shown.length || undefined;
+    const where = `in ${show(source.path)}, checked by ${checkedBy}${otherLevels ? ` (${otherLevels} of other levels)` : ""}`;
+    const { text, files } = findingsAnswer(pageOf(shown, args), show);
+    const data = { total: shown.length, otherLevels, checkedBy, files };
+    if (shown.length === 0) return { text: `No ${level}diagnostics ${where}.`, data };
+    return paged({ text: `${counted(shown.length, `${level}diagnostic`)} ${where}:\n${text}`, data }, args, shown);
   });
 }
 
-/** The diagnostics of the file as it is now. If the server sends none, that is an error and not an empty list. */
+/** The diagnostics of the file as it is now. If the server did not check it, that is an error and not an empty list. */
 export async function diagnose(query: FileQuery): Promise<Diagnostic[]> {
+  const { client, launch } = query.server;
+  const { notChecked } = launch.spec;
+  const refuse = (reason: string): never => {
+    const advice = `If build settings leave it out, give them under languageServers.${launch.language.id} in the config.`;
+    throw new RefusedError(`${client.name} did not check ${query.show(query.source.path)}. ${advice}\n${reason}`);
+  };
+  const diagnostics = await diagnosticsOf(query).catch((error) => {
+    if (error instanceof RefusedError && notChecked?.test(error.message)) refuse(error.message);
+    throw error;
+  });
+  const excuse = diagnostics.map(textOf).find((text) => notChecked?.test(text));
+  return excuse ? refuse(excuse) : diagnostics;
+}
+
+async function diagnosticsOf(query: FileQuery): Promise<Diagnostic[]> {
   const { server, source, context } = query;
   const { client, state, documents } = server;
   if (server.launch.spec === TSSERVER) return checkFile(client, source.path, context);
@@ -39,7 +63,9 @@ export async function diagnose(query: FileQuery): Promise<Diagnostic[]> {
   if (!canPull() && !server.freshDiagnostics.has(source.path)) await reopen(query);
   await client.until(() => canPull() || !!published(), `${client.name}'s diagnostics`, context, PUBLISH_MS);
   if (canPull()) {
-    return (await request<FullDocumentDiagnosticReport>(query, PULL, { textDocument: { uri: source.uri } })).items;
+    return (
+      (await request<FullDocumentDiagnosticReport>(query, PULL, { textDocument: { uri: source.uri } })).items ?? []
+    );
   }
   const diagnostics = published();
   if (diagnostics) return diagnostics;

@@ -1,7 +1,8 @@
 import type { LspClient } from "./client.ts";
-import { languageIdOf } from "./languages.ts";
+import { type Language, languageIdOf } from "./languages.ts";
 import type { ServerState } from "./server-state.ts";
-import { readSource, type Source, uriOf } from "./source.ts";
+import { type Source, sourceIn, uriOf } from "./source.ts";
+import type { FileTree } from "./tree.ts";
 
 /** How many files stay open between calls. */
 const MAX_OPEN = 16;
@@ -10,12 +11,15 @@ const MAX_OPEN = 16;
 export class Documents {
   /** Every file that has been open. */
   readonly known = new Set<string>();
+  /** The files that the last search for uses needed, which stay open for the next. */
+  kept: ReadonlySet<string> = new Set();
   private readonly texts = new Map<string, { text: string; version: number }>();
   private lastVersion = 0;
 
   constructor(
     private readonly client: LspClient,
     private readonly state: ServerState,
+    private readonly language: Language,
   ) {}
 
   versionOf(path: string): number | undefined {
@@ -30,7 +34,7 @@ export class Documents {
       document = { text, version: ++this.lastVersion };
       this.known.add(path);
       this.state.published.delete(path);
-      const languageId = languageIdOf(path);
+      const languageId = languageIdOf(path, this.language);
       this.client.notify("textDocument/didOpen", { textDocument: { uri, languageId, ...document } });
     }
     this.texts.delete(path);
@@ -43,13 +47,15 @@ export class Documents {
   }
 
   /** Sends what has changed on disk, and closes what can no longer be read. Says whether there was any such file. */
-  async reread(): Promise<boolean> {
-    for (const path of [...this.texts.keys()].slice(0, -MAX_OPEN)) this.close(path);
-    const changed = [...this.texts.keys()].map(async (path) => {
-      const source = await readSource(path).catch(() => this.close(path));
+  reread(tree: FileTree): boolean {
+    const others = [...this.texts.keys()].filter((path) => !this.kept.has(path));
+    for (const path of others.slice(0, -MAX_OPEN)) this.close(path);
+    const changed = [...this.texts.keys()].map((path) => {
+      const source = sourceIn(tree, path);
+      if (!source) this.close(path);
       return !source || this.update(source);
     });
-    return (await Promise.all(changed)).includes(true);
+    return changed.includes(true);
   }
 
   private update({ path, uri, text }: Source): boolean {

@@ -1,6 +1,7 @@
-import type { Diagnostic, Location, Position, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
-import { counted } from "../../text/count.ts";
-import { pathOf } from "./source.ts";
+import type { Diagnostic, Position, Range } from "vscode-languageserver-protocol";
+import { groupBy, type ShowPath } from "./answer.ts";
+
+export type Finding = Diagnostic & { path: string };
 
 export const SEVERITIES = ["error", "warning", "info", "hint"] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -11,23 +12,22 @@ export const SYMBOL_KINDS: readonly string[] = (
   "String Number Boolean Array Object Key Null EnumMember Struct Event Operator TypeParameter"
 ).split(" ");
 
-const MAX_LINES = 500;
-/** Edits are of use only as a whole, so far more of them are shown. */
-const MAX_EDIT_LINES = 5000;
-
-export function listOf(lines: string[], limit: number = MAX_LINES): string {
-  if (lines.length <= limit) return lines.join("\n");
-  return [...lines.slice(0, limit), `(List cut: ${limit} of ${lines.length} lines shown.)`].join("\n");
-}
-
 /** Lines and characters both count from 1, as in compilers' messages. */
 export function rangeText({ start, end }: Range): string {
-  const text = ({ line, character }: Position): string => `${line + 1}:${character + 1}`;
-  return compare(start, end) === 0 ? text(start) : `${text(start)}-${text(end)}`;
+  return compare(start, end) === 0 ? positionText(start) : `${positionText(start)}-${positionText(end)}`;
 }
 
-export function locationText({ uri, range }: Pick<Location, "uri"> & Partial<Location>): string {
-  return range ? `${pathOf(uri)}:${rangeText(range)}` : pathOf(uri);
+export function positionText({ line, character }: Position): string {
+  return `${line + 1}:${character + 1}`;
+}
+
+/** A position in data, as the tools take it: the line from 1 and the character from 0. */
+export function positionData({ line, character }: Position): Position {
+  return { line: line + 1, character };
+}
+
+export function contains({ start, end }: Range, position: Position): boolean {
+  return compare(start, position) <= 0 && compare(position, end) <= 0;
 }
 
 export function compare(a: Position, b: Position): number {
@@ -38,46 +38,47 @@ export function severityOf({ severity }: Diagnostic): Severity {
   return SEVERITIES[(severity ?? 1) - 1] ?? "error";
 }
 
-/** The most severe come first, so that they are kept if the list is cut. */
-export function diagnosticLines(diagnostics: Diagnostic[]): string[] {
-  return diagnostics
-    .toSorted((a, b) => (a.severity ?? 1) - (b.severity ?? 1) || compare(a.range.start, b.range.start))
-    .map((diagnostic) => {
-      const { range, source, code, message } = diagnostic;
-      const origin = [source, code].filter((part) => part !== undefined && part !== "").join(" ");
-      const text = (typeof message === "string" ? message : message.value).replaceAll("\n", "\n    ");
-      return `  ${rangeText(range)} ${severityOf(diagnostic)}${origin && ` [${origin}]`}: ${text}`;
-    });
+export function kindName(kind: number): string {
+  return SYMBOL_KINDS[kind - 1] ?? "Symbol";
 }
 
-/** Undefined if it would change nothing. */
-export function editText(edit: WorkspaceEdit | null | undefined): string | undefined {
-  const lines: string[] = [];
-  const files = new Set<string>();
-  let count = 0;
-  for (const change of changesOf(edit)) {
-    if ("kind" in change) {
-      const paths = (change.kind === "rename" ? [change.oldUri, change.newUri] : [change.uri]).map(pathOf);
-      lines.push(`${change.kind} ${paths.join(" to ")}`);
-      files.add(paths[0] ?? "");
-    } else if (change.edits.length > 0) {
-      const path = pathOf(change.textDocument.uri);
-      lines.push(path);
-      files.add(path);
-      count += change.edits.length;
-      for (const each of change.edits.toSorted((a, b) => compare(a.range.start, b.range.start))) {
-        lines.push(
-          `  ${rangeText(each.range)} ${JSON.stringify("newText" in each ? each.newText : each.snippet.value)}`,
-        );
-      }
-    }
-  }
-  if (lines.length === 0) return undefined;
-  return `${counted(count, "edit")} in ${counted(files.size, "file")}, not applied:\n${listOf(lines, MAX_EDIT_LINES)}`;
+export function textOf({ message }: Diagnostic): string {
+  return typeof message === "string" ? message : message.value;
 }
 
-/** The protocol has two forms of an edit. This gives either as the newer. */
-export function changesOf(edit: WorkspaceEdit | null | undefined): NonNullable<WorkspaceEdit["documentChanges"]> {
-  const older = Object.entries(edit?.changes ?? {});
-  return edit?.documentChanges ?? older.map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }));
+/** Diagnostics by file, as text and as data. */
+export function findingsAnswer(findings: Finding[], show: ShowPath): { text: string; files: object[] } {
+  const groups = [...groupBy(findings, ({ path }) => show(path))];
+  const codeOf = ({ source, code }: Diagnostic): string =>
+    [source, code].filter((part) => part !== undefined && part !== "").join(" ");
+  const lines = groups.flatMap(([file, all]) => [
+    file,
+    ...all.map((each) => {
+      const label = `${severityOf(each)}${codeOf(each) && ` [${codeOf(each)}]`}`;
+      return `  ${rangeText(each.range)} ${label}: ${textOf(each).replaceAll("\n", "\n    ")}`;
+    }),
+  ]);
+  const files = groups.map(([file, all]) => ({
+    file,
+    diagnostics: all.map((each) => ({
+      ...positionData(each.range.start),
+      severity: severityOf(each),
+      code: codeOf(each) || undefined,
+      message: textOf(each),
+    })),
+  }));
+  return { text: lines.join("\n"), files };
+}
+
+/** The most severe come first, so that they are on the first page. */
+export function worstFirst(byPath: Iterable<[string, Diagnostic[]]>): Finding[] {
+  return [...byPath]
+    .flatMap(([path, all]) =>
+      all.toSorted((a, b) => compare(a.range.start, b.range.start)).map((each) => ({ ...each, path })),
+    )
+    .sort((a, b) => (a.severity ?? 1) - (b.severity ?? 1));
+}
+
+export function isProblem({ severity = 1 }: Diagnostic): boolean {
+  return severity <= 2;
 }

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { ClientCapabilities, InitializeParams, SymbolKind, WorkspaceFolder } from "vscode-languageserver-protocol";
 import { IDENTITY } from "../../wire/protocol.ts";
 import { SYMBOL_KINDS } from "./format.ts";
+import { TSSERVER } from "./languages.ts";
 import type { LspLaunch } from "./launch.ts";
 import { uriOf } from "./source.ts";
 
@@ -23,6 +24,8 @@ const CAPABILITIES: ClientCapabilities = {
     publishDiagnostics: { versionSupport: true },
     // Pyright offers pulled diagnostics only by registration.
     diagnostic: { dynamicRegistration: true },
+    implementation: {},
+    callHierarchy: {},
     rename: { prepareSupport: true },
     codeAction: {
       codeActionLiteralSupport: { codeActionKind: { valueSet: ["quickfix", "refactor", "source"] } },
@@ -33,14 +36,16 @@ const CAPABILITIES: ClientCapabilities = {
   },
 };
 
-export function initializeParams({ root, spec }: LspLaunch): InitializeParams {
+export function initializeParams({ root, spec, initializationOptions }: LspLaunch): InitializeParams {
+  // Diagnostics are asked of tsserver itself. Its checks in the background would only delay answers.
+  const textDocument = { ...CAPABILITIES.textDocument, ...(spec === TSSERVER && { publishDiagnostics: undefined }) };
   return {
     processId: process.pid,
     clientInfo: IDENTITY,
     rootUri: uriOf(root),
     workspaceFolders: workspaceFolders(root),
-    initializationOptions: spec.initializationOptions ?? {},
-    capabilities: CAPABILITIES,
+    initializationOptions,
+    capabilities: { ...CAPABILITIES, textDocument },
   };
 }
 

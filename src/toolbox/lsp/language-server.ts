@@ -1,17 +1,17 @@
-import { basename } from "node:path";
 import type { InitializeResult, ServerCapabilities } from "vscode-languageserver-protocol";
 import { messageOf } from "../../text/message.ts";
 import { seconds } from "../../time/wait.ts";
 import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
 import { type ProcessTree, startProcess } from "../../upstreams/stdio/process.ts";
+import { type Change, CREATED, changesFor, isSetting } from "./changes.ts";
 import { ANSWER_MS, LspClient, RefusedError } from "./client.ts";
 import { Documents } from "./documents.ts";
 import { initializeParams } from "./handshake.ts";
 import { TSSERVER } from "./languages.ts";
 import type { LspLaunch } from "./launch.ts";
 import { listen, type ServerState } from "./server-state.ts";
-import { type Change, CREATED, changesBetween, isSetting, type Snapshot } from "./snapshot.ts";
 import { type Source, uriOf } from "./source.ts";
+import type { Changes, FileTree } from "./tree.ts";
 import { reloadFiles } from "./tsserver.ts";
 
 const WATCHED_FILES = "workspace/didChangeWatchedFiles";
@@ -31,24 +31,28 @@ export class LanguageServer {
   readonly freshDiagnostics = new Set<string>();
   /** Whether it was still loading the project when the last wait for that ran out. */
   isStillIndexing = false;
-  /** The state of the files when the server was last told of changes. */
-  snapshot: Snapshot;
+  readonly tree: FileTree;
+  /** Goes up with each change on disk that can alter its answers. */
+  revision = 0;
+  /** What has changed since the server was last told. */
+  private readonly unreported: Changes = new Map();
   private loaded = false;
 
-  static async start(launch: LspLaunch, snapshot: Snapshot, { env }: ToolOrigin): Promise<LanguageServer> {
-    const child = await startProcess(launch.command, launch.spec.args, { cwd: launch.root, env });
+  static async start(launch: LspLaunch, tree: FileTree, { env }: ToolOrigin): Promise<LanguageServer> {
+    const child = await startProcess(launch.command, launch.args, { cwd: launch.root, env });
     // An idle server must not keep this process alive. A call that waits for it does, through its timer.
     child.unref();
-    return new LanguageServer(launch, snapshot, child);
+    return new LanguageServer(launch, tree, child);
   }
 
-  private constructor(launch: LspLaunch, snapshot: Snapshot, child: ProcessTree) {
+  private constructor(launch: LspLaunch, tree: FileTree, child: ProcessTree) {
     const client = new LspClient(launch.spec.program, child);
     this.launch = launch;
-    this.snapshot = snapshot;
+    this.tree = tree;
+    tree.subscribers.add(this.unreported);
     this.client = client;
     this.state = listen(client, launch);
-    this.documents = new Documents(client, this.state);
+    this.documents = new Documents(client, this.state, launch.language);
     // The handshake belongs to no call, so cancelling the first call doesn't waste the start.
     client.rpc.sendRequest<InitializeResult>("initialize", initializeParams(launch)).then(
       ({ capabilities }) => {
@@ -61,26 +65,40 @@ export class LanguageServer {
     );
   }
 
-  /** Whether it can be brought up to `snapshot` for a query on `path`, or has to start afresh. */
-  canSyncTo(snapshot: Snapshot, path: string | undefined): boolean {
-    const changes = changesBetween(this.snapshot, snapshot);
+  /** Whether it can be brought up to date for a query on `path`, or has to start afresh. */
+  canSync(path: string | undefined): boolean {
+    const changes = changesFor(this.launch.language, this.unreported, this.tree);
     if (changes.length > MAX_CHANGES) return false;
-    if (changes.some((change) => isSetting(basename(change.path), this.launch.language))) return false;
+    if (changes.some((change) => isSetting(change.path, this.launch.language))) return false;
     if (this.launch.spec === TSSERVER || this.state.registered.has(WATCHED_FILES)) return true;
     return changes.every((change) => change.path === path);
   }
 
   /** Waits for the handshake, then tells the server of every change on disk since the last call. */
-  async syncTo(snapshot: Snapshot, context: ToolContext): Promise<void> {
+  async sync(context: ToolContext): Promise<void> {
     const { client } = this;
     if (!(await client.until(() => !!this.capabilities, `${client.name} to start`, context, ANSWER_MS))) {
       client.fail(`did not start within ${seconds(ANSWER_MS)}`);
       throw client.failure;
     }
-    const changes = changesBetween(this.snapshot, snapshot);
-    if ((await this.documents.reread()) || changes.length > 0) this.freshDiagnostics.clear();
-    if (changes.length > 0) await this.report(changes, context);
-    this.snapshot = snapshot;
+    const changes = changesFor(this.launch.language, this.unreported, this.tree);
+    const taken = [...this.unreported];
+    this.unreported.clear();
+    if (this.documents.reread(this.tree) || changes.length > 0) {
+      this.freshDiagnostics.clear();
+      this.revision++;
+    }
+    if (changes.length === 0) return;
+    await this.report(changes, context).catch((error) => {
+      // The call was cancelled, so the next one reports them.
+      for (const [path, existed] of taken) this.unreported.set(path, existed);
+      throw error;
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.tree.subscribers.delete(this.unreported);
+    await this.client.stop();
   }
 
   /** Opens a file and waits until the server has loaded the project. */
@@ -100,6 +118,10 @@ export class LanguageServer {
     }
     this.loaded = true;
     const idle = (): boolean => state.ready && state.working.size === 0;
+    if (idle()) {
+      this.isStillIndexing = false;
+      return;
+    }
     // Work that has outlasted one wait may never end, so later calls don't wait for it again.
     const limitMs = this.isStillIndexing ? 0 : INDEXING_MS;
     this.isStillIndexing = !(await client.until(idle, `${client.name} to load the project`, context, limitMs));
@@ -110,7 +132,7 @@ export class LanguageServer {
   }
 
   private async report(changes: Change[], context: ToolContext): Promise<void> {
-    if (this.launch.spec === TSSERVER) return reloadFiles(this.client, this.documents, changes, context);
+    if (this.launch.spec === TSSERVER) return reloadFiles(this.client, this.documents, this.tree, changes, context);
     if (!this.state.registered.has(WATCHED_FILES)) return;
     this.client.notify(WATCHED_FILES, { changes: changes.map(({ path, type }) => ({ uri: uriOf(path), type })) });
     if (this.launch.spec.readyLog && changes.some(({ type }) => type === CREATED)) {

@@ -1,6 +1,9 @@
 import { basename, extname } from "node:path";
+import type { LanguageServerConfig } from "../../config/types.ts";
 
 export interface Language {
+  /** Its key under `languageServers` in the config. */
+  id: string;
   name: string;
   /** The protocol's language id for each extension. */
   ids: Readonly<Record<string, string>>;
@@ -17,6 +20,8 @@ export interface Language {
   configuration?: Readonly<Record<string, object>>;
   /** Not program code, so left out of a directory check. */
   data?: true;
+  /** What the user's config says of it. */
+  config?: LanguageServerConfig;
 }
 
 export interface ServerSpec {
@@ -29,8 +34,8 @@ export interface ServerSpec {
   fatalLog?: RegExp;
   /** Commands that do nothing but ask the client to apply an edit. */
   editCommands?: readonly string[];
-  /** Without one of these files in the workspace, it knows only the files that were opened. */
-  indexedBy?: readonly string[];
+  /** The message by which it says that it did not check a file. */
+  notChecked?: RegExp;
 }
 
 export const TSSERVER: ServerSpec = {
@@ -41,7 +46,8 @@ export const TSSERVER: ServerSpec = {
 };
 export const NATIVE_TYPESCRIPT: ServerSpec = server("tsc --lsp --stdio");
 
-export const TYPESCRIPT: Language = {
+const TYPESCRIPT: Language = {
+  id: "typescript",
   name: "TypeScript and JavaScript",
   ids: {
     ...ids("typescript", "ts mts cts"),
@@ -57,7 +63,8 @@ export const TYPESCRIPT: Language = {
 };
 
 const PYRIGHT_READY = /^(Found \d+ source files?|No source files found)/;
-export const PYTHON: Language = {
+const PYTHON: Language = {
+  id: "python",
   name: "Python",
   ids: ids("python", "py pyw pyi"),
   servers: [
@@ -81,21 +88,30 @@ export const LANGUAGES: readonly Language[] = [
     roots: ["Cargo.toml"],
   },
   {
+    id: "go",
     name: "Go",
     ids: ids("go", "go"),
-    servers: [{ ...server("gopls serve"), editCommands: ["gopls.apply_fix"] }],
+    servers: [
+      {
+        ...server("gopls serve"),
+        // What it publishes comes in unmarked stages, the first of which may be empty.
+        initializationOptions: { pullDiagnostics: true },
+        editCommands: ["gopls.apply_fix"],
+        notChecked: /no package(s found| metadata)|build tags|excluded due to/i,
+      },
+    ],
     install: "go install golang.org/x/tools/gopls@latest",
     roots: ["go.mod", "go.work"],
     settings: /^go\.sum$/,
   },
   {
+    id: "c",
     name: "C and C++",
     ids: { ...ids("c", "c h"), ...ids("cpp", "cpp cc cxx hpp hxx") },
     servers: [
       {
-        ...server("clangd --log=error"),
+        ...server("clangd --log=error --limit-references=0 --rename-file-limit=0"),
         editCommands: ["clangd.applyTweak", "clangd.applyFix"],
-        indexedBy: ["compile_commands.json", "build/compile_commands.json"],
       },
     ],
     install: "your system's clangd or LLVM package",
@@ -176,17 +192,8 @@ export const LANGUAGES: readonly Language[] = [
   ),
 ];
 
-const BY_EXTENSION: ReadonlyMap<string, Language> = new Map(
-  LANGUAGES.flatMap((each) => Object.keys(each.ids).map((extension) => [extension, each])),
-);
-
-export function languageOf(path: string): Language | undefined {
-  return BY_EXTENSION.get(extensionOf(path));
-}
-
-export function languageIdOf(path: string): string | undefined {
-  if (/^[tj]sconfig.*\.json$/.test(basename(path))) return "jsonc";
-  return languageOf(path)?.ids[extensionOf(path)];
+export function languageIdOf(path: string, { id, ids }: Language): string {
+  return /^[tj]sconfig.*\.json$/.test(basename(path)) ? "jsonc" : (ids[extensionOf(path)] ?? id);
 }
 
 export function extensionOf(path: string): string {
@@ -194,7 +201,7 @@ export function extensionOf(path: string): string {
 }
 
 function language(name: string, ids: Language["ids"], command: string, install: string): Language {
-  return { name, ids, servers: [server(command)], install };
+  return { id: Object.values(ids)[0] ?? name, name, ids, servers: [server(command)], install };
 }
 
 function server(command: string): ServerSpec {

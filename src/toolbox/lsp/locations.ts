@@ -1,8 +1,16 @@
-import { open } from "node:fs/promises";
-import type { Location } from "vscode-languageserver-protocol";
-import { languageOf } from "./languages.ts";
-import { type FileQuery, request } from "./query.ts";
-import { pathOf, readSource } from "./source.ts";
+import type { Location, LocationLink, Position, Range } from "vscode-languageserver-protocol";
+import { RefusedError } from "./client.ts";
+import { compare } from "./format.ts";
+import { at, type FileQuery, request, serves } from "./query.ts";
+import { pathOf, sourceIn } from "./source.ts";
+
+/** A location whose file is a path, since only paths can be compared. */
+export interface Spot {
+  path: string;
+  range: Range;
+}
+
+type Targets = Location | (Location | LocationLink)[] | null;
 
 /**
  * A request whose answer points into other files. A server that reads one for itself may count its BOM as a
@@ -14,23 +22,43 @@ export async function requestLocations<Result>(
   params: object,
   locationsIn: (result: Result) => Partial<Location>[],
 ): Promise<Result> {
-  const { documents, launch } = query.server;
+  const { server, context } = query;
   const result = await request<Result>(query, method, params);
   const suspects = locationsIn(result).flatMap(({ uri, range }) =>
     uri && range?.start.line === 0 && range.start.character > 0 ? pathOf(uri) : [],
   );
   let opened = false;
   for (const path of new Set(suspects)) {
-    if (documents.versionOf(path) || languageOf(path) !== launch.language || !(await hasBom(path))) continue;
-    documents.open(await readSource(path));
+    const source = !server.documents.versionOf(path) && serves(query, path) ? sourceIn(server.tree, path) : undefined;
+    if (!source?.hasBom) continue;
+    await server.open(source, context);
     opened = true;
   }
   return opened ? request(query, method, params) : result;
 }
 
-async function hasBom(path: string): Promise<boolean> {
-  // A location can be inside an archive, or in a file that the server makes up.
-  const file = await open(path).catch(() => undefined);
-  const start = await file?.read(Buffer.alloc(3), 0, 3, 0).finally(() => file.close());
-  return start?.buffer.toString() === "\ufeff";
+/** The places that a `textDocument/` method gives for a position, in order and each once. */
+export async function spotsAt(query: FileQuery, method: string, position: Position, more?: object): Promise<Spot[]> {
+  const found = await requestLocations(query, `textDocument/${method}`, { ...at(query, position), ...more }, targetsOf);
+  return inOrder(targetsOf(found).map(({ uri, range }) => ({ path: pathOf(uri), range })));
+}
+
+/** None where the server knows of no symbol, which some say with an error. */
+export function definitionsAt(query: FileQuery, position: Position): Promise<Spot[]> {
+  return spotsAt(query, "definition", position).catch((error) => {
+    if (error instanceof RefusedError) return [];
+    throw error;
+  });
+}
+
+export function inOrder<Item extends Spot>(spots: Item[]): Item[] {
+  const order = (a: Spot, b: Spot): number =>
+    a.path === b.path ? compare(a.range.start, b.range.start) : a.path < b.path ? -1 : 1;
+  return spots.toSorted(order).filter((spot, index, all) => index === 0 || order(all[index - 1] as Spot, spot) !== 0);
+}
+
+function targetsOf(found: Targets): Location[] {
+  return [found ?? []]
+    .flat()
+    .map((each) => ("targetUri" in each ? { uri: each.targetUri, range: each.targetSelectionRange } : each));
 }

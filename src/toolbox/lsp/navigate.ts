@@ -1,42 +1,55 @@
-import type { Hover, Location, LocationLink } from "vscode-languageserver-protocol";
-import { counted } from "../../text/count.ts";
+import type { Hover } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
-import { compare, listOf, locationText, rangeText } from "./format.ts";
-import { requestLocations } from "./locations.ts";
-import { queryPosition, request } from "./query.ts";
-import type { Place } from "./source.ts";
-import { unsearchedUses } from "./unsearched.ts";
+import type { Answer, Paging } from "./answer.ts";
+import { rangeText } from "./format.ts";
+import { spotsAt } from "./locations.ts";
+import { at, request } from "./query.ts";
+import { spotsAnswer } from "./spots.ts";
+import { subclassSpots } from "./subclasses.ts";
+import { queryTarget, type Target } from "./target.ts";
+import { findUses, leftoversOf } from "./uses.ts";
 
-export function hover(place: Place, context: ToolContext): Promise<string> {
-  return queryPosition(place, context, async (query, at) => {
-    const found = await request<Hover | null>(query, "textDocument/hover", at);
+const ALL: Paging = { offset: 0, limit: Number.POSITIVE_INFINITY };
+
+export function hover(target: Target, context: ToolContext): Promise<Answer> {
+  return queryTarget(target, context, async (query, position) => {
+    const found = await request<Hover | null>(query, "textDocument/hover", at(query, position));
     const parts = [found?.contents ?? []].flat().map((part) => (typeof part === "string" ? part : part.value));
-    const text = listOf(parts.join("\n\n").trim().split("\n"));
-    if (!text) return "Nothing is known of this position.";
-    return found?.range ? `${text}\n\nRange: ${rangeText(found.range)}` : text;
+    const text = parts.join("\n\n").trim();
+    if (!text) return { text: "Nothing is known of this position." };
+    return { text: found?.range ? `${text}\n\nRange: ${rangeText(found.range)}` : text };
   });
 }
 
-export function definition(place: Place, context: ToolContext): Promise<string> {
-  return queryPosition(place, context, async (query, at) => {
-    const locations = targetsOf(await requestLocations(query, "textDocument/definition", at, targetsOf));
-    return listOf(locations.map(locationText)) || "No definition found.";
+export function definition(target: Target, context: ToolContext): Promise<Answer> {
+  return queryTarget(target, context, async (query, position) =>
+    spotsAnswer(query, "definition", await spotsAt(query, "definition", position), ALL),
+  );
+}
+
+export function references(
+  args: Target & Paging & { includeDeclaration: boolean },
+  context: ToolContext,
+): Promise<Answer> {
+  return queryTarget(args, context, async (query, position) => {
+    const uses = await findUses(query, position);
+    const spots = args.includeDeclaration
+      ? uses.spots
+      : await spotsAt(query, "references", position, { context: { includeDeclaration: false } });
+    return spotsAnswer(query, "reference", spots, args, uses);
   });
 }
 
-export function references(args: Place & { includeDeclaration: boolean }, context: ToolContext): Promise<string> {
-  return queryPosition(args, context, async (query, at) => {
-    const params = { ...at, context: { includeDeclaration: args.includeDeclaration } };
-    const found = targetsOf(await requestLocations(query, "textDocument/references", params, targetsOf));
-    found.sort((a, b) => (a.uri === b.uri ? compare(a.range.start, b.range.start) : a.uri < b.uri ? -1 : 1));
-    const lines = [...new Set(found.map(locationText))];
-    const text = lines.length > 0 ? `${counted(lines.length, "reference")}:\n${listOf(lines)}` : "No references found.";
-    return text + (await unsearchedUses(query, at.position, found));
+export function implementations(args: Target & Paging, context: ToolContext): Promise<Answer> {
+  return queryTarget(args, context, async (query, position) => {
+    const { capabilities, launch } = query.server;
+    const uses = await findUses(query, position);
+    const spots =
+      launch.language.id === "python" && !capabilities?.implementationProvider
+        ? await subclassSpots(query, position)
+        : await spotsAt(query, "implementation", position);
+    // An implementation need not count as a reference, and is then no leftover.
+    const leftovers = await leftoversOf(query, uses.name, [...uses.spots, ...spots]);
+    return spotsAnswer(query, "implementation", spots, args, { ...uses, leftovers });
   });
-}
-
-function targetsOf(found: Location | (Location | LocationLink)[] | null): Location[] {
-  return [found ?? []]
-    .flat()
-    .map((each) => ("targetUri" in each ? { uri: each.targetUri, range: each.targetSelectionRange } : each));
 }

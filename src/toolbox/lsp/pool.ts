@@ -4,7 +4,7 @@ import { perServer } from "../per-server.ts";
 import { LanguageServer } from "./language-server.ts";
 import type { LspLaunch } from "./launch.ts";
 import { MAX_ENTRIES } from "./project-files.ts";
-import { takeSnapshot } from "./snapshot.ts";
+import { currentTree } from "./tree.ts";
 import { waitFor } from "./waiting.ts";
 import { repositoryOf } from "./workspace.ts";
 
@@ -39,7 +39,7 @@ export async function lease<Result>(
   work: (server: LanguageServer) => Promise<Result>,
 ): Promise<Leased<Result>> {
   const slots = slotsOf(context);
-  const key = `${launch.command}\0${launch.root}`;
+  const key = `${launch.language.id}\0${launch.command}\0${launch.root}`;
   const slot = slots.get(key) ?? { queue: Promise.resolve(), leases: 0 };
   slots.delete(key);
   slots.set(key, slot);
@@ -74,19 +74,20 @@ async function run<Result>(
   work: (server: LanguageServer) => Promise<Result>,
 ): Promise<Leased<Result>> {
   const folder = repositoryOf(launch.root, context.origin);
-  const snapshot = await takeSnapshot(folder, launch.language, context);
+  const tree = await currentTree(folder, context);
   const notes: string[] = [];
-  if (!snapshot.complete) notes.push(`${folder} has over ${MAX_ENTRIES} files; changes to the deepest may be missed.`);
+  if (!tree.isComplete)
+    notes.push(`${folder} has over ${MAX_ENTRIES} files; the deepest are not followed or searched.`);
   for (let retried = false; ; retried = true) {
     const failure = slot.server?.client.failure;
     if (failure) notes.push(`The server was restarted: ${failure.message}`);
-    if (failure || !slot.server?.canSyncTo(snapshot, path)) {
+    if (failure || !slot.server?.canSync(path)) {
       await discard(slot);
-      slot.server = await LanguageServer.start(launch, snapshot, context.origin);
+      slot.server = await LanguageServer.start(launch, tree, context.origin);
     }
     const { server } = slot;
     try {
-      await server.syncTo(snapshot, context);
+      await server.sync(context);
       const result = await work(server);
       if (server.client.failure) throw server.client.failure;
       if (server.isStillIndexing) notes.push(`${server.client.name} is still indexing, so this may be incomplete.`);
@@ -110,5 +111,5 @@ function stop(slot: Slot): Promise<unknown> {
 async function discard(slot: Slot): Promise<void> {
   const { server } = slot;
   slot.server = undefined;
-  await server?.client.stop();
+  await server?.stop();
 }

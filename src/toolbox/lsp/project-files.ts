@@ -9,8 +9,6 @@ export interface Visitor {
   file(path: string, name: string): void;
   /** Says whether to go into a folder of the project's own. */
   enter?(path: string, name: string): boolean;
-  /** A folder of installed packages, which is not entered. */
-  packages?(path: string): void;
   unreadable?(path: string, error: unknown): void;
 }
 
@@ -22,9 +20,8 @@ export async function visitProject(root: string, visitor: Visitor, signal: Abort
     const { name } = dirent;
     if (++seen > MAX_ENTRIES) return false;
     if (!dirent.isDirectory()) visitor.file(path, name);
-    else if (name === "node_modules") visitor.packages?.(path);
-    else if (/env/.test(name) && existsSync(join(path, "pyvenv.cfg"))) visitVirtualenv(path, visitor);
-    else if (!name.startsWith(".") && name !== "__pycache__" && visitor.enter?.(path, name) !== false) enter(null);
+    else if (name.startsWith(".") || name === "__pycache__" || packageFolders(path, name)) return true;
+    else if (visitor.enter?.(path, name) !== false) enter(null);
     return true;
   });
   return seen <= MAX_ENTRIES;
@@ -34,9 +31,10 @@ export function isBuildOutput(name: string): boolean {
   return name === "dist" || name === "build" || name === "target";
 }
 
-function visitVirtualenv(folder: string, visitor: Visitor): void {
-  visitor.packages?.(join(folder, "Lib", "site-packages"));
-  for (const { path } of walk(join(folder, "lib"), null, { unreadable() {} })) {
-    visitor.packages?.(join(path, "site-packages"));
-  }
+/** If this folder is for installed packages, the folders that list them. */
+export function packageFolders(folder: string, name: string): string[] | undefined {
+  if (name === "node_modules") return [folder];
+  if (!/env/.test(name) || !existsSync(join(folder, "pyvenv.cfg"))) return undefined;
+  const libraries = [...walk(join(folder, "lib"), null, { unreadable() {} })].map(({ path }) => path);
+  return [join(folder, "Lib"), ...libraries].map((each) => join(each, "site-packages"));
 }

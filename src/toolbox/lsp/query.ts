@@ -1,11 +1,12 @@
 import { dirname } from "node:path";
-import type { TextDocumentPositionParams } from "vscode-languageserver-protocol";
+import type { Position, TextDocumentPositionParams } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
+import { type Answer, pathShower, type ShowPath, withNotes } from "./answer.ts";
+import { languageOf } from "./configured.ts";
 import type { LanguageServer } from "./language-server.ts";
-import { languageOf } from "./languages.ts";
 import { launchFor } from "./launch.ts";
-import { lease } from "./pool.ts";
-import { locate, type Place, positionIn, readSource, type Source } from "./source.ts";
+import { type Leased, lease } from "./pool.ts";
+import { locate, readSource, type Source } from "./source.ts";
 import { workspaceOf } from "./workspace.ts";
 
 /** An open file, its server, and the call that asks about them. */
@@ -13,40 +14,54 @@ export interface FileQuery {
   server: LanguageServer;
   source: Source;
   context: ToolContext;
+  show: ShowPath;
 }
 
-/** Opens a file in its language server and has `answer` write the result. `check` can throw before a server starts. */
+/** Opens a file in its language server and runs `work`. `check` can throw before a server starts. */
+export async function withFile<Result>(
+  path: string,
+  context: ToolContext,
+  work: (query: FileQuery) => Promise<Result>,
+  check?: (source: Source) => unknown,
+): Promise<Leased<Result>> {
+  const language = languageOf(path, context);
+  if (!language) throw new Error(`No language server handles ${path}. lsp_servers lists the extensions.`);
+  check?.(readSource(path));
+  const root = workspaceOf(dirname(path), language, await context.project(), context.origin);
+  const launch = await launchFor(language, root, context);
+  const show = await pathShower(context);
+  return lease(launch, path, context, async (server) => {
+    // The file is read again, since the calls before it may have taken a while.
+    const source = readSource(path);
+    await server.open(source, context);
+    return work({ server, source, context, show });
+  });
+}
+
+/** Has `answer` write the result for a file that a user named. */
 export async function queryFile(
   file: string,
   context: ToolContext,
-  answer: (query: FileQuery) => Promise<string>,
+  answer: (query: FileQuery) => Promise<Answer>,
   check?: (source: Source) => unknown,
-): Promise<string> {
-  const path = await locate(file, context, "file");
-  const language = languageOf(path);
-  if (!language) throw new Error(`No language server handles ${path}. lsp_servers lists the extensions.`);
-  check?.(await readSource(path));
-  const root = workspaceOf(dirname(path), language, await context.project(), context.origin);
-  const launch = await launchFor(language, root, context.origin);
-  const { result, notes } = await lease(launch, path, context, async (server) => {
-    // The file is read again, since the calls before it may have taken a while.
-    const source = await readSource(path);
-    await server.open(source, context);
-    return answer({ server, source, context });
-  });
-  return [result, ...notes].join("\n\n");
+): Promise<Answer> {
+  const { result, notes } = await withFile(await locate(file, context, "file"), context, answer, check);
+  return withNotes(result, notes);
 }
 
-export function queryPosition(
-  { file, line, character }: Place,
-  context: ToolContext,
-  answer: (query: FileQuery, at: TextDocumentPositionParams) => Promise<string>,
-): Promise<string> {
-  const at = (source: Source): TextDocumentPositionParams => ({
-    textDocument: { uri: source.uri },
-    position: positionIn(source, line, character),
-  });
-  return queryFile(file, context, (query) => answer(query, at(query.source)), at);
+/** Opens another file in the same server. */
+export async function alsoOpen(query: FileQuery, source: Source): Promise<FileQuery> {
+  await query.server.open(source, query.context);
+  return { ...query, source };
+}
+
+/** Whether the query's server is one for this file. */
+export function serves({ server, context }: FileQuery, path: string): boolean {
+  return languageOf(path, context) === server.launch.language;
+}
+
+export function at({ source }: FileQuery, position: Position): TextDocumentPositionParams {
+  return { textDocument: { uri: source.uri }, position };
 }
 
 export function request<Result>({ server, context }: FileQuery, method: string, params: object): Promise<Result> {

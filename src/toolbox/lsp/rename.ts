@@ -1,45 +1,211 @@
-import type { Location, PrepareRenameResult, WorkspaceEdit } from "vscode-languageserver-protocol";
+import type { Location, Position, PrepareRenameResult, WorkspaceEdit } from "vscode-languageserver-protocol";
+import { firstFew } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { type Answer, groupBy, type Paging, paged, paragraphs } from "./answer.ts";
+import { preview } from "./apply.ts";
 import { RefusedError } from "./client.ts";
-import { changesOf, editText, rangeText } from "./format.ts";
-import { requestLocations } from "./locations.ts";
-import { queryPosition, request } from "./query.ts";
-import { linesOf, type Place } from "./source.ts";
-import { unsearchedUses } from "./unsearched.ts";
+import { changesOf, type FileEdit, fileEditsOf, refuseForeign } from "./edit.ts";
+import { compare, contains, rangeText } from "./format.ts";
+import { definitionsAt, inOrder, requestLocations, type Spot } from "./locations.ts";
+import { checkName, isReserved } from "./names.ts";
+import { alsoOpen, at, type FileQuery, request, serves } from "./query.ts";
+import { pathOf, sourceIn, sourceLines, sourceOf, uriOf } from "./source.ts";
+import { queryTarget, type Target } from "./target.ts";
+import { isLocalVariable, type Leftover, leftoversAnswer, leftoversOf, openLeftovers } from "./uses.ts";
+import { isCommentLine, occurrences, wordAt } from "./words.ts";
 
-const NOTHING = "There is nothing to rename at this position.";
+type Replacement = Spot & { newText: string };
 
-export function prepareRename(place: Place, context: ToolContext): Promise<string> {
-  return queryPosition(place, context, async (query, at) => {
+/** A server's rename, taken apart. */
+interface Renaming {
+  replacements: Replacement[];
+  /** The files that it creates, moves or deletes. */
+  operations: ReturnType<typeof changesOf>;
+}
+
+const NOTHING: Answer = { text: "There is nothing to rename at this position." };
+const MAX_PROBES = 2000;
+
+export function prepareRename(target: Target, context: ToolContext): Promise<Answer> {
+  return queryTarget(target, context, async (query, position) => {
     const { capabilities, client } = query.server;
     const provider = capabilities?.renameProvider;
     if (typeof provider !== "object" || !provider.prepareProvider) {
       throw new Error(`${client.name} cannot check a rename beforehand. Try lsp_rename, which changes nothing.`);
     }
     try {
-      const found = await request<PrepareRenameResult | null>(query, "textDocument/prepareRename", at);
+      const found = await request<PrepareRenameResult | null>(query, "textDocument/prepareRename", at(query, position));
       if (!found) return NOTHING;
-      if ("defaultBehavior" in found) return "The symbol can be renamed.";
+      if ("defaultBehavior" in found) return { text: "The symbol can be renamed." };
       const range = "range" in found ? found.range : found;
-      const name = linesOf(query.source.text)[range.start.line]?.slice(range.start.character, range.end.character);
-      return `${JSON.stringify(name)} at ${rangeText(range)} can be renamed.`;
+      const name = sourceLines(query.source)[range.start.line]?.slice(range.start.character, range.end.character);
+      return { text: `${JSON.stringify(name)} at ${rangeText(range)} can be renamed.` };
     } catch (error) {
-      if (error instanceof RefusedError) return `This cannot be renamed. ${error.message}`;
+      if (error instanceof RefusedError) return { text: `This cannot be renamed. ${error.message}` };
       throw error;
     }
   });
 }
 
-export function rename(args: Place & { newName: string }, context: ToolContext): Promise<string> {
-  return queryPosition(args, context, async (query, at) => {
-    const edit = await requestLocations(query, "textDocument/rename", { ...at, newName: args.newName }, placesOf);
-    const text = editText(edit);
-    return text ? text + (await unsearchedUses(query, at.position, placesOf(edit))) : NOTHING;
+export function rename(args: Target & Paging & { newName: string }, context: ToolContext): Promise<Answer> {
+  const { newName } = args;
+  return queryTarget(args, context, async (query, position) => {
+    const { language } = query.server.launch;
+    const name = wordAt(query.source, position)?.word ?? "";
+    checkName(newName, language);
+    const isPrivate =
+      language.id === "typescript" && textBefore(query, query.source.path, position, name).endsWith("#");
+    if (newName === (isPrivate ? `#${name}` : name)) throw new Error(`The symbol is already named ${newName}`);
+    if (newName.startsWith("#") && language.id === "typescript" && !isPrivate) {
+      throw new Error(`${newName} is a private name, and ${name} is not private`);
+    }
+
+    const { replacements, operations } = await completeRename(query, position, name, newName);
+    // In JavaScript a property may be named like a keyword.
+    const isProperty = ({ path, range }: Spot): boolean => /(?<!\.)\.$/.test(textBefore(query, path, range.start, ""));
+    if (isReserved(newName, language) && !(language.id === "typescript" && replacements.some(isProperty))) {
+      throw new Error(`"${newName}" is not a valid name in ${language.name}: it is a reserved word`);
+    }
+    const edits = [...groupBy(replacements, ({ path }) => path)].map(([path, edits]) => ({
+      textDocument: { uri: uriOf(path), version: null },
+      edits,
+    }));
+    const files = fileEditsOf({ documentChanges: [...edits, ...operations] }, query);
+    if (files.length === 0) return NOTHING;
+
+    const isLocal = await isLocalVariable(query, replacements);
+    const leftovers = (await leftAfter(query, name, files)).filter(({ path }) => !isLocal || path === files[0]?.path);
+    const shown = preview(
+      { files, name, isLocal, renamed: { to: newName, named: leftovers.map(({ path }) => path) } },
+      query,
+      args,
+    );
+    const rest = leftoversAnswer({ name, leftovers }, args, query.show);
+    const clashes = files.filter(
+      ({ path, before }) => before && occurrences(sourceOf(path, before), newName).length > 0,
+    );
+    const clash = `"${newName}" already occurs in ${firstFew(
+      clashes.map(({ path }) => query.show(path)),
+      10,
+    )}. Check that the two do not clash.`;
+    const answer = {
+      text: paragraphs(shown.text, rest.text),
+      data: { ...shown.data, ...rest.data },
+      notes: clashes.length > 0 ? [clash] : [],
+    };
+    return "nextOffset" in answer.data ? answer : paged(answer, args, leftovers);
   });
 }
 
-function placesOf(edit: WorkspaceEdit | null): Location[] {
-  return changesOf(edit).flatMap((change) =>
-    "kind" in change ? [] : change.edits.map(({ range }) => ({ uri: change.textDocument.uri, range })),
-  );
+async function completeRename(start: FileQuery, position: Position, name: string, newName: string): Promise<Renaming> {
+  const isTypeScript = start.server.launch.language.id === "typescript";
+  let [query, origin] = [start, position];
+  let renaming = isTypeScript ? await renameAt(query, origin, newName) : undefined;
+  // At a use, TypeScript only gives the import an alias, and other servers may search less than from the definition.
+  if (!renaming || renaming.replacements.some(({ newText }) => newText === `${name} as ${newName}`)) {
+    [query, origin] = await definitionOf(start, position, name);
+    renaming = await renameAt(query, origin, newName);
+  }
+  if (renaming.replacements.length === 0) return renaming;
+  if (await openLeftovers(query, await leftoversOf(query, name, renaming.replacements))) {
+    renaming = await renameAt(query, origin, newName);
+  }
+  const more = isTypeScript ? throughExports : withMissedUses;
+  return { ...renaming, replacements: await more(query, renaming.replacements, name, newName) };
+}
+
+async function renameAt(query: FileQuery, position: Position, newName: string): Promise<Renaming> {
+  const locationsIn = (edit: WorkspaceEdit | null): (Location & { newText: string })[] =>
+    changesOf(edit).flatMap((change) =>
+      "kind" in change
+        ? []
+        : change.edits.flatMap((each) => ("newText" in each ? { ...each, uri: change.textDocument.uri } : [])),
+    );
+  const edit = await requestLocations(query, "textDocument/rename", { ...at(query, position), newName }, locationsIn);
+  return {
+    replacements: locationsIn(edit).map(({ uri, range, newText }) => ({ path: pathOf(uri), range, newText })),
+    operations: changesOf(edit).filter((change) => "kind" in change),
+  };
+}
+
+/** Where the symbol is defined under this name. An alias stays where it is. */
+async function definitionOf(query: FileQuery, position: Position, name: string): Promise<[FileQuery, Position]> {
+  const { tree } = query.server;
+  const spots = await definitionsAt(query, position);
+  if (spots.some(({ path, range }) => path === query.source.path && contains(range, position)))
+    return [query, position];
+  for (const { path, range } of spots) {
+    const source = serves(query, path) ? sourceIn(tree, path) : undefined;
+    if (!source || wordAt(source, range.start)?.word !== name) continue;
+    refuseForeign(path, tree.root, query.show);
+    return [await alsoOpen(query, source), range.start];
+  }
+  return [query, position];
+}
+
+/** TypeScript stops at `export { name }` and keeps the old name there as an alias. This goes on to the importers. */
+async function throughExports(
+  query: FileQuery,
+  first: Replacement[],
+  name: string,
+  newName: string,
+): Promise<Replacement[]> {
+  const keyOf = ({ path, range: { start } }: Spot): string => `${start.line} ${start.character} ${path}`;
+  const all = new Map(first.map((each) => [keyOf(each), each]));
+  for (const [key, each] of all) {
+    const source = each.newText === `${newName} as ${name}` && sourceIn(query.server.tree, each.path);
+    if (!source) continue;
+    const { replacements } = await renameAt(await alsoOpen(query, source), each.range.start, newName);
+    if (!replacements.some((other) => keyOf(other) === key && other.newText === `${name} as ${newName}`)) continue;
+    all.set(key, { ...each, newText: newName });
+    for (const other of replacements) if (!all.has(keyOf(other))) all.set(keyOf(other), other);
+  }
+  return inOrder([...all.values()]);
+}
+
+/** Adds the uses in files that the server's rename passed over, where it says that their definition is being renamed. */
+async function withMissedUses(
+  query: FileQuery,
+  found: Replacement[],
+  name: string,
+  newName: string,
+): Promise<Replacement[]> {
+  const edited = new Set(found.map(({ path }) => path));
+  const isRenamed = (spot: Spot): boolean =>
+    found.some(
+      ({ path, range, newText }) =>
+        path === spot.path && newText === newName && compare(range.start, spot.range.start) === 0,
+    );
+  const missed: Replacement[] = [];
+  let probes = 0;
+  for (const { path, source, ranges } of await leftoversOf(query, name, found)) {
+    if (!source || edited.has(path) || !query.server.documents.kept.has(path)) continue;
+    const other = await alsoOpen(query, source);
+    for (const range of ranges) {
+      if (isCommentLine(sourceLines(source)[range.start.line]) || ++probes > MAX_PROBES) continue;
+      const definitions = await definitionsAt(other, range.start);
+      if (definitions.length === 0 || !definitions.every(isRenamed)) continue;
+      // clangd guesses a definition by name in comments and in code that is switched off, but has no hover there.
+      if (await request(other, "textDocument/hover", at(other, range.start)))
+        missed.push({ path, range, newText: newName });
+    }
+  }
+  return [...found, ...missed];
+}
+
+/** Where the old name would still be once the files are written. */
+async function leftAfter(query: FileQuery, name: string, files: FileEdit[]): Promise<Leftover[]> {
+  const edited = new Map(files.map((file) => [file.path, file.after]));
+  return (await leftoversOf(query, name, [])).flatMap((leftover) => {
+    if (!edited.has(leftover.path)) return leftover;
+    const ranges = occurrences(sourceOf(leftover.path, edited.get(leftover.path) ?? Buffer.alloc(0)), name);
+    return ranges.length > 0 ? { ...leftover, ranges } : [];
+  });
+}
+
+/** The line up to the word at a position. */
+function textBefore({ server }: FileQuery, path: string, { line, character }: Position, word: string): string {
+  const source = sourceIn(server.tree, path);
+  const text = (source && sourceLines(source)[line]) ?? "";
+  return text.slice(0, text.indexOf(word, character));
 }

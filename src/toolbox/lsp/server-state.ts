@@ -40,7 +40,7 @@ export function listen(client: LspClient, { spec, root, configuration }: LspLaun
   };
   const { rpc } = client;
   rpc.onRequest("workspace/configuration", ({ items }: ConfigurationParams) =>
-    items.map(({ section }) => configuration[section ?? ""] ?? null),
+    items.map(({ section }) => sectionOf(configuration, section) ?? null),
   );
   rpc.onRequest("workspace/workspaceFolders", () => workspaceFolders(root));
   rpc.onRequest("workspace/applyEdit", ({ edit }: ApplyWorkspaceEditParams) => {
@@ -59,7 +59,8 @@ export function listen(client: LspClient, { spec, root, configuration }: LspLaun
   );
 
   rpc.onUnhandledProgress(({ token, value }) => {
-    if (value?.kind === "begin") state.working.add(token);
+    // Work without a title is pyright's checking of open files, which holds up no answer and may never be ended.
+    if (value?.kind === "begin" && value.title) state.working.add(token);
     if (value?.kind === "end") state.working.delete(token);
     client.changed();
   });
@@ -75,4 +76,12 @@ export function listen(client: LspClient, { spec, root, configuration }: LspLaun
   });
   rpc.listen();
   return state;
+}
+
+/** A section such as `python.analysis` may be written as one key, or as one inside another. */
+function sectionOf(settings: unknown, section: string | undefined): unknown {
+  if (!section) return settings;
+  const table = new Map(Object.entries(settings ?? {}));
+  const [first = "", ...rest] = section.split(".");
+  return table.get(section) ?? (table.has(first) ? sectionOf(table.get(first), rest.join(".")) : undefined);
 }

@@ -1,61 +1,89 @@
-import { readFile, realpath, stat } from "node:fs/promises";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { LRUCache } from "lru-cache";
 import type { Position } from "vscode-languageserver-protocol";
 import { expandHome } from "../../config/origin.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { checkReadable } from "../access.ts";
+import type { FileTree, FileVersion } from "./tree.ts";
 
 export const MAX_BYTES: number = 16 * 1024 * 1024;
+const BOM: Buffer = Buffer.from("\ufeff");
 
 /** A file as it is on disk now. */
 export interface Source {
   path: string;
   uri: string;
   text: string;
+  hasBom: boolean;
+  /** Kept by `sourceLines`. */
+  lines?: string[];
 }
 
-/** The tools' way to name a place: lines from 1, characters from 0. */
-export interface Place {
-  file: string;
-  line: number;
-  character: number;
-}
+const recentSources = new LRUCache<FileVersion, Source>({
+  maxSize: MAX_BYTES,
+  sizeCalculation: ({ text }) => text.length + 1,
+});
 
 /** The real path of a file or directory that a user named. */
 export async function locate(name: string, context: ToolContext, kind: "file" | "directory"): Promise<string> {
   const path = resolve(await context.project(), expandHome(name, context.origin.userHome));
   await checkReadable(path, context);
-  const stats = await stat(path).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === "ENOENT" ? new Error(`The ${kind} ${path} does not exist`) : error;
-  });
+  await checkReadable(path, context);
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats) throw new Error(`The ${kind} ${path} does not exist`);
   if (kind === "file" ? !stats.isFile() : !stats.isDirectory()) throw new Error(`${path} is not a ${kind}`);
-  return realpath(path);
+  return realpathSync.native(path);
 }
 
-export async function readSource(path: string): Promise<Source> {
-  const stats = await stat(path);
+export function readSource(path: string): Source {
+  const stats = statSync(path);
   if (!stats.isFile()) throw new Error(`${path} is not a file`);
   if (stats.size > MAX_BYTES) throw new Error(`${path} is over ${MAX_BYTES / 1024 / 1024} MiB, the limit for a source`);
-  // The decoder drops a BOM, which editors don't count as a character.
-  return { path, uri: uriOf(path), text: new TextDecoder().decode(await readFile(path)) };
+  return sourceOf(path, readFileSync(path));
 }
 
-/** The protocol's position, once it is known to lie in the file. */
-export function positionIn({ path, text }: Source, line: number, character: number): Position {
-  const lines = linesOf(text);
+export function sourceOf(path: string, bytes: Uint8Array): Source {
+  // The decoder drops a BOM, which editors don't count as a character.
+  return { path, uri: uriOf(path), text: new TextDecoder().decode(bytes), hasBom: BOM.equals(bytes.subarray(0, 3)) };
+}
+
+/** A file's text, which is read only if the tree has seen it change. Undefined if it cannot be read. */
+export function sourceIn(tree: FileTree, path: string): Source | undefined {
+  const version = tree.files.get(path);
+  try {
+    const source = (version && recentSources.get(version)) ?? readSource(path);
+    if (version) recentSources.set(version, source);
+    return source;
+  } catch {
+    // A location can be inside an archive, or in a file that the server makes up.
+    return undefined;
+  }
+}
+
+export function sourceLines(source: Source): string[] {
+  source.lines ??= linesOf(source.text);
+  return source.lines;
+}
+
+/** The protocol's position for a line from 1 and a character from 0, once it is known to lie in the file. */
+export function positionIn(source: Source, line: number, character: number): Position {
+  const { path } = source;
+  const lines = sourceLines(source);
   const length = lines[line - 1]?.length;
   if (length === undefined) {
     throw new Error(
       `Line ${line} is past the end of ${path}, whose last line is ${lines.length - +!lines.at(-1) || 1}`,
     );
   }
-  if (character > length) {
+  // A printed column counts from 1, so the end of a line is printed as one more than its length.
+  if (character > length + 1) {
     throw new Error(
       `Character ${character} is past the end of line ${line} of ${path}, which has ${length} characters`,
     );
   }
-  return { line: line - 1, character };
+  return { line: line - 1, character: Math.min(character, length) };
 }
 
 export function linesOf(text: string): string[] {

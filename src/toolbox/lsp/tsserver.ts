@@ -3,10 +3,11 @@
 import { normalize } from "node:path";
 import type { CodeAction, Diagnostic, DiagnosticSeverity, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
+import { CHANGED, type Change } from "./changes.ts";
 import type { LspClient } from "./client.ts";
 import type { Documents } from "./documents.ts";
-import { CHANGED, type Change } from "./snapshot.ts";
-import { uriOf } from "./source.ts";
+import { sourceIn, uriOf } from "./source.ts";
+import type { FileTree } from "./tree.ts";
 
 export const REFACTOR_COMMAND = "_typescript.applyRefactoring";
 const SEVERITIES: Readonly<Record<string, DiagnosticSeverity>> = { error: 1, warning: 2, message: 3, suggestion: 4 };
@@ -48,12 +49,14 @@ export async function projectFiles(client: LspClient, file: string, context: Too
 export async function reloadFiles(
   client: LspClient,
   documents: Documents,
+  tree: FileTree,
   changes: Change[],
   context: ToolContext,
 ): Promise<void> {
   const files = changes.map(({ path }) => path).filter((path) => documents.versionOf(path) === undefined);
-  // tsserver reads a file again, or forgets it, as it is closed. Both go out at once, so none is left open.
-  const openFiles = files.map((file) => ({ file }));
+  // As a file is closed, tsserver forgets it if it is gone, and reads it again only if it was opened with a new text.
+  // Both requests go out at once, so none is left open.
+  const openFiles = files.map((file) => ({ file, fileContent: sourceIn(tree, file)?.text }));
   const steps = [
     ask(client, "updateOpen", { openFiles }, context),
     ask(client, "updateOpen", { closedFiles: files }, context),

@@ -13,7 +13,7 @@ const RANGE = { file: "a.c", startLine: 1, startCharacter: 0, endLine: 1, endCha
 const MOCK = `#!/bin/sh\nexec "${process.execPath}" "${join(import.meta.dirname, "mock-server.mjs")}"\n`;
 
 /** A project whose own clangd is the mock, with the tools in this process, where the clock can be moved. */
-function mocked(files) {
+function mocked(files, servers) {
   const folder = scratch(files);
   folder.write("node_modules/.bin/clangd", MOCK, 0o755);
   const cleanups = new Set();
@@ -22,7 +22,7 @@ function mocked(files) {
   onTestFinished(close);
   const ask = async (name, args, signal = new AbortController().signal) => {
     const result = await runTool(
-      lspTools.find((tool) => tool.name === `lsp_${name}`),
+      lspTools(servers).find((tool) => tool.name === `lsp_${name}`),
       args,
       contextIn(folder.dir, {
         signal,
@@ -47,11 +47,24 @@ afterEach(() => {
 });
 
 describe.skipIf(process.platform === "win32")("a language server", () => {
-  test("is not believed to know every use without the file that it indexes by", async () => {
-    const { ask, write } = mocked({ "a.c": "one", "b.c": "one" });
-    expect(await ask("find_references", AT)).toMatch(/"one" also occurs in 1 file outside .*: b.c/);
-    write("compile_commands.json", "[]");
-    expect(await ask("find_references", AT)).toMatch(/lines shown.\)$/);
+  test("is not waited for while it does work that has no title", async () => {
+    const { ask, progress } = mocked({ "a.c": "UNTITLED" });
+    expect(await ask("hover", AT)).toBe("UNTITLED indexed=false");
+    expect(progress).not.toContain("Waiting for clangd to load the project");
+  });
+
+  test("can be added, or given settings, in the config", async () => {
+    const { ask, write } = mocked(
+      { "a.zig": "SETTINGS", "a.json": "SETTINGS" },
+      {
+        zig: { command: "zls", extensions: [".zig"], settings: { zls: { level: 2 } } },
+        json: { settings: { json: { format: true } } },
+      },
+    );
+    for (const program of ["zls", "vscode-json-language-server"]) write(`node_modules/.bin/${program}`, MOCK, 0o755);
+    expect(await ask("hover", { ...AT, file: "a.zig" })).toBe('{"zls":{"level":2}}');
+    expect(await ask("hover", { ...AT, file: "a.json" })).toBe('{"json":{"validate":{"enable":true},"format":true}}');
+    expect(await ask("servers", {})).toMatch(/zig: \S*zls \(zig\)/);
   });
 
   test("starts once for racing calls, with progress, though the first is cancelled", async () => {
@@ -152,7 +165,7 @@ describe.skipIf(process.platform === "win32")("a language server", () => {
   test("gets an answer to each of its requests, and none of its edits is applied", async () => {
     const { ask, pids, dir } = mocked({ "a.c": "ASK" });
     expect(await ask("hover", AT)).toBe("[[null,null],null,null,null,-32601]");
-    expect(await ask("code_action_resolve", { ...RANGE, actionIndex: 1 })).toContain('a.c\n  1:1-1:2 "x"');
+    expect(await ask("code_action_resolve", { ...RANGE, actionIndex: 1 })).toContain("a.c\n@@ 1\n-ASK\n+xSK");
     expect(await ask("code_action_resolve", { ...RANGE, actionIndex: 2 })).toContain("Command, not run: mock.tidy");
     expect(pids("mock.tidy")).toEqual([]);
     expect(readFileSync(join(dir, "a.c"), "utf8")).toBe("ASK");
@@ -178,15 +191,17 @@ describe.skipIf(process.platform === "win32")("a language server", () => {
     expect(pids("start")).toHaveLength(2);
   });
 
-  test("has a long list cut, and the answer says so", async () => {
+  test("has a long list paged", async () => {
     const { ask } = mocked({ "a.c": "one" });
-    expect(await ask("find_references", AT)).toMatch(/^700 references:.*\(List cut: 500 of 700 lines shown.\)$/s);
+    expect(await ask("find_references", AT)).toMatch(/^700 references:.* 200:1\n\n.* with offset 200\.$/s);
+    expect(await ask("find_references", { ...AT, offset: 698 })).toBe("700 references:\na.c\n  699:1\n  700:1");
   });
 
   test("is not started for bad input", async () => {
     const { ask, pids } = mocked({ "a.c": "one\r\n", "a.txt": "" });
     expect(await ask("hover", { ...AT, line: 0 })).toMatch(/^ERROR Invalid arguments.*line/s);
-    expect(await ask("hover", { ...AT, character: 4 })).toMatch(/^ERROR Character 4 .* which has 3 characters/);
+    expect(await ask("hover", { ...AT, character: 5 })).toMatch(/^ERROR Character 5 .* which has 3 characters/);
+    expect(await ask("hover", { file: "a.c", line: 1 })).toMatch(/^ERROR Give symbol/);
     expect(await ask("hover", { ...AT, file: "b.c" })).toBe("ERROR The file b.c does not exist");
     expect(await ask("hover", { ...AT, file: "a.txt" })).toMatch(/^ERROR No language server handles a.txt/);
     expect(await ask("code_actions", { ...RANGE, endCharacter: undefined })).toBe("ERROR endCharacter is required");

@@ -48,6 +48,7 @@ rpc.onNotification("textDocument/didOpen", async ({ textDocument: { uri, version
     indexed = true;
     rpc.sendNotification("$/progress", { token: 1, value: { kind: "end" } });
   }
+  if (text.includes("UNTITLED")) rpc.sendNotification("$/progress", { token: 3, value: { kind: "begin", title: "" } });
   if (text.includes("SILENT")) return;
   publish(uri, [], version - 1);
   const diagnostics = text.includes("BAD") ? [{ range: range(0), message: "bad word" }] : [];

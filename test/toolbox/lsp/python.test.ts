@@ -10,18 +10,18 @@ const FILES = {
 const USE = { file: "main.py", line: 2, character: 13 };
 
 test("an installed pyright is used, and its first answer covers files that were never opened", async () => {
-  const { ask } = await project(FILES);
-  expect((await ask("find_references", USE)).split("\n")).toEqual([
-    "5 references:",
-    "main.py:1:19-1:22",
-    "main.py:2:14-2:17",
-    "maths.py:1:5-1:8",
-    "pkg/marked.py:1:19-1:22",
-    "pkg/marked.py:2:1-2:4",
+  const { ask, places, apply, read } = await project(FILES);
+  expect(await places("find_references", USE)).toEqual([
+    "main.py:1:18",
+    "main.py:2:13",
+    "maths.py:1:4",
+    "pkg/marked.py:1:18",
+    "pkg/marked.py:2:0",
   ]);
-  expect(await ask("goto_definition", USE)).toBe("maths.py:1:5-1:8");
-  expect(await ask("rename", { ...USE, newName: "plus" })).toContain('pkg/marked.py\n  1:19-1:22 "plus"');
-  expect(await ask("workspace_symbols", { query: "add", file: "main.py" })).toContain("Function: add maths.py:1:5");
+  expect(await places("goto_definition", USE)).toEqual(["maths.py:1:4"]);
+  await apply("rename", { ...USE, newName: "add_up" });
+  expect(read("pkg/marked.py")).toBe("\ufefffrom maths import add_up\r\nadd_up(3, 4)\r\n");
+  expect(await ask("workspace_symbols", { query: "add", file: "main.py" })).toContain("Function: add_up maths.py:1:5");
   expect(await ask("servers")).toMatch(/Installed:.*Python: \S*pyright-langserver.*Running:\n {2}pyright-langserver/s);
 });
 
@@ -41,7 +41,7 @@ test("answers follow the disk, opened or not, as files change, come and go", asy
   expect(await check()).toContain("reportAssignmentType");
 
   write("deep/er/new.py", "from maths import add\nadd(5, 6)\n");
-  expect(await ask("find_references", USE)).toContain("deep/er/new.py:2:1-2:4");
+  expect(await ask("find_references", USE)).toContain("deep/er/new.py\n  1:19");
   remove("deep");
   expect(await ask("find_references", USE)).not.toContain("new.py");
 });

@@ -15,30 +15,23 @@ const FILES = {
 const USE = { file: "main.ts", line: 2, character: 27 };
 
 test("a cold server's first answers are whole, and a BOM and CRLF move no position", async () => {
-  const { ask, fails, dir } = await project(FILES);
+  const { ask, fails, places, dir } = await project(FILES);
   const [references, hover, definition] = await Promise.all([
-    ask("find_references", USE),
+    places("find_references", USE),
     ask("hover", USE),
     ask("goto_definition", USE),
   ]);
-  expect(references.split("\n")).toEqual([
-    "5 references:",
-    "main.ts:1:10-1:13",
-    "main.ts:2:28-2:31",
-    "marked.ts:1:10-1:13",
-    "marked.ts:2:25-2:28",
-    "math.ts:1:17-1:20",
-  ]);
+  expect(references).toEqual(["main.ts:1:9", "main.ts:2:27", "marked.ts:1:9", "marked.ts:2:24", "math.ts:1:16"]);
   expect(hover).toContain("add(a: number, b: number): number");
-  expect(definition).toBe("math.ts:1:17-1:20");
+  expect(definition).toBe("1 definition:\nmath.ts\n  1:17: export function add(a: number, b: number): number {");
 
   const declaration = { file: "math.ts", line: 1, character: 16 };
   expect(await ask("find_references", { ...declaration, includeDeclaration: false })).toMatch(/^4 references/);
   expect(await ask("prepare_rename", { file: "marked.ts", line: 1, character: 9 })).toContain('"add" at 1:10-1:13');
   expect(await ask("prepare_rename", { file: "math.ts", line: 3, character: 1 })).toMatch(/cannot be renamed/);
   const rename = await ask("rename", { ...declaration, newName: "plus" });
-  expect(rename).toMatch(/^5 edits in 3 files, not applied/);
-  expect(rename).toContain('marked.ts\n  1:10-1:13 "plus"\n  2:25-2:28 "plus"');
+  expect(rename).toMatch(/^edit_\w+: 3 files to change, not applied/);
+  expect(rename).toContain('+import { plus } from "./math";\n+export const 합 = ["😀", plus(3, 4)];\n');
   expect(readFileSync(join(dir, "math.ts"), "utf8")).toBe(MATH);
   expect(await ask("workspace_symbols", { query: "sum", file: "math.ts" })).toMatch(
     /^1 symbol:\n\w+: sum main.ts:2:14/,
@@ -66,14 +59,14 @@ test("answers follow the disk, opened or not, as files change, come and go", asy
   expect(await check()).toContain("Type 'number' is not assignable to type 'string'");
 
   write("deep/er/new.ts", 'import { add } from "../../math";\nadd(5, 6);\n');
-  expect(await ask("find_references", USE)).toContain("deep/er/new.ts:2:1-2:4");
+  expect(await ask("find_references", USE)).toContain("deep/er/new.ts\n  1:10");
   expect(await ask("document_symbols", { file: "deep/er/new.ts" })).toBeTruthy();
   remove("deep");
   expect(await ask("find_references", USE)).not.toContain("new.ts");
 
   write("data.json", '{"n": 1}');
   write("main.ts", 'import data from "./data.json";\nexport const f = (x) => x + data.n;\n');
-  expect(await check()).toMatch(/^1 diagnostic.*\n.*error \[typescript 7006\]/);
+  expect(await check()).toMatch(/^1 diagnostic.*\nmain.ts\n.*error \[typescript 7006\]/);
   write("data.json", '{"m": 1}');
   expect(await check()).toContain("Property 'n' does not exist");
   write("tsconfig.json", TSCONFIG.replace("true", "false"));
@@ -88,17 +81,20 @@ test("a missing import gets its quick fix, and a refactoring its edits, with no 
   const before = readdirSync(dir);
   const name = { file: "lacking.ts", startLine: 1, startChar: 21, endLine: 1, endChar: 24 };
   expect(await ask("code_actions", name)).toContain('1. Add import from "./math" [quickfix]');
-  expect(await ask("code_action_resolve", { ...name, actionIndex: 1 })).toContain('1:1 "import { add } from');
+  expect(await ask("code_action_resolve", { ...name, actionIndex: 1 })).toContain("+import { add } from");
   expect(await fails("code_action_resolve", { ...name, actionIndex: 99 })).toContain("There is no action 99");
 
   const shape = { file: "lacking.ts", startLine: 2, startCharacter: 0, endLine: 4, endCharacter: 1 };
   const actionIndex = Number(/(\d+)\. Move to a new file/.exec(await ask("code_actions", shape))[1]);
   const moved = await ask("code_action_resolve", { ...shape, actionIndex });
-  expect(moved).toContain('create Shape.ts\nShape.ts\n  1:1 "export class Shape');
+  expect(moved).toContain("Shape.ts (new)\n@@ 1\n+export class Shape");
   expect(readdirSync(dir)).toEqual(before);
   expect(await ask("document_symbols", { file: "lacking.ts" })).toMatch(
-    /total.*\nClass: Shape \[2:1-4:2\]\n {2}Method: area \[3:3-3:12\]$/,
+    /total.*\nClass: Shape 2:14 to line 4\n {2}Method: area 3:3$/,
   );
+  await ask("apply", { id: /edit_\w+/.exec(moved)[0] });
+  expect(readFileSync(join(dir, "Shape.ts"), "utf8")).toContain("export class Shape");
+  expect(readFileSync(join(dir, "lacking.ts"), "utf8")).not.toContain("Shape");
 });
 
 test.skipIf(process.platform === "win32")("the death of tsserver alone is noticed, and none is orphaned", async () => {
@@ -119,4 +115,12 @@ test.skipIf(process.platform === "win32")("the death of tsserver alone is notice
   const running = descendants();
   await host.close();
   await expect.poll(() => running.filter((each) => isRunning(each.pid))).toEqual([]);
+});
+
+test("a change is seen in a file that was closed to make room", async () => {
+  const others = Array.from({ length: 16 }, (_, index) => `other${index}.ts`);
+  const { ask, write } = await project({ ...FILES, ...Object.fromEntries(others.map((file) => [file, "export {};"])) });
+  for (const file of ["math.ts", ...others]) await ask("diagnostics", { file });
+  write("math.ts", MATH.replace("add", "plus"));
+  expect(await ask("diagnostics", { file: "main.ts" })).toContain("has no exported member 'add'");
 });

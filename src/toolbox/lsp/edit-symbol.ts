@@ -1,0 +1,123 @@
+import { readFileSync } from "node:fs";
+import type { TextEdit } from "vscode-languageserver-protocol";
+import { counted, firstFew } from "../../text/count.ts";
+import type { ToolContext } from "../../tools/tool.ts";
+import { type Answer, withNotes } from "./answer.ts";
+import { applyEdit, type PlannedEdit } from "./apply.ts";
+import { refuseForeign, withEdits } from "./edit.ts";
+import { type Extent, extentOf } from "./extent.ts";
+import { contains } from "./format.ts";
+import { definitionsAt, type Spot } from "./locations.ts";
+import { pathName } from "./outline.ts";
+import { alsoOpen, type FileQuery, serves, withFile } from "./query.ts";
+import type { Match } from "./search.ts";
+import { sourceLines, sourceOf } from "./source.ts";
+import { oneDefinition, type Target } from "./target.ts";
+import { findUses } from "./uses.ts";
+import { isCommentLine } from "./words.ts";
+
+type Action = "replace" | "insert_before" | "insert_after" | "delete";
+
+const PROSE = /\.(md|rst|txt|adoc)$|[\\/][A-Z]+$/;
+
+export async function editSymbol(
+  args: Target & { symbol: string; action: Action; text?: string },
+  context: ToolContext,
+): Promise<Answer> {
+  const { action, text = "" } = args;
+  if (action === "delete" && text) throw new Error("delete takes no text");
+  if (action !== "delete" && !text.trim()) throw new Error(`${action} needs text`);
+  const { result: match, notes } = await oneDefinition(args, false, context);
+  const { path } = match.source;
+  const planned = await withFile(path, context, async (query): Promise<PlannedEdit> => {
+    const repository = query.server.tree.root;
+    refuseForeign(path, repository, query.show);
+    const before = readFileSync(path);
+    if (sourceOf(path, before).text !== match.source.text)
+      throw new Error(`${query.show(path)} changed during the call`);
+    const extent = extentOf(match.source, match);
+    if (!extent.isAlone && (action !== "replace" || !/^(Function|Method|Constructor|Class)$/.test(match.kind))) {
+      throw new Error(`${pathName(match)} shares its line or statement with other code, so edit that as text`);
+    }
+    if (action === "delete") notes.push(...(await refuseIfUsed(query, match, extent)));
+    const after = withEdits(before, [editOf(action, text, sourceLines(match.source), extent)], query.show(path));
+    return { files: [{ path, before, after }], repository, name: match.names.at(-1) };
+  });
+  return withNotes(await applyEdit(planned.result, context), [...notes, ...planned.notes]);
+}
+
+function editOf(
+  action: Action,
+  given: string,
+  lines: string[],
+  { start, end, commentLine, isAlone }: Extent,
+): TextEdit {
+  const indent = /^\s*/.exec(lines[start.line] ?? "")?.[0] ?? "";
+  const trimmed = given.replace(/^\s*\n/, "").trimEnd();
+  const text = /^\s/.test(trimmed) ? trimmed : trimmed.replace(/^(?=.)/gm, indent);
+  const lineStart = (line: number): TextEdit["range"]["start"] => ({ line, character: 0 });
+  const isBlank = (line: number): boolean => lines[line]?.trim() === "";
+  const blanksFrom = (line: number, step: number): number => (isBlank(line) ? 1 + blanksFrom(line + step, step) : 0);
+  // The new neighbour is set off as the symbol itself is, by at most two blank lines.
+  const [above, below] = [blanksFrom(commentLine - 1, -1), blanksFrom(end.line + 1, 1)];
+  const isLast = end.line + below >= lines.length - 1;
+  const gap = "\n".repeat(1 + Math.min(2, Math.max(above, isLast ? 0 : below, +(end.line > start.line))));
+  switch (action) {
+    case "replace": {
+      if (!isAlone) return { range: { start, end }, newText: text.trimStart() };
+      // Text that brings its own comment replaces the one above.
+      const first = isCommentLine(text.split("\n")[0]) ? commentLine : start.line;
+      return { range: { start: lineStart(first), end }, newText: text };
+    }
+    case "insert_before":
+      return { range: { start: lineStart(commentLine), end: lineStart(commentLine) }, newText: text + gap };
+    case "insert_after": {
+      const lineEnd = { line: end.line, character: lines[end.line]?.length ?? 0 };
+      return { range: { start: lineEnd, end: lineEnd }, newText: gap + text };
+    }
+    case "delete": {
+      // One of the two gaps goes with it: the smaller, unless it is the first or last in its file or block.
+      const opensBlock = commentLine === above || /[{(:]\s*$/.test(lines[commentLine - 1] ?? "");
+      const closesBlock = isLast || /^\s*[})]/.test(lines[end.line + 1] ?? "");
+      const takesAbove = closesBlock || (!opensBlock && above <= below);
+      const range = {
+        start: lineStart(commentLine - (takesAbove ? above : 0)),
+        end: lineStart(end.line + 1 + (takesAbove ? 0 : below)),
+      };
+      return { range, newText: "" };
+    }
+  }
+}
+
+/** Throws if code refers to the symbol, or holds its name and cannot be shown to mean another. Gives notes on the rest. */
+async function refuseIfUsed(query: FileQuery, match: Match, extent: Extent): Promise<string[]> {
+  const { spots, leftovers, name } = await findUses(query, match.position);
+  const whole = { start: { line: extent.commentLine, character: 0 }, end: extent.end };
+  const isOwn = ({ path, range }: Spot): boolean => path === match.source.path && contains(whole, range.start);
+  const used = spots.filter((spot) => !isOwn(spot));
+  const mentions: Spot[] = [];
+  for (const { path, source, ranges } of used.length > 0 ? [] : leftovers) {
+    for (const spot of ranges.map((range) => ({ path, range })).filter((each) => !isOwn(each))) {
+      if (!source || PROSE.test(path) || isCommentLine(sourceLines(source)[spot.range.start.line])) mentions.push(spot);
+      else {
+        const definitions = serves(query, path)
+          ? await definitionsAt(await alsoOpen(query, source), spot.range.start)
+          : [];
+        if (definitions.length === 0 || definitions.some(isOwn)) used.push(spot);
+      }
+    }
+  }
+  const places = (all: Spot[]): string =>
+    firstFew(
+      all.map(({ path, range }) => `${query.show(path)}:${range.start.line + 1}`),
+      20,
+    );
+  if (used.length > 0) {
+    throw new Error(
+      `${pathName(match)} was not deleted, since ${counted(used.length, "place")} may refer to it: ${places(used)}`,
+    );
+  }
+  return mentions.length > 0
+    ? [`Before the edit, comments or documents mentioned "${name}" at ${places(mentions)}.`]
+    : [];
+}

@@ -1,0 +1,139 @@
+// A server finds uses only in what it has loaded, and says nothing of the rest. So its answer is compared with the
+// text of the whole repository: it is given the files that it passed over, and what is still left is named.
+import type { Position, Range } from "vscode-languageserver-protocol";
+import { counted } from "../../text/count.ts";
+import { groupBy, type Paging, pageOf, type ShowPath } from "./answer.ts";
+import { RefusedError } from "./client.ts";
+import { contains } from "./format.ts";
+import type { LanguageServer } from "./language-server.ts";
+import { TSSERVER } from "./languages.ts";
+import { type Spot, spotsAt } from "./locations.ts";
+import { isLocal, outlineIfAny } from "./outline.ts";
+import { alsoOpen, type FileQuery, request, serves } from "./query.ts";
+import { type Source, sourceIn, sourceLines } from "./source.ts";
+import { projectFiles } from "./tsserver.ts";
+import { filesThatMayHold } from "./word-index.ts";
+import { occurrences, wordAt } from "./words.ts";
+
+/** Where a file holds a name that an answer does not account for. A file too large to read has no source. */
+export interface Leftover {
+  path: string;
+  source: Source | undefined;
+  ranges: Range[];
+}
+
+export interface Uses {
+  name: string;
+  spots: Spot[];
+  leftovers: Leftover[];
+}
+
+const MAX_OPENED = 100;
+const MAX_LINES_NAMED = 5;
+
+/** The files of each opened file's TypeScript project, until something changes on disk. */
+const projects = new WeakMap<LanguageServer, { revision: number; byFile: Map<string, Set<string>> }>();
+
+/** Every reference to the symbol at a position, its declarations included. */
+export async function findUses(query: FileQuery, position: Position): Promise<Uses> {
+  const name = wordAt(query.source, position)?.word ?? "";
+  const ask = async (): Promise<Uses> => {
+    const spots = await spotsAt(query, "references", position, { context: { includeDeclaration: true } });
+    return { name, spots, leftovers: await leftoversOf(query, name, spots) };
+  };
+  const first = await ask();
+  return (await openLeftovers(query, first.leftovers)) ? ask() : first;
+}
+
+/** The occurrences of `name` in the repository, in files of any kind, that lie in none of the spots. */
+export async function leftoversOf(query: FileQuery, name: string, spots: Spot[]): Promise<Leftover[]> {
+  const { server, context } = query;
+  if (!name) return [];
+  const covered = groupBy(spots, ({ path }) => path);
+  const paths = (await isLocalVariable(query, spots))
+    ? [...covered.keys()]
+    : await filesThatMayHold(server.tree, name, context);
+  return paths.flatMap((path): Leftover | [] => {
+    const source = sourceIn(server.tree, path);
+    const onLine = groupBy(covered.get(path) ?? [], ({ range }) => `${range.start.line}`);
+    const ranges = (source ? occurrences(source, name) : []).filter(
+      ({ start }) => !onLine.get(`${start.line}`)?.some(({ range }) => contains(range, start)),
+    );
+    return ranges.length > 0 || !source ? { path, source, ranges } : [];
+  });
+}
+
+/** Whether these are the uses of a variable that no other file can see. Only TypeScript's outline tells that. */
+export async function isLocalVariable(query: FileQuery, spots: Spot[]): Promise<boolean> {
+  const path = spots[0]?.path;
+  if (query.server.launch.language.id !== "typescript" || !path || spots.some((spot) => spot.path !== path))
+    return false;
+  return (await outlineIfAny(query, path)).some(
+    (each) =>
+      /^(Variable|Constant)$/.test(each.kind) &&
+      isLocal(each) &&
+      spots.some(({ range }) => contains(range, each.position)) &&
+      isDeclaration(query, path, each.position),
+  );
+}
+
+function isDeclaration({ server }: FileQuery, path: string, { line, character }: Position): boolean {
+  const source = sourceIn(server.tree, path);
+  return /\b(const|let|var)\s+$/.test((source && sourceLines(source)[line]?.slice(0, character)) ?? "");
+}
+
+/** Has the server load the files of its language that hold leftovers. Says whether any was new to it. */
+export async function openLeftovers(query: FileQuery, leftovers: Leftover[]): Promise<boolean> {
+  const { documents, launch } = query.server;
+  const sources = leftovers.flatMap(({ path, source }) => (source && serves(query, path) ? source : []));
+  if (sources.length === 0) return false;
+  // tsserver searches the whole project of each open file, so one file of each is enough.
+  const loaded = launch.spec === TSSERVER ? [await projectOf(query)] : undefined;
+  const kept = new Set([query.source.path]);
+  let opened = false;
+  for (const source of sources) {
+    if (kept.size > MAX_OPENED) break;
+    if (loaded?.some((files) => files.has(source.path))) continue;
+    const isNew = !documents.versionOf(source.path);
+    const other = await alsoOpen(query, source);
+    kept.add(source.path);
+    opened ||= isNew;
+    if (loaded) loaded.push(await projectOf(other));
+    else if (isNew) await parsed(other);
+  }
+  documents.kept = new Set([...kept, ...[...documents.kept].slice(0, Math.max(0, MAX_OPENED - kept.size))]);
+  return opened;
+}
+
+/** A page of the leftovers, each as `file:line,line`. */
+export function leftoversAnswer(
+  { name, leftovers }: Omit<Uses, "spots">,
+  paging: Paging,
+  show: ShowPath,
+): { text?: string; data?: object } {
+  if (leftovers.length === 0) return {};
+  const files = pageOf(leftovers, paging).map(({ path, source, ranges }) => {
+    const lines = [...new Set(ranges.map(({ start }) => start.line + 1))];
+    const more = lines.length > MAX_LINES_NAMED ? ",…" : "";
+    return source ? `${show(path)}:${lines.slice(0, MAX_LINES_NAMED).join(",")}${more}` : `${show(path)} (not read)`;
+  });
+  const warning = `"${name}" also occurs in ${counted(leftovers.length, "file")}, as other symbols, text or missed uses`;
+  return { text: `Not covered: ${warning}:\n${files.join("\n")}`, data: { notCovered: { warning, files } } };
+}
+
+async function projectOf({ server, source, context }: FileQuery): Promise<Set<string>> {
+  let known = projects.get(server);
+  if (known?.revision !== server.revision) known = { revision: server.revision, byFile: new Map() };
+  projects.set(server, known);
+  const files = known.byFile.get(source.path) ?? (await projectFiles(server.client, source.path, context));
+  if (known.byFile.size > MAX_OPENED) known.byFile.clear();
+  known.byFile.set(source.path, files);
+  return files;
+}
+
+/** A server answers a request on a file only once it has parsed it. */
+async function parsed(query: FileQuery): Promise<void> {
+  await request(query, "textDocument/documentSymbol", { textDocument: { uri: query.source.uri } }).catch((error) => {
+    if (!(error instanceof RefusedError)) throw error;
+  });
+}

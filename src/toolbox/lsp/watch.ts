@@ -1,0 +1,74 @@
+import { type FSWatcher, statfsSync, watch } from "node:fs";
+import { join, sep } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
+
+/** ext, XFS, Btrfs, tmpfs, overlayfs, ZFS, F2FS and bcachefs. A network's file system hides other machines' writes. */
+const LOCAL_FILE_SYSTEMS: readonly number[] = [
+  0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010, 0xca451a4e,
+];
+/** Well below the size of the kernel's queue, whose overflow Node does not report. */
+const MAX_EVENTS = 2000;
+
+/** All watchers of a process share that queue. */
+let eventCount = 0;
+
+/**
+ * Tells which paths were touched. Linux queues the event before the write returns, so none can still be on its way
+ * when a call arrives. Other systems report late, and there it never claims to know.
+ */
+export class FolderWatch {
+  private readonly watchers = new Map<string, FSWatcher>();
+  private touched = new Set<string>();
+  private isReliable = false;
+  private eventsSeen = 0;
+
+  /** Forgets every folder, for a scan that starts again at `root`. */
+  restart(root: string): void {
+    this.close();
+    this.isReliable = process.platform === "linux" && LOCAL_FILE_SYSTEMS.includes(statfsSync(root).type);
+  }
+
+  /** To be called before the folder is listed, so that nothing happens unseen in between. */
+  add(folder: string): void {
+    if (!this.isReliable) return;
+    try {
+      const watcher = watch(folder, { persistent: false }, (_event, name) => {
+        eventCount++;
+        this.touched.add(join(folder, name ?? ""));
+      });
+      this.watchers.set(folder, watcher);
+      watcher.on("error", () => this.close());
+    } catch (error) {
+      // A folder that is gone or closed to us has no files to miss. Any other cause is one of the system's limits.
+      if (!/^(ENOENT|EACCES|ENOTDIR)$/.test((error as NodeJS.ErrnoException).code ?? "")) this.close();
+    }
+  }
+
+  /** Stops watching a folder and those in it. Says whether it was watched. */
+  remove(folder: string): boolean {
+    if (!this.watchers.has(folder)) return false;
+    for (const [path, watcher] of this.watchers) {
+      if (path !== folder && !path.startsWith(folder + sep)) continue;
+      watcher.close();
+      this.watchers.delete(path);
+    }
+    return true;
+  }
+
+  /** The paths touched since the last time, and whether those are sure to be all. */
+  async take(): Promise<{ touched: Set<string>; isAll: boolean }> {
+    // The event loop reads the kernel's queue between two turns.
+    await nextTurn();
+    await nextTurn();
+    const taken = { touched: this.touched, isAll: this.isReliable && eventCount - this.eventsSeen < MAX_EVENTS };
+    this.touched = new Set();
+    this.eventsSeen = eventCount;
+    return taken;
+  }
+
+  close(): void {
+    for (const watcher of this.watchers.values()) watcher.close();
+    this.watchers.clear();
+    this.isReliable = false;
+  }
+}
