@@ -9,6 +9,8 @@ import { interfaces } from "./sections/interfaces.ts";
 import { memory } from "./sections/memory.ts";
 import { relay } from "./sections/relay.ts";
 import { startup } from "./sections/startup.ts";
+import { symbolSpeed } from "./sections/symbol-speed.ts";
+import { symbolTasks } from "./sections/symbol-tasks.ts";
 import { tasks } from "./sections/tasks.ts";
 import { tokens } from "./sections/tokens.ts";
 import { toolbox } from "./sections/toolbox.ts";
@@ -23,6 +25,8 @@ const SECTIONS = new Map<string, () => string | Promise<string>>([
   ["tokens", tokens],
   ["tasks", tasks],
   ["toolbox", toolbox],
+  ["symbol-tasks", symbolTasks],
+  ["symbol-speed", symbolSpeed],
   ["ranking", () => `## Search ranking\n\n${rankingReport()}`],
 ]);
 

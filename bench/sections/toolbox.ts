@@ -1,21 +1,11 @@
-import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
-import { type Connection, connected, type Program } from "../harness/connection.ts";
-import { FACADE } from "../harness/home.ts";
+import { dirname, join } from "node:path";
+import { type Connection, connected } from "../harness/connection.ts";
 import { type Figures, interleave, median, msOf } from "../harness/measure.ts";
 import { comparison } from "../harness/table.ts";
+import { type Entrant, ORIGINAL_SKIPPED, toolboxes } from "../harness/toolboxes.ts";
 
-interface Entrant {
-  name: string;
-  program: Program;
-  project: string;
-  /** It claims to search every file, and is held to that. */
-  complete?: boolean;
-}
-
-const PEER_VARIABLE = "BENCH_OMC_DIR";
 const ROUNDS = 11;
 const WARM_WRITES = 31;
 const SEARCH_ROUNDS = 5;
@@ -32,8 +22,7 @@ export async function toolbox(): Promise<string> {
   // Each entrant takes its project from the folder that it is started in.
   const startedIn = process.cwd();
   try {
-    const peer = process.env[PEER_VARIABLE];
-    const entrants = [...(peer ? [original(dir, peer)] : []), ours(dir)];
+    const entrants = toolboxes(dir);
     // The first start fills the catalog cache, and the system's cache of each program's files.
     for (const entrant of entrants) await timeState(entrant);
     const state = await interleave(entrants, ROUNDS, timeState);
@@ -42,9 +31,9 @@ export async function toolbox(): Promise<string> {
     const columns = state.map((figures, column) => ({ ...figures, ...search[column] }));
     return [
       "## Toolbox",
-      peer
+      entrants.length > 1
         ? "Ratios are to the original. Each runs in a Git repository of its own, with a scratch home."
-        : `The original is skipped. To compare, set ${PEER_VARIABLE} to a folder in which you ran \`npm install --ignore-scripts oh-my-claude-sisyphus@5.5.0\`.`,
+        : ORIGINAL_SKIPPED,
       comparison(entrants, columns),
       `Medians of ${ROUNDS} starts with ${WARM_WRITES} warm writes each, and of ${SEARCH_ROUNDS} warm searches. ` +
         `The search covers ${FILES} generated TypeScript files, ${FILES / MATCH_EVERY} of which match; the files searched are as each reports them.`,
@@ -53,27 +42,6 @@ export async function toolbox(): Promise<string> {
     process.chdir(startedIn);
     rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
   }
-}
-
-function ours(dir: string): Entrant {
-  const config = join(dir, "facade.servers.json");
-  writeFileSync(config, JSON.stringify({ t: { upstream: { builtin: "toolbox" }, used: ["*"] } }));
-  const args = [resolve(import.meta.dirname, "../..", FACADE), "--config", config, "--server", "t"];
-  return { name: "mcp-facade", complete: true, ...inProject(join(dir, "ours"), args) };
-}
-
-function original(dir: string, installedIn: string): Entrant {
-  const root = resolve(installedIn, "node_modules/oh-my-claude-sisyphus");
-  const { name, version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  return { name: `${name} ${version}`, ...inProject(join(dir, "original"), [join(root, "bridge/mcp-server.cjs")]) };
-}
-
-function inProject(dir: string, args: string[]): Pick<Entrant, "program" | "project"> {
-  const [home, project] = [join(dir, "home"), join(dir, "project")];
-  mkdirSync(home, { recursive: true });
-  const env = { PATH: process.env.PATH ?? "", HOME: home, USERPROFILE: home, MCP_FACADE_HOME: home };
-  execFileSync("git", ["init", "--quiet", project], { env });
-  return { project, program: { command: process.execPath, args, env } };
 }
 
 function timeState({ name, program, project }: Entrant): Promise<Figures> {
