@@ -47,7 +47,10 @@ describe.each([undefined, "project"])("two sessions whose server has share %s", 
       legacy.result("tools/call", {
         ...params,
         requestState,
-        _meta: { "io.modelcontextprotocol/protocolVersion": "2026-07-28" },
+        _meta: {
+          "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+          "io.modelcontextprotocol/clientCapabilities": {},
+        },
       }),
     ).rejects.toThrow("unknown");
     expect(jsonOf(await modern.result("tools/call", { ...params, inputResponses, requestState }))).toEqual({
