@@ -3,7 +3,15 @@ import { type RuleEdit, ruleEdits, settingOf } from "./approvals.ts";
 import { type Document, documentOf, editedText, type Values, valueAt } from "./files/document.ts";
 import { rewriteFile } from "./files/rewrite.ts";
 import { type Setting, SettingsEditor } from "./files/settings.ts";
-import { newGatewayEntry, onlyOf, withOnly, withProfile, withRequirements } from "./gateway-entry.ts";
+import {
+  newGatewayEntry,
+  onlyOf,
+  profileOf,
+  withOnly,
+  withProfile,
+  withRequirements,
+  withThisProgram,
+} from "./gateway-entry.ts";
 import {
   backUp,
   type Journal,
@@ -55,7 +63,8 @@ export function plannedGateway(hostPlan: HostPlan, plan: Plan): Values {
     return entry ? { as, entry, variables: [] } : [];
   });
   const servers = [...moves, ...borrowed];
-  const base = gateway?.entry ?? newGatewayEntry(host, config.file, origin);
+  const written = gateway?.entry ?? newGatewayEntry(host, config.file, origin);
+  const base = profileOf(written) ? written : withThisProgram(written, origin);
   const only = keepsOnly ? [...(onlyOf(base) ?? []), ...servers.map(({ as }) => as)] : undefined;
   return withProfile(withOnly(withRequirements(base, host, servers, origin), only), profile);
 }

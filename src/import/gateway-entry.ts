@@ -1,4 +1,4 @@
-import { delimiter, dirname, isAbsolute, sep } from "node:path";
+import { delimiter, dirname, extname, isAbsolute, sep } from "node:path";
 import which from "which";
 import { secretsInText } from "../config/credentials.ts";
 import { isInSafeBase } from "../config/environment.ts";
@@ -58,6 +58,22 @@ export function withRequirements(entry: Values, host: Host, servers: Translation
     if (longestMs > nowMs) needs[key] = Math.ceil(Math.min(longestMs, LONGEST_TIMER_MS) / unitMs);
   }
   return { ...entry, ...needs };
+}
+
+/** The entry with this copy of mcp-facade in place of another copy or a fixed version, which may not know `--profile`. */
+export function withThisProgram(entry: Values, origin: Origin): Values {
+  const words = [entry.command, entry.args ?? []].flat().map(String);
+  const at = words.findIndex((word) => /[\\/](dist[\\/]facade\.cjs|src[\\/]facade\.ts)$|^mcp-facade@\d/.test(word));
+  const program = words[at];
+  const script = installedFile("facade.ts");
+  if (!program || isSameFile(dirname(dirname(program)), dirname(dirname(script)))) return entry;
+  const keepsRuntime = at > 0 && extname(program) === extname(script);
+  const [command, ...args] = [
+    ...(keepsRuntime ? words.slice(0, at) : [runtimePath(origin)]),
+    script,
+    ...words.slice(at + 1),
+  ];
+  return Array.isArray(entry.command) ? { ...entry, command: [command, ...args] } : { ...entry, command, args };
 }
 
 /** The names after `--only`. */

@@ -20,7 +20,8 @@ function importedWithOnly(box, lists) {
     box.configure({ ...box.config(), [name]: entry });
     const backup = box.write(`facade-home/import/backups/${host}`, { mcpServers: { [name]: entry.upstream } });
     originals[FILES[host]] = box.read(`facade-home/import/backups/${host}`);
-    const facade = { command: process.execPath, args: [FACADE, "--config", join(box.dir, CONFIG), "--only", name] };
+    const script = box.write("older/dist/facade.cjs", "");
+    const facade = { command: process.execPath, args: [script, "--config", join(box.dir, CONFIG), "--only", name] };
     const file = box.write(FILES[host], { mcpServers: { facade } });
     const gateway = { name: "facade", written: valueFingerprint(facade) };
     const written = fingerprint(box.read(FILES[host]));
@@ -53,6 +54,7 @@ test.each([
   ]);
   await migrate(box);
   expect([box.served(CLAUDE), box.served(FILES.cursor)]).toEqual(["mine,a", "mine,b"]);
+  expect(box.json(CLAUDE).mcpServers.facade.args[0]).toBe(FACADE);
   expect(planMigration(undefined, box.origin()).hosts).toEqual([]);
 
   await box.undo("--host", "cursor");

@@ -4,6 +4,7 @@ import type { Origin } from "../../../config/origin.ts";
 import { packageRoot } from "../../../config/paths.ts";
 import { selectConfig } from "../../../config/select.ts";
 import { ruleEdits } from "../../../import/approvals.ts";
+import { profileOf, withThisProgram } from "../../../import/gateway-entry.ts";
 import { originOf } from "../../../import/launch.ts";
 import { borrowedBy } from "../../../import/omp/borrowed.ts";
 import type { HostPlan, Move, Plan } from "../../../import/plan.ts";
@@ -129,6 +130,11 @@ function notesOn(plan: HostPlan, whole: Plan): string[] {
   const hasGlob = ruleEdits(plan, whole).some(({ tools }) => tools.some((tool) => /[*?]/.test(tool)));
   return [
     isChanged && lacksProfile(plan) && `Its entry "${gateway?.name}" gets --profile ${profile}, and keeps its servers.`,
+    isChanged &&
+      gateway &&
+      !profileOf(gateway.entry) &&
+      withThisProgram(gateway.entry, whole.origin) !== gateway.entry &&
+      `Its entry "${gateway.name}" starts another copy of mcp-facade, and will start this one.`,
     isChanged &&
       borrowed.length > 0 &&
       `It loads other hosts' files, so its own gateway will serve these too: ${borrowed.join(", ")}.`,
