@@ -38,14 +38,15 @@ export async function applyPlan(plan: Plan): Promise<void> {
   await withImportLock(plan.origin, () => {
     const journal = readJournal(plan.origin);
     writeConfig(plan, journal);
-    for (const host of hosts) {
-      const planned = host.moves;
+    for (const [host, planned] of hosts.map((each) => [each, each.moves] as const)) {
       let rewrite: Rewrite | undefined;
       try {
         rewrite = rewriteHost(host, plan, journal);
       } catch (error) {
         plan.problems.push(fileProblem(error));
         holdBack([host], () => "its host's file could not be rewritten");
+        const lenders = host.gateway ? [] : borrowedBy(host, plan).map(({ from }) => from);
+        holdBack(lenders, () => `${host.host.title} loads it too, and its file could not be rewritten`);
       }
       const stayed = planned.filter((move) => !host.moves.includes(move)).map(({ as }) => as);
       if (stayed.length > 0) leaveProfile(stayed, host.profile, plan, journal);

@@ -14,11 +14,12 @@ const inputSchema = z.strictObject({ tool: z.string() });
 export async function describe(gateway: Gateway, args: Json): Promise<Json> {
   const input = readInput(inputSchema, args, 'describe({"tool": "<a name from discover>"})');
   const { server, item, name } = await resolveTool(gateway, input.tool.trim());
-  const advice = listedAdvice(
-    server.tools?.used.filter((tool) => tool.name === name).map((tool) => ({ server, tool })) ?? [],
-  );
+  const advice = listedAdvice(server, name);
   const definition = JSON.stringify(describedTool(item, name));
   const instructions = wholeInstructions(server);
-  const more = [advice, instructions && `Instructions of server ${server.name}:\n${instructions}`];
+  const more = [
+    advice && `It can be ${advice}.`,
+    instructions && `Instructions of server ${server.name}:\n${instructions}`,
+  ];
   return textResult(definition, ...more.filter((text): text is string => Boolean(text)));
 }

@@ -63,14 +63,7 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
   } else {
     if (!query && only && offset === 0) lines.push(...commented(wholeInstructions(only, true)));
     const hits = positionsOf(sources, query);
-    lines.push(...page(hits, offset, input.limit ?? DEFAULT_LIMIT, ({ source, position }) => source.line(position)));
-    const listed = hits
-      .slice(offset, offset + (input.limit ?? DEFAULT_LIMIT))
-      .flatMap(({ source: { server }, position }) => {
-        const tool = server.config.used.length > 0 && !server.builtIn && server.tools?.permitted[position];
-        return tool ? { server, tool } : [];
-      });
-    lines.push(...commented(listedAdvice(listed)));
+    lines.push(...page(hits, offset, input.limit ?? DEFAULT_LIMIT, lineOf));
     if (hits.length === 0) lines.push(nothingFound(gateway, query, only));
     const best = hits[offset]?.source;
     const opening = best?.hasInstructions && openingInstructions(best.server);
@@ -116,6 +109,12 @@ function page<Item>(items: readonly Item[], offset: number, limit: number, line:
   if (more > 0) lines.push(`# ${more} more: pass offset ${offset + limit}.`);
   if (lines.length === 0 && items.length > 0) lines.push(`# There are only ${items.length}: pass a smaller offset.`);
   return lines;
+}
+
+function lineOf({ source: { server, line }, position }: Position): string {
+  const tool = server.config.used.length > 0 && server.tools?.permitted[position];
+  const advice = tool && listedAdvice(server, tool.name);
+  return advice ? `${line(position)} [${advice}]` : line(position);
 }
 
 function serverLine({ name, config }: Server, count: number | undefined): string {

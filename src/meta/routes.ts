@@ -1,5 +1,4 @@
 import type { Gateway } from "../gateway/gateway.ts";
-import type { Tool } from "../gateway/names.ts";
 import type { Server } from "../gateway/server.ts";
 import { READ_TOOL, RESULT_TOOL } from "./facade/definitions.ts";
 
@@ -14,10 +13,8 @@ export function listsOwn({ single, builtIn }: Gateway, tool: string): boolean {
   return !single && builtIn.config.used.length > 0 && (builtIn.tools?.used.some(({ name }) => name === tool) ?? false);
 }
 
-/** What to tell the model about those of these tools that are listed, if any is. */
-export function listedAdvice(tools: { server: Server; tool: Tool }[]): string | undefined {
-  const names = tools
-    .filter(({ server, tool }) => server.tools?.used.includes(tool))
-    .map(({ tool }) => tool.listedName);
-  return names.length > 0 ? `Among your own tools, so run directly and not with call: ${names.join(", ")}` : undefined;
+/** How to run a tool without `call`, if it is listed. */
+export function listedAdvice({ tools }: Server, name: string): string | undefined {
+  const listed = tools?.used.find((tool) => tool.name === name);
+  return listed && `run directly, as your tool ${listed.listedName}`;
 }

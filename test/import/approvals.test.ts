@@ -125,8 +125,8 @@ test("the gateway's advice names the approved routes", async () => {
   await box.import();
   const host = await startHost(box, { args: ["--profile", "claude-code"] });
   const said = async (...call) => (await host.tool(...call)).content.map(({ text }) => text).join("\n");
-  expect(await said("discover", { server: "db" })).toMatch(/run directly.*: db__get_rows$/m);
-  expect(await said("describe", { tool: "db__get.Rows" })).toMatch(/run directly.*: db__get_rows$/m);
+  expect(await said("discover", { server: "db" })).toMatch(/run directly, as your tool db__get_rows\b/);
+  expect(await said("describe", { tool: "db__get.Rows" })).toMatch(/run directly, as your tool db__get_rows\b/);
   expect(await said("describe", { tool: "db__echo" })).not.toContain("run directly");
   expect(await said("db__echo", { text: "x".repeat(5000) })).toContain('Read it with facade__result({"handle"');
 });
