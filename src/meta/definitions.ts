@@ -18,7 +18,7 @@ const NAMES_IN_INSTRUCTIONS_CHARS = 300;
 export const DISCOVER_PARAMETERS = {
   type: "object",
   properties: {
-    query: { type: "string", description: "What you want to do, or a tool name. Omit to browse." },
+    query: { type: "string", description: "What you want to do, in English, or a tool name. Omit to browse." },
     server: { type: "string" },
     limit: { type: "integer" },
     offset: { type: "integer" },
