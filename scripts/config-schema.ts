@@ -44,7 +44,7 @@ export function configSchema(): string {
   const server = z.strictObject({
     ...described({ upstream }, { upstream: UPSTREAM }, "upstream"),
     ...settings,
-    ...described({ profiles: entryFields.profiles }, { profiles: PROFILES }),
+    ...described({ profiles: entryFields.profiles, pin: entryFields.pin }, { profiles: PROFILES, pin: PIN }),
   });
   const settingsAlone = z.strictObject(settings);
   notes.add(server, { id: "server", description: "A server. Its key is the prefix of its tools' names." });
@@ -74,6 +74,7 @@ const TOP = {
   facade: "Settings of the built-in facade server.",
 };
 
+const PIN = "For an npx, bunx or pnpm dlx command: the version to install in the home, and to run directly.";
 const PROFILES = "The profiles that serve this entry. Default: all.";
 
 const PROFILE = {

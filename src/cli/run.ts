@@ -27,6 +27,9 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
   ps: { summary: "Show the running windows and servers", load: () => import("./commands/ps.ts") },
   trace: { summary: "Follow the calls of all windows", load: () => import("./commands/trace.ts") },
   restart: { summary: "Restart a server in every window", load: () => import("./commands/restart.ts") },
+  pin: { summary: "Install npx servers, so that they start directly", load: () => import("./commands/pin.ts") },
+  unpin: { summary: "Let npx fetch a server at each start again", load: () => import("./commands/unpin.ts") },
+  update: { summary: "Move pins to the newest versions", load: () => import("./commands/update.ts") },
   refresh: { summary: "Fetch the catalogs again", load: () => import("./commands/refresh.ts") },
   stats: {
     summary: "Show calls and tokens saved, and suggest tools to list",

@@ -19,9 +19,17 @@ type Attempt = (gateway: Gateway, server: Server) => Promise<void>;
 
 /** Tries the servers that a command names, prints how they stand, and resolves to the exit status. */
 export function tryAndShow(input: CommandInput, attempt: Attempt): Promise<number> {
-  return withNamed(input, async (gateway) =>
-    showStatuses(await tryServers(gateway, attempt), gateway.config.file, input.json),
-  );
+  return withNamed(input, async (gateway) => {
+    const { config, origin } = gateway;
+    const hasPins = config.servers.some(({ pin }) => pin);
+    const [statuses, newest] = await Promise.all([
+      tryServers(gateway, attempt),
+      hasPins ? import("./pins/newest.ts").then((pins) => pins.newestVersions(config.servers, origin)) : undefined,
+    ]);
+    for (const status of statuses)
+      if (newest?.get(status.name) !== status.pin) status.newest = newest?.get(status.name);
+    return showStatuses(statuses, config.file, input.json);
+  });
 }
 
 /** Starts each server, a few at a time, does `attempt` with it and stops it again. Returns how every entry stands. */

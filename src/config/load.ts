@@ -153,13 +153,14 @@ export function serverOf(
   defaults: Settings,
   file: string,
 ): ServerConfig {
-  const { upstream, profiles } = entry;
+  const { upstream, profiles, pin } = entry;
   return {
     name,
     upstream,
     file,
     baseDir: dirname(file),
     ...(profiles && { profiles }),
+    ...(pin && { pin }),
     ...withDefaults(entry, defaults),
   };
 }

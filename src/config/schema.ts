@@ -9,6 +9,9 @@ const MAX_INT = 2 ** 31 - 1;
 /** Bounds the work of matching one name. */
 const MAX_GLOB = 256;
 
+/** One version of an npm package, as opposed to a range or a tag. */
+export const EXACT_VERSION = /^\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$/;
+
 const string = z.string("must be a string");
 const filled = string.check(z.minLength(1, "must not be empty"));
 const boolean = z.boolean("must be true or false, without quotes");
@@ -46,6 +49,7 @@ export const settingFields = {
 export const entryFields = {
   ...settingFields,
   profiles: z.array(filled, 'must be a list of profile names, such as ["codex"]'),
+  pin: string.check(z.regex(EXACT_VERSION, 'must be one exact version, such as "1.2.3"')),
 };
 
 /** The settings that can only take tools away. */

@@ -58,6 +58,8 @@ export interface ServerConfig extends ServerSettings {
   baseDir: string;
   /** The profiles that it is in. Absent means all. */
   profiles?: string[];
+  /** The version of its command's npm package that is installed in the home, and run directly. */
+  pin?: string;
   /** Those of the config's warnings that are about this entry. */
   warnings?: string[];
 }

@@ -31,7 +31,8 @@ export interface SessionScope {
 }
 
 /** The gateway's own server has settings, but no upstream. */
-export type Entry = ServerConfig | (ServerSettings & { name: string; file: string | undefined; upstream?: undefined });
+export type Entry =
+  ServerConfig | (ServerSettings & { name: string; file: string | undefined; upstream?: undefined; pin?: undefined });
 
 /** What the gateway's own server has in place of a catalog. */
 export interface BuiltIn {
@@ -132,8 +133,8 @@ export class Server {
   configure(config: Entry, naming: Naming): void {
     if (JSON.stringify([config, naming]) === JSON.stringify([this.config, this.naming])) return;
     const isMoved =
-      JSON.stringify([config.upstream, config.file, config.share]) !==
-      JSON.stringify([this.config.upstream, this.config.file, this.config.share]);
+      JSON.stringify([config.upstream, config.file, config.share, config.pin]) !==
+      JSON.stringify([this.config.upstream, this.config.file, this.config.share, this.config.pin]);
     this.config = config;
     this.naming = naming;
     this.toolset = this.promptTable = this.id = undefined;

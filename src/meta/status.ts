@@ -25,6 +25,9 @@ export interface ServerStatus {
   /** Why the project keeps it from being served, and what to do. */
   advice?: string;
   notSharedBecause?: string;
+  pin?: string;
+  /** What `update` would pin, where that has been looked up and differs. */
+  newest?: string;
   /** Names and globs in its settings that match no tool. */
   mistakes: string[];
 }
@@ -61,8 +64,9 @@ export function renderStatuses(statuses: ServerStatus[]): string {
   return printable(lines.join("\n")) || "No server is configured.";
 }
 
-export function problemLines({ cause, advice, notSharedBecause, mistakes }: ServerStatus): string[] {
+export function problemLines({ cause, advice, notSharedBecause, pin, newest, mistakes }: ServerStatus): string[] {
   const remarks = [advice ?? [], notSharedBecause ? `not shared: ${notSharedBecause}` : []].flat();
+  if (newest) remarks.push(`Its pin, ${pin}, is old. "mcp-facade update" moves it to ${newest}.`);
   return [...(cause?.split("\n") ?? []), ...remarks, ...mistakes];
 }
 
@@ -76,6 +80,7 @@ export function statusOf(gateway: Gateway, server: Server): ServerStatus {
   const { name, tools, failure } = server;
   const status: ServerStatus = { name, state: stateOf(server), ...(failure && { cause: failure }), mistakes: [] };
   if (server.instance?.noBroker) status.notSharedBecause = server.instance.noBroker;
+  if (server.config.pin) status.pin = server.config.pin;
   if (!tools) return status;
   const listed = usedTools(server, tools);
   return {

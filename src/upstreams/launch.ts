@@ -30,6 +30,7 @@ export interface Launch extends Offer {
   file: string | undefined;
   entry: string;
   upstream: UpstreamConfig;
+  pin: string | undefined;
   secrets: string[];
   /** What it was made from, while `upstream` still has a `${exec:COMMAND}` as written. Those run at each start. */
   unresolved?: { server: ServerConfig; origin: Origin };
@@ -55,7 +56,7 @@ const TOOLBOX_SWITCHES = ["OMC_DISABLE_TOOLS", "OMC_INTEROP_TOOLS_ENABLED"];
 
 /** Throws a ConfigError for a missing variable or secret. */
 export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer): Launch {
-  const { name, file, share } = server;
+  const { name, file, share, pin } = server;
   const given = share === "everyone" ? { ...session, user: undefined } : session;
   const { capabilities, legacyVersion } = share ? sharedOffer(share) : hostOffer;
   const offer: Offer = { capabilities, legacyVersion };
@@ -69,6 +70,7 @@ export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer
   const { env } = origin;
 
   const identity: unknown[] = [origin.user, upstream];
+  if (pin) identity.push(pin);
   if (commands.size > 0) identity.push([...commands.keys()]);
   let variables: Setting["variables"] = {};
   if ("url" in upstream) {
@@ -105,6 +107,7 @@ export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer
     file,
     entry,
     upstream,
+    pin,
     secrets,
     ...unresolved,
     origin,

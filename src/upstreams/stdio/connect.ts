@@ -5,7 +5,9 @@ import type { ConnectContext, Upstream } from "../upstream.ts";
 import { processChannel } from "./channel.ts";
 import { startProcess } from "./process.ts";
 
-export function connectStdio(config: StdioConfig, context: ConnectContext): Promise<Upstream> {
+export async function connectStdio(given: StdioConfig, context: ConnectContext): Promise<Upstream> {
+  const { pin } = context.launch;
+  const config = pin ? await (await import("../pins/start.ts")).pinnedUpstream(given, pin, context) : given;
   return connectRemote(async (sink) => {
     const { origin } = context.launch;
     const { env, secrets } = childEnvironment(config, origin);

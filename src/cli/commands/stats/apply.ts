@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { type Edit, editJsoncFile } from "../../../config/edit.ts";
+import { entryOf, pathTo } from "../../../config/entry-path.ts";
 import { type JsonNode, LocatedError, member, readJsonc } from "../../../config/jsonc.ts";
-import { FACADE, isFacadeSettings, readLayout } from "../../../config/layout.ts";
+import { FACADE, readLayout } from "../../../config/layout.ts";
 import { CONFIG_NAME } from "../../../config/paths.ts";
 import type { Gateway } from "../../../gateway/gateway.ts";
 import type { Suggestion } from "./suggest.ts";
@@ -25,23 +26,4 @@ function editsFor({ server, tools }: Suggestion, root: JsonNode | undefined): Ed
   if (member(entry, "used")?.type === "array") return tools.map((tool) => ({ path: [...path, -1], value: tool }));
   const inherited = root && server.name !== FACADE ? readLayout(root).defaults.used : undefined;
   return [{ path, value: [...(inherited ?? []), ...tools] }];
-}
-
-function entryOf(root: JsonNode, name: string): JsonNode | undefined {
-  return readLayout(root).entries.find((entry) => {
-    if (name === FACADE) return isFacadeSettings(entry);
-    const isSpare = member(entry, "disabled")?.text === "true" || member(entry, "enabled")?.text === "false";
-    return entry.key === name && !isSpare;
-  });
-}
-
-function pathTo(root: JsonNode, entry: JsonNode): string[] {
-  const section = root.children.find((child) => child.children.includes(entry));
-  const parent = section ? member(root, section.key) : root;
-  if (member(parent, entry.key) !== entry)
-    throw new LocatedError(
-      entry,
-      `"${entry.key}" comes again further down; rename or remove one, so that it can be edited`,
-    );
-  return section ? [section.key, entry.key] : [entry.key];
 }

@@ -1,0 +1,63 @@
+import { narrowConfig, selectConfig } from "../../config/select.ts";
+import type { ServerConfig } from "../../config/types.ts";
+import { messageOf } from "../../text/message.ts";
+import { NotPinnableError } from "../../upstreams/pins/command.ts";
+import { sweepPins } from "../../upstreams/pins/sweep.ts";
+import type { CommandInput } from "../command.ts";
+import { print, printJson, styled } from "../terminal/output.ts";
+import { writePin } from "./write.ts";
+
+export interface PinChange {
+  /** Which servers are meant when none is named. */
+  concerns(server: ServerConfig): boolean;
+  /** What to say if there are none. */
+  nothing: string;
+  /** The pin that a server is to have, which it has installed. */
+  choose(server: ServerConfig): Promise<string | undefined>;
+}
+
+interface Outcome {
+  name: string;
+  before: string | null;
+  pin: string | null;
+  /** Why the entry was left as it was. */
+  cause?: string;
+}
+
+/** Gives each server the pin that `change` chooses, says how that went, and resolves to the exit status. */
+export async function changePins({ args, selection, origin, json }: CommandInput, change: PinChange): Promise<number> {
+  const config = selectConfig(selection, origin);
+  const servers =
+    args.length > 0
+      ? [...new Set(args.flatMap((name) => narrowConfig(config, [name]).servers))]
+      : config.servers.filter(change.concerns);
+  const outcomes: Outcome[] = [];
+  let status = 0;
+  for (const server of servers) {
+    const outcome: Outcome = { name: server.name, before: server.pin ?? null, pin: server.pin ?? null };
+    try {
+      const pin = await change.choose(server);
+      if (pin !== server.pin) await writePin(server, pin, selection, origin);
+      outcome.pin = pin ?? null;
+    } catch (error) {
+      outcome.cause = messageOf(error);
+      if (args.length > 0 || !(error instanceof NotPinnableError)) status = 1;
+    }
+    outcomes.push(outcome);
+    if (!json) print(styled("bold", server.name), `: ${describe(outcome)}`);
+  }
+  const kept = sweepPins(origin);
+  if (json) printJson({ servers: outcomes, kept });
+  else {
+    if (servers.length === 0) print(change.nothing);
+    for (const file of kept) print(`A version that is no longer pinned is kept, since its server wrote ${file}`);
+  }
+  return status;
+}
+
+function describe({ before, pin, cause }: Outcome): string {
+  if (cause) return `left as it was: ${cause.replaceAll("\n", "\n  ")}`;
+  if (!pin) return before ? `no longer pinned to ${before}` : "not pinned";
+  if (pin === before) return `stays at ${pin}`;
+  return before ? `updated from ${before} to ${pin}` : `pinned to ${pin}`;
+}

@@ -1,0 +1,52 @@
+import { serverOf } from "../config/load.ts";
+import type { Origin } from "../config/origin.ts";
+import type { EntrySettings, Settings } from "../config/schema.ts";
+import type { UpstreamConfig } from "../config/types.ts";
+import { type KnownSettings, knownServerOf, knownSettings } from "../import/known.ts";
+import { messageOf } from "../text/message.ts";
+import { asPackageCommand } from "../upstreams/pins/command.ts";
+import type { Option } from "./command.ts";
+import { preparePin } from "./pins/prepare.ts";
+
+export const NO_PIN: Record<string, Option> = {
+  "no-pin": { type: "boolean", help: "Leave npx, bunx and pnpm dlx to fetch a server at each start" },
+};
+
+export interface Tuning {
+  /** To be written beside the entry's `upstream`. None of these keys is there yet. */
+  settings: KnownSettings & { pin?: string };
+  /** What to tell the user, a sentence each. */
+  notes: string[];
+}
+
+/** What an entry of the config `file` gains from the table of known servers and, with `pins`, from a pin. */
+export async function tuneEntry(
+  name: string,
+  entry: EntrySettings & { upstream: UpstreamConfig },
+  { file, defaults = {}, pins }: { file: string; defaults?: Settings | undefined; pins: boolean },
+  origin: Origin,
+): Promise<Tuning> {
+  const tuning: Tuning = { settings: {}, notes: [] };
+  const known = knownSettings(entry.upstream, { ...defaults, ...entry });
+  if (known) {
+    tuning.settings = known.settings;
+    const keys = Object.entries(known.settings).map(([key, value]) => `"${key}": ${JSON.stringify(value)}`);
+    tuning.notes.push(`${name} gets ${keys.join(", ")}: it ${known.reason}.`);
+  }
+  if (!pins || entry.pin || entry.disabled || !suitsPin(entry.upstream)) return tuning;
+  try {
+    tuning.settings.pin = await preparePin(serverOf(name, entry, defaults, file), origin);
+    tuning.notes.push(`${name} is pinned to ${tuning.settings.pin}. "mcp-facade update" moves it on.`);
+  } catch (error) {
+    tuning.notes.push(`${name} is not pinned: ${messageOf(error)}`);
+  }
+  return tuning;
+}
+
+/** A bare `npx tool` is often meant to run each project's own copy of a general tool. */
+function suitsPin(upstream: UpstreamConfig): boolean {
+  const command = asPackageCommand(upstream);
+  if (!command || command.range === "latest") return false;
+  const { runner, saysYes, range, name } = command;
+  return runner === "pnpm dlx" || saysYes || range !== "" || /mcp/.test(name) || knownServerOf(upstream) !== undefined;
+}

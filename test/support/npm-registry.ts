@@ -1,0 +1,40 @@
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { listen } from "./mock-http.ts";
+
+const MOCK = pathToFileURL(join(import.meta.dirname, "mock-stdio.mjs")).href;
+
+/** A registry on loopback, which the sandbox's `.npmrc` names. Each of its programs logs itself, then runs the mock. */
+export async function npmRegistry(box) {
+  const packages = new Map();
+  const tarballs = new Map();
+  const requests = [];
+  const { origin, close } = await listen((request, response) => {
+    const path = decodeURIComponent(request.url.slice(1));
+    requests.push(path);
+    const body = tarballs.get(path) ?? (packages.has(path) && JSON.stringify(packages.get(path)));
+    response.writeHead(body ? 200 : 404, { "content-type": "application/json", "cache-control": "no-store" });
+    response.end(body || "{}");
+  });
+  box.write(".npmrc", `registry=${origin}/\n`);
+
+  const publish = (name, version, { bin = "main.mjs", ...more } = {}) => {
+    const manifest = { name, version, bin, ...more };
+    const folder = `published/${tarballs.size}/package`;
+    const root = dirname(box.write(`${folder}/package.json`, manifest));
+    for (const file of typeof bin === "string" ? [bin] : Object.values(bin)) {
+      const log = `console.error(JSON.stringify({ ran: "${file}@${version}", parent: process.ppid, args: process.argv.slice(3) }));`;
+      box.write(`${folder}/${file}`, `#!/usr/bin/env node\n${log}\nawait import("${MOCK}");\n`);
+    }
+    const bytes = execFileSync("tar", ["-czf", "-", "-C", dirname(root), "package"]);
+    const path = `${tarballs.size}.tgz`;
+    tarballs.set(path, bytes);
+    const integrity = `sha512-${createHash("sha512").update(bytes).digest("base64")}`;
+    const listed = { ...manifest, dist: { tarball: `${origin}/${path}`, integrity } };
+    const versions = { ...packages.get(name)?.versions, [version]: listed };
+    packages.set(name, { name, versions, "dist-tags": { latest: version } });
+  };
+  return { origin, publish, requests, close };
+}
