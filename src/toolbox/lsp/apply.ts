@@ -92,6 +92,11 @@ export async function applyEdit(plan: PlannedEdit, context: ToolContext): Promis
     "no language server handles it",
   );
 
+  const givenUp = [...after.findings].flatMap(([path, all]) =>
+    all.some(({ code }) => code === "fatal_too_many_errors") ? path : [],
+  );
+  skip(after, givenUp, "it has so many errors that its check stopped early");
+
   const introduced = worstFirst(
     [...after.findings].map(([path, all]) => [path, added(before.findings.get(path) ?? [], all, plan)]),
   );

@@ -8,7 +8,7 @@ import { refuseForeign, withEdits } from "./edit.ts";
 import { type Extent, extentOf } from "./extent.ts";
 import { contains } from "./format.ts";
 import { definitionsAt, type Spot } from "./locations.ts";
-import { pathName } from "./outline.ts";
+import { type Definition, outlineOf, pathName } from "./outline.ts";
 import { alsoOpen, type FileQuery, serves, withFile } from "./query.ts";
 import type { Match } from "./search.ts";
 import { sourceLines, sourceOf } from "./source.ts";
@@ -36,7 +36,8 @@ export async function editSymbol(
     if (sourceOf(path, before).text !== match.source.text)
       throw new Error(`${query.show(path)} changed during the call`);
     const extent = extentOf(match.source, match);
-    if (!extent.isAlone && (action !== "replace" || !/^(Function|Method|Constructor|Class)$/.test(match.kind))) {
+    const isShared = !extent.isAlone || (await outlineOf(query)).some((other) => declaresToo(match, other, extent));
+    if (isShared && (action !== "replace" || !/^(Function|Method|Constructor|Class)$/.test(match.kind))) {
       throw new Error(`${pathName(match)} shares its line or statement with other code, so edit that as text`);
     }
     if (action === "delete") notes.push(...(await refuseIfUsed(query, match, extent)));
@@ -44,6 +45,13 @@ export async function editSymbol(
     return { files: [{ path, before, after }], repository, name: match.names.at(-1) };
   });
   return withNotes(await applyEdit(planned.result, context), [...notes, ...planned.notes]);
+}
+
+/** Whether the statement of a variable or field declares this other one as well, as in `int a, b;`. */
+function declaresToo(match: Match, other: Definition, extent: Extent): boolean {
+  const isData = ({ kind }: Definition): boolean => /^(Variable|Constant|Field|Property)$/.test(kind);
+  const isSibling = other.depth === match.depth && other.label !== match.label;
+  return isData(match) && isData(other) && isSibling && contains(extent, other.position);
 }
 
 function editOf(

@@ -1,10 +1,10 @@
 // Works out what a server's edit makes of each file, and shows that as a diff.
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, relative, sep } from "node:path";
+import { relative, sep } from "node:path";
 import { structuredPatch } from "diff";
 import type { Position, TextEdit, WorkspaceEdit } from "vscode-languageserver-protocol";
-import { realOrSame } from "../folders.ts";
+import { realPath } from "../access.ts";
 import { isWithin } from "../omc/confine.ts";
 import type { ShowPath } from "./answer.ts";
 import { compare } from "./format.ts";
@@ -32,7 +32,7 @@ export function changesOf(edit: WorkspaceEdit | null | undefined): NonNullable<W
 export function fileEditsOf(edit: WorkspaceEdit | null | undefined, { server, show }: FileQuery): FileEdit[] {
   const files = new Map<string, FileEdit>();
   const fileAt = (uri: string): FileEdit => {
-    const path = realOrSame(pathOf(uri));
+    const path = realPath(pathOf(uri));
     const known = files.get(path);
     if (known) return known;
     refuseForeign(path, server.tree.root, show);
@@ -75,14 +75,15 @@ export function fileEditsOf(edit: WorkspaceEdit | null | undefined, { server, sh
 
 /** Only the repository's own files are edited. */
 export function refuseForeign(path: string, repository: string, show: ShowPath): void {
-  let existing = path;
-  while (!existsSync(existing) && existing !== dirname(existing)) existing = dirname(existing);
-  const isInstalled = relative(repository, path)
-    .split(sep)
-    .some((name) => /^(node_modules|site-packages|\.git)$/.test(name));
-  if (isInstalled || !isWithin(repository, realOrSame(existing))) {
+  if (isForeign(path, repository))
     throw new Error(`This would change ${show(path)}, which is not one of the project's own files`);
-  }
+}
+
+export function isForeign(path: string, repository: string): boolean {
+  const names = relative(repository, path).split(sep);
+  return (
+    names.some((name) => /^(node_modules|site-packages|\.git)$/.test(name)) || !isWithin(repository, realPath(path))
+  );
 }
 
 export function sameBytes(a: Buffer | undefined, b: Buffer | undefined): boolean {

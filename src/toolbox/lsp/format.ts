@@ -62,6 +62,8 @@ export function findingsAnswer(findings: Finding[], show: ShowPath): { text: str
     file,
     diagnostics: all.map((each) => ({
       ...positionData(each.range.start),
+      endLine: each.range.end.line + 1,
+      endCharacter: each.range.end.character,
       severity: severityOf(each),
       code: codeOf(each) || undefined,
       message: textOf(each),

@@ -61,7 +61,9 @@ export async function outlineIfAny(query: FileQuery, path: string): Promise<Defi
 export function enclosing(outline: Definition[], position: Position): Definition | undefined {
   return outline.findLast(
     (each) =>
-      contains(each.range, position) && compare(each.position, position) !== 0 && (isCallable(each) || !isLocal(each)),
+      contains(each.range, position) &&
+      compare(each.position, position) !== 0 &&
+      (isCallable(each) || each.kind === "Class" || !isLocal(each)),
   );
 }
 

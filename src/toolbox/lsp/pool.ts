@@ -73,7 +73,7 @@ async function run<Result>(
   context: ToolContext,
   work: (server: LanguageServer) => Promise<Result>,
 ): Promise<Leased<Result>> {
-  const folder = repositoryOf(launch.root, context.origin);
+  const folder = repositoryOf(launch.root, await context.project(), context.origin);
   const tree = await currentTree(folder, context);
   const notes: string[] = [];
   if (!tree.isComplete)
@@ -81,7 +81,7 @@ async function run<Result>(
   for (let retried = false; ; retried = true) {
     const failure = slot.server?.client.failure;
     if (failure) notes.push(`The server was restarted: ${failure.message}`);
-    if (failure || !slot.server?.canSync(path)) {
+    if (failure || slot.server?.tree !== tree || !slot.server.canSync(path)) {
       await discard(slot);
       slot.server = await LanguageServer.start(launch, tree, context.origin);
     }

@@ -4,14 +4,15 @@ import type { ToolContext } from "../../tools/tool.ts";
 import { type Answer, groupBy, type Paging, paged, paragraphs } from "./answer.ts";
 import { preview } from "./apply.ts";
 import { RefusedError } from "./client.ts";
-import { changesOf, type FileEdit, fileEditsOf, refuseForeign } from "./edit.ts";
+import { changesOf, type FileEdit, fileEditsOf, isForeign, refuseForeign } from "./edit.ts";
 import { compare, contains, rangeText } from "./format.ts";
 import { definitionsAt, inOrder, requestLocations, type Spot } from "./locations.ts";
 import { checkName, isReserved } from "./names.ts";
 import { alsoOpen, at, type FileQuery, request, serves } from "./query.ts";
 import { pathOf, sourceIn, sourceLines, sourceOf, uriOf } from "./source.ts";
+import { overrideSpots } from "./subclasses.ts";
 import { queryTarget, type Target } from "./target.ts";
-import { isLocalVariable, type Leftover, leftoversAnswer, leftoversOf, openLeftovers } from "./uses.ts";
+import { findUses, isLocalVariable, type Leftover, leftoversAnswer, leftoversOf, openLeftovers } from "./uses.ts";
 import { isCommentLine, occurrences, wordAt } from "./words.ts";
 
 type Replacement = Spot & { newText: string };
@@ -98,7 +99,8 @@ export function rename(args: Target & Paging & { newName: string }, context: Too
 }
 
 async function completeRename(start: FileQuery, position: Position, name: string, newName: string): Promise<Renaming> {
-  const isTypeScript = start.server.launch.language.id === "typescript";
+  const { id } = start.server.launch.language;
+  const isTypeScript = id === "typescript";
   let [query, origin] = [start, position];
   let renaming = isTypeScript ? await renameAt(query, origin, newName) : undefined;
   // At a use, TypeScript only gives the import an alias, and other servers may search less than from the definition.
@@ -110,6 +112,8 @@ async function completeRename(start: FileQuery, position: Position, name: string
   if (await openLeftovers(query, await leftoversOf(query, name, renaming.replacements))) {
     renaming = await renameAt(query, origin, newName);
   }
+  if (id === "python") renaming.replacements = await withOverrides(query, origin, renaming.replacements, newName);
+  if (id === "go") await refuseForeignUses(query, renaming.replacements, name);
   const more = isTypeScript ? throughExports : withMissedUses;
   return { ...renaming, replacements: await more(query, renaming.replacements, name, newName) };
 }
@@ -161,6 +165,43 @@ async function throughExports(
     for (const other of replacements) if (!all.has(keyOf(other))) all.set(keyOf(other), other);
   }
   return inOrder([...all.values()]);
+}
+
+/** A method that keeps its name while the one it overrides is renamed would silently no longer be called. */
+async function withOverrides(
+  query: FileQuery,
+  origin: Position,
+  found: Replacement[],
+  newName: string,
+): Promise<Replacement[]> {
+  const all = [...found];
+  for (const { path, range } of await overrideSpots(query, origin)) {
+    const source = sourceIn(query.server.tree, path);
+    if (!source) continue;
+    const other = await alsoOpen(query, source);
+    const name = wordAt(source, range.start)?.word ?? "";
+    // Pyright refuses a rename in a file that its settings leave out, where it still finds references.
+    const { spots } = await findUses(other, range.start);
+    const own = spots.filter((spot) => !isForeign(spot.path, query.server.tree.root));
+    const named = own.filter(({ range: { start, end } }) => end.character - start.character === name.length);
+    all.push(...named.map((spot) => ({ ...spot, newText: newName })));
+  }
+  return inOrder(all);
+}
+
+/** With a method, gopls also renames the calls of a library's interface that it implements, which cannot compile. */
+async function refuseForeignUses(query: FileQuery, found: Replacement[], name: string): Promise<void> {
+  const { tree } = query.server;
+  const selected = found.filter(({ path, range }) => textBefore(query, path, range.start, "").endsWith("."));
+  for (const { path, range } of selected.slice(0, MAX_PROBES)) {
+    const source = sourceIn(tree, path);
+    const definitions = source ? await definitionsAt({ ...query, source }, range.start) : [];
+    const foreign = definitions.find((each) => isForeign(each.path, tree.root));
+    if (foreign)
+      throw new Error(
+        `${name} is tied to a method of ${foreign.path}, used at ${query.show(path)}:${range.start.line + 1}, so it must keep its name`,
+      );
+  }
 }
 
 /** Adds the uses in files that the server's rename passed over, where it says that their definition is being renamed. */

@@ -29,6 +29,7 @@ const FEW_FILES = 30;
 const MAX_OUTLINED = 300;
 const DECLARES =
   /\b(function\*?|class|interface|type|enum|const|let|var|def|func|fn|struct|trait|namespace)\s+$|^func .*\) $/;
+const STARTS_MEMBER = /^\s*(\w+[\s*]+)*#?$/;
 
 /** The definitions whose path ends in `symbol`, and with `similar` those whose name holds its last part. Best first. */
 export async function findDefinitions(
@@ -61,7 +62,7 @@ async function searchProject(
 ): Promise<Leased<Match[]>> {
   const project = realOrSame(await context.project());
   await checkReadable(project, context);
-  const tree = await currentTree(repositoryOf(project, context.origin), context);
+  const tree = await currentTree(repositoryOf(project, project, context.origin), context);
   const show = await pathShower(context);
   const isCode = (path: string): boolean => !!codeLanguageOf(path, context) && isWithin(project, path);
   const holders = (await filesThatMayHold(tree, names.join(" "), context)).filter(isCode);
@@ -119,9 +120,11 @@ async function filesReported(query: FileQuery, name: string, similar: boolean): 
 function declares(source: Source | undefined, name: string): boolean {
   if (!source) return false;
   const lines = sourceLines(source);
-  return occurrences(source, name).some(({ start }) =>
-    DECLARES.test(lines[start.line]?.slice(0, start.character).slice(-200) ?? ""),
-  );
+  return occurrences(source, name).some(({ start }) => {
+    const line = lines[start.line] ?? "";
+    const before = line.slice(Math.max(0, start.character - 200), start.character);
+    return DECLARES.test(before) || (STARTS_MEMBER.test(before) && /[{(]\s*$/.test(line));
+  });
 }
 
 function endsWith(path: string[], end: string[], same: (own: string, wanted: string) => boolean): boolean {

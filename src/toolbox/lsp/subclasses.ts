@@ -1,22 +1,95 @@
-// Pyright has no request for implementations, so they are worked out from the references to a class.
+// Pyright has no request for implementations, and renames no overrides. Both are worked out from the classes' headers.
 import type { Position } from "vscode-languageserver-protocol";
+import { isForeign } from "./edit.ts";
 import { compare } from "./format.ts";
 import { definitionsAt, inOrder, type Spot } from "./locations.ts";
-import { type Definition, enclosing, outlineIfAny } from "./outline.ts";
-import { alsoOpen, type FileQuery } from "./query.ts";
+import { type Definition, enclosing, outlineIfAny, outlineOf, pathName } from "./outline.ts";
+import { alsoOpen, type FileQuery, serves } from "./query.ts";
 import { type Source, sourceIn, sourceLines } from "./source.ts";
 import { findUses } from "./uses.ts";
 
+/** A definition, in its open file. */
+interface Found {
+  query: FileQuery;
+  symbol: Definition;
+  outline: Definition[];
+}
+
+/** A class's header is looked for in so many lines. */
+const HEADER_LINES = 20;
+
 /** The subclasses of the class at a position, at any depth, or their members that override the member there. */
 export async function subclassSpots(query: FileQuery, position: Position): Promise<Spot[]> {
-  const [defined] = await definitionsAt(query, position);
-  if (!defined) return [];
-  const outline = await outlineIfAny(query, defined.path);
-  const symbol = outline.find((each) => compare(each.position, defined.range.start) === 0);
-  const base = symbol?.kind === "Class" ? symbol : symbol?.parent;
-  if (!symbol || base?.kind !== "Class") return [];
+  const [found] = await definedAt(query, position);
+  return found ? spotsBelow(found) : [];
+}
 
-  const classes = new Map([[base, defined.path]]);
+/** The members that must be renamed with the one at a position: those it overrides, and all that override any of them. */
+export async function overrideSpots(query: FileQuery, position: Position): Promise<Spot[]> {
+  const [start] = await definedAt(query, position);
+  const owner = start?.symbol.parent;
+  if (!start || owner?.kind !== "Class" || start.symbol.kind === "Class") return [];
+  const members = [start];
+  const classes = new Map([[owner, { ...start, symbol: owner }]]);
+  for (const each of classes.values()) {
+    for (const base of await basesOf(each)) {
+      if (classes.has(base.symbol)) continue;
+      classes.set(base.symbol, base);
+      const symbol = memberOf(base.outline, base.symbol, start.symbol.label);
+      if (!symbol) continue;
+      const { source, server, show } = base.query;
+      if (isForeign(source.path, server.tree.root)) {
+        throw new Error(
+          `${pathName(start.symbol)} overrides ${pathName(symbol)} of ${show(source.path)}, so it must keep its name`,
+        );
+      }
+      members.push({ ...base, symbol });
+    }
+  }
+  const spots = members.slice(1).map((each) => spotOf(each.query.source.path, each.symbol));
+  for (const member of members) spots.push(...(await spotsBelow(member)));
+  return inOrder(spots);
+}
+
+async function definedAt(query: FileQuery, position: Position): Promise<Found[]> {
+  const found: Found[] = [];
+  for (const { path, range } of await definitionsAt(query, position)) {
+    const source = serves(query, path) && sourceIn(query.server.tree, path);
+    if (!source) continue;
+    const outline = await outlineOf(query, source);
+    const symbol = outline.find((each) => compare(each.position, range.start) === 0);
+    if (symbol) found.push({ query: await alsoOpen(query, source), symbol, outline });
+  }
+  return found;
+}
+
+async function basesOf({ query, symbol }: Found): Promise<Found[]> {
+  const { line: first } = symbol.position;
+  const bases: Found[] = [];
+  for (const [offset, text] of sourceLines(query.source)
+    .slice(first, first + HEADER_LINES)
+    .entries()) {
+    for (const { index } of text.matchAll(/\p{ID_Continue}+(?=\s*([,)[]|$))/gu)) {
+      const position = { line: first + offset, character: index };
+      if (compare(position, symbol.position) > 0 && isBase(query.source, symbol, position))
+        bases.push(...(await definedAt(query, position)));
+    }
+  }
+  return bases.filter((base) => base.symbol.kind === "Class");
+}
+
+function memberOf(outline: Definition[], owner: Definition, name: string): Definition | undefined {
+  return outline.find((each) => each.parent === owner && each.label === name);
+}
+
+function spotOf(path: string, { position }: Definition): Spot {
+  return { path, range: { start: position, end: position } };
+}
+
+async function spotsBelow({ query, symbol }: Found): Promise<Spot[]> {
+  const base = symbol.kind === "Class" ? symbol : symbol.parent;
+  if (base?.kind !== "Class") return [];
+  const classes = new Map([[base, query.source.path]]);
   const spots: Spot[] = [];
   for (const [parent, parentPath] of classes) {
     const parentSource = sourceIn(query.server.tree, parentPath);
@@ -30,9 +103,8 @@ export async function subclassSpots(query: FileQuery, position: Position): Promi
       const source = sourceIn(query.server.tree, path);
       if (!child || !source || classes.has(child) || !isBase(source, child, range.start)) continue;
       classes.set(child, path);
-      const found =
-        symbol === base ? child : definitions.find((each) => each.parent === child && each.label === symbol.label);
-      if (found) spots.push({ path, range: { start: found.position, end: found.position } });
+      const found = symbol === base ? child : memberOf(definitions, child, symbol.label);
+      if (found) spots.push(spotOf(path, found));
     }
   }
   return inOrder(spots);
@@ -44,5 +116,5 @@ function isBase(source: Source, { position: name }: Definition, { line, characte
   const before = [...lines.slice(0, -1), lines.at(-1)?.slice(0, character)].join(" ").slice(name.character);
   let flat = before;
   for (let last = ""; flat !== last; flat = flat.replace(/\[[^[\]]*\]/g, "")) last = flat;
-  return /^[^\s(]+\s*\([^()[=]*$/.test(flat);
+  return /^[^\s(:]+\s*\([^()[=]*$/.test(flat);
 }

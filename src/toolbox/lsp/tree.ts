@@ -1,4 +1,4 @@
-import { type Dirent, existsSync, lstatSync, type Stats, statSync } from "node:fs";
+import { type Dirent, existsSync, lstatSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, join, relative, sep } from "node:path";
 import { fileStamp } from "../../disk/stamp.ts";
 import { walk } from "../../disk/walk.ts";
@@ -142,7 +142,8 @@ export class FileTree {
     if (packages || !this.isDeep || NEVER_ENTERED.has(name) || this.isPrivate(path)) return false;
     // Hidden folders hold tools' caches and other work trees, but also sources such as `.storybook`.
     const isHidden = `${sep}${relative(this.root, path)}`.includes(`${sep}.`);
-    if (isHidden && (this.isIgnored(path, true) || existsSync(join(path, ".git")))) return false;
+    if (isHidden && this.isIgnored(path, true)) return false;
+    if (existsSync(join(path, ".git")) && (isHidden || isLinkedWorkTree(path))) return false;
     this.watch.add(path);
     return true;
   }
@@ -153,6 +154,16 @@ export class FileTree {
     if (stamp) this.files.set(path, { stamp, words: undefined });
     else this.files.delete(path);
     for (const changes of this.subscribers) if (!changes.has(path)) changes.set(path, before !== undefined);
+  }
+}
+
+/** Another branch's copy of the same files. */
+function isLinkedWorkTree(folder: string): boolean {
+  try {
+    return /^gitdir:.*[\\/]worktrees[\\/][^\\/]+$/.test(readFileSync(join(folder, ".git"), "utf8").trim());
+  } catch {
+    // In a repository of its own, `.git` is a folder.
+    return false;
   }
 }
 

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
+import { gitRoot, isWorkTree } from "../../disk/git.ts";
 import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
 import { projectAncestors, realOrSame } from "../folders.ts";
 import { languageOf } from "./configured.ts";
@@ -20,9 +21,14 @@ export function workspaceOf(folder: string, language: Language, project: string,
   return marked ?? ancestors.find((each) => each === realOrSame(project)) ?? folder;
 }
 
-/** Where a workspace's imports can come from: in a monorepo that includes the packages beside it. */
-export function repositoryOf(root: string, origin: ToolOrigin): string {
-  return projectAncestors(root, origin).find((each) => existsSync(join(each, ".git"))) ?? root;
+/** All that a workspace can use or be used by: its repository, with any superproject; outside Git, the project. */
+export function repositoryOf(root: string, project: string, origin: ToolOrigin): string {
+  const ancestors = projectAncestors(root, origin);
+  const own = ancestors.find((each) => existsSync(join(each, ".git")));
+  if (!own) return ancestors.find((each) => each === realOrSame(project)) ?? root;
+  const outer = gitRoot(own, (folder) => !ancestors.includes(folder)) ?? own;
+  // A repository in a hidden folder is not among the files of the one around it.
+  return own.slice(outer.length).includes(`${sep}.`) || !isWorkTree(own) ? own : outer;
 }
 
 /** Files of no known language are left out. */

@@ -18,7 +18,7 @@ const GO = {
   "go.mod": "module example.test/shop\n\ngo 1.21\n",
   "shop.go":
     "package shop\n\ntype Priced interface{ Price() int }\n\n// Cart is a basket.\ntype Cart struct{}\n\n" +
-    "func (c *Cart) Price() int { return Tax() }\n\nfunc Tax() int { return 2 }\n",
+    "func (c *Cart) Price() int { return Tax() }\n\nfunc Tax() int { return 2 }\n\nvar low, high = 1, 2\n",
   "shop_plan9.go": "package shop\n\nvar Local = Tax()\n",
   "slow.go": "//go:build slow\n\npackage shop\n\nvar Wrong string = Tax()\n",
 };
@@ -32,6 +32,7 @@ withGo("gopls: a file that its build tag leaves out is not called clean, and a r
   const renamed = await apply("rename", { symbol: "Tax", newName: "Duty" });
   expect(renamed.notCovered.files).toEqual(["slow.go:5"]);
   expect(read("shop_plan9.go")).toContain("Duty()");
+  expect(await fails("edit_symbol", { symbol: "low", action: "delete" })).toContain("shares its line or statement");
   const text = "func (c *Cart) Price() int { return nil }";
   expect(await ask("edit_symbol", { symbol: "Cart.Price", action: "replace", text })).toContain("1 new problem");
 });

@@ -149,11 +149,11 @@ describe.skipIf(process.platform === "win32")("a language server", () => {
     expect(await check()).toMatch(/^No diagnostics/);
 
     write("a.c", "SILENT");
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"], shouldAdvanceTime: true });
     const answer = check();
     await expect.poll(() => pids("open")).toHaveLength(4);
-    const uptime = process.uptime.bind(process);
-    const clock = vi.spyOn(process, "uptime").mockImplementation(() => uptime() + 31);
-    expect(await answer.finally(() => clock.mockRestore())).toMatch(/^ERROR clangd said nothing of a.c/);
+    await vi.advanceTimersByTimeAsync(31_000);
+    expect(await answer).toMatch(/^ERROR clangd said nothing of a.c/);
   });
 
   test("does not pass a file because it was just closed to make room", async () => {

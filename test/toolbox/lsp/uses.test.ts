@@ -22,6 +22,8 @@ test("a rename at a call reaches other projects and re-exports, and names every 
     ".config/setup.ts": use,
     ".trees/branch/.git": "gitdir: elsewhere",
     ".trees/branch/b.ts": use,
+    "branch/.git": "gitdir: ../.git/worktrees/branch\n",
+    "branch/b.ts": use,
   });
   const at = { file: "lib/b.ts", line: 2, character: 0 };
   const cold = await places("find_references", at);
@@ -46,17 +48,36 @@ test("a Python rename reaches the files that pyright's settings leave out, and n
     "pyproject.toml": '[tool.pyright]\ninclude = ["src"]\n',
     "src/shapes.py": "def scale(n):\n    return n\n\nclass Shape:\n    def area(self): ...\n",
     "tests/test_shapes.py": "from shapes import scale, Shape\nscale(1)\nclass Disc(Shape):\n    def area(self): ...\n",
+    "src/bag.py": "class Bag(dict[str, int]):\n    def keys(self): ...\n",
+    "tests/inner.py": "import shapes\ndef f():\n    class Dot(shapes.Shape):\n        def area(self): ...\n",
     "tests/loose.py": "def f(thing):\n    thing.scale()\n",
   });
-  expect(await places("implementations", { symbol: "Shape.area" })).toEqual(["tests/test_shapes.py:4:8"]);
+  expect(await places("implementations", { symbol: "Shape.area" })).toEqual([
+    "tests/inner.py:4:12",
+    "tests/test_shapes.py:4:8",
+  ]);
   for (const newName of ["not valid", "1st", "a.b", "class"]) {
     expect(await fails("rename", { symbol: "scale", newName })).toContain("is not a valid name in Python");
   }
   expect(filesIn(await apply("rename", { symbol: "scale", newName: "grow" }))).toEqual(["tests/loose.py:2"]);
   expect(read("tests/test_shapes.py")).toContain("import grow, Shape\ngrow(1)");
+  await apply("rename", { symbol: "Disc.area", newName: "size" });
+  for (const file of ["src/shapes.py", "tests/test_shapes.py", "tests/inner.py"])
+    expect(read(file)).toContain("def size(self)");
+  expect(await fails("rename", { symbol: "Bag.keys", newName: "names" })).toMatch(
+    /overrides dict.keys .* must keep its name/,
+  );
 });
 
 test("a check names the folders that it took for build output", async () => {
   const { ask } = await project({ "tsconfig.json": TSCONFIG, "src/a.ts": "", "src/build/b.ts": "let a: 1 = 2;" });
   expect(await ask("diagnostics_directory", { directory: "src" })).toMatch(/Left out as build output: src.build\.$/);
+});
+
+test.each([
+  ["outside Git", {}],
+  ["from a submodule", { ".git/HEAD": "", ".gitmodules": "path = lib\n", "lib/.git": "gitdir: ../.git/modules/lib" }],
+])("the whole project is searched for the word %s", async (_where, files) => {
+  const { data } = await project({ ...files, "lib/pyproject.toml": "", "lib/a.py": "def go(): ...\n", "run.sh": "go" });
+  expect(filesIn(await data("find_references", { file: "lib/a.py", symbol: "go" }))).toEqual(["run.sh:1"]);
 });
