@@ -1,5 +1,6 @@
 import type { ServerSettings } from "../config/types.ts";
 import { coerce } from "../schema/coerce.ts";
+import { isRecord } from "../text/record.ts";
 import { now } from "../time/wait.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
@@ -37,7 +38,7 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
       ? gateway.own.call(gateway, tool.name, args, caller)
       : server.request(
           "tools/call",
-          Json.object({ name: tool.name, arguments: args, _meta: metaOf(target) }),
+          Json.object({ name: tool.name, arguments: args, _meta: metaOf(target), task: taskOf(target, caller) }),
           caller,
           tool,
         ));
@@ -57,6 +58,13 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
   if (noting) await noting;
   const misfit = isErrorResult(result) && !server.builtIn && (await misfitOf(target, args));
   return { result: misfit ? withNotice(result, misfit, hasListedOutput(target)) : result, notice: server.takeNotice() };
+}
+
+/** Lets the server make a task where the tool needs one, or the host takes one. A modern server marks no tools. */
+function taskOf({ item, server }: Target, { task }: Caller): Json | undefined {
+  const support = isRecord(item.execution) && item.execution.taskSupport;
+  if (support === "required") return task ?? Json.EMPTY;
+  return task && (support === "optional" || server.catalog?.era === "modern") ? task : undefined;
 }
 
 /** The built-in tools read less for a call that the user knows nothing of. */

@@ -19,6 +19,8 @@ export class HostClient implements Client {
   legacyVersion: string | undefined;
   logLevel: string | undefined;
   knownRoots: Json | undefined;
+  /** Whether a legacy host has declared tasks. */
+  hasTasks = false;
   /** Its `clientInfo`. */
   info: Json | undefined;
   /** The tools that it was last listed with the mark that a person must approve each call. */

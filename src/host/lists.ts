@@ -13,8 +13,8 @@ const WAIT_MS = 4000;
 const SINGLE_WAIT_MS = 25_000;
 const COALESCE_MS = 50;
 
-const CONTENTS: Record<ListName, (gateway: Gateway) => unknown[]> = {
-  tools: toolListing,
+const CONTENTS: Record<ListName, (gateway: Gateway, client: HostClient) => unknown[]> = {
+  tools: (gateway, client) => (client.hasTasks ? toolListing(gateway).map(asTaskTool) : toolListing(gateway)),
   prompts: ({ servers }) =>
     servers.flatMap(
       (server) => server.prompts?.entries.map(({ item, listedName }) => ({ ...item, name: listedName })) ?? [],
@@ -22,6 +22,11 @@ const CONTENTS: Record<ListName, (gateway: Gateway) => unknown[]> = {
   resources: ({ resources }) => resources.list(),
   resourceTemplates: ({ resources }) => resources.templates(),
 };
+
+/** `call` may lead to any tool, and so to one that takes long. */
+function asTaskTool(tool: ToolDefinition): ToolDefinition {
+  return tool.name === "call" ? { ...tool, execution: { taskSupport: "optional" } } : tool;
+}
 
 /** Answers the list methods, each in one page, and notices when a list that the host holds is out of date. */
 export class HostLists {
@@ -42,7 +47,7 @@ export class HostLists {
       server.warn(`its ${list} are not listed ${why}`);
     }
     if (list === "resources") gateway.resources.noteListed();
-    const contents = CONTENTS[list](gateway);
+    const contents = CONTENTS[list](gateway, this.client);
     if (list === "tools")
       this.client.markedTools = (contents as ToolDefinition[]).filter(requiresUser).map(({ name }) => name);
     const items = Json.of(contents);
@@ -77,7 +82,7 @@ export class HostLists {
   private update(list: ListName): boolean {
     const before = this.given.get(list);
     if (before === undefined) return false;
-    const text = JSON.stringify(CONTENTS[list](this.gateway));
+    const text = JSON.stringify(CONTENTS[list](this.gateway, this.client));
     this.given.set(list, text);
     return text !== before;
   }

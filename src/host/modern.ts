@@ -8,8 +8,15 @@ import { type HostClient, offeredCapabilities } from "./client.ts";
 import { Dialogue } from "./dialogue.ts";
 
 const COMPLETE: Json = Json.of("complete");
-/** The results that are a server's own, and are passed on with its own `_meta`. */
-const RELAYED = new Set(["tools/call", "prompts/get", "resources/read", "completion/complete"]);
+/** The results that get no `_meta` of the gateway's: a server's own, and acknowledgements that must be empty. */
+const RELAYED = new Set([
+  "tools/call",
+  "prompts/get",
+  "resources/read",
+  "completion/complete",
+  "tasks/update",
+  "tasks/cancel",
+]);
 
 /** Answers requests of revision 2026-07-28, each of which says for itself what the host can do. */
 export class ModernEra {
@@ -40,7 +47,8 @@ export class ModernEra {
     }
     try {
       const result = await dialogue.round(request);
-      return result.get("resultType")?.string === "input_required" ? result : completed(method, result);
+      const type = result.get("resultType")?.string;
+      return type === "input_required" || type === "task" ? result : completed(method, result);
     } catch (error) {
       const renumber = error instanceof RpcError && error.code === RESOURCE_NOT_FOUND && method === "resources/read";
       throw renumber ? error.with({ code: INVALID_PARAMS }) : error;

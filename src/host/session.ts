@@ -10,6 +10,8 @@ import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { type IncomingRequest, Peer } from "../wire/peer.ts";
 import {
+  declaresTasks,
+  EXTENSIONS,
   IDENTITY,
   LEGACY_VERSION,
   LEGACY_VERSIONS,
@@ -25,6 +27,7 @@ import { ModernEra } from "./modern.ts";
 import type { Outlet } from "./outlet.ts";
 import { RELAYS } from "./relay.ts";
 import { Subscriptions } from "./subscriptions.ts";
+import type { HostTasks } from "./tasks/tasks.ts";
 
 /** Everything, because no upstream may be started to find out what it has. */
 const CAPABILITIES: ServerCapabilities = {
@@ -34,6 +37,9 @@ const CAPABILITIES: ServerCapabilities = {
   completions: {},
   logging: {},
 };
+
+const LEGACY_TASKS: ServerCapabilities = { tasks: { list: {}, cancel: {}, requests: { tools: { call: {} } } } };
+const MODERN_EXTENSIONS: ServerCapabilities = { extensions: { [EXTENSIONS.tasks]: {} } };
 
 export interface SessionOptions extends Pick<GatewayOptions, "pool" | "origin" | "config" | "checkConfig" | "single"> {
   outlet: Outlet;
@@ -47,6 +53,7 @@ export class Session {
   private readonly modern: ModernEra;
   private readonly lists: HostLists;
   private readonly subscriptions: Subscriptions;
+  private tasks: HostTasks | undefined;
 
   constructor({ outlet, ...options }: SessionOptions) {
     this.peer = new Peer<Json>(outlet.send, {
@@ -68,6 +75,11 @@ export class Session {
     this.lists = new HostLists(this.gateway, this.client, (kind) => this.subscriptions.listChanged(kind));
   }
 
+  /** Whether a task is open or has a result to fetch, which would be lost with the session. */
+  get hasTasks(): boolean {
+    return Boolean(this.tasks?.table.all.length);
+  }
+
   /** Whether the host still waits for an answer. */
   get busy(): boolean {
     return this.peer.unanswered > this.subscriptions.openStreams;
@@ -82,6 +94,7 @@ export class Session {
   close(): Promise<void> {
     this.peer.end(new Error("the host has gone"));
     this.modern.close();
+    this.tasks?.table.close();
     return this.gateway.close();
   }
 
@@ -89,15 +102,33 @@ export class Session {
     this.gateway.checkConfig();
     if (request.method === "initialize") return this.initialize(request.params);
     const meta = request.params.get("_meta");
-    const work = (caller: Caller): Json | Promise<Json> => this.route(request, caller);
+    const work = (caller: Caller): Json | Promise<Json> =>
+      this.concernsTasks(request, caller) ? this.routeTask(request, caller) : this.route(request, caller);
     try {
       if (meta?.get(META.version) || request.method === "server/discover") {
         return await this.modern.serve(request, meta, work);
       }
       return await serveLegacy(this.client, request, work);
     } catch (error) {
-      throw error instanceof UnknownNameError ? new RpcError(INVALID_PARAMS, error.message) : error;
+      return rethrow(error);
     }
+  }
+
+  private concernsTasks({ method, params }: IncomingRequest, { isModern }: Caller): boolean {
+    if (!isModern && this.client.legacyVersion !== LEGACY_VERSION) return false;
+    if (method === "tools/call") return isModern ? declaresTasks(params) : params.get("task")?.kind === "object";
+    return (
+      method.startsWith("tasks/") ||
+      (method === "subscriptions/listen" && !!params.get("notifications")?.get("taskIds"))
+    );
+  }
+
+  private async routeTask(request: IncomingRequest, caller: Caller): Promise<Json> {
+    const { HostTasks } = await import("./tasks/tasks.ts");
+    this.tasks ??= new HostTasks(this.client);
+    if (request.cancellation.reason) throw request.cancellation.reason;
+    if (request.method === "subscriptions/listen") return this.subscriptions.listen(request, caller, this.tasks);
+    return this.tasks.serve(request, caller, (each) => Promise.resolve(this.route(request, each)).catch(rethrow));
   }
 
   private route(request: IncomingRequest, caller: Caller): Json | Promise<Json> {
@@ -112,7 +143,7 @@ export class Session {
       case "server/discover":
         return Json.of({
           supportedVersions: [MODERN_VERSION],
-          capabilities: CAPABILITIES,
+          capabilities: { ...CAPABILITIES, ...MODERN_EXTENSIONS },
           instructions: instructions(this.gateway),
         });
       case "subscriptions/listen":
@@ -128,11 +159,13 @@ export class Session {
     const requested = params.get("protocolVersion")?.string ?? "";
     const protocolVersion = LEGACY_VERSIONS.includes(requested) ? requested : LEGACY_VERSION;
     this.client.legacyVersion = protocolVersion;
+    const hasTasks = protocolVersion === LEGACY_VERSION;
+    this.client.hasTasks = hasTasks && params.get("capabilities")?.get("tasks") !== undefined;
     this.client.info = params.get("clientInfo");
     this.client.capabilities = offeredCapabilities(params.get("capabilities"));
     return Json.of({
       protocolVersion,
-      capabilities: CAPABILITIES,
+      capabilities: { ...CAPABILITIES, ...(hasTasks && LEGACY_TASKS) },
       serverInfo: IDENTITY,
       instructions: instructions(this.gateway),
     });
@@ -154,4 +187,8 @@ export class Session {
     for (const server of this.gateway.upstreams) server.lease?.rootsChanged();
     this.lists.reconfigured();
   }
+}
+
+function rethrow(error: unknown): never {
+  throw error instanceof UnknownNameError ? new RpcError(INVALID_PARAMS, error.message) : error;
 }

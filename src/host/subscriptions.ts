@@ -5,6 +5,7 @@ import { Json } from "../wire/json.ts";
 import type { IncomingRequest } from "../wire/peer.ts";
 import { LIST_KINDS, type ListKind, META } from "../wire/protocol.ts";
 import type { HostClient } from "./client.ts";
+import type { HostTasks } from "./tasks/tasks.ts";
 
 /** An open `subscriptions/listen` request. */
 interface Stream {
@@ -39,18 +40,23 @@ export class Subscriptions {
   }
 
   /** Stays open until the host cancels it. */
-  async listen({ id, params, cancellation }: IncomingRequest, caller: Caller): Promise<Json> {
+  async listen({ id, params, cancellation }: IncomingRequest, caller: Caller, tasks?: HostTasks): Promise<Json> {
     const { resources } = this.gateway;
     const wanted = params.get("notifications") ?? Json.EMPTY;
     const kinds = LIST_KINDS.filter((kind) => wanted.get(`${kind}ListChanged`)?.text === "true");
     const asked = (wanted.get("resourceSubscriptions")?.items() ?? []).flatMap((uri) => uri.string ?? []);
+    if (tasks) tasks.requireDeclared(params);
     this.claims.add(asked);
     // The acknowledgement names only what could be subscribed to, which is how this era reports a refusal.
     const outcomes = await Promise.allSettled(asked.map((uri) => resources.subscribe(uri, caller)));
     const uris = new Set(asked.filter((_, index) => outcomes[index]?.status === "fulfilled"));
     const stream: Stream = { id, kinds, uris };
     const _meta = Json.object({ [META.subscriptionId]: id });
+    const taskIds = tasks?.watch(wanted, cancellation, (details) =>
+      this.client.peer.notify("notifications/tasks", details.with({ _meta }), id),
+    );
     const notifications = {
+      taskIds,
       ...Object.fromEntries(kinds.map((kind) => [`${kind}ListChanged`, true])),
       ...(uris.size > 0 && { resourceSubscriptions: [...uris] }),
     };

@@ -63,9 +63,11 @@ function listedAnnotations(annotations: unknown): Record<string, unknown> | unde
   return without(annotations, typeof annotations.title === "string" ? odd : [...odd, "title"]);
 }
 
-/** The gateway relays no tasks, so it must not offer them. */
+/** No tool requires a task of the host, since the gateway can wait for one in its place. */
 function listedExecution(execution: unknown): Record<string, unknown> | undefined {
   const rest = isRecord(execution) ? without(execution, ["taskSupport"]) : {};
+  const support = isRecord(execution) && execution.taskSupport;
+  if (support === "required" || support === "optional") return { ...rest, taskSupport: "optional" };
   return Object.keys(rest).length > 0 ? rest : undefined;
 }
 

@@ -4,7 +4,7 @@ import type { Gateway } from "../gateway/gateway.ts";
 import type { LeftOut } from "../gateway/gather.ts";
 import type { Server } from "../gateway/server.ts";
 import type { Toolset } from "../gateway/toolset.ts";
-import type { ToolDefinition } from "../wire/protocol.ts";
+import { EXTENSIONS, type ToolDefinition } from "../wire/protocol.ts";
 import { listedTool } from "./compress.ts";
 import { metaTools } from "./definitions.ts";
 
@@ -31,9 +31,11 @@ export function toolListing(gateway: Gateway): ToolDefinition[] {
   ];
 }
 
-export function usedTools({ config }: Server, tools: Toolset): ToolDefinition[] {
+export function usedTools({ config, catalog }: Server, tools: Toolset): ToolDefinition[] {
   const options = { compress: config.compress, outputSchema: listsOutputSchemas(config) };
-  return tools.used.map((tool) => listedTool(tool.item, { name: tool.listedName, ...options }));
+  // A modern server marks no tools, and a legacy host asks for a task only where it sees the mark.
+  const mark = catalog?.capabilities.extensions?.[EXTENSIONS.tasks] && { execution: { taskSupport: "optional" } };
+  return tools.used.map((tool) => listedTool({ ...tool.item, ...mark }, { name: tool.listedName, ...options }));
 }
 
 function listingServers(gateway: Gateway): Server[] {

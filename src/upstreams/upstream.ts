@@ -8,7 +8,8 @@ import type { Launch } from "./launch.ts";
 
 /**
  * A live connection to one server, whatever its transport or era. Methods are those of the legacy era:
- * a modern server's `input_required` and `subscriptions/listen` are dealt with behind this contract.
+ * a modern server's `input_required` and `subscriptions/listen` are dealt with behind this contract. So are tasks:
+ * a call with a `task` lets the server make one, and still resolves to the tool's own result.
  */
 export interface Upstream {
   readonly profile: Profile;
@@ -44,6 +45,8 @@ export interface Caller {
   readonly meta?: Json | undefined;
   /** Who gets the result, where that is not a model, whose context would have to hold it. */
   readonly reader?: "script" | "user";
+  /** Set where the host takes a task in place of the result: the `task` of a legacy call. */
+  readonly task?: Json;
   /** Whether the host speaks revision 2026-07-28. */
   readonly isModern?: boolean;
   /** Set while a modern host has been sent a question, and has yet to retry its request. */

@@ -10,7 +10,7 @@ export const RESOURCE_NOT_FOUND = -32002;
 /** Legacy era only: the user has to open a link first. */
 export const LINK_REQUIRED = -32042;
 export const HEADER_MISMATCH = -32020;
-const MISSING_CAPABILITY = -32021;
+export const MISSING_CAPABILITY = -32021;
 export const UNSUPPORTED_VERSION = -32022;
 /** The errors that only a modern server gives. */
 export const MODERN_ERRORS: readonly number[] = [HEADER_MISMATCH, MISSING_CAPABILITY, UNSUPPORTED_VERSION];

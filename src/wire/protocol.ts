@@ -1,5 +1,6 @@
 import type { ClientCapabilities, ServerCapabilities } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../package.json" with { type: "json" };
+import { Json } from "./json.ts";
 
 export type { ClientCapabilities, ServerCapabilities };
 
@@ -24,6 +25,28 @@ export const META = {
 
 /** The `_meta` key by which the gateway tells its built-in tools that the user was not asked about a call. */
 export const UNASKED = "mcp-facade/unasked";
+
+export const EXTENSIONS = {
+  tasks: "io.modelcontextprotocol/tasks",
+  apps: "io.modelcontextprotocol/ui",
+  skills: "io.modelcontextprotocol/skills",
+} as const;
+
+/** Marks a progress report that says how a server's task stands. As progress, it finds its call through the broker. */
+export const TASK_NEWS = "mcp-facade/task";
+/** The `_meta` key by which a legacy message says which task it belongs to. */
+export const RELATED_TASK = "io.modelcontextprotocol/related-task";
+
+/** The params or result, as belonging to that task or to none. */
+export function withRelatedTask(message: Json, taskId: string | undefined): Json {
+  const meta = (message.get("_meta") ?? Json.EMPTY).with({ [RELATED_TASK]: taskId && { taskId } });
+  return message.with({ _meta: meta.members().size > 0 ? meta : undefined });
+}
+
+/** Whether a modern request may be answered with a task. */
+export function declaresTasks(params: Json): boolean {
+  return params.get("_meta")?.get(META.capabilities)?.get("extensions")?.get(EXTENSIONS.tasks)?.kind === "object";
+}
 
 /** The extensions that the gateway relays. A server that is offered any other would wait for what cannot come. */
 export const RELAYED_EXTENSIONS: readonly string[] = [];

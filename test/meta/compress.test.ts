@@ -39,10 +39,11 @@ describe("compression", () => {
     expect(JSON.stringify(input(schema(wordy)))).toBe(JSON.stringify(schema(short)));
   });
 
-  it("keeps unknown keys, annotations and _meta, and offers no tasks", () => {
+  it("keeps unknown keys, annotations and _meta, and requires no task", () => {
     const kept = { x: 1, annotations: { readOnlyHint: true, y: 2 }, _meta: { z: 3 }, icons: [{ src: "data:," }] };
     expect(list({ ...kept, execution: { taskSupport: "required" } })).toStrictEqual({
       ...kept,
+      execution: { taskSupport: "optional" },
       name: "s__t",
       inputSchema: object({}),
     });

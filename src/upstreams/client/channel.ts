@@ -30,6 +30,10 @@ export type OpenChannel = (sink: ChannelSink) => Channel | Promise<Channel>;
 
 /** A request in flight. */
 export interface OpenCall {
+  /** The server's id for its task. It is empty while a task has been asked for and is not yet known. */
+  taskId?: string;
+  /** Ends the wait for the task's next poll. */
+  wake?(): void;
   caller: Caller;
   cancellation: Cancellation;
   tool?: ToolDefinition | undefined;

@@ -1,10 +1,10 @@
 import { Deadline } from "../../time/deadline.ts";
-import { now, seconds } from "../../time/wait.ts";
+import { now, seconds, settlesWithin } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { type IncomingRequest, Peer } from "../../wire/peer.ts";
-import { QUESTIONS, type ToolDefinition } from "../../wire/protocol.ts";
+import { QUESTIONS, RELATED_TASK, type ToolDefinition, withRelatedTask } from "../../wire/protocol.ts";
 import { Table } from "../../wire/table.ts";
 import type { Caller, ConnectContext } from "../upstream.ts";
 import type { Channel, OpenCall, OpenChannel } from "./channel.ts";
@@ -19,6 +19,7 @@ interface Question {
 
 const MAX_OPEN_QUESTIONS = 1000;
 const CANCELLED_WORK_MS = 10_000;
+const TASK_CANCEL_MS = 400;
 
 /** The calls open on one channel: their time-outs, and which of them the server's messages belong to. */
 export class Connection {
@@ -33,6 +34,8 @@ export class Connection {
   private readonly throttles = { logs: new Throttle(), progress: new Throttle(), updates: new Throttle() };
   /** The sessions whose cancelled calls the server may still be working on, and until when. */
   private readonly cancelled = new Map<object, number>();
+  /** The `tasks/cancel` requests that are on their way. */
+  private readonly taskCancels = new Set<Promise<unknown>>();
   private junk = "";
   private takesMeta = true;
   private closing: Promise<void> | undefined;
@@ -58,6 +61,7 @@ export class Connection {
       unreadable: (cause, edges) => this.peer.unreadable(cause, edges),
       closed: (cause) => {
         this.peer.end(cause);
+        this.cancelTasks(cause);
         this.context.lost(cause);
       },
     });
@@ -77,10 +81,15 @@ export class Connection {
     const call: OpenCall = { caller, cancellation, tool, timer: undefined };
     const unlisten = caller.cancellation.listen((reason) => cancellation.cancel(reason));
     this.calls.set(token, call);
+    if (params.get("task")) call.taskId = "";
     try {
       if (before) await before();
       call.timer = new Deadline(this.context.settings(caller).callTimeoutMs, () => this.silent(call));
-      return await this.peer.request(method, this.withProgressToken(method, params, caller, token), cancellation, call);
+      const sent = this.withProgressToken(method, params, caller, token);
+      const result = await this.peer.request(method, sent, cancellation, call);
+      const task = result.get("resultType")?.string === "task" ? result : call.taskId === "" && result.get("task");
+      const taskId = task && method === "tools/call" && task.get("taskId")?.string;
+      return taskId ? await this.followTask(Object.assign(call, { taskId }), result, params) : result;
     } catch (error) {
       if (error instanceof RpcError && refusesMeta(error)) this.takesMeta = false;
       throw error;
@@ -114,9 +123,38 @@ export class Connection {
   }
 
   close(): Promise<void> {
-    this.peer.end(new Error("it was stopped"));
-    this.closing ??= this.channel?.close();
+    const reason = new Error("it was stopped");
+    const end = (): Promise<void> | undefined => {
+      this.peer.end(reason);
+      return this.channel?.close();
+    };
+    // A remote task would outlive the connection, with nobody left to take its result.
+    this.cancelTasks(reason);
+    this.closing ??= this.taskCancels.size > 0 ? Promise.all(this.taskCancels).then(end) : end();
     return this.closing ?? Promise.resolve();
+  }
+
+  /** The call stays open meanwhile, so its server is not stopped, and its progress and questions find it. */
+  private async followTask(call: OpenCall, created: Json, params: Json): Promise<Json> {
+    const { ServerTask } = await import("./tasks.ts");
+    const link = {
+      callTimeoutMs: this.context.settings(call.caller).callTimeoutMs,
+      send: (method: string, task: Json) => this.peer.request(method, task, call.cancellation, call),
+      cancel: (task: Json): void => {
+        const sent = settlesWithin(this.request("tasks/cancel", task), TASK_CANCEL_MS);
+        this.taskCancels.add(sent);
+        void sent.then(() => this.taskCancels.delete(sent));
+      },
+    };
+    return new ServerTask(link, call, created, params.get("_meta")).follow();
+  }
+
+  private cancelTasks(reason: Error): void {
+    for (const [, call] of this.calls.list()) if (call.taskId) call.cancellation.cancel(reason);
+  }
+
+  private callOfTask(taskId: string | undefined): OpenCall | undefined {
+    return taskId === undefined ? undefined : this.calls.list().find(([, call]) => call.taskId === taskId)?.[1];
   }
 
   /** Progress restarts the time-out, so a tool is always asked for it. Strict servers refuse `_meta` elsewhere. */
@@ -141,8 +179,12 @@ export class Connection {
     call.cancellation.cancel(new Error(`timed out after ${limit} of silence (callTimeoutMs)${this.evidence()}`));
   }
 
-  private async answer({ method, params, cancellation }: IncomingRequest, call?: OpenCall): Promise<Json> {
+  private async answer({ method, params, cancellation }: IncomingRequest, carrier?: OpenCall): Promise<Json> {
     if (method === "ping") return Json.EMPTY;
+    const taskId = relatedTaskOf(params);
+    const call = this.callOfTask(taskId) ?? carrier;
+    // It must not go to whoever else happens to be calling.
+    if (taskId && !call && !this.callOfTask("")) throw new RpcError(INVALID_PARAMS, "Nobody waits for that task.");
     if (!QUESTIONS.has(method)) throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
     if (this.questions.size >= MAX_OPEN_QUESTIONS) throw new Error(`${MAX_OPEN_QUESTIONS} requests are open already.`);
     const question: Question = {
@@ -157,14 +199,14 @@ export class Connection {
       this.context.askedAmbiguously();
       throw new Error("Several windows are calling this server, and its request does not say whose it is. Try again.");
     }
-    const answer = caller.ask(method, params, question.cancellation);
+    const answer = caller.ask(method, taskId ? withRelatedTask(params, undefined) : params, question.cancellation);
     if (method === "roots/list") {
       this.rootsQuestion = { answer, hadCall: caller.session !== undefined };
       this.context.askedForRoots(answer);
     }
     this.questions.add(question);
     try {
-      return await answer;
+      return taskId ? withRelatedTask(await answer, taskId) : await answer;
     } finally {
       this.questions.delete(question);
       for (const parent of question.parents) parent.timer?.restart();
@@ -179,13 +221,19 @@ export class Connection {
     }
   }
 
-  private notified(method: string, params: Json, call?: OpenCall): void {
-    if (method === "notifications/progress") {
+  private notified(method: string, given: Json, carrier?: OpenCall): void {
+    const taskId = relatedTaskOf(given);
+    const call = this.callOfTask(taskId) ?? carrier;
+    const params = taskId ? withRelatedTask(given, undefined) : given;
+    if (method === "notifications/tasks/status") {
+      // A server may announce every step, and only these are worth a poll before its time.
+      if (params.get("status")?.string !== "working") this.callOfTask(params.get("taskId")?.string)?.wake?.();
+    } else if (method === "notifications/progress") {
       const token = Number(params.get("progressToken")?.text.replaceAll('"', ""));
       this.calls.get(token)?.timer?.restart();
       this.throttles.progress.pass(token, () => this.calls.get(token)?.caller.notify(method, params));
     } else if (method === "notifications/message" || method === "notifications/elicitation/complete") {
-      if (this.throttles.logs.admits()) this.callerFor(call)?.notify(method, params);
+      if ((call || !taskId) && this.throttles.logs.admits()) this.callerFor(call)?.notify(method, params);
     } else if (method === "notifications/resources/updated") {
       this.throttles.updates.pass(params.get("uri")?.text, () => this.context.notification(method, params));
     } else {
@@ -213,6 +261,10 @@ export class Connection {
     if (sessions.size > 1) return undefined;
     return (parents.find(({ caller }) => !caller.isParked) ?? parents[0])?.caller ?? this.context.idleCaller;
   }
+}
+
+function relatedTaskOf(params: Json): string | undefined {
+  return params.get("_meta")?.get(RELATED_TASK)?.get("taskId")?.string;
 }
 
 /** The reference clients send no `params` in place of empty ones, and some servers insist on that. */

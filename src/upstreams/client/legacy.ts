@@ -40,7 +40,9 @@ export class LegacyUpstream implements Upstream {
     return upstream;
   }
 
-  request(method: string, params: Json, caller: Caller): Promise<Json> {
+  request(method: string, given: Json, caller: Caller): Promise<Json> {
+    const lacksTasks = given.get("task") && !this.profile.capabilities.tasks?.requests?.tools?.call;
+    const params = lacksTasks ? given.with({ task: undefined }) : given;
     const { launch } = this.connection.context;
     if (!launch.isShared) this.setLogLevel(caller.logLevel);
     const needsRoots = !this.hasWaitedForRoots && caller.session && launch.capabilities.roots;

@@ -2,9 +2,9 @@ import { messageOf } from "../../text/message.ts";
 import { backOffMs } from "../../time/back-off.ts";
 import { now, settlesWithin, sleep } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
-import { RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
+import { MISSING_CAPABILITY, RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
 import { type Fields, Json } from "../../wire/json.ts";
-import { IDENTITY, LIST_KINDS, META, MODERN_VERSION, type ToolDefinition } from "../../wire/protocol.ts";
+import { EXTENSIONS, IDENTITY, LIST_KINDS, META, MODERN_VERSION, type ToolDefinition } from "../../wire/protocol.ts";
 import type { Caller, Profile, Upstream } from "../upstream.ts";
 import type { Channel } from "./channel.ts";
 import type { Connection } from "./connection.ts";
@@ -58,15 +58,23 @@ export class ModernUpstream implements Upstream {
   async request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json> {
     if (method === "resources/subscribe") return this.subscribe(params.get("uri")?.string ?? "");
     if (method === "resources/unsubscribe") return this.unsubscribe(params.get("uri")?.string ?? "");
-    const first = withMeta(params, caller);
-    let next = first;
+    let offersTasks = params.get("task") !== undefined;
+    let next = offersTasks ? params.with({ task: undefined }) : params;
     for (let round = 0; round < MAX_INPUT_ROUNDS; round++) {
-      const result = await this.connection.call(method, next, caller, tool);
+      let result: Json;
+      try {
+        result = await this.connection.call(method, withMeta(next, caller, offersTasks), caller, tool);
+      } catch (error) {
+        // A caller that waits anyway is served sooner without a task, so it gets one only where the server insists.
+        if (offersTasks || method !== "tools/call" || !needsTasks(error)) throw error;
+        offersTasks = true;
+        continue;
+      }
       const type = result.get("resultType");
       if (!type || type.kind === "null" || type.string === "complete") return result;
       if (type.string !== "input_required") throw new Error(`its result has the unknown resultType ${type.text}`);
       const inputResponses = await gatherInput(result.get("inputRequests") ?? Json.EMPTY, caller);
-      next = first.with({ inputResponses, requestState: result.get("requestState") });
+      next = next.with({ inputResponses, requestState: result.get("requestState") });
     }
     throw new Error(`it asked for more input ${MAX_INPUT_ROUNDS} times in one call`);
   }
@@ -108,11 +116,18 @@ export class ModernUpstream implements Upstream {
   }
 }
 
-function withMeta(params: Json, caller: Caller): Json {
+function needsTasks(error: unknown): boolean {
+  return error instanceof RpcError && error.code === MISSING_CAPABILITY && error.body.mentions("tasks");
+}
+
+function withMeta(params: Json, caller: Caller, offersTasks = false): Json {
+  const { capabilities } = caller;
   return params.with({
     _meta: (caller.meta ?? Json.EMPTY).with({
       [META.version]: MODERN_VERSION,
-      [META.capabilities]: caller.capabilities,
+      [META.capabilities]: offersTasks
+        ? { ...capabilities, extensions: { ...capabilities.extensions, [EXTENSIONS.tasks]: {} } }
+        : capabilities,
       [META.clientInfo]: CLIENT_INFO,
       [META.logLevel]: caller.logLevel ?? caller.defaultLogLevel,
     }),

@@ -14,7 +14,9 @@ export function mirroredHeaders(message: Json, tool: ToolDefinition | undefined)
   const method = message.get("method")?.string;
   if (!params || !version || !method) return {};
   const headers: Record<string, string> = { "mcp-protocol-version": version, "mcp-method": method };
-  const name = params.get(method === "resources/read" ? "uri" : "name")?.string;
+  const name = params.get(
+    method === "resources/read" ? "uri" : method.startsWith("tasks/") ? "taskId" : "name",
+  )?.string;
   if (name !== undefined) headers["mcp-name"] = encode(name);
   mirrorArguments(tool?.inputSchema, params.get("arguments"), headers);
   return headers;

@@ -1,0 +1,176 @@
+import { messageOf } from "../../text/message.ts";
+import { settlesWithin } from "../../time/wait.ts";
+import { Cancellation } from "../../wire/cancellation.ts";
+import { RpcError } from "../../wire/errors.ts";
+import { Json } from "../../wire/json.ts";
+import { TASK_NEWS, withRelatedTask } from "../../wire/protocol.ts";
+import type { OpenCall } from "./channel.ts";
+
+const DEFAULT_POLL_MS = 1000;
+const MIN_POLL_MS = 20;
+/** The work goes on at the server, so a poll that is lost on the way is no reason to give it up. */
+const MAX_FAILED_POLLS = 5;
+
+/** The connection that a task was created on. */
+export interface TaskLink {
+  send(method: string, params: Json): Promise<Json>;
+  /** Sends `tasks/cancel`, which must go out although the call is over. */
+  cancel(params: Json): void;
+  callTimeoutMs: number;
+}
+
+/** A task of either dialect, followed to its end. To the rest of the gateway it is one long call. */
+export class ServerTask {
+  private readonly isModern: boolean;
+  private state: Json;
+  private readonly params: Json;
+  private isOver = false;
+  /** The keys of a modern task's questions. A server lists one until it has taken in the answer. */
+  private readonly asked = new Map<string, Cancellation>();
+  private readonly answers = new Map<string, Json>();
+  /** A legacy task's `tasks/result`, which also carries its questions. */
+  private outcome: Promise<Json | Error> | undefined;
+  private hasOutcome = false;
+  private isWoken = false;
+
+  constructor(
+    private readonly link: TaskLink,
+    private readonly call: OpenCall,
+    created: Json,
+    envelope: Json | undefined,
+  ) {
+    this.isModern = created.get("resultType")?.string === "task";
+    this.state = this.isModern ? created : (created.get("task") ?? Json.EMPTY);
+    const _meta = this.isModern ? envelope?.with({ progressToken: undefined }) : undefined;
+    this.params = Json.object({ taskId: this.state.get("taskId"), _meta });
+  }
+
+  /** Resolves to the call's own result, or rejects with its own error. */
+  async follow(): Promise<Json> {
+    const { cancellation } = this.call;
+    cancellation.listen(() => {
+      if (!this.isOver) this.link.cancel(this.params);
+      this.wake();
+    });
+    try {
+      for (let failures = 0, isFirst = true; ; isFirst = false) {
+        this.call.caller.notify(
+          "notifications/progress",
+          Json.object({ [TASK_NEWS]: true, message: this.state.get("statusMessage")?.string }),
+        );
+        // A modern task's handle holds neither its result nor its questions.
+        if (!(isFirst && this.isModern && this.status !== "working")) {
+          const result = this.isModern ? this.readModern() : await this.readLegacy();
+          if (result) return result;
+          await this.pause();
+        }
+        try {
+          if (!this.hasOutcome) await this.poll();
+          failures = 0;
+        } catch (error) {
+          if (cancellation.reason || error instanceof RpcError || ++failures >= MAX_FAILED_POLLS) throw lost(error);
+        }
+      }
+    } catch (error) {
+      cancellation.cancel(error as Error);
+      throw error;
+    } finally {
+      for (const question of this.asked.values()) question.cancel(new Error("its task is over"));
+    }
+  }
+
+  private get status(): string | undefined {
+    return this.state.get("status")?.string;
+  }
+
+  private async poll(): Promise<void> {
+    for (const [key, answer] of this.answers) {
+      await this.link.send("tasks/update", this.params.with({ inputResponses: Json.object({ [key]: answer }) }));
+      this.answers.delete(key);
+    }
+    this.state = await this.link.send("tasks/get", this.params);
+    this.call.timer?.restart();
+  }
+
+  private async pause(): Promise<void> {
+    const wanted = Number(this.state.get(this.isModern ? "pollIntervalMs" : "pollInterval")?.text);
+    const ms = Math.min(Math.max(wanted >= 0 ? wanted : DEFAULT_POLL_MS, MIN_POLL_MS), this.link.callTimeoutMs / 2);
+    const woken = new Promise<void>((wake) => {
+      this.call.wake = wake;
+    });
+    if (!this.isWoken) await settlesWithin(woken, ms);
+    this.isWoken = false;
+  }
+
+  private wake(): void {
+    this.isWoken = true;
+    this.call.wake?.();
+  }
+
+  private readModern(): Json | undefined {
+    const { state, status } = this;
+    if (status === "working" || status === "input_required") return void this.ask(state.get("inputRequests"));
+    this.isOver = true;
+    const [result, error] = [state.get("result"), state.get("error")];
+    if (status === "completed" && result?.kind === "object") return result.with({ resultType: "complete" });
+    throw status === "failed" && error ? RpcError.from(error) : this.endedEmpty();
+  }
+
+  private async readLegacy(): Promise<Json | undefined> {
+    const { status } = this;
+    if (status === "working" && !this.hasOutcome) return undefined;
+    this.isOver = status !== "input_required";
+    if (status === "cancelled") throw this.endedEmpty();
+    this.outcome ??= this.link
+      .send("tasks/result", this.params)
+      .catch((error: Error) => error)
+      .then((outcome) => {
+        // A request that is held open while the user thinks may be dropped, and is then sent again.
+        if (outcome instanceof Json || outcome instanceof RpcError || this.isOver) {
+          this.hasOutcome = true;
+          this.wake();
+        } else this.outcome = undefined;
+        return outcome;
+      });
+    if (!this.isOver && !this.hasOutcome) return undefined;
+    const outcome = await this.outcome;
+    this.isOver = true;
+    if (outcome instanceof Json) return withRelatedTask(outcome, undefined);
+    if (!(outcome instanceof RpcError)) throw lost(outcome);
+    // Some servers store no result for a failed task, and say why only in its status.
+    const why = status === "failed" && this.state.get("statusMessage")?.string;
+    throw why && !outcome.message.includes(why) ? outcome.with({ message: `${outcome.message}\n${why}` }) : outcome;
+  }
+
+  private ask(requests: Json = Json.EMPTY): void {
+    for (const [key, question] of this.asked) if (!requests.get(key)) question.cancel(new Error("it was withdrawn"));
+    for (const [key, request] of requests.members()) {
+      if (this.asked.has(key)) continue;
+      const question = new Cancellation();
+      const method = request.get("method")?.string ?? "";
+      this.asked.set(key, question);
+      this.call.caller.ask(method, request.get("params") ?? Json.EMPTY, question).then(
+        (answer) => {
+          this.answers.set(key, answer);
+          this.wake();
+        },
+        (error) => {
+          if (question.reason) return;
+          this.call.cancellation.cancel(
+            new Error(`it cannot go on without an answer to ${method}: ${messageOf(error)}`),
+          );
+        },
+      );
+    }
+  }
+
+  private endedEmpty(): Error {
+    const why = this.state.get("statusMessage")?.string;
+    return new Error(`its task ended as ${JSON.stringify(this.status)}, with no result${why ? `: ${why}` : ""}`);
+  }
+}
+
+/** The tool has started, so a poll's failure must pass neither for the tool's error nor for a call that never ran. */
+function lost(error: unknown): Error {
+  return new Error(`its task could not be followed: ${messageOf(error)}`);
+}
