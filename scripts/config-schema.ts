@@ -50,9 +50,15 @@ export function configSchema(): string {
   notes.add(server, { id: "server", description: "A server. Its key is the prefix of its tools' names." });
   notes.add(settingsAlone, { id: "settings" });
 
+  const rulesAlone = z.strictObject(settings);
+  notes.add(rulesAlone, {
+    minProperties: 1,
+    description: "In a project's .mcp-facade.json: settings for your own server of this name.",
+  });
+
   const $profiles = z.record(z.string(), z.strictObject(described(profileFields, PROFILE)));
   const top = described({ $schema: z.string(), $defaults: settingsAlone, $profiles, facade: settingsAlone }, TOP);
-  const config = z.catchall(z.object(top), server);
+  const config = z.catchall(z.object(top), z.union([server, rulesAlone]));
   notes.add(config, { title: "mcp-facade config" });
 
   const schema = z.toJSONSchema(config, {

@@ -35,6 +35,7 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
     summary: "Show calls and tokens saved, and suggest tools to list",
     load: () => import("./commands/stats.ts"),
   },
+  completion: { summary: "Print a shell's completion script", load: () => import("./commands/completion.ts") },
 };
 
 const HELP: Option = { type: "boolean", short: "h", help: "Show this help" };
@@ -57,6 +58,10 @@ const TOP_LEVEL: Record<string, Option> = {
 
 /** Does whatever a command line asks other than serving. Resolves to the exit status. */
 export async function runCommandLine(args: string[], origin: Origin): Promise<number> {
+  if (args[0] === "__complete") {
+    const { complete } = await import("./complete.ts");
+    return complete(args.slice(1), { commands: COMMANDS, topLevel: TOP_LEVEL, optionsOf }, origin);
+  }
   const { tokens } = parseArgs({ args, options: TOP_LEVEL, strict: false, tokens: true });
   const word = tokens.find((token) => token.kind === "positional");
   const entry = word && Object.hasOwn(COMMANDS, word.value) ? COMMANDS[word.value] : undefined;
@@ -83,7 +88,7 @@ export async function runCommandLine(args: string[], origin: Origin): Promise<nu
 }
 
 async function runCommand(name: string, command: Command, args: string[], origin: Origin): Promise<number> {
-  const options = { ...command.options, ...COMMON, ...command.options };
+  const options = optionsOf(command);
   const { values, positionals } = parse(args, options);
   const usage = `mcp-facade ${name} ${command.synopsis}`.trim();
   if (values.help) {
@@ -96,6 +101,10 @@ async function runCommand(name: string, command: Command, args: string[], origin
   if (server !== undefined && only !== undefined) throw new UsageError("give only one of --server and --only");
   const selection = { config, profile, server, only };
   return command.run({ origin, args: positionals, options: values, json: values.json === true, selection });
+}
+
+function optionsOf({ options }: Command): Record<string, Option> {
+  return { ...options, ...COMMON, ...options };
 }
 
 function parse(args: string[], options: Record<string, Option>): ReturnType<typeof parseArgs> {

@@ -34,3 +34,7 @@ test.each([
 ])("the schema and the loader agree on %j", (config, valid) => {
   expect([validate(config).valid, load(config).broken.length === 0]).toEqual([valid, valid]);
 });
+
+test("the schema takes a project's entry that holds only rules", () => {
+  expect([{ deny: ["merge_*"] }, { denny: [] }].map((github) => validate({ github }).valid)).toEqual([true, false]);
+});

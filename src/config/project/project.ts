@@ -5,6 +5,7 @@ import type { Config } from "../types.ts";
 import { WatchedFile } from "../watched-file.ts";
 import { readInsideProject, readProjectFile, shortProblem } from "./file.ts";
 import { hostFilesOf, serverNamesIn } from "./host-files.ts";
+import { localScope } from "./local-scope.ts";
 import { allOff, hideBehind, overlay } from "./overlay.ts";
 import { PROJECT_FILE, projectRoot } from "./root.ts";
 import { Source } from "./source.ts";
@@ -30,6 +31,7 @@ export class Project {
     this.hostFiles = (server === undefined ? hostFilesOf(profile, root, origin) : []).map(
       (file) => new Source(new WatchedFile(file), root, (text) => serverNamesIn(text, file)),
     );
+    if (server === undefined && profile === "claude-code") this.hostFiles.push(localScope(root, origin));
   }
 
   /** Says whether any of its files has changed since the last check. */
