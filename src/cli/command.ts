@@ -10,6 +10,8 @@ export interface Command {
   about: string;
   /** Beside `--help`, `--json`, `--config` and `--profile`, which every command has, and may declare in its own way. */
   options?: Record<string, Option>;
+  /** Follows the error for an option that it doesn't have. */
+  unknownOptionHint?: string;
   /** The least and the most arguments that it takes. */
   arity: [min: number, max: number];
   /** Resolves to the exit status: 0, or 1 if something failed. */

@@ -14,6 +14,11 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
     summary: "Move the servers of your hosts behind the gateway, or back",
     load: () => import("./commands/import.ts"),
   },
+  add: { summary: "Add a server", load: () => import("./commands/add.ts") },
+  remove: { summary: "Remove a server, with its secrets and login", load: () => import("./commands/remove.ts") },
+  enable: { summary: "Switch servers on", load: () => import("./commands/enable.ts") },
+  disable: { summary: "Switch servers off", load: () => import("./commands/disable.ts") },
+  list: { summary: "List the servers, without starting any", load: () => import("./commands/list.ts") },
   secret: { summary: "Set, list or remove secrets", load: () => import("./commands/secret.ts") },
   login: { summary: "Log in to a server with OAuth", load: () => import("./commands/login.ts") },
   logout: { summary: "Delete a server's OAuth tokens", load: () => import("./commands/logout.ts") },
@@ -22,6 +27,7 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
   describe: { summary: "Show a tool's whole definition", load: () => import("./commands/describe.ts") },
   call: { summary: "Run a tool", load: () => import("./commands/call.ts") },
   status: { summary: "Try each server, and show what is wrong", load: () => import("./commands/status.ts") },
+  doctor: { summary: "Start the gateway as each host would, and repair it", load: () => import("./commands/doctor.ts") },
   trust: { summary: "Allow the servers in this project's .mcp-facade.json", load: () => import("./commands/trust.ts") },
   logs: { summary: "Show a server's recent stderr", load: () => import("./commands/logs.ts") },
   ps: { summary: "Show the running windows and servers", load: () => import("./commands/ps.ts") },
@@ -89,7 +95,7 @@ export async function runCommandLine(args: string[], origin: Origin): Promise<nu
 
 async function runCommand(name: string, command: Command, args: string[], origin: Origin): Promise<number> {
   const options = optionsOf(command);
-  const { values, positionals } = parse(args, options);
+  const { values, positionals } = parse(args, options, command.unknownOptionHint);
   const usage = `mcp-facade ${name} ${command.synopsis}`.trim();
   if (values.help) {
     console.log(`Usage: ${usage} [options]\n\n${command.about}\n\nOptions:\n${optionLines(options)}`);
@@ -107,11 +113,12 @@ function optionsOf({ options }: Command): Record<string, Option> {
   return { ...options, ...COMMON, ...options };
 }
 
-function parse(args: string[], options: Record<string, Option>): ReturnType<typeof parseArgs> {
+function parse(args: string[], options: Record<string, Option>, hint = ""): ReturnType<typeof parseArgs> {
   try {
     return parseArgs({ args, options, allowPositionals: true });
   } catch (error) {
-    throw new UsageError(messageOf(error).split(". To specify")[0], { cause: error });
+    const [problem = "", advice] = messageOf(error).split(". To specify");
+    throw new UsageError(advice && hint ? `${problem}. ${hint}` : problem, { cause: error });
   }
 }
 

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type JsonNode, readJsonc } from "../../config/jsonc.ts";
 import { readLayout } from "../../config/layout.ts";
@@ -7,6 +7,10 @@ import type { Origin } from "../../config/origin.ts";
 import { findConfig } from "../../config/paths.ts";
 import { PROJECT_FILE, projectRoot } from "../../config/project/root.ts";
 import { COMMAND_OR_REFERENCE } from "../../config/variables.ts";
+import { trustedRepositories } from "../../config/project/trust.ts";
+import { readJournal } from "../../import/journal.ts";
+import { secretNamesIn } from "../../import/secrets.ts";
+import { readAdded } from "./added.ts";
 
 /** One `${secret:NAME}` in one entry. */
 export interface SecretUse {
@@ -42,4 +46,21 @@ export function referencesIn(node: JsonNode): Pick<SecretUse, "secret" | "isNeed
     ...(source === "secret" && name ? [{ secret: name, isNeeded: fallback === undefined }] : []),
     ...referencesIn({ ...node, text: fallback ?? "" }).map(({ secret }) => ({ secret, isNeeded: false })),
   ]);
+}
+
+/** All files that are known to share the secrets and logins: those that a command wrote to, and trusted projects'. */
+export function knownFiles(explicit: string | undefined, origin: Origin): string[] {
+  const files = [
+    ...filesInUse(explicit, origin),
+    ...filesInUse(undefined, origin),
+    ...readAdded(origin).files,
+    ...readJournal(origin).additions.map(({ config }) => config),
+    ...trustedRepositories(origin).map((root) => join(root, PROJECT_FILE)),
+  ];
+  return [...new Set(files)].filter((file) => existsSync(file));
+}
+
+/** It goes by the files' text, so that one with a mistake keeps its secrets, as does an entry in a comment. */
+export function secretsInUse(explicit: string | undefined, origin: Origin): string[] {
+  return knownFiles(explicit, origin).flatMap((file) => secretNamesIn(readFileSync(file, "utf8")));
 }

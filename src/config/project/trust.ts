@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../../disk/replace.ts";
 import { digestOf } from "../../text/digest.ts";
@@ -62,4 +62,16 @@ export class Trust {
     else rmSync(this.file.path, { force: true });
     this.file.check();
   }
+}
+
+/** The repositories in which anything is trusted. */
+export function trustedRepositories({ home }: Origin): string[] {
+  const folder = join(home, "trust");
+  return (existsSync(folder) ? readdirSync(folder) : []).flatMap((name) => {
+    try {
+      return `${JSON.parse(readFileSync(join(folder, name), "utf8")).repository}`;
+    } catch {
+      return [];
+    }
+  });
 }

@@ -1,0 +1,87 @@
+import { globMatcher } from "../../../config/glob.ts";
+import { FACADE } from "../../../config/layout.ts";
+import { namesIn } from "../../../config/load.ts";
+import { withEditLock } from "../../../config/lock.ts";
+import type { Origin } from "../../../config/origin.ts";
+import { projectRoot } from "../../../config/project/root.ts";
+import type { Config } from "../../../config/types.ts";
+import { SEPARATOR } from "../../../gateway/names.ts";
+import { settingOf } from "../../../import/approvals.ts";
+import { documentOf, type Values, valueAt } from "../../../import/files/document.ts";
+import { rewriteFile } from "../../../import/files/rewrite.ts";
+import { SettingsEditor } from "../../../import/files/settings.ts";
+import { type Approval, hostSpelling } from "../../../import/rules/rule.ts";
+import { editGateway, type HostGateway } from "../../manage/gateways.ts";
+import type { Finding, Repair } from "./finding.ts";
+
+/** Listed names cut a long server name to this length. */
+const SHORT_PREFIX_LENGTH = 20;
+
+/** Whether a glob such as `db__*` can be about one of these servers. */
+export function namesServer(glob: string, servers: string[]): boolean {
+  const prefixes = [...glob.matchAll(/(?=__)/g)].map(({ index }) => glob.slice(0, index));
+  return servers
+    .flatMap((name) => [name, hostSpelling(name), hostSpelling(name).slice(0, SHORT_PREFIX_LENGTH)])
+    .some(globMatcher(prefixes));
+}
+
+/** The profiles' rules for servers that the config no longer has. */
+export function orphanedRules(config: Config): { glob: string; finding: Finding }[] {
+  const servers = [...namesIn(config), FACADE];
+  return [...(config.profiles ?? [])].flatMap(([name, { used, rules }]) =>
+    [{ used }, ...rules]
+      .flatMap((each) => Object.entries(each))
+      .flatMap(([key, globs]) => (Array.isArray(globs) ? globs : []).map((glob: string) => ({ key, glob })))
+      .filter(({ glob }) => glob.includes(SEPARATOR) && !namesServer(glob, servers))
+      .map(({ key, glob }) => ({
+        glob,
+        finding: { subject: `profile ${name}`, problem: `"${glob}" in "${key}" names no server` },
+      })),
+  );
+}
+
+/** A host's rules about the gateway's tools that match none of those `listed`. `absent` servers may list theirs again. */
+export function staleHostRules(gateway: HostGateway, listed: string[], absent: string[], origin: Origin): Finding[] {
+  const { host, document, node } = gateway;
+  const names = listed.flatMap((name) => [name, hostSpelling(name)]);
+  const isStale = (tools: string): boolean =>
+    tools !== "*" && !namesServer(tools, [...absent, FACADE]) && !names.some(globMatcher([tools]));
+  const rules = host.rules?.(document.root, [projectRoot(origin)], origin) ?? [];
+  const verdicts = rules.flatMap((rule) => rule(node) ?? []);
+  return verdicts.flatMap((verdict): Finding[] => {
+    const subject = host.title;
+    if ((verdict.effect === "deny" || verdict.effect === "ask") && isStale(verdict.tools)) {
+      const key = verdict.effect === "deny" ? "deny" : "confirm";
+      const advice = `It does not hold for a tool that is reached through "call"; the config's "${key}" does.`;
+      return [{ subject, problem: `${verdict.where} "${verdict.tools}", which the gateway does not list. ${advice}` }];
+    }
+    if (verdict.effect !== "rewrite" || !isStale(verdict.approval.tools)) return [];
+    const { approval } = verdict;
+    // A rule in a file that asks has the verdict above too, and one with no `old` is about every server.
+    if (approval.place.file && (approval.effect === "ask" || approval.old === undefined)) return [];
+    const problem = `its rule to ${approval.effect} "${approval.tools}" matches no tool that the gateway lists`;
+    return [{ subject, problem, ...(approval.effect === "allow" && { repair: removal(approval, gateway, origin) }) }];
+  });
+}
+
+/** Only an approval is ever removed, since that can let nothing through. */
+function removal({ place, old, tools }: Approval, gateway: HostGateway, origin: Origin): Repair {
+  const rule = old ?? tools;
+  const { file } = place;
+  const without = (editor: SettingsEditor): SettingsEditor => {
+    const setting = settingOf(place, rule);
+    if (setting.item === undefined) editor.set(setting.path, undefined);
+    else editor.remove(setting);
+    return editor;
+  };
+  const fromEntry = (entry: Values): Values =>
+    valueAt(without(new SettingsEditor(documentOf("entry.json", JSON.stringify(entry)))).document, []) as Values;
+  return {
+    file: file ?? gateway.document.file,
+    steps: [`remove the approval of ${rule}`],
+    apply: () =>
+      file === undefined
+        ? editGateway(gateway, fromEntry, origin)
+        : withEditLock(origin, () => rewriteFile(file, (now) => without(new SettingsEditor(now)).document.text)),
+  };
+}
