@@ -27,7 +27,10 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
   describe: { summary: "Show a tool's whole definition", load: () => import("./commands/describe.ts") },
   call: { summary: "Run a tool", load: () => import("./commands/call.ts") },
   status: { summary: "Try each server, and show what is wrong", load: () => import("./commands/status.ts") },
-  doctor: { summary: "Start the gateway as each host would, and repair it", load: () => import("./commands/doctor.ts") },
+  doctor: {
+    summary: "Start the gateway as each host would, and repair it",
+    load: () => import("./commands/doctor.ts"),
+  },
   trust: { summary: "Allow the servers in this project's .mcp-facade.json", load: () => import("./commands/trust.ts") },
   logs: { summary: "Show a server's recent stderr", load: () => import("./commands/logs.ts") },
   ps: { summary: "Show the running windows and servers", load: () => import("./commands/ps.ts") },

@@ -65,8 +65,12 @@ export function applyProfile(config: Config, name: string): Config {
 
 /** Whether a glob of `used` may match a tool of this server. Any server with such a glob is started to list its tools. */
 function isAbout(glob: string, server: string): boolean {
+  return glob.includes("__") ? namesServer(glob, server) : server !== FACADE;
+}
+
+/** Whether the prefix of a glob such as `db__*` matches this server. */
+export function namesServer(glob: string, server: string): boolean {
   const prefixes = [...glob.matchAll(/(?=__)/g)].map(({ index }) => glob.slice(0, index));
-  if (prefixes.length === 0) return server !== FACADE;
   const slug = server.replace(/[^\w-]/g, "_");
   return [server, slug, slug.slice(0, SHORT_PREFIX_LENGTH)].some(globMatcher(prefixes));
 }

@@ -87,7 +87,7 @@ function valueFor(groups: Partial<Record<string, string>>, path: string, scope: 
   if (value !== undefined) return value;
   throw new ConfigError(
     source === "secret"
-      ? `${path} needs the secret ${name}, which is not in ${secretsFile(scope.origin)}`
+      ? `${path} needs the secret ${name}, which is not in ${secretsFile(scope.origin)}; the user can store it with "mcp-facade secret set ${name}"`
       : `${path} needs the environment variable ${name}, which is not set`,
   );
 }

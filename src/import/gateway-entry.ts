@@ -147,7 +147,7 @@ function splitOption(entry: Values, option: string): { key: string; rest: string
 }
 
 /** Prefers a link on the PATH, such as Homebrew's, since an upgrade keeps the link and removes its target. */
-function runtimePath(origin: Origin): string {
+export function runtimePath(origin: Origin): string {
   const { env } = origin;
   const search = { path: env.PATH ?? "", pathExt: env.PATHEXT, all: true, nothrow: true } as const;
   const found = which.sync(process.versions.bun ? "bun" : "node", search) ?? [];

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import lockfile from "proper-lockfile";
 import * as z from "zod/mini";
 import { ConfigError } from "../config/error.ts";
 import { plainValue, readJsonc } from "../config/jsonc.ts";
+import { withEditLock } from "../config/lock.ts";
 import type { Origin } from "../config/origin.ts";
 import { secretsFile } from "../config/secrets.ts";
 import { replaceFile } from "../disk/replace.ts";
@@ -110,13 +110,10 @@ export function entryFingerprint(entry: unknown): string {
   return valueFingerprint(entry && { ...entry, profiles: undefined });
 }
 
-/** Two imports at once would each overwrite the other's secrets. */
-export async function withImportLock<Result>(origin: Origin, work: () => Result | Promise<Result>): Promise<Result> {
-  mkdirSync(backupFolder(origin), { recursive: true, mode: 0o700 });
-  const release = await lockfile.lock(backupFolder(origin), {
-    retries: { retries: 30, maxTimeout: 500, minTimeout: 50 },
-  });
-  try {
+/** Keeps other commands from editing meanwhile, and clears away what an import that was killed has left. */
+export function withImportLock<Result>(origin: Origin, work: () => Result | Promise<Result>): Promise<Result> {
+  return withEditLock(origin, () => {
+    mkdirSync(backupFolder(origin), { recursive: true, mode: 0o700 });
     const { rewrites, additions } = readJournal(origin);
     removeDrafts([
       secretsFile(origin),
@@ -125,10 +122,8 @@ export async function withImportLock<Result>(origin: Origin, work: () => Result 
       ...additions.map(({ config }) => config),
       ...rewrites.flatMap(changesOf).map(({ file }) => file),
     ]);
-    return await work();
-  } finally {
-    await release();
-  }
+    return work();
+  });
 }
 
 function journalFile({ home }: Origin): string {

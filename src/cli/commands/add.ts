@@ -89,7 +89,12 @@ async function add(input: CommandInput): Promise<number> {
     let trial = trials.get(name);
     if (trial && "failure" in trial && !json) trial = (await offerLogin(serverFor(draft), input)) ?? trial;
     const tools = trial && "tools" in trial ? trial.tools.length : undefined;
-    servers.push({ name, tools, secrets: secrets[at] ?? [], needsLogin: Boolean(trial && "failure" in trial && trial.needsLogin) });
+    servers.push({
+      name,
+      tools,
+      secrets: secrets[at] ?? [],
+      needsLogin: Boolean(trial && "failure" in trial && trial.needsLogin),
+    });
     if (!json && tools !== undefined) print(`It has ${counted(tools, "tool")}.`);
   }
   if (json) printJson({ file: file.path, servers });
@@ -110,7 +115,10 @@ function withScope(input: CommandInput): CommandInput {
 }
 
 function printAdded(name: string, profiles: string[] | undefined, secrets: string[], file: string): void {
-  print(styled("green", `Added ${name}`), ` to ${file}, for ${profiles ? `profile ${profiles.join(", ")}` : "every host"}.`);
+  print(
+    styled("green", `Added ${name}`),
+    ` to ${file}, for ${profiles ? `profile ${profiles.join(", ")}` : "every host"}.`,
+  );
   if (secrets.length > 0) print(`Its secrets, which "mcp-facade secret set" changes: ${secrets.join(", ")}`);
 }
 
@@ -130,7 +138,12 @@ async function offerLogin(server: ServerConfig, { origin }: CommandInput): Promi
   return undefined;
 }
 
-function noteObstacles(drafts: NamedDraft[], file: EntryFile, user: EntryFile, { selection, origin }: CommandInput): void {
+function noteObstacles(
+  drafts: NamedDraft[],
+  file: EntryFile,
+  user: EntryFile,
+  { selection, origin }: CommandInput,
+): void {
   const { withheld, servers, project } = selectConfig(selection, origin);
   for (const { name } of drafts) {
     const reason = withheld.find((each) => each.name === name)?.reason;

@@ -27,7 +27,10 @@ export const command: Command = {
     if (!json) printExamination(examination, origin);
     if (!json && repairs.length > 0) {
       if (options.fix) printPlan(repairs, origin);
-      else print(`"mcp-facade doctor --fix" can repair ${repairs.length < examination.findings.length ? `${repairs.length} of them` : "that"}.`);
+      else
+        print(
+          `"mcp-facade doctor --fix" can repair ${repairs.length < examination.findings.length ? `${repairs.length} of them` : "that"}.`,
+        );
     }
     const applied = options.fix === true && repairs.length > 0 && (await isAgreed(input));
     if (applied) {
@@ -57,7 +60,9 @@ function printExamination({ hosts, findings, notes }: Examination, origin: Origi
     for (const line of problem.split("\n")) print(`  ${line}`);
   }
   for (const note of notes) print(styled("yellow", `\n${note}`));
-  print(findings.length > 0 ? `\nFound ${counted(findings.length, "problem")}.` : styled("green", "\nNothing is wrong."));
+  print(
+    findings.length > 0 ? `\nFound ${counted(findings.length, "problem")}.` : styled("green", "\nNothing is wrong."),
+  );
 }
 
 function printPlan(repairs: Repair[], origin: Origin): void {

@@ -9,7 +9,8 @@ import { type Choice, isSameFile } from "../../import/sources.ts";
 import { undo } from "../../import/undo.ts";
 import { warn } from "../../serve/warn.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
-import { askYesNo, canAsk, print, printJson, printTable } from "../terminal/output.ts";
+import { isAgreed } from "../terminal/agree.ts";
+import { print, printJson, printTable } from "../terminal/output.ts";
 import { printOutcome, printPlan, withTilde } from "./import/print.ts";
 import { addCosts, reportOf } from "./import/report.ts";
 import { tryMoves } from "./import/trial.ts";
@@ -89,14 +90,6 @@ async function runUndo({ hosts, from }: Choice, input: CommandInput): Promise<nu
   if (input.json) printJson({ applied, restores, notes, problems });
   else if (applied) print([...notes, ...(problems.length > 0 ? [] : ["Done. Restart these hosts."])].join("\n"));
   return statusOf(problems);
-}
-
-/** With `--json` no plan has been shown, so nobody is asked. */
-async function isAgreed({ options, json }: CommandInput): Promise<boolean> {
-  if (options.yes || json) return options.yes === true;
-  if (await askYesNo("Go ahead?")) return true;
-  print(canAsk() ? "Nothing was changed." : "Nothing was changed. To go ahead, add --yes.");
-  return false;
 }
 
 function choiceOf({ options }: CommandInput): Choice {

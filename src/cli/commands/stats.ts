@@ -1,3 +1,4 @@
+import { withEditLock } from "../../config/lock.ts";
 import type { Gateway } from "../../gateway/gateway.ts";
 import { readUsage, summed, type ToolUsage } from "../../home/usage-files.ts";
 import { ago } from "../../meta/status.ts";
@@ -30,7 +31,9 @@ export const command: Command = {
       const savings = savingsOf(gateway);
       const suggestions = suggestUsed(gateway, usage);
       const wanted = input.options.apply === true && suggestions.length > 0;
-      const written = wanted ? applySuggestions(gateway, suggestions) : undefined;
+      const written = wanted
+        ? await withEditLock(gateway.origin, () => applySuggestions(gateway, suggestions))
+        : undefined;
       if (input.json) {
         const suggested = suggestions.map(({ server, tools, tokens }) => ({ server: server.name, tools, tokens }));
         printJson({ tools: usage, savings, suggested, written: written ?? null });

@@ -1,12 +1,12 @@
+import { ConfigError } from "../../config/error.ts";
 import { type JsonNode, plainValue } from "../../config/jsonc.ts";
+import { withEditLock } from "../../config/lock.ts";
 import { absolutePath, type Origin } from "../../config/origin.ts";
 import { findConfig } from "../../config/paths.ts";
 import type { Selection } from "../../config/select.ts";
 import { startsGateway, takeOption } from "../../config/self-entry.ts";
 import { editedText, type Values, valueAt } from "../../import/files/document.ts";
 import { rewriteFile } from "../../import/files/rewrite.ts";
-import { withEditLock } from "../../config/lock.ts";
-import { ConfigError } from "../../config/error.ts";
 import { readJournal } from "../../import/journal.ts";
 import { type HostLaunch, hostLaunch, originOf } from "../../import/launch.ts";
 import { entriesOf, findSources, isSameFile, projectOf, type Source, sectionOf } from "../../import/sources.ts";

@@ -68,7 +68,8 @@ function setInProfile(file: EntryFile, entry: JsonNode, profile: string, isOn: b
   const others = file.profiles.filter((each) => each !== profile);
   if (!listed) file.set(path, others);
   else if (isOn) file.set([...path, -1], profile);
-  else for (const [at, each] of [...listed.entries()].reverse()) if (each === profile) file.set([...path, at], undefined);
+  else
+    for (const [at, each] of [...listed.entries()].reverse()) if (each === profile) file.set([...path, at], undefined);
 }
 
 /** Says why a server that is now enabled in one place is still not served here. */

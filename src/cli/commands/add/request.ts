@@ -25,7 +25,8 @@ export async function readRequest(input: CommandInput, root: string | undefined)
   for (const arg of args) {
     const isUrl = isAddress(words[1] ?? "");
     if (words.length < 2 && VARIABLE.test(arg)) variables.push(arg);
-    else if (headers.length > 0 && (words.length < 2 || isUrl) && HEADER.test(arg) && !isAddress(arg)) headers.push(arg);
+    else if (headers.length > 0 && (words.length < 2 || isUrl) && HEADER.test(arg) && !isAddress(arg))
+      headers.push(arg);
     else words.push(arg);
   }
   const [first, target, ...rest] = words;
@@ -88,7 +89,8 @@ async function addOptions(
   if (variables.length > 0) throw new UsageError("-e is for a server with a command; for a header, use -H");
   if (headers.length > 0) {
     const given = pairs(headers, HEADER, '-H takes "Name: value"');
-    const isReplaced = (name: string): boolean => Object.keys(given).some((each) => each.toLowerCase() === name.toLowerCase());
+    const isReplaced = (name: string): boolean =>
+      Object.keys(given).some((each) => each.toLowerCase() === name.toLowerCase());
     const kept = Object.entries(upstream.headers ?? {}).filter(([name]) => !isReplaced(name));
     upstream.headers = { ...Object.fromEntries(kept), ...given };
   }
@@ -117,7 +119,8 @@ function anchorPaths(upstream: StdioConfig, cwd: string, root: string | undefine
   const anchored = (path: string): string =>
     root === undefined ? resolve(cwd, path) : `./${relative(root, resolve(cwd, path)).replaceAll(sep, "/")}`;
   const isRelative = (path: string): boolean => !isAbsolute(path) && !/^[~$-]/.test(path);
-  if (isRelative(upstream.command) && /^[^\s]*[\\/]/.test(upstream.command)) upstream.command = anchored(upstream.command);
+  if (isRelative(upstream.command) && /^[^\s]*[\\/]/.test(upstream.command))
+    upstream.command = anchored(upstream.command);
   if (upstream.cwd !== undefined) {
     if (isRelative(upstream.cwd)) upstream.cwd = anchored(upstream.cwd);
     return;

@@ -16,7 +16,15 @@ export interface Draft {
 
 /** What a mistake's place is called. */
 const SOURCE = "snippet";
-const SECTIONS = [["mcpServers"], ["mcp", "servers"], ["mcp.servers"], ["servers"], ["context_servers"], ["mcp_servers"], ["mcp"]];
+const SECTIONS = [
+  ["mcpServers"],
+  ["mcp", "servers"],
+  ["mcp.servers"],
+  ["servers"],
+  ["context_servers"],
+  ["mcp_servers"],
+  ["mcp"],
+];
 /** The hosts whose entries have keys and variables of their own. */
 const HOST_OF_SECTION = new Map([
   ["context_servers", "zed"],
@@ -24,7 +32,8 @@ const HOST_OF_SECTION = new Map([
   ["mcp", "opencode"],
 ]);
 /** Strings and comments come first, so that only what stands between them is mended. */
-const TOKEN = /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|[“„”][^“”"\n]*[“”"]|(?:\.{3}|…)[ \t]*,?|[^\S\r\n]|[\u200b-\u200d]/g;
+const TOKEN =
+  /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|[“„”][^“”"\n]*[“”"]|(?:\.{3}|…)[ \t]*,?|[^\S\r\n]|[\u200b-\u200d]/g;
 
 /** The servers in a README's snippet: any host's whole file, a part of one, or one entry. */
 export function readSnippet(pasted: string, env: Environment): Draft[] {
@@ -32,7 +41,8 @@ export function readSnippet(pasted: string, env: Environment): Draft[] {
   if (isEntry(root)) return [draftOf(root, undefined, undefined, env)];
   const path = SECTIONS.find((each) => nodeAt(root, each)?.type === "object" && !isEntry(nodeAt(root, each)));
   const nodes = path ? (nodeAt(root, path)?.children ?? []) : root.children.filter(isEntry);
-  if (nodes.length === 0) throw new ConfigError('the snippet has no server: expected an entry with a "command" or a "url"');
+  if (nodes.length === 0)
+    throw new ConfigError('the snippet has no server: expected an entry with a "command" or a "url"');
   const host = HOSTS.find(({ id }) => id === HOST_OF_SECTION.get(`${path}`));
   return nodes.map((node) => draftOf(node, root.type === "array" ? undefined : node.key, host, env));
 }
@@ -41,7 +51,9 @@ function parseSnippet(pasted: string): JsonNode {
   const lines = pasted.replace(/\r\n?/g, "\n");
   // The lines before a fence stay as empty ones, so that a mistake has the line that it was pasted on.
   const fenced = /^[ \t]*(?:```|~~~).*\n([\s\S]*?)(?:^[ \t]*(?:```|~~~)|(?![\s\S]))/m.exec(lines);
-  const body = fenced?.[1]?.trim() ? "\n".repeat(lines.slice(0, fenced.index).split("\n").length) + fenced[1] : lines.replace(/```\s*$/, "");
+  const body = fenced?.[1]?.trim()
+    ? "\n".repeat(lines.slice(0, fenced.index).split("\n").length) + fenced[1]
+    : lines.replace(/```\s*$/, "");
   if (/^\s*\[mcp_servers[.\]]/m.test(body)) return documentOf(`${SOURCE}.toml`, body).root;
   const text = body.replace(TOKEN, mended).trimEnd();
   return parseJsonc(/^(\s|\/\/.*\n)*"/.test(text) ? `{${text}\n}` : text.replace(/[,;]$/, ""), SOURCE);
@@ -70,5 +82,9 @@ function draftOf(node: JsonNode, name: string | undefined, section: Host | undef
   if (settings.deny?.length === 0) delete settings.deny;
   if (!settings.disabled) delete settings.disabled;
   const ownName = plainValue(member(node, "name") ?? node);
-  return { name: name ?? (typeof ownName === "string" ? ownName : undefined), entry: { upstream, ...settings }, warnings };
+  return {
+    name: name ?? (typeof ownName === "string" ? ownName : undefined),
+    entry: { upstream, ...settings },
+    warnings,
+  };
 }

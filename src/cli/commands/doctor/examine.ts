@@ -15,7 +15,7 @@ import { withGateway } from "../../with-gateway.ts";
 import type { Finding } from "./finding.ts";
 import { movedGateway, movedServer } from "./paths.ts";
 import { probe } from "./probe.ts";
-import { namesServer, orphanedRules, staleHostRules } from "./rules.ts";
+import { namesAny, orphanedRules, staleHostRules } from "./rules.ts";
 
 export interface Examination {
   hosts: HostReport[];
@@ -56,7 +56,7 @@ export async function examine({ selection, origin }: CommandInput): Promise<Exam
     // A rule for a server that is off for now is no mistake, and an orphan has been named once.
     const isMistake = (mistake: string): boolean => {
       const glob = /^"(.*?)" in "/.exec(mistake)?.[1] ?? "";
-      return !namesServer(glob, off) && !orphans.some((orphan) => orphan.glob === glob);
+      return !namesAny(glob, off) && !orphans.some((orphan) => orphan.glob === glob);
     };
     for (const { name, cause, advice, mistakes } of servers) {
       if (advice && !result.notes.includes(`${name}: ${advice}`)) result.notes.push(`${name}: ${advice}`);
@@ -85,7 +85,9 @@ export async function examine({ selection, origin }: CommandInput): Promise<Exam
   const isUntried = ({ name }: { name: string }): boolean => isWhole && !tried.includes(name);
   const rest = { ...config, servers: config.servers.filter(isUntried), broken: config.broken.filter(isUntried) };
   note(await tryHere(rest, origin));
-  findings.push(...user.warnings.map((problem) => ({ subject: "Config", problem })).filter(() => namesIn(user).length > 0));
+  findings.push(
+    ...user.warnings.map((problem) => ({ subject: "Config", problem })).filter(() => namesIn(user).length > 0),
+  );
   if (isWhole && gateways.length > 0) {
     const ours = gateways.filter((gateway) => runsOn(gateway, user.file));
     findings.push(...unreachable(user, ours));
@@ -110,7 +112,9 @@ async function examineHost(gateway: HostGateway, findings: Finding[], origin: Or
   }
   const absent = answer.servers.filter(({ state }) => state !== "ready").map(({ name }) => name);
   if (gateway.selection.server === undefined || absent.length === 0)
-    findings.push(...(reporting(host.title, findings, () => staleHostRules(gateway, answer.listed, absent, origin)) ?? []));
+    findings.push(
+      ...(reporting(host.title, findings, () => staleHostRules(gateway, answer.listed, absent, origin)) ?? []),
+    );
   return { ...report, starts: true, servers: answer.servers };
 }
 
@@ -156,7 +160,10 @@ function migration(file: string | undefined, origin: Origin): Finding[] {
     problem: "its gateway has no profile, so servers that are added or removed don't reach it as they should",
     repair: {
       file: hostFile,
-      steps: [`start the gateway with --profile ${profile}`, ...(gains.length > 0 ? [`it gains ${gains.join(", ")}`] : [])],
+      steps: [
+        `start the gateway with --profile ${profile}`,
+        ...(gains.length > 0 ? [`it gains ${gains.join(", ")}`] : []),
+      ],
       apply: () => (moving ??= move()),
     },
   }));

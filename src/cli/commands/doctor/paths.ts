@@ -53,7 +53,10 @@ export function movedGateway(gateway: HostGateway, origin: Origin): Finding | un
   const steps = hasScript
     ? [...(lacksCommand ? [`${command} → ${runtime}`] : []), ...(lacksScript ? [`${words[at]} → ${script}`] : [])]
     : [`${words.slice(0, at + 1).join(" ")} → ${runtime} ${script}`];
-  return { ...finding, repair: { file: gateway.document.file, steps, apply: () => editGateway(gateway, change, origin) } };
+  return {
+    ...finding,
+    repair: { file: gateway.document.file, steps, apply: () => editGateway(gateway, change, origin) },
+  };
 }
 
 /** Servers find `npx` by this PATH, so the new Node's folder takes the place of an old one that is gone. */

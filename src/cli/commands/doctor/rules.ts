@@ -3,6 +3,7 @@ import { FACADE } from "../../../config/layout.ts";
 import { namesIn } from "../../../config/load.ts";
 import { withEditLock } from "../../../config/lock.ts";
 import type { Origin } from "../../../config/origin.ts";
+import { namesServer } from "../../../config/profiles.ts";
 import { projectRoot } from "../../../config/project/root.ts";
 import type { Config } from "../../../config/types.ts";
 import { SEPARATOR } from "../../../gateway/names.ts";
@@ -14,15 +15,8 @@ import { type Approval, hostSpelling } from "../../../import/rules/rule.ts";
 import { editGateway, type HostGateway } from "../../manage/gateways.ts";
 import type { Finding, Repair } from "./finding.ts";
 
-/** Listed names cut a long server name to this length. */
-const SHORT_PREFIX_LENGTH = 20;
-
-/** Whether a glob such as `db__*` can be about one of these servers. */
-export function namesServer(glob: string, servers: string[]): boolean {
-  const prefixes = [...glob.matchAll(/(?=__)/g)].map(({ index }) => glob.slice(0, index));
-  return servers
-    .flatMap((name) => [name, hostSpelling(name), hostSpelling(name).slice(0, SHORT_PREFIX_LENGTH)])
-    .some(globMatcher(prefixes));
+export function namesAny(glob: string, servers: string[]): boolean {
+  return servers.some((server) => namesServer(glob, server));
 }
 
 /** The profiles' rules for servers that the config no longer has. */
@@ -32,7 +26,7 @@ export function orphanedRules(config: Config): { glob: string; finding: Finding 
     [{ used }, ...rules]
       .flatMap((each) => Object.entries(each))
       .flatMap(([key, globs]) => (Array.isArray(globs) ? globs : []).map((glob: string) => ({ key, glob })))
-      .filter(({ glob }) => glob.includes(SEPARATOR) && !namesServer(glob, servers))
+      .filter(({ glob }) => glob.includes(SEPARATOR) && !namesAny(glob, servers))
       .map(({ key, glob }) => ({
         glob,
         finding: { subject: `profile ${name}`, problem: `"${glob}" in "${key}" names no server` },
@@ -45,7 +39,7 @@ export function staleHostRules(gateway: HostGateway, listed: string[], absent: s
   const { host, document, node } = gateway;
   const names = listed.flatMap((name) => [name, hostSpelling(name)]);
   const isStale = (tools: string): boolean =>
-    tools !== "*" && !namesServer(tools, [...absent, FACADE]) && !names.some(globMatcher([tools]));
+    tools !== "*" && !namesAny(tools, [...absent, FACADE]) && !names.some(globMatcher([tools]));
   const rules = host.rules?.(document.root, [projectRoot(origin)], origin) ?? [];
   const verdicts = rules.flatMap((rule) => rule(node) ?? []);
   return verdicts.flatMap((verdict): Finding[] => {

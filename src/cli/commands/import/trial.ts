@@ -38,7 +38,7 @@ export interface Answer {
   memory: number | undefined;
 }
 
-type Trial = Answer | { failure: string; needsLogin: boolean };
+export type Trial = Answer | { failure: string; needsLogin: boolean };
 
 /** Starts each server as its host's gateway will, and takes those that don't answer out of the plan. */
 export async function tryMoves(plan: Plan): Promise<Map<Move, Answer>> {
@@ -122,7 +122,7 @@ async function tryHost(host: HostPlan, plan: Plan, origin: Origin, declined: Set
   return trials;
 }
 
-function fetchCatalogs(servers: ServerConfig[], origin: Origin): Promise<Map<string, Trial>> {
+export function fetchCatalogs(servers: ServerConfig[], origin: Origin): Promise<Map<string, Trial>> {
   return withGateway(configOf(servers), origin, async (gateway) => {
     const trials = new Map<string, Trial>();
     await tryServers(gateway, async (_, server) => {
