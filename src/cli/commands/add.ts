@@ -5,7 +5,6 @@ import { withEditLock } from "../../config/lock.ts";
 import { selectConfig } from "../../config/select.ts";
 import { startsGateway } from "../../config/self-entry.ts";
 import type { ServerConfig } from "../../config/types.ts";
-import { counted } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { EntryFile, PROJECT_OPTION } from "../manage/entry-file.ts";
@@ -95,7 +94,6 @@ async function add(input: CommandInput): Promise<number> {
       secrets: secrets[at] ?? [],
       needsLogin: Boolean(trial && "failure" in trial && trial.needsLogin),
     });
-    if (!json && tools !== undefined) print(`It has ${counted(tools, "tool")}.`);
   }
   if (json) printJson({ file: file.path, servers });
   noteObstacles(drafts, file, user, input);

@@ -4,6 +4,8 @@ import { buffer } from "node:stream/consumers";
 import { ReadStream } from "node:tty";
 import { printable } from "../../text/terminal.ts";
 
+/** A real signal could arrive after Ctrl+C had passed for an empty answer. */
+const INTERRUPTED = 130;
 const PASTE_START = "\x1b[200~";
 const PASTE_END = "\x1b[201~";
 
@@ -13,7 +15,7 @@ export async function readInput(): Promise<string> {
   const lines: Interface = createInterface({ input: process.stdin, output: process.stderr, prompt: "" });
   lines.once("SIGINT", () => {
     lines.close();
-    process.kill(process.pid, "SIGINT");
+    process.exit(INTERRUPTED);
   });
   // A paste often ends with no line break, and Ctrl+D ends the input only on an empty line.
   const finish = (key: string): void => {
@@ -62,7 +64,7 @@ export async function askHidden(question: string): Promise<string | undefined> {
   process.stderr.write("\x1b[?2004l\n");
   terminal.setRawMode(false).pause();
   if (terminal !== process.stdin) terminal.destroy();
-  if (lastKey === "\x03") process.kill(process.pid, "SIGINT");
+  if (lastKey === "\x03") process.exit(INTERRUPTED);
   return lastKey === "\n" ? value.trim() : undefined;
 }
 
