@@ -15,6 +15,7 @@ import {
   settingFields,
   stdioFields,
 } from "../src/config/schema.ts";
+import { limitFields, oidcFields, serveFields } from "../src/serve/http/settings.ts";
 
 export const SCHEMA_FILE = fileURLToPath(new URL("../config/facade.servers.schema.json", import.meta.url));
 
@@ -57,7 +58,11 @@ export function configSchema(): string {
   });
 
   const $profiles = z.record(z.string(), z.strictObject(described(profileFields, PROFILE)));
-  const top = described({ $schema: z.string(), $defaults: settingsAlone, $profiles, facade: settingsAlone }, TOP);
+  const oidc = z.strictObject(described(oidcFields, OIDC, "issuer"));
+  const limits = z.strictObject(described(limitFields, LIMITS));
+  const $serve = z.strictObject(described({ ...serveFields, oidc, limits }, SERVE));
+  const special = { $schema: z.string(), $defaults: settingsAlone, $profiles, $serve, facade: settingsAlone };
+  const top = described(special, TOP);
   const config = z.catchall(z.object(top), z.union([server, rulesAlone]));
   notes.add(config, { title: "mcp-facade config" });
 
@@ -68,7 +73,7 @@ export function configSchema(): string {
       if (zodSchema === scalar) Object.assign(jsonSchema, { type: ["string", "number", "boolean"] });
     },
   });
-  const propertyNames = { pattern: "^([^$]|\\$(schema|defaults|profiles)$)" };
+  const propertyNames = { pattern: "^([^$]|\\$(schema|defaults|profiles|serve)$)" };
   // The last two tell VS Code not to underline what the loader accepts.
   return `${JSON.stringify({ ...schema, propertyNames, allowComments: true, allowTrailingCommas: true }, null, 2)}\n`;
 }
@@ -77,10 +82,36 @@ const TOP = {
   $schema: "This schema, for editors.",
   $defaults: "Settings for all servers. A server's own replace them, except that deny and confirm add up.",
   $profiles: "The profiles that --profile can name, each with its own rules.",
+  $serve: "Settings of mcp-facade serve.",
   facade: "Settings of the built-in facade server.",
 };
 
 const PIN = "For an npx, bunx or pnpm dlx command: the version to install in the home, and to run directly.";
+const SERVE = {
+  publicUrl: "The address at which clients reach the server, with no path.",
+  allowedOrigins: "The origins of web pages that may call it.",
+  audit: 'A file that gets a JSON line for each call, or "-" for stdout.',
+  oidc: "Accept the access tokens of an OpenID provider.",
+  limits: "What one user may use of one replica.",
+};
+
+const OIDC = {
+  issuer: "The provider's issuer URL.",
+  audience: "What a token's aud claim must name. Required.",
+  profileClaim: "The claim that names the user's profile. A token without a declared one is refused.",
+};
+
+const LIMITS = {
+  bodyBytes: "The size of one request. Default: 16777216.",
+  callsPerSecond: "Requests a second, with bursts of twice as many. Default: 200.",
+  openRequests: "Requests and streams that are open at once. Default: 1000.",
+  sessions: "Sessions at once. Default: 200.",
+  processes: "Server processes at once. Default: 100.",
+  idleMs: "How long an unused session or server is kept. Default: 1800000.",
+  transferMs: "Time allowed to send a request's body, or to read a response. Default: 60000.",
+  drainMs: "How long open calls may take after SIGTERM. Default: 60000.",
+};
+
 const PROFILES = "The profiles that serve this entry. Default: all.";
 
 const PROFILE = {

@@ -24,6 +24,9 @@ export type Option = NonNullable<ParseArgsConfig["options"]>[string] & {
   value?: string;
 };
 
+/** A command that declares `user` is run with that user's origin. */
+export const USER_OPTION: Option = { type: "string", value: "NAME", help: "For this user of mcp-facade serve" };
+
 export interface CommandInput {
   origin: Origin;
   args: string[];

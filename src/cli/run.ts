@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import type { Origin } from "../config/origin.ts";
 import type { Selection } from "../config/select.ts";
+import { userOrigin } from "../serve/http/user-origin.ts";
 import { warn } from "../serve/warn.ts";
 import { messageOf } from "../text/message.ts";
 import { nearest } from "../text/nearest.ts";
@@ -22,6 +23,8 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
   secret: { summary: "Set, list or remove secrets", load: () => import("./commands/secret.ts") },
   login: { summary: "Log in to a server with OAuth", load: () => import("./commands/login.ts") },
   logout: { summary: "Delete a server's OAuth tokens", load: () => import("./commands/logout.ts") },
+  serve: { summary: "Serve a team over HTTP", load: () => import("./commands/serve.ts") },
+  token: { summary: "Create, list or revoke the tokens for serve", load: () => import("./commands/token.ts") },
   tools: { summary: "List the tools that a host is given", load: () => import("./commands/tools.ts") },
   discover: { summary: "Search the tools of all servers", load: () => import("./commands/discover.ts") },
   describe: { summary: "Show a tool's whole definition", load: () => import("./commands/describe.ts") },
@@ -109,6 +112,9 @@ async function runCommand(name: string, command: Command, args: string[], origin
   const { config, profile, server, only } = values as Selection;
   if (server !== undefined && only !== undefined) throw new UsageError("give only one of --server and --only");
   const selection = { config, profile, server, only };
+  const { user } = values;
+  if (user === "") throw new UsageError("--user needs a name");
+  if (typeof user === "string") origin = userOrigin(origin, user);
   return command.run({ origin, args: positionals, options: values, json: values.json === true, selection });
 }
 

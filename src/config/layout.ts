@@ -8,7 +8,7 @@ import { type Settings, settingFields } from "./schema.ts";
 /** The name of the built-in server, in any letter case. */
 export const FACADE = "facade";
 
-const SPECIAL_KEYS = ["$defaults", "$profiles"];
+const SPECIAL_KEYS = ["$defaults", "$profiles", "$serve"];
 const POLICY_KEYS = ["allow", "deny", "confirm", "readOnly"];
 /** Where OpenCode and Zed keep their servers. */
 const IMPORTED_SECTIONS = ["mcp", "context_servers"];
@@ -21,6 +21,8 @@ export interface Layout {
   defaults: Settings;
   /** The value of `$profiles`. */
   profiles: JsonNode | undefined;
+  /** The value of `$serve`. */
+  serve: JsonNode | undefined;
   /** Every entry, in the file's order, duplicates too. */
   entries: JsonNode[];
   isHostFile: boolean;
@@ -59,6 +61,7 @@ export function readLayout(root: JsonNode): Layout {
   const defaults = special.get("$defaults");
   return {
     profiles: special.get("$profiles"),
+    serve: special.get("$serve"),
     defaults: defaults ? readFields(membersOf(defaults), settingFields) : {},
     entries,
     isHostFile,

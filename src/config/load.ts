@@ -41,6 +41,7 @@ export function configIn(root: JsonNode, origin: Origin): Config {
     facade,
     defaults: layout.defaults,
   };
+  if (layout.serve) config.serve = layout.serve;
   if (layout.profiles) config.profiles = readProfiles(layout.profiles);
 
   const results = layout.entries.map((node) => ({ node, result: readResult(node, layout, origin) }));

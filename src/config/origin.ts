@@ -1,4 +1,5 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { digestOf } from "../text/digest.ts";
 import { takeForwarded } from "./forwarded.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -26,6 +27,11 @@ export function makeOrigin(given: Omit<Origin, "forwarded" | "home">): Origin {
 
 export function homeOf(given: Pick<Origin, "env" | "cwd" | "userHome">): string {
   return absolutePath(given.env.MCP_FACADE_HOME || "~/.omp/agent/mcp-facade", given);
+}
+
+/** Where one process serves several people, each has a folder of their own in the home. */
+export function ownFolder({ home, user }: Pick<Origin, "home" | "user">): string {
+  return user === undefined ? home : join(home, "users", digestOf(user));
 }
 
 /** A path as the user typed it. */

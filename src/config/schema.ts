@@ -5,7 +5,7 @@ import * as z from "zod/mini";
 // in scripts/config-schema.ts, where they cost nothing at start-up.
 
 /** A longer delay overflows a timer, which then fires at once. */
-const MAX_INT = 2 ** 31 - 1;
+export const MAX_INT = 2 ** 31 - 1;
 /** Bounds the work of matching one name. */
 const MAX_GLOB = 256;
 
@@ -13,7 +13,7 @@ const MAX_GLOB = 256;
 export const EXACT_VERSION = /^\d+\.\d+\.\d+(-[\w.-]+)?(\+[\w.-]+)?$/;
 
 const string = z.string("must be a string");
-const filled = string.check(z.minLength(1, "must not be empty"));
+export const filled = string.check(z.minLength(1, "must not be empty"));
 const boolean = z.boolean("must be true or false, without quotes");
 const globs = z.array(
   filled.check(z.maxLength(MAX_GLOB, `must have at most ${MAX_GLOB} characters`)),
@@ -129,7 +129,7 @@ export type Values<F extends Fields> = { [Key in keyof F]?: z.infer<F[Key]> };
 export type Settings = Values<typeof settingFields>;
 export type EntrySettings = Values<typeof entryFields>;
 
-function wholeNumber(max: number, min = 1): z.ZodMiniInt {
+export function wholeNumber(max: number, min = 1): z.ZodMiniInt {
   const error = `must be a whole number from ${min} to ${max}, without quotes`;
   return z.int(error).check(z.minimum(min, error), z.maximum(max, error));
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../disk/replace.ts";
 import { LocatedError, member, readJsonc } from "./jsonc.ts";
-import type { Origin } from "./origin.ts";
+import { type Origin, ownFolder } from "./origin.ts";
 
 const FORMAT = "1";
 
@@ -43,5 +43,18 @@ export function writeSecrets(secrets: Map<string, string>, origin: Origin): void
 }
 
 export function secretsFile(origin: Origin): string {
-  return join(origin.home, "secrets.json");
+  return join(ownFolder(origin), "secrets.json");
+}
+
+/** The secrets that an origin's servers can use. A user's own replace the shared ones. */
+export function usableSecrets(origin: Origin): Map<string, string> {
+  return new Map(ownersOf(origin).flatMap((owner) => [...readSecrets(owner)]));
+}
+
+export function secretsFiles(origin: Origin): string[] {
+  return ownersOf(origin).map(secretsFile);
+}
+
+function ownersOf(origin: Origin): Origin[] {
+  return origin.user === undefined ? [origin] : [{ ...origin, user: undefined }, origin];
 }

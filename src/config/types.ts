@@ -1,3 +1,4 @@
+import type { JsonNode } from "./jsonc.ts";
 import type { Settings } from "./schema.ts";
 
 /** A config file after validation, with every default filled in. */
@@ -21,6 +22,8 @@ export interface Config {
   facade: ServerSettings;
   /** Those that `$profiles` declares. */
   profiles?: Map<string, Profile>;
+  /** `$serve` as written. Only `serve` reads it. */
+  serve?: JsonNode;
   /** The profile that has been applied. */
   profile?: string;
 }

@@ -2,7 +2,7 @@ import { basename, dirname, isAbsolute, resolve, sep } from "node:path";
 import { secretsInUpstream, secretsInValue } from "./credentials.ts";
 import { ConfigError } from "./error.ts";
 import { expandHome, type Origin } from "./origin.ts";
-import { readSecrets, secretsFile, UNMASKED } from "./secrets.ts";
+import { secretsFile, UNMASKED, usableSecrets } from "./secrets.ts";
 import type { HttpConfig, ModuleConfig, ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
 
 /** `$${`, a whole reference, or a `${` that starts a malformed one. A default may hold one more level of braces. */
@@ -100,7 +100,7 @@ function commandValue(command: string, path: string, { outputs, commands, secret
 }
 
 function secretValue(name: string, scope: Scope): string | undefined {
-  scope.store ??= readSecrets(scope.origin);
+  scope.store ??= usableSecrets(scope.origin);
   const value = scope.store.get(name);
   if (value && !name.endsWith(UNMASKED)) scope.secrets.push(value);
   return value;

@@ -36,6 +36,8 @@ export interface TracedCall {
   ms?: number;
   result?: Json | undefined;
   error?: unknown;
+  /** It was refused, or its server could not start. */
+  wasNotSent?: boolean;
 }
 
 const MAX_PREFIX_LENGTH = 1000;

@@ -248,6 +248,11 @@ export class Server {
     }
   }
 
+  /** For a session that goes on from an earlier one, whose servers are gone. */
+  noteLostState(ending: string): void {
+    this.lostState = ending;
+  }
+
   /** What the next result has to say, once, if the server has lost its state since this session last used it. */
   takeNotice(): string | undefined {
     const { lostState } = this;

@@ -14,5 +14,5 @@ export function traceUnsent(gateway: Gateway, tool: string, args: Json, error: u
   if (gateway.tracers.size === 0 || traced.has(error as object)) return;
   const call = { call: ++gateway.lastCall, server: gateway.serversFor(tool)[0]?.name, tool, args };
   trace(gateway, call);
-  trace(gateway, { ...call, ms: 0, error });
+  trace(gateway, { ...call, ms: 0, error, wasNotSent: true });
 }

@@ -1,12 +1,11 @@
 import { join } from "node:path";
-import type { Origin } from "../config/origin.ts";
+import { type Origin, ownFolder } from "../config/origin.ts";
 import { CONFIG_NAME } from "../config/paths.ts";
-import { digestOf } from "../text/digest.ts";
 import { fingerprint, shortFingerprint } from "../text/fingerprint.ts";
 
 /** A folder of the home. Where one process serves several people, each has their own. */
-export function folderOf({ home, user }: Origin, folder: string): string {
-  return user === undefined ? join(home, folder) : join(home, "users", digestOf(user), folder);
+export function folderOf(origin: Origin, folder: string): string {
+  return join(ownFolder(origin), folder);
 }
 
 /** A server's file in such a folder. A name that isn't safe as a file name is made so. */

@@ -16,6 +16,7 @@ const HEADER = /^\{"entry":"[^"]+","launch":"[^"]+"\}\n/;
 /** What a log is found by: an entry, and its launch unless that could not be made. */
 export interface LogOwner {
   entry: string;
+  crossesUsers?: boolean;
   catalog?: { key: string; place: { folders: string[] } };
 }
 
@@ -63,6 +64,11 @@ export class StderrLog {
     this.isCut ||= this.held.length + chunk.length > HELD_BYTES;
     this.held = Buffer.concat([this.held, chunk]).subarray(-HELD_BYTES);
     this.timer ??= setTimeout(() => this.flush(), SAVE_DELAY_MS).unref();
+  }
+
+  /** What an error may show of it. A log that several users have caused is for the operator alone. */
+  excerpt(): string {
+    return this.owner.crossesUsers ? "" : this.tail(TAIL_CHARS);
   }
 
   tail(chars: number = TAIL_CHARS): string {

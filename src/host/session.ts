@@ -98,7 +98,8 @@ export class Session {
     return this.gateway.close();
   }
 
-  private async serve(request: IncomingRequest): Promise<Json> {
+  /** For a request whose id need not be unique in the session. Any other goes to `peer`. */
+  async serve(request: IncomingRequest): Promise<Json> {
     this.gateway.checkConfig();
     if (request.method === "initialize") return this.initialize(request.params);
     const meta = request.params.get("_meta");

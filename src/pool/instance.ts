@@ -50,7 +50,7 @@ export class Instance {
     /** The borrower that came last. Its settings hold for what is no session's, also after it has left. */
     private latest: Borrower,
     readonly secrets: Set<string>,
-    pool: Pick<Lifecycle, "predecessors" | "stopped">,
+    pool: Pick<Lifecycle, "admit" | "predecessors" | "stopped">,
   ) {
     for (const secret of launch.secrets) secrets.add(secret);
     this.stored = new StoredCatalogs(store, launch);

@@ -7,6 +7,8 @@ import { CredentialError, NotRunError, SessionLostError, type Upstream } from ".
 import { Cancellation } from "../wire/cancellation.ts";
 
 export interface Lifecycle {
+  /** Throws if no new connection may be made now. */
+  admit(): void;
   open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream>;
   /** A new connection is up, and the requests that waited for it are about to be sent. */
   opened(): void;
@@ -142,6 +144,7 @@ export class LazyUpstream {
     if (waitMs > 0) {
       throw new NotRunError(`${this.failure}\nIt keeps failing, and is not tried again for ${seconds(waitMs + 50)}.`);
     }
+    this.lifecycle.admit();
     const cancellation = new Cancellation();
     const open = async (): Promise<Upstream> => {
       if (cancellation.reason) throw cancellation.reason;

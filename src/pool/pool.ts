@@ -28,6 +28,8 @@ export class Pool {
   constructor(
     private readonly role: Role = "alone",
     private readonly instanceGone?: () => void,
+    /** Throws a NotRunError to keep a launch from starting. */
+    private readonly admit?: (launch: Launch) => void,
   ) {}
 
   /** The instance for a launch: a new one, unless the launch is shared and another session has it already. */
@@ -76,6 +78,7 @@ export class Pool {
     const secrets = this.secrets.get(owner) ?? new Set<string>();
     this.secrets.set(owner, secrets);
     const instance: Instance = new Instance(launch, this.catalogs, this.role, borrower, secrets, {
+      admit: () => this.admit?.(launch),
       predecessors: () =>
         [...this.instances].flatMap((each) => (each.launch.entry === launch.entry ? each.link.stopping : [])),
       stopped: () => this.forgetIfGone(instance),

@@ -6,7 +6,7 @@ import { placeOf } from "../cache/place.ts";
 import { childEnvironment, TARGET_NAMES } from "../config/environment.ts";
 import { inheritedFrom, withoutWindow } from "../config/inherited.ts";
 import type { Environment, Origin } from "../config/origin.ts";
-import { secretsFile } from "../config/secrets.ts";
+import { secretsFiles } from "../config/secrets.ts";
 import type { ServerConfig, UpstreamConfig } from "../config/types.ts";
 import { expandUpstream } from "../config/variables.ts";
 import { fileStamp } from "../disk/stamp.ts";
@@ -37,6 +37,8 @@ export interface Launch extends Offer {
   /** With the folder and environment that the server starts from. */
   origin: Origin;
   isShared: boolean;
+  /** Several people may be using it, so nothing that it says outside a result is any one user's. */
+  crossesUsers: boolean;
   /** Equal for launches that one process can serve. */
   key: string;
   catalog: Setting;
@@ -57,13 +59,14 @@ const TOOLBOX_SWITCHES = ["OMC_DISABLE_TOOLS", "OMC_INTEROP_TOOLS_ENABLED"];
 /** Throws a ConfigError for a missing variable or secret. */
 export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer): Launch {
   const { name, file, share, pin } = server;
-  const given = share === "everyone" ? { ...session, user: undefined } : session;
+  const crossesUsers = share === "everyone" && session.user !== undefined;
+  const given = crossesUsers ? withoutUser(session) : session;
   const { capabilities, legacyVersion } = share ? sharedOffer(share) : hostOffer;
   const offer: Offer = { capabilities, legacyVersion };
   const sources: Launch["sources"] = [];
   // Stamped before it is read, so that a change in between is not missed.
   const dependOn = (source: string): void => void sources.push([source, fileStamp(source)]);
-  if (JSON.stringify(server.upstream).includes("${secret:")) dependOn(secretsFile(given));
+  if (JSON.stringify(server.upstream).includes("${secret:")) secretsFiles(given).forEach(dependOn);
   const { upstream, secrets, commands } = expandUpstream(server, given);
   const child = "command" in upstream || "module" in upstream ? upstream : undefined;
   const origin = child ? startingOrigin(given, child.cwd, share) : given;
@@ -113,6 +116,7 @@ export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer
     origin,
     ...offer,
     isShared: Boolean(share),
+    crossesUsers,
     catalog,
     sources,
     // Lists never need it, and a whole environment takes a while to hash.
@@ -150,6 +154,11 @@ function startingOrigin(origin: Origin, ownFolder: string | undefined, share: Se
   const cwd = isNeutral ? neutralFolder(origin) : origin.cwd;
   if (!share) return isNeutral ? { ...origin, cwd } : origin;
   return { ...origin, cwd, env: withoutWindow(origin.env, isNeutral ? undefined : cwd) };
+}
+
+function withoutUser(origin: Origin): Origin {
+  const common = { ...origin, user: undefined };
+  return { ...common, cwd: neutralFolder(common) };
 }
 
 function sharedOffer(share: ServerConfig["share"]): Offer {

@@ -91,8 +91,12 @@ export class Peer<Context = never> {
   }
 
   receive(message: Json, context?: Context): void {
-    const reply = message.kind === "array" ? this.handleBatch(message, context) : this.handle(message, context);
-    reply?.then((answer) => answer && this.post(answer, this.handlers.replyContext?.(message)));
+    this.respond(message, context)?.then((reply) => reply && this.post(reply, this.handlers.replyContext?.(message)));
+  }
+
+  /** Receives a message, and leaves it to the caller to send the reply. A cancelled request has none. */
+  respond(message: Json, context?: Context): Promise<Json | undefined> | undefined {
+    return message.kind === "array" ? this.handleBatch(message, context) : this.handle(message, context);
   }
 
   /** The connection is gone: fails our requests and cancels theirs. */
@@ -213,10 +217,10 @@ function idInEdges(edges: string): Json | undefined {
   return id?.[1] && edges.includes('"jsonrpc"') ? Json.parse(id[1]) : undefined;
 }
 
-function isId(id: Json): boolean {
+export function isId(id: Json): boolean {
   return id.kind === "number" || id.kind === "string";
 }
 
-function failure(id: Json, error: RpcError): Json {
+export function failure(id: Json, error: RpcError): Json {
   return Json.object({ jsonrpc: VERSION, id, error: error.body });
 }

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import { createInterface, type Interface } from "node:readline";
+import { ConfigError } from "../../config/error.ts";
 import type { Origin } from "../../config/origin.ts";
 import { selectConfig } from "../../config/select.ts";
 import type { Config, ServerConfig } from "../../config/types.ts";
@@ -11,7 +12,7 @@ import { readyToExit } from "../../time/exit.ts";
 import { accountOf } from "../../upstreams/auth/oauth/account.ts";
 import { authorize } from "../../upstreams/auth/oauth/authorize.ts";
 import { resolveUpstream } from "../../upstreams/exec.ts";
-import type { Command } from "../command.ts";
+import { type Command, USER_OPTION } from "../command.ts";
 import { openBrowser } from "../terminal/browser.ts";
 import { note, print, printJson, styled } from "../terminal/output.ts";
 import { SIGNALS, withGateway } from "../with-gateway.ts";
@@ -23,12 +24,15 @@ export const command: Command = {
     "Gateways that are running use the login at once, and refresh it by themselves.",
   options: {
     "no-browser": { type: "boolean", help: "Only print the address, to open it on any machine" },
+    user: USER_OPTION,
     scope: { type: "string", value: "SCOPES", help: "Ask for these scopes as well, with spaces between" },
   },
   arity: [1, 1],
   async run({ args: [name], options, json, selection, origin }) {
     const config = selectConfig({ ...selection, server: name }, origin);
     const server = config.servers[0] as ServerConfig;
+    if (origin.user !== undefined && server.share === "everyone")
+      throw new ConfigError(`"${server.name}" is shared by everyone, so it has one login: leave out --user`);
     await login(server, origin, { browser: !options["no-browser"], scope: options.scope as string | undefined });
     if (!json) print(styled("green", `Logged in to ${server.name}.`));
     const outcome = await fetchCatalog(config, origin);

@@ -6,12 +6,13 @@ import { accountOf } from "../../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../../upstreams/auth/oauth/forget.ts";
 import { resolveUpstream } from "../../upstreams/exec.ts";
 import { launchOf, NO_OFFER } from "../../upstreams/launch.ts";
-import type { Command } from "../command.ts";
+import { type Command, USER_OPTION } from "../command.ts";
 import { print, printJson } from "../terminal/output.ts";
 
 export const command: Command = {
   synopsis: "SERVER",
   about: "Deletes a server's OAuth tokens from this machine. Gateways that are running stop sending them at once.",
+  options: { user: USER_OPTION },
   arity: [1, 1],
   async run({ args: [name], json, selection, origin }) {
     const server = selectConfig({ ...selection, server: name }, origin).servers[0] as ServerConfig;

@@ -39,6 +39,9 @@ async function restart(gateway: Gateway, args: Json): Promise<Json> {
   if (server.builtIn) {
     throw new GatewayError(`"${server.name}" is the gateway itself, which only the host can restart.`);
   }
+  if (server.lease?.launch.crossesUsers) {
+    throw new GatewayError(`"${server.name}" is shared with other users, so it cannot be restarted from here.`);
+  }
   await server.restart();
   return textResult(`Server "${server.name}" was restarted, and has ${server.tools?.permitted.length} tools.`);
 }

@@ -233,6 +233,8 @@ export class Connection {
       this.calls.get(token)?.timer?.restart();
       this.throttles.progress.pass(token, () => this.calls.get(token)?.caller.notify(method, params));
     } else if (method === "notifications/message" || method === "notifications/elicitation/complete") {
+      // It may be a late word about another user's call.
+      if (!call && this.context.launch.crossesUsers) return;
       if ((call || !taskId) && this.throttles.logs.admits()) this.callerFor(call)?.notify(method, params);
     } else if (method === "notifications/resources/updated") {
       this.throttles.updates.pass(params.get("uri")?.text, () => this.context.notification(method, params));

@@ -18,7 +18,8 @@ export function mirroredHeaders(message: Json, tool: ToolDefinition | undefined)
     method === "resources/read" ? "uri" : method.startsWith("tasks/") ? "taskId" : "name",
   )?.string;
   if (name !== undefined) headers["mcp-name"] = encode(name);
-  mirrorArguments(tool?.inputSchema, params.get("arguments"), headers);
+  for (const [header, value] of mirroredArguments(tool?.inputSchema, params.get("arguments")))
+    if (value) headers[header] = encode(value.string ?? value.text);
   return headers;
 }
 
@@ -39,14 +40,15 @@ export function headerProblem({ inputSchema }: ToolDefinition): string | undefin
   return problem;
 }
 
-function mirrorArguments(schema: unknown, value: Json | undefined, headers: Record<string, string>): void {
-  if (!value || !isRecord(schema)) return;
+/** Each header that a schema asks for, with the argument that it repeats, if that is given and has a plain value. */
+export function* mirroredArguments(schema: unknown, value: Json | undefined): Generator<[string, Json | undefined]> {
+  if (!isRecord(schema)) return;
   const name = schema["x-mcp-header"];
-  if (typeof name === "string" && HEADER_NAME.test(name) && ["string", "number", "boolean"].includes(value.kind)) {
-    headers[`mcp-param-${name.toLowerCase()}`] = encode(value.string ?? value.text);
-  }
+  const isPlain = value && ["string", "number", "boolean"].includes(value.kind);
+  if (typeof name === "string" && HEADER_NAME.test(name))
+    yield [`mcp-param-${name.toLowerCase()}`, isPlain ? value : undefined];
   if (!isRecord(schema.properties)) return;
-  for (const [key, property] of Object.entries(schema.properties)) mirrorArguments(property, value.get(key), headers);
+  for (const [key, property] of Object.entries(schema.properties)) yield* mirroredArguments(property, value?.get(key));
 }
 
 function encode(value: string): string {

@@ -18,7 +18,7 @@ export function processChannel(
   const writer = new LineWriter(child.stdin);
   let unreadBytes = 0;
   const evidence = (): string => {
-    const tail = log.tail();
+    const tail = log.excerpt();
     return tail && `\nThe end of its log:\n${tail}`;
   };
   const fail = (what: string): void => sink.closed(new Error(`it ${what}${evidence()}`));

@@ -6,10 +6,12 @@ import { LoginRequiredError } from "../../upstream.ts";
 export function loginRequired({ name, file, origin }: Account, cause: string, scope?: string): LoginRequiredError {
   const config = file !== findConfig(undefined, { ...origin, env: {} }) && file;
   const options = [...(config ? ["--config", quoted(config)] : []), ...(scope ? [`--scope=${quoted(scope)}`] : [])];
+  if (origin.user !== undefined) options.push(`--user=${quoted(origin.user)}`);
+  const who = origin.user === undefined ? "The user" : "Whoever runs this gateway";
   const words = name.startsWith("-") ? [...options, "--", quoted(name)] : [quoted(name), ...options];
   const home = origin.env.MCP_FACADE_HOME ? `, with MCP_FACADE_HOME set to ${origin.home}` : "";
   return new LoginRequiredError(
-    `${cause}. The user should run this in a terminal${home}:\nmcp-facade login ${words.join(" ")}`,
+    `${cause}. ${who} should run this in a terminal${home}:\nmcp-facade login ${words.join(" ")}`,
   );
 }
 

@@ -1,0 +1,8 @@
+/** What a bearer token stands for. */
+export interface Grant {
+  user: string;
+  profile: string | undefined;
+  /** In milliseconds since 1970. Calls that are open by then still finish. */
+  expiresAt: number;
+  isRevoked(): boolean;
+}

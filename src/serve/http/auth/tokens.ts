@@ -1,0 +1,63 @@
+import { createHash, randomBytes } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { ConfigError } from "../../../config/error.ts";
+import { replaceFile } from "../../../disk/replace.ts";
+import type { Grant } from "./grant.ts";
+
+export const TOKEN_PREFIX = "mcpf_";
+const ID_LENGTH = 12;
+const recordSchema = z.object({ user: z.string(), profile: z.optional(z.string()), createdAt: z.string() });
+
+export type TokenRecord = z.infer<typeof recordSchema> & { id: string };
+
+/** Named tokens. Each is a file that is named for its hash, so that commands and replicas need no lock. */
+export class TokenStore {
+  private readonly folder: string;
+
+  constructor(home: string) {
+    this.folder = join(home, "serve", "tokens");
+  }
+
+  create(user: string, profile: string | undefined): string {
+    const token = TOKEN_PREFIX + randomBytes(32).toString("base64url");
+    const record = { user, profile, createdAt: new Date().toISOString() };
+    replaceFile(this.fileOf(token), `${JSON.stringify(record)}\n`, { mode: 0o600 });
+    return token;
+  }
+
+  list(): TokenRecord[] {
+    return this.names()
+      .map((name) => ({ id: name.slice(0, ID_LENGTH), ...read(join(this.folder, name)) }))
+      .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  }
+
+  revoke(id: string): void {
+    for (const name of this.names()) if (name.startsWith(id)) rmSync(join(this.folder, name), { force: true });
+  }
+
+  grantOf(token: string): Grant | undefined {
+    const file = this.fileOf(token);
+    if (!existsSync(file)) return undefined;
+    const { user, profile } = read(file);
+    return { user, profile, expiresAt: Number.POSITIVE_INFINITY, isRevoked: () => !existsSync(file) };
+  }
+
+  private names(): string[] {
+    return existsSync(this.folder) ? readdirSync(this.folder).filter((name) => name.endsWith(".json")) : [];
+  }
+
+  private fileOf(token: string): string {
+    return join(this.folder, `${createHash("sha256").update(token).digest("hex")}.json`);
+  }
+}
+
+function read(file: string): z.infer<typeof recordSchema> {
+  const text = readFileSync(file, "utf8");
+  try {
+    return recordSchema.parse(JSON.parse(text));
+  } catch (error) {
+    throw new ConfigError(`${file} is not a token's record; delete it`, { cause: error });
+  }
+}

@@ -1,0 +1,146 @@
+import { Json } from "../../wire/json.ts";
+import { isId } from "../../wire/peer.ts";
+import { LEGACY_VERSIONS } from "../../wire/protocol.ts";
+import type { Exchange } from "./exchange.ts";
+import type { SessionIds } from "./legacy/session-ids.ts";
+import { LegacyWindow } from "./legacy/window.ts";
+import { ModernWindow } from "./modern.ts";
+import { isModern, modernRequest } from "./modern-headers.ts";
+import { overLimit, Refusal } from "./refusal.ts";
+import type { Shared, Window } from "./window.ts";
+
+const MAX_BATCH = 1000;
+
+/** `/mcp`: finds or opens the window that a request belongs to. */
+export class Endpoint {
+  /** By session id. */
+  private readonly legacy = new Map<string, LegacyWindow>();
+  /** By owner. */
+  private readonly modern = new Map<string, ModernWindow>();
+
+  constructor(
+    private readonly shared: Shared,
+    private readonly ids: SessionIds,
+  ) {}
+
+  get windows(): Window[] {
+    return [...this.legacy.values(), ...this.modern.values()];
+  }
+
+  /** Resolves to the reply that was sent, if there was one. */
+  post(exchange: Exchange, message: Json): Promise<Json | undefined> | undefined {
+    if (isModern(exchange, message)) return this.postModern(exchange, message);
+    const ids = requestIds(message);
+    if (ids.length > 0) admit(exchange, ids.length);
+    const [id] = ids;
+    if (id && message.get("method")?.string === "initialize") return this.initialize(exchange, id, message);
+    return this.legacyWindow(exchange).post(exchange, message, ids);
+  }
+
+  get(exchange: Exchange): void {
+    requireSessionFor(exchange);
+    admit(exchange, 1);
+    this.legacyWindow(exchange).listen(exchange);
+  }
+
+  async delete(exchange: Exchange): Promise<void> {
+    const id = requireSessionFor(exchange);
+    const window = this.legacy.get(id);
+    if (window?.owner !== exchange.owner && !this.ids.open(exchange.owner, id)) throw unknownSession();
+    this.legacy.delete(id);
+    await window?.close();
+    this.ids.end(id);
+    exchange.response.writeHead(200).end();
+  }
+
+  /** Closes the windows that pass the test. Their clients can still come back, as to another replica. */
+  async closeWhere(test: (window: Window) => boolean): Promise<void> {
+    const closing: Promise<void>[] = [];
+    for (const windows of [this.legacy, this.modern]) {
+      for (const [key, window] of windows) if (test(window) && windows.delete(key)) closing.push(window.close());
+    }
+    await Promise.all(closing);
+  }
+
+  private postModern(exchange: Exchange, message: Json): Promise<Json> | undefined {
+    // A modern client cancels by disconnecting, and has nothing else to tell.
+    if (message.get("method") && !message.get("id")) return void exchange.response.writeHead(202).end();
+    const request = modernRequest(exchange, message);
+    admit(exchange, 1);
+    const { owner } = exchange;
+    let window = this.modern.get(owner);
+    if (!window) {
+      exchange.user.admitSession();
+      window = new ModernWindow(this.shared, exchange);
+      this.modern.set(owner, window);
+    }
+    return window.post(exchange, request);
+  }
+
+  private async initialize(exchange: Exchange, id: Json, message: Json): Promise<Json | undefined> {
+    const params = message.get("params");
+    if (params?.kind !== "object") throw new Refusal(400, 'initialize needs "params", an object.');
+    const sessionId = this.ids.seal(exchange.owner, params);
+    const reply = await this.open(exchange, sessionId).initialize(id, params);
+    exchange.response.setHeader("mcp-session-id", sessionId);
+    exchange.finish(reply);
+    return reply;
+  }
+
+  private legacyWindow(exchange: Exchange): LegacyWindow {
+    const id = exchange.header("mcp-session-id");
+    if (id === undefined) throw new Refusal(400, "The Mcp-Session-Id header is missing. Send initialize first.");
+    const version = exchange.header("mcp-protocol-version");
+    if (version !== undefined && !LEGACY_VERSIONS.includes(version))
+      throw new Refusal(400, `In a session, MCP-Protocol-Version must be one of ${LEGACY_VERSIONS.join(", ")}.`);
+    const window = this.legacy.get(id);
+    return window?.owner === exchange.owner ? window : this.takeOver(exchange, id);
+  }
+
+  private takeOver(exchange: Exchange, id: string): LegacyWindow {
+    const hello = this.ids.open(exchange.owner, id);
+    if (!hello) throw unknownSession();
+    const window = this.open(exchange, id);
+    void window.initialize(Json.of("taken over"), hello);
+    for (const server of window.session.gateway.upstreams) {
+      if (!server.config.share) server.noteLostState("was stopped when this session expired or left its replica,");
+    }
+    return window;
+  }
+
+  private open(exchange: Exchange, id: string): LegacyWindow {
+    exchange.user.admitSession();
+    const window = new LegacyWindow(this.shared, exchange);
+    this.legacy.set(id, window);
+    return window;
+  }
+}
+
+function admit({ user }: Exchange, count: number): void {
+  if (user.hasFullBuffers) throw overLimit("responses that you have not read", "transferMs");
+  user.admitCalls(count);
+}
+
+/** The ids of the requests in a message or batch. */
+function requestIds(message: Json): Json[] {
+  const ids: Json[] = [];
+  let count = 0;
+  for (const each of message.kind === "array" ? message.eachItem() : [message]) {
+    if (++count > MAX_BATCH) throw new Refusal(400, `A batch holds 1 to ${MAX_BATCH} messages.`);
+    const id = each.get("id");
+    if (id && isId(id) && each.get("method")) ids.push(id);
+  }
+  return ids;
+}
+
+/** Only a legacy session has a use for GET and DELETE. */
+function requireSessionFor(exchange: Exchange): string {
+  const id = exchange.header("mcp-session-id");
+  if (id === undefined) throw new Refusal(405, "Without a session, only POST is allowed.", { allow: "POST" });
+  return id;
+}
+
+/** Another user's session looks like one that never was. */
+function unknownSession(): Refusal {
+  return new Refusal(404, "This session is unknown, or has ended. Send initialize again.");
+}
