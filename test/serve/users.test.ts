@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { writeSecrets } from "../../src/config/secrets.ts";
+import { run } from "../support/host.ts";
 import { sandbox, tool } from "../support/sandbox.ts";
 import { connect, ERAS, QUESTION, serveMock, startServer, tokenFor } from "./server.ts";
 
@@ -52,8 +52,8 @@ test.each(ERAS.flatMap((era) => ["window", "project", "user"].map((share) => [er
     const { upstream } = box.mock();
     const env = { CHOICE: "${secret:choice}" };
     box.configure({ mock: { upstream: { ...upstream, env }, share, used: ["*"], maxResultChars: 5000 } });
-    writeSecrets(new Map([["choice", "the-shared-one"]]), { home: box.home });
-    writeSecrets(new Map([["choice", "the-one-of-ana"]]), { home: box.home, user: "ana" });
+    await run(box, ["secret", "set", "choice"], { input: "the-shared-one" });
+    await run(box, ["secret", "set", "choice", "--user", "ana"], { input: "the-one-of-ana" });
     const { url } = await startServer(box);
     const [ana, bo] = await Promise.all(["ana", "bo"].map((user) => connect(url, tokenFor(box, user), { era })));
 

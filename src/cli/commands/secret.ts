@@ -1,8 +1,8 @@
 import { ConfigError } from "../../config/error.ts";
 import { withEditLock } from "../../config/lock.ts";
-import { readSecrets, secretsFile, UNMASKED, writeSecrets } from "../../config/secrets.ts";
+import { readSecrets, secretsFile, UNMASKED, usableSecrets, writeSecrets } from "../../config/secrets.ts";
 import { nearest } from "../../text/nearest.ts";
-import { type Command, type CommandInput, UsageError } from "../command.ts";
+import { type Command, type CommandInput, USER_OPTION, UsageError } from "../command.ts";
 import { forgetAdded } from "../manage/added.ts";
 import { filesInUse, type SecretUse, secretUsesIn } from "../manage/secret-uses.ts";
 import { askHidden, readInput } from "../terminal/input.ts";
@@ -15,6 +15,7 @@ export const command: Command = {
   about:
     "Keeps the values of ${secret:NAME}. set reads the value from a hidden prompt or from stdin. Running servers get\n" +
     "it once their calls have finished. list shows no values, and exits 1 if the config or this project lacks a secret.",
+  options: { user: USER_OPTION },
   arity: [1, Number.POSITIVE_INFINITY],
   async run(input) {
     const [action, name, ...rest] = input.args;
@@ -56,11 +57,12 @@ async function set(name: string, input: CommandInput): Promise<number> {
 }
 
 function list(input: CommandInput): number {
-  const stored = readSecrets(input.origin);
+  const own = readSecrets(input.origin);
+  const stored = usableSecrets(input.origin);
   const uses = usesOf(input);
   const secrets = [...new Set([...stored.keys(), ...uses.map(({ secret }) => secret)])].sort().map((name) => {
     const isNeeded = uses.some((use) => use.secret === name && use.isNeeded);
-    const state = stored.has(name) ? "set" : isNeeded ? "missing" : "optional";
+    const state = own.has(name) ? "set" : stored.has(name) ? "shared" : isNeeded ? "missing" : "optional";
     return { name, state, usedBy: serversUsing(name, uses) };
   });
   const missing = secrets.filter(({ state }) => state === "missing");
@@ -76,7 +78,8 @@ function list(input: CommandInput): number {
       ]),
     );
     if (missing.length > 0) print("\nTo store what is missing:");
-    for (const { name } of missing) print(`  mcp-facade secret set ${name}`);
+    const whose = input.origin.user === undefined ? "" : " --user USER";
+    for (const { name } of missing) print(`  mcp-facade secret set ${name}${whose}`);
   }
   return missing.length > 0 ? 1 : 0;
 }
@@ -86,10 +89,10 @@ async function remove(name: string, input: CommandInput): Promise<number> {
   await withEditLock(origin, () => {
     const secrets = readSecrets(origin);
     if (!secrets.delete(name)) throw new Error(`There is no secret ${name}.${hint(name, [...secrets.keys()])}`);
-    forgetAdded([name], origin);
+    if (origin.user === undefined) forgetAdded([name], origin);
     writeSecrets(secrets, origin);
   });
-  const needing = usesOf(input).filter(({ isNeeded }) => isNeeded);
+  const needing = usesOf(input).filter(({ isNeeded }) => isNeeded && !usableSecrets(origin).has(name));
   const neededBy = serversUsing(name, needing);
   if (json) printJson({ name, removed: true, neededBy });
   else
