@@ -1,3 +1,4 @@
+import { isDeprecated } from "../schema/hints.ts";
 import { signature } from "../schema/signature.ts";
 import { clipped, oneLine } from "../text/line.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
@@ -25,8 +26,10 @@ const CAVEAT =
 /** One search result: `files__delete(path) [destructive] — Delete a file.` */
 export function hitLine(name: string, tool: ToolDefinition, marks: string[] = []): string {
   const destructive = tool.annotations?.destructiveHint === true && tool.annotations.readOnlyHint !== true;
-  const all = destructive ? ["destructive", ...marks] : marks;
-  return oneLine(`${signature(name, tool)}${all.length > 0 ? ` [${all.join(", ")}]` : ""} — ${summary(tool)}`);
+  const text = summary(tool);
+  const deprecated = isDeprecated(tool) && !/deprecated/i.test(text);
+  const all = [...(deprecated ? ["deprecated"] : []), ...(destructive ? ["destructive"] : []), ...marks];
+  return oneLine(`${signature(name, tool)}${all.length > 0 ? ` [${all.join(", ")}]` : ""} — ${text}`);
 }
 
 /** A few words on what a tool does: from its description, else its title, else its name. */

@@ -1,6 +1,7 @@
 import { type OutputUnit, Validator } from "@cfworker/json-schema";
 import { clipped, oneLine } from "../text/line.ts";
 import { nearest } from "../text/nearest.ts";
+import { isRecord } from "../text/record.ts";
 import { withinTime } from "../time/time-box.ts";
 import type { Json } from "../wire/json.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
@@ -26,9 +27,13 @@ const CONTAINERS = new Set([
 /** What keeps the arguments from fitting the tool's schema, and how to call it. Undefined if they fit. */
 export function describeMisfit(name: string, tool: ToolDefinition, args: Json): string | undefined {
   const errors = schemaErrors(tool, args);
-  if (errors.length === 0) return undefined;
   const known = [...parameterNames(tool.inputSchema).keys()];
   const unknownKeys = known.length === 0 ? [] : [...args.members().keys()].filter((key) => !known.includes(key));
+  // A schema that doesn't forbid other arguments still doesn't name them. One that describes them does.
+  const { additionalProperties, patternProperties } = tool.inputSchema;
+  const invitesOthers =
+    patternProperties || (isRecord(additionalProperties) && Object.keys(additionalProperties).length > 0);
+  if (errors.length === 0 && (unknownKeys.length === 0 || invitesOthers)) return undefined;
   const problems = new Set([
     ...errors.filter((error) => isWorthSaying(error, errors)).map(explain),
     ...unknownKeys.slice(0, MAX_PROBLEMS).map((key) => {

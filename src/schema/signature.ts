@@ -1,16 +1,19 @@
 import { oneLine } from "../text/line.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
-import { type Detail, nameNotation, typeNotation } from "./notation.ts";
+import { isDeprecated } from "./hints.ts";
+import { BRIEF, type Detail, memberNotation } from "./notation.ts";
 import { parametersOf } from "./parameters.ts";
 import { resolverFor } from "./refs.ts";
 
 /** Optional parameters are shown while the list stays within this many characters. */
-const OPTIONAL_BUDGET = 130;
+const OPTIONAL_BUDGET = 123;
 /** Required ones are all shown, short of a list that no real tool comes near. */
 const REQUIRED_BUDGET = 1500;
 
-const FULL: Detail = { enumLength: 240, fields: true };
-const BRIEF: Detail = { enumLength: 44, fields: false };
+/** A parameter shows fewer levels of its objects if it would be longer than this. */
+const PARAMETER_BUDGET = 320;
+
+const FULL: Detail = { enumLength: 240, depth: 3 };
 
 /**
  * How to call a tool, on one line: `create_issue(owner, repo, title, body?, labels?: string[], …)`.
@@ -19,15 +22,20 @@ const BRIEF: Detail = { enumLength: 44, fields: false };
 export function signature(name: string, tool: ToolDefinition): string {
   const resolve = resolverFor(tool.inputSchema);
   const { properties, required, certain, hasAlternatives } = parametersOf(tool.inputSchema, resolve);
-  const names = [...required, ...[...properties.keys()].filter((key) => !required.has(key))];
+  const names = [...new Set([...required, ...properties.keys()])];
+  const current = names.filter((key) => required.has(key) || !isDeprecated(properties.get(key) ?? {}));
 
+  const notation = (key: string, detail: Detail): string => {
+    const text = memberNotation(key, properties.get(key) ?? {}, required.has(key), resolve, detail);
+    const isShortened = text.length > PARAMETER_BUDGET && detail.depth > 0;
+    return isShortened ? notation(key, { ...detail, depth: detail.depth - 1 }) : text;
+  };
   const fitting = (optionalDetail: Detail): string[] => {
     const parameters: string[] = [];
     let length = 0;
-    for (const key of names) {
+    for (const key of current) {
       const needed = required.has(key);
-      const type = typeNotation(properties.get(key) ?? {}, resolve, needed ? FULL : optionalDetail);
-      const parameter = `${nameNotation(key)}${needed ? "" : "?"}${type === "string" ? "" : `: ${type}`}`;
+      const parameter = notation(key, needed ? FULL : optionalDetail);
       length += parameter.length + ", ".length;
       if (length > (needed ? REQUIRED_BUDGET : OPTIONAL_BUDGET)) break;
       parameters.push(parameter);
@@ -36,7 +44,7 @@ export function signature(name: string, tool: ToolDefinition): string {
   };
   // Naming one more optional parameter is worth more than detail on the others.
   const full = fitting(FULL);
-  const shown = full.length === names.length ? full : fitting(BRIEF);
+  const shown = full.length === current.length ? full : fitting(BRIEF);
 
   const freeForm = names.length === 0 && certain.some((part) => part.additionalProperties || part.patternProperties);
   if (shown.length < names.length || hasAlternatives || freeForm) shown.push("…");

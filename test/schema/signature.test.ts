@@ -15,7 +15,21 @@ describe("signature", () => {
   });
 
   it.each([
-    [{ type: "integer" }, "number"],
+    [{ type: "integer", minimum: 0, maximum: Number.MAX_SAFE_INTEGER }, "int"],
+    [{ type: "integer", minimum: 1, maximum: 100 }, "int 1..100"],
+    [{ type: "number", exclusiveMinimum: 0, maximum: 1 }, "number >0 <=1"],
+    [{ type: "number", minimum: 0, exclusiveMinimum: true }, "number >0"],
+    [{ description: "Wait, in milliseconds", anyOf: [{ type: "number" }, { type: "null" }] }, "number ms"],
+    [{ type: "array", items: { type: "integer", minimum: 1 } }, "(int >=1)[]"],
+    [{ type: "string", format: "date-time" }, "string date-time"],
+    [{ type: "string", description: "First day (YYYY-MM-DD)" }, "string YYYY-MM-DD"],
+    [{ type: "boolean", deprecated: true }, "boolean (deprecated)"],
+    [{ items: { properties: { x: string, y: { items: string } }, required: ["x", "y"] } }, "{x, y: string[]}[]"],
+    [{ properties: strings(many(6)), required: many(5) }, `{${many(5).join(", ")}, …}`],
+    [{ properties: { b: { properties: { c: string }, required: ["c"] } }, required: ["b"] }, "{b: {c}}"],
+    [{ properties: { b: { properties: { c: string } } } }, "{b?: {…}}"],
+    [{ allOf: ["x", "y"].map((key) => ({ properties: strings([key]), required: [key] })) }, "{x, y}"],
+    [{ items: { anyOf: ["x", "y"].map((key) => ({ properties: strings([key]) })) } }, "({x?}|{y?})[]"],
     [{ anyOf: [{ type: "boolean" }, { type: "null" }] }, "boolean"],
     [{ type: ["string", "number"] }, "string|number"],
     [{ type: "string", oneOf: [{ const: "a" }, { const: "b" }] }, '"a"|"b"'],
@@ -35,6 +49,19 @@ describe("signature", () => {
     expect(of({ additionalProperties: string })).toBe("t(…)");
     const anyOf = ["a", "b"].map((name) => ({ properties: strings(["id", name]), required: ["id", name] }));
     expect(of({ anyOf })).toBe("t(id, a?, b?, …)");
+  });
+
+  it("leaves out a deprecated option, and a unit that the name gives", () => {
+    const properties = {
+      old: { description: "Deprecated: use timeoutMs." },
+      timeoutMs: { type: "number", description: "In milliseconds" },
+      all: { type: "boolean", description: "Include deprecated packages" },
+    };
+    expect(of({ properties })).toBe("t(timeoutMs?: number, all?: boolean, …)");
+  });
+
+  it("ends on an object that requires itself", () => {
+    expect(of({ properties: { a: { $ref: "#" } }, required: ["a"] })).toBe("t(a: {a: {a: {a: {…}}}})");
   });
 
   it("shows every required parameter", () => {
