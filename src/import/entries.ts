@@ -21,8 +21,14 @@ export function plannedEntries({ hosts, existing }: Moves): Map<string, Entry> {
 }
 
 /** What is written for a server that is new to the config. Settings that no host's file has belong here. */
-export function newEntry(name: string, entry: Entry, store: Map<string, string>, reserved: string[]): Entry {
-  return { ...entry, upstream: extractSecrets(name, entry.upstream, store, reserved) };
+export function newEntry(
+  name: string,
+  entry: Entry,
+  store: Map<string, string>,
+  reserved: string[],
+  known: string[] = [],
+): Entry {
+  return { ...entry, upstream: extractSecrets(name, entry.upstream, store, reserved, known) };
 }
 
 /** Servers are the same if they start alike, are given the same variables by name, and allow the same tools. */

@@ -15,15 +15,17 @@ const GENERAL_WORD =
 /**
  * The upstream with each secret replaced by `${secret:NAME}`. New ones are added to `store`. `reserved` are the names
  * that other entries refer to: filling in one that is still missing would send this secret to another server.
+ * `known` are values that are secrets whatever they look like.
  */
 export function extractSecrets(
   server: string,
   upstream: Upstream,
   store: Map<string, string>,
   reserved: string[] = [],
+  known: string[] = [],
 ): Upstream {
   // Longest first, since one may hold another.
-  const secrets = secretsOf(upstream).sort((a, b) => b.length - a.length);
+  const secrets = [...secretsOf(upstream), ...known].sort((a, b) => b.length - a.length);
   return mapStrings(upstream, (text, path, before = "") => {
     if (path[0] === "inheritEnv") return text;
     const key = path.at(-1) ?? "";

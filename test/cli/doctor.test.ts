@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { parse as parseToml, stringify } from "smol-toml";
 import { expect, test } from "vitest";
 import { machine, TOKEN } from "../import/machine.ts";
@@ -68,4 +69,19 @@ test("it finds what is wrong in one host's environment, a missing secret, an unr
     ...permissions,
     allow: permissions.allow.toSpliced(1, 1),
   });
+}, 60_000);
+
+test("a host that starts another version is pointed at this one, and a project's server keeps its approval", async () => {
+  const box = machine();
+  const old = box.write("old/dist/facade.cjs", "process.exit(2)");
+  box.write(".claude.json", { mcpServers: { facade: { command: process.execPath, args: [old], env: box.env } } });
+  const settings = { permissions: { allow: ["mcp__facade__shop__query"] } };
+  box.write(".claude/settings.json", settings);
+  box.configure({ db: { upstream: box.server() } });
+  const cwd = dirname(box.write("shop/.mcp-facade.json", { shop: { upstream: box.server() } }));
+  await run(box, ["trust", "--yes"], { cwd });
+  expect((await doctor(box)).problems).toEqual(having("another version", "exited with 2", "has no profile"));
+  expect(await doctor(box, ["--fix", "--yes"])).toMatchObject({ status: 0, problems: [] });
+  expect(box.json(".claude.json").mcpServers.facade.args).toEqual([FACADE, "--profile", "claude-code"]);
+  expect(box.json(".claude/settings.json")).toEqual(settings);
 }, 60_000);

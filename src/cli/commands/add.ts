@@ -8,6 +8,7 @@ import type { ServerConfig } from "../../config/types.ts";
 import { messageOf } from "../../text/message.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { EntryFile, PROJECT_OPTION } from "../manage/entry-file.ts";
+import { findGateways, runsOn } from "../manage/gateways.ts";
 import { askYesNo, note, print, printJson, styled } from "../terminal/output.ts";
 import { fillPlaceholders } from "./add/placeholders.ts";
 import { type NamedDraft, readRequest } from "./add/request.ts";
@@ -143,6 +144,9 @@ function noteObstacles(
   { selection, origin }: CommandInput,
 ): void {
   const { withheld, servers, project } = selectConfig(selection, origin);
+  for (const { host, selection: own } of findGateways(origin).gateways.filter((each) => runsOn(each, user.path)))
+    if (own.only !== undefined)
+      note(`${host.title} starts the gateway with --only, and so gets no new server. See "mcp-facade doctor".`);
   for (const { name } of drafts) {
     const reason = withheld.find((each) => each.name === name)?.reason;
     if (reason) note(`${name} ${reason}`);

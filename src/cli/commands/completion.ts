@@ -46,7 +46,8 @@ const FISH = `function __mcp_facade
   set -l words (commandline -opc)
   mcp-facade __complete $words[2..] "$word" 2>/dev/null
   if test $status = 3
-    __fish_complete_path "$word"
+    set -l option (string match -r -- '^--[^=]+=' "$word"; or echo)
+    printf '%s\\n' "$option"(__fish_complete_path (string replace -r -- '^--[^=]+=' '' "$word"))
   end
 end
 complete -c mcp-facade -f -a '(__mcp_facade)'

@@ -7,8 +7,11 @@ import type { NamedDraft } from "./request.ts";
 const PLACEHOLDER =
   /\$\{input:[^}]+\}|(?<![^\s=:/@])<[A-Za-z][\w .-]*>(?![^\s/:@&.])|(?<![^\s=:])(?:[a-z]+[_-])?(?:(?:YOUR|[Yy]our)[_-][\w-]+|[\w-]+[_-](?:HERE|here)|[xX]{8,})(?![^\s&@])/g;
 
+const SECRET_WORD = /key|token|secret|password|credential/i;
+
 /** Asks for the value of each placeholder. Many servers list their tools with any key, so the trial would not tell. */
-export async function fillPlaceholders({ name, entry }: NamedDraft): Promise<void> {
+export async function fillPlaceholders(draft: NamedDraft): Promise<void> {
+  const { name, entry } = draft;
   const places = new Map<string, [placeholder: string, place: string]>();
   // An input has one value wherever it stands, but two variables may each say <value>.
   const keyOf = (placeholder: string, path: string[]): string =>
@@ -26,6 +29,7 @@ export async function fillPlaceholders({ name, entry }: NamedDraft): Promise<voi
           "Give its value at a terminal or with -e or -H, or add --no-try to keep it.",
       );
     }
+    if (SECRET_WORD.test(placeholder)) draft.secrets = [...(draft.secrets ?? []), value];
     values.set(key, render([value]));
   }
   entry.upstream = mapStrings(entry.upstream, (text, path) =>

@@ -40,8 +40,8 @@ export function saveDrafts(drafts: NamedDraft[], file: EntryFile, { selection, o
   const [before, added] = [readSecrets(origin), readAdded(origin)];
   const store = new Map(before);
   const reserved = [...secretsInUse(selection.config, origin), ...secretNamesIn(JSON.stringify(drafts))];
-  const secrets = drafts.map(({ name, entry }) => {
-    const written = newEntry(name, entry, store, reserved);
+  const secrets = drafts.map(({ name, entry, secrets: known }) => {
+    const written = newEntry(name, entry, store, reserved, known);
     for (const profile of file.isProject ? [] : (entry.profiles ?? []))
       if (!file.profiles.includes(profile)) file.set(["$profiles", profile], {});
     file.set([name], file.layout.defaults.disabled ? { disabled: false, ...written } : written);

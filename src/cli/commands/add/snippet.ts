@@ -12,6 +12,8 @@ export interface Draft {
   name: string | undefined;
   entry: Entry;
   warnings: string[];
+  /** The values that the user gave for a key, token or password. */
+  secrets?: string[];
 }
 
 /** What a mistake's place is called. */

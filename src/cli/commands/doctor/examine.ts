@@ -15,7 +15,7 @@ import { withGateway } from "../../with-gateway.ts";
 import type { Finding } from "./finding.ts";
 import { movedGateway, movedServer } from "./paths.ts";
 import { probe } from "./probe.ts";
-import { namesAny, orphanedRules, staleHostRules } from "./rules.ts";
+import { namesAny, orphanedRules, projectServers, staleHostRules } from "./rules.ts";
 
 export interface Examination {
   hosts: HostReport[];
@@ -48,7 +48,9 @@ export async function examine({ selection, origin }: CommandInput): Promise<Exam
   if (gateways.length === 0)
     findings.push({ subject: "Hosts", problem: 'none of them starts the gateway. "mcp-facade import" sets them up.' });
 
-  const orphans = config ? orphanedRules(config) : [];
+  // A rule for a project's server, or for one that it hides, cannot be judged from one folder.
+  const inProjects = reporting("Hosts", [], () => projectServers(selection.config, origin)) ?? [];
+  const orphans = config ? orphanedRules(config, inProjects) : [];
   const moved = user?.servers.flatMap((server) => movedServer(server, origin) ?? []) ?? [];
   findings.push(...moved, ...orphans.map(({ finding }) => finding));
   const note = (servers: ServerStatus[], host?: string): void => {
@@ -56,7 +58,7 @@ export async function examine({ selection, origin }: CommandInput): Promise<Exam
     // A rule for a server that is off for now is no mistake, and an orphan has been named once.
     const isMistake = (mistake: string): boolean => {
       const glob = /^"(.*?)" in "/.exec(mistake)?.[1] ?? "";
-      return !namesAny(glob, off) && !orphans.some((orphan) => orphan.glob === glob);
+      return !namesAny(glob, [...off, ...inProjects]) && !orphans.some((orphan) => orphan.glob === glob);
     };
     for (const { name, cause, advice, mistakes } of servers) {
       if (advice && !result.notes.includes(`${name}: ${advice}`)) result.notes.push(`${name}: ${advice}`);
@@ -71,7 +73,7 @@ export async function examine({ selection, origin }: CommandInput): Promise<Exam
 
   // One at a time, since two copies of a server may want one port or lock.
   for (const gateway of gateways) {
-    const report = await examineHost(gateway, findings, origin);
+    const report = await examineHost(gateway, inProjects, findings, origin);
     result.hosts.push(report);
     note(report.servers, report.title);
   }
@@ -96,14 +98,20 @@ export async function examine({ selection, origin }: CommandInput): Promise<Exam
   return result;
 }
 
-async function examineHost(gateway: HostGateway, findings: Finding[], origin: Origin): Promise<HostReport> {
+async function examineHost(
+  gateway: HostGateway,
+  inProjects: string[],
+  findings: Finding[],
+  origin: Origin,
+): Promise<HostReport> {
   const { host, document, node, launch } = gateway;
   const report = { host: host.id, title: host.title, file: document.file, entry: node.key, starts: false, servers: [] };
   showProgress(`Starting as ${host.title} would`);
   const moved = movedGateway(gateway, origin);
   if (moved) {
-    findings.push(moved);
-    return report;
+    const { canStart, ...finding } = moved;
+    findings.push(finding);
+    if (!canStart) return report;
   }
   const answer = existsSync(launch.cwd) ? await probe(launch) : { failure: `its folder ${launch.cwd} is gone` };
   if ("failure" in answer) {
@@ -113,7 +121,9 @@ async function examineHost(gateway: HostGateway, findings: Finding[], origin: Or
   const absent = answer.servers.filter(({ state }) => state !== "ready").map(({ name }) => name);
   if (gateway.selection.server === undefined || absent.length === 0)
     findings.push(
-      ...(reporting(host.title, findings, () => staleHostRules(gateway, answer.listed, absent, origin)) ?? []),
+      ...(reporting(host.title, findings, () =>
+        staleHostRules(gateway, answer.listed, [...absent, ...inProjects], origin),
+      ) ?? []),
     );
   return { ...report, starts: true, servers: answer.servers };
 }

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import which from "which";
 import { member, plainValue } from "../../../config/jsonc.ts";
@@ -18,28 +18,36 @@ import type { Finding } from "./finding.ts";
 const SCRIPT = /facade\.(cjs|ts)$/;
 const NODE_PROGRAM = /^(node|npx|npm)(\.exe|\.cmd)?$/i;
 
-/** Finds that the Node or the package in a host's entry is gone. The repair points it at those that run now. */
-export function movedGateway(gateway: HostGateway, origin: Origin): Finding | undefined {
+/**
+ * Finds that the Node or the package in a host's entry is gone, or that the package is another version, as when an
+ * upgrade went to another Node's folder. The repair points the entry at those that run now.
+ */
+export function movedGateway(gateway: HostGateway, origin: Origin): (Finding & { canStart: boolean }) | undefined {
   const { command, args, env, cwd } = gateway.launch;
   const words = [command, ...args];
   const at = words.findIndex((word) => startsGateway([word]));
   const program = /[\\/]/.test(command) ? resolve(cwd, command) : command;
   const lacksCommand = !which.sync(program, { path: env.PATH ?? "", nothrow: true });
   const hasScript = at > 0 && SCRIPT.test(words[at] ?? "");
-  const lacksScript = hasScript && !existsSync(resolve(cwd, words[at] ?? ""));
-  if (!lacksCommand && !lacksScript) return undefined;
+  const [theirs, script] = [resolve(cwd, words[at] ?? ""), installedFile("facade.ts")];
+  const lacksScript = hasScript && !existsSync(theirs);
+  // The launcher holds its build's id.
+  const isBuilt = hasScript && [theirs, script].every((file) => file.endsWith(".cjs") && existsSync(file));
+  const needsScript = lacksScript || (isBuilt && !readFileSync(theirs).equals(readFileSync(script)));
+  if (!lacksCommand && !needsScript) return undefined;
 
   const missing = [...(lacksCommand ? [command] : []), ...(lacksScript ? [words[at]] : [])];
-  const finding = {
-    subject: gateway.host.title,
-    problem: `its gateway cannot start, because ${missing.join(" and ")} cannot be found`,
-  };
-  const [runtime, script] = [runtimePath(origin), installedFile("facade.ts")];
+  const canStart = missing.length === 0;
+  const problem = canStart
+    ? `its gateway is another version than this command: ${theirs}`
+    : `its gateway cannot start, because ${missing.join(" and ")} cannot be found`;
+  const finding = { subject: gateway.host.title, problem, canStart };
+  const runtime = runtimePath(origin);
   // The host would expand a part of such a path.
   if ([runtime, script].some((path) => path.match(gateway.host.variables))) return finding;
   const repaired = (written: unknown[]): unknown[] =>
     hasScript
-      ? written.with(0, lacksCommand ? runtime : written[0]).with(at, lacksScript ? script : written[at])
+      ? written.with(0, lacksCommand ? runtime : written[0]).with(at, needsScript ? script : written[at])
       : [runtime, script, ...written.slice(at + 1)];
   const change = (entry: Values): Values => {
     const isList = Array.isArray(entry.command);
@@ -51,7 +59,7 @@ export function movedGateway(gateway: HostGateway, origin: Origin): Finding | un
     return { ...entry, ...start, [key]: { ...variables, PATH: withFolder(variables.PATH, command, runtime) } };
   };
   const steps = hasScript
-    ? [...(lacksCommand ? [`${command} → ${runtime}`] : []), ...(lacksScript ? [`${words[at]} → ${script}`] : [])]
+    ? [...(lacksCommand ? [`${command} → ${runtime}`] : []), ...(needsScript ? [`${words[at]} → ${script}`] : [])]
     : [`${words.slice(0, at + 1).join(" ")} → ${runtime} ${script}`];
   return {
     ...finding,

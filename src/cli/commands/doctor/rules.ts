@@ -1,10 +1,13 @@
+import { basename } from "node:path";
+import { ConfigError } from "../../../config/error.ts";
 import { globMatcher } from "../../../config/glob.ts";
 import { FACADE } from "../../../config/layout.ts";
 import { namesIn } from "../../../config/load.ts";
 import { withEditLock } from "../../../config/lock.ts";
 import type { Origin } from "../../../config/origin.ts";
 import { namesServer } from "../../../config/profiles.ts";
-import { projectRoot } from "../../../config/project/root.ts";
+import { readProjectFile } from "../../../config/project/file.ts";
+import { PROJECT_FILE, projectRoot } from "../../../config/project/root.ts";
 import type { Config } from "../../../config/types.ts";
 import { SEPARATOR } from "../../../gateway/names.ts";
 import { settingOf } from "../../../import/approvals.ts";
@@ -12,16 +15,33 @@ import { documentOf, type Values, valueAt } from "../../../import/files/document
 import { rewriteFile } from "../../../import/files/rewrite.ts";
 import { SettingsEditor } from "../../../import/files/settings.ts";
 import { type Approval, hostSpelling } from "../../../import/rules/rule.ts";
+import { EntryFile } from "../../manage/entry-file.ts";
 import { editGateway, type HostGateway } from "../../manage/gateways.ts";
+import { knownFiles } from "../../manage/secret-uses.ts";
 import type { Finding, Repair } from "./finding.ts";
 
 export function namesAny(glob: string, servers: string[]): boolean {
   return servers.some((server) => namesServer(glob, server));
 }
 
+/** The names of the servers in this project and in the trusted ones. */
+export function projectServers(config: string | undefined, origin: Origin): string[] {
+  return knownFiles(config, origin)
+    .filter((file) => basename(file) === PROJECT_FILE)
+    .flatMap((file) => {
+      try {
+        return [...readProjectFile(new EntryFile(file, true).root).entries.values()];
+      } catch (error) {
+        if (error instanceof ConfigError) return [];
+        throw error;
+      }
+    })
+    .flatMap(({ name, is }) => (is === "settings" ? [] : name));
+}
+
 /** The profiles' rules for servers that the config no longer has. */
-export function orphanedRules(config: Config): { glob: string; finding: Finding }[] {
-  const servers = [...namesIn(config), FACADE];
+export function orphanedRules(config: Config, inProjects: string[]): { glob: string; finding: Finding }[] {
+  const servers = [...namesIn(config), ...inProjects, FACADE];
   return [...(config.profiles ?? [])].flatMap(([name, { used, rules }]) =>
     [{ used }, ...rules]
       .flatMap((each) => Object.entries(each))
