@@ -112,10 +112,12 @@ async function completeRename(start: FileQuery, position: Position, name: string
   if (await openLeftovers(query, await leftoversOf(query, name, renaming.replacements))) {
     renaming = await renameAt(query, origin, newName);
   }
-  if (id === "python") renaming.replacements = await withOverrides(query, origin, renaming.replacements, newName);
-  if (id === "go") await refuseForeignUses(query, renaming.replacements, name);
-  const more = isTypeScript ? throughExports : withMissedUses;
-  return { ...renaming, replacements: await more(query, renaming.replacements, name, newName) };
+  const own = renaming.replacements;
+  if (isTypeScript) return { ...renaming, replacements: await throughExports(query, own, name, newName) };
+  if (id === "go") await refuseForeignUses(query, own, name);
+  const found = id === "python" ? await withOverrides(query, origin, own, newName) : own;
+  const searched = new Set(own.map(({ path }) => path));
+  return { ...renaming, replacements: [...found, ...(await missedUses(query, found, searched, name, newName))] };
 }
 
 async function renameAt(query: FileQuery, position: Position, newName: string): Promise<Renaming> {
@@ -204,14 +206,14 @@ async function refuseForeignUses(query: FileQuery, found: Replacement[], name: s
   }
 }
 
-/** Adds the uses in files that the server's rename passed over, where it says that their definition is being renamed. */
-async function withMissedUses(
+/** The uses in files that the server's rename passed over, where it says that their definition is being renamed. */
+async function missedUses(
   query: FileQuery,
   found: Replacement[],
+  searched: Set<string>,
   name: string,
   newName: string,
 ): Promise<Replacement[]> {
-  const edited = new Set(found.map(({ path }) => path));
   const isRenamed = (spot: Spot): boolean =>
     found.some(
       ({ path, range, newText }) =>
@@ -220,7 +222,7 @@ async function withMissedUses(
   const missed: Replacement[] = [];
   let probes = 0;
   for (const { path, source, ranges } of await leftoversOf(query, name, found)) {
-    if (!source || edited.has(path) || !query.server.documents.kept.has(path)) continue;
+    if (!source || searched.has(path) || !query.server.documents.kept.has(path)) continue;
     const other = await alsoOpen(query, source);
     for (const range of ranges) {
       if (isCommentLine(sourceLines(source)[range.start.line]) || ++probes > MAX_PROBES) continue;
@@ -231,7 +233,7 @@ async function withMissedUses(
         missed.push({ path, range, newText: newName });
     }
   }
-  return [...found, ...missed];
+  return missed;
 }
 
 /** Where the old name would still be once the files are written. */

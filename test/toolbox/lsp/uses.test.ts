@@ -49,7 +49,7 @@ test("a Python rename reaches the files that pyright's settings leave out, and n
     "src/shapes.py": "def scale(n):\n    return n\n\nclass Shape:\n    def area(self): ...\n",
     "tests/test_shapes.py": "from shapes import scale, Shape\nscale(1)\nclass Disc(Shape):\n    def area(self): ...\n",
     "src/bag.py": "class Bag(dict[str, int]):\n    def keys(self): ...\n",
-    "tests/inner.py": "import shapes\ndef f():\n    class Dot(shapes.Shape):\n        def area(self): ...\n",
+    "tests/inner.py": "import shapes\ndef f():\n    class Dot(shapes.Shape):\n        def area(self): super().area()\n",
     "tests/loose.py": "def f(thing):\n    thing.scale()\n",
   });
   expect(await places("implementations", { symbol: "Shape.area" })).toEqual([
@@ -61,7 +61,7 @@ test("a Python rename reaches the files that pyright's settings leave out, and n
   }
   expect(filesIn(await apply("rename", { symbol: "scale", newName: "grow" }))).toEqual(["tests/loose.py:2"]);
   expect(read("tests/test_shapes.py")).toContain("import grow, Shape\ngrow(1)");
-  await apply("rename", { symbol: "Disc.area", newName: "size" });
+  expect(filesIn(await apply("rename", { symbol: "Disc.area", newName: "size" }))).toEqual([]);
   for (const file of ["src/shapes.py", "tests/test_shapes.py", "tests/inner.py"])
     expect(read(file)).toContain("def size(self)");
   expect(await fails("rename", { symbol: "Bag.keys", newName: "names" })).toMatch(
