@@ -2,7 +2,7 @@ import { serverOf } from "../config/load.ts";
 import type { Origin } from "../config/origin.ts";
 import type { EntrySettings, Settings } from "../config/schema.ts";
 import type { UpstreamConfig } from "../config/types.ts";
-import { type KnownSettings, knownServerOf, knownSettings } from "../import/known.ts";
+import { knownServerOf, knownSettings, type Tuning } from "../import/known.ts";
 import { messageOf } from "../text/message.ts";
 import { asPackageCommand } from "../upstreams/pins/command.ts";
 import type { Option } from "./command.ts";
@@ -11,13 +11,6 @@ import { preparePin } from "./pins/prepare.ts";
 export const NO_PIN: Record<string, Option> = {
   "no-pin": { type: "boolean", help: "Leave npx, bunx and pnpm dlx to fetch a server at each start" },
 };
-
-export interface Tuning {
-  /** To be written beside the entry's `upstream`. None of these keys is there yet. */
-  settings: KnownSettings & { pin?: string };
-  /** What to tell the user, a sentence each. */
-  notes: string[];
-}
 
 /** What an entry of the config `file` gains from the table of known servers and, with `pins`, from a pin. */
 export async function tuneEntry(

@@ -1,4 +1,5 @@
 import { DEFAULT_SETTINGS } from "../config/load.ts";
+import type { Tuning } from "./known.ts";
 import { extractSecrets } from "./secrets.ts";
 import type { Entry } from "./translate.ts";
 
@@ -8,19 +9,20 @@ export const RULE_KEYS = ["deny", "confirm"] as const;
 interface Moves {
   hosts: { moves: { as: string; entry: Entry }[] }[];
   existing: Map<string, Entry>;
+  tunings: Map<string, Tuning>;
 }
 
 /** The config's entry for each server that moves, with settings that suit every host that shares it. */
-export function plannedEntries({ hosts, existing }: Moves): Map<string, Entry> {
+export function plannedEntries({ hosts, existing, tunings }: Moves): Map<string, Entry> {
   const entries = new Map<string, Entry>();
   for (const { as, entry } of hosts.flatMap(({ moves }) => moves)) {
     const other = entries.get(as) ?? existing.get(as);
-    entries.set(as, other ? shared(other, entry) : entry);
+    entries.set(as, other ? shared(other, entry) : { ...entry, ...tunings.get(as)?.settings });
   }
   return entries;
 }
 
-/** What is written for a server that is new to the config. Settings that no host's file has belong here. */
+/** What is written for a server that is new to the config. */
 export function newEntry(
   name: string,
   entry: Entry,

@@ -6,6 +6,13 @@ import { KNOWN_SERVERS, type KnownServer } from "./known-servers.ts";
 
 export type KnownSettings = Pick<Settings, "share" | "maxConcurrent" | "idleStopMs">;
 
+export interface Tuning {
+  /** To be written beside the entry's `upstream`. None of these keys is there yet. */
+  settings: KnownSettings & { pin?: string };
+  /** What to tell the user, a sentence each. */
+  notes: string[];
+}
+
 const INSTALLED_PACKAGE = /(?:^|\/)node_modules\/((?:@[^/]+\/)?[^/]+)\/(?!.*node_modules\/)/;
 const PATH_NAME = /(file|path|dir|folder|cert|config)s?$/i;
 const RELATIVE = /(^|[=,;\s])(\.\.?([\\/]|$)|[\w.-]+([\\/][\w.-]+)*\.(jsonl?|pem|crt|key|txt|env|ya?ml|toml)(&|$))/;

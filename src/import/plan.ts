@@ -8,6 +8,7 @@ import { identityOf, keepsRulesOf } from "./entries.ts";
 import { valueAt } from "./files/document.ts";
 import { onlyOf, profileOf } from "./gateway-entry.ts";
 import { entryFingerprint, type Journal, readJournal } from "./journal.ts";
+import type { Tuning } from "./known.ts";
 import { freeName, numbered, plainName } from "./names.ts";
 import { readOwnConfig, TOOLBOX } from "./own-config.ts";
 import { inlineSecrets } from "./secrets.ts";
@@ -20,6 +21,8 @@ export interface Plan extends Context {
   journal: Journal;
   /** The entries that are in the config already, with their secrets filled in. */
   existing: Map<string, Entry>;
+  /** What is added to the entries that are new, by name. */
+  tunings: Map<string, Tuning>;
   /** Files that could not be read or written. */
   problems: string[];
 }
@@ -72,7 +75,7 @@ export function makePlan(options: PlanOptions, origin: Origin): Plan {
       (!isImported || profileOf(gateway.entry) !== undefined);
     return { ...survey, moves: [], profile, keepsOnly };
   });
-  const plan = { ...context, hosts, journal, existing, problems };
+  const plan = { ...context, hosts, journal, existing, tunings: new Map(), problems };
   nameMoves(plan);
   // With no reason given, this holds back only the servers of a host that would move nothing but disabled ones.
   holdBack(hosts, () => undefined);

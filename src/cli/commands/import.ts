@@ -11,9 +11,11 @@ import { warn } from "../../serve/warn.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { isAgreed } from "../terminal/agree.ts";
 import { print, printJson, printTable } from "../terminal/output.ts";
+import { NO_PIN } from "../tune.ts";
 import { printOutcome, printPlan, withTilde } from "./import/print.ts";
 import { addCosts, reportOf } from "./import/report.ts";
 import { tryMoves } from "./import/trial.ts";
+import { tuneMoves, tuningNotes } from "./import/tune.ts";
 
 const HOST_IDS = HOSTS.map(({ id }) => id).join(", ");
 
@@ -28,6 +30,7 @@ export const command: Command = {
     from: { type: "string", value: "FILE", help: "Only this file, read as --host says or as it looks" },
     yes: { type: "boolean", short: "y", help: "Go ahead without asking" },
     undo: { type: "boolean", help: "Put the servers back, and keep the edits made since" },
+    ...NO_PIN,
     "drop-approvals": { type: "boolean", help: "Also move servers that a shared file's allow rules name" },
   },
   arity: [0, 0],
@@ -49,10 +52,13 @@ async function runImport(choice: Choice, input: CommandInput): Promise<number> {
   const applied = hasWork && (await isAgreed(input));
   let report = planned;
   if (applied) {
+    await tuneMoves(plan, options["no-pin"] !== true);
     const answers = await tryMoves(plan);
     await applyPlan(plan);
     report = reportOf(plan);
     await addCosts(report, plan, answers);
+    report.notes.push(...tuningNotes(plan));
+    if (!json) for (const text of tuningNotes(plan)) print(text);
     if (!json) printOutcome(planned, report, origin);
   }
   if (json) printJson({ applied, ...report });

@@ -88,7 +88,7 @@ export function launchOf(host: HostPlan, plan: Plan): HostLaunch | string {
 }
 
 async function tryHost(host: HostPlan, plan: Plan, origin: Origin, declined: Set<string>): Promise<Map<string, Trial>> {
-  const planned = plannedEntries(plan);
+  let planned = plannedEntries(plan);
   const serverFor = ({ as, entry }: Move, upstream = planned.get(as)?.upstream ?? entry.upstream): ServerConfig =>
     serverOf(as, { ...planned.get(as), upstream, deny: entry.deny ?? [] }, plan.config.defaults, plan.config.file);
   const moves = host.moves.filter(({ entry }) => !entry.disabled);
@@ -102,6 +102,14 @@ async function tryHost(host: HostPlan, plan: Plan, origin: Origin, declined: Set
   for (const move of moves) {
     const { as, entry } = move;
     const trial = trials.get(as);
+    if (trial && "failure" in trial && Object.keys(plan.tunings.get(as)?.settings ?? {}).length > 0) {
+      plan.tunings.set(as, {
+        settings: {},
+        notes: [`${as} is neither pinned nor shared, since it did not answer that way.`],
+      });
+      planned = plannedEntries(plan);
+      trials.set(as, await tryAgain(serverFor(move)));
+    }
     if (!trial || !("failure" in trial && trial.needsLogin) || !("url" in entry.upstream)) continue;
     const isOwn =
       !plan.existing.has(as) &&
