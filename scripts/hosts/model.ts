@@ -12,7 +12,12 @@ export interface Model {
 }
 
 /** A loopback stand-in for the host's model API, which makes the given calls one after another. */
-export async function startModel(host: Host, calls: ToolCall[], heard: (body: unknown) => void): Promise<Model> {
+export async function startModel(
+  host: Host,
+  calls: ToolCall[],
+  heard: (body: unknown) => void,
+  beforeLastWords?: () => Promise<void>,
+): Promise<Model> {
   const turns: Turn[] = [];
   const server = createServer(async (request, response) => {
     if (request.method !== "POST" || request.url?.split("?")[0] !== host.modelPath) {
@@ -24,6 +29,7 @@ export async function startModel(host: Host, calls: ToolCall[], heard: (body: un
     const turn = host.readTurn(body);
     const call = turn.tools.length > 0 ? calls[turn.results.length] : undefined;
     if (turn.tools.length > 0) turns.push(turn);
+    if (turn.tools.length > 0 && !call) await beforeLastWords?.();
     const events = host.answer(`turn${turns.length}`, call);
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));

@@ -14,6 +14,8 @@ export interface Plan {
   project: string;
   servers: Record<string, unknown>;
   calls: ToolCall[];
+  /** Where several hosts run together: waited for after the last call, and after the host has exited. */
+  together?: { called(): Promise<void>; exited(): Promise<void> };
 }
 
 export interface Outcome {
@@ -33,7 +35,10 @@ const SHUTDOWN_MS = 5000;
 const POLL_MS = 100;
 
 /** Runs one prompt in a host, with the gateway as its only server, and reports what could be seen from outside. */
-export async function runHost(host: Host, { modules, home, project, servers, calls }: Plan): Promise<Outcome> {
+export async function runHost(
+  host: Host,
+  { modules, home, project, servers, calls, together }: Plan,
+): Promise<Outcome> {
   mkdirSync(home, { recursive: true });
   const config = join(home, "facade.servers.json");
   const wireFile = join(home, "wire.jsonl");
@@ -45,10 +50,15 @@ export async function runHost(host: Host, { modules, home, project, servers, cal
     env: { WIRE_TAP: wireFile },
   };
   const started: RunningProcess[] = [];
-  const model = await startModel(host, calls, (body) => {
-    appendFileSync(join(home, "model.jsonl"), `${JSON.stringify(body)}\n`);
-    if (child.pid) started.push(...descendantsOf(child.pid));
-  });
+  const model = await startModel(
+    host,
+    calls,
+    (body) => {
+      appendFileSync(join(home, "model.jsonl"), `${JSON.stringify(body)}\n`);
+      if (child.pid) started.push(...descendantsOf(child.pid));
+    },
+    together?.called,
+  );
   const { command, args, env } = host.prepare({ modules, home, modelOrigin: model.origin, gateway });
   const child = spawn(command, args, {
     cwd: project,
@@ -59,6 +69,7 @@ export async function runHost(host: Host, { modules, home, project, servers, cal
   const printed = Promise.all([text(child.stdout), text(child.stderr)]);
   await once(child, "exit");
   model.close();
+  await together?.exited();
 
   const deadline = now() + SHUTDOWN_MS;
   while (stillRunning(started).length > 0 && now() < deadline) await sleep(POLL_MS);

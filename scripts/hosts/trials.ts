@@ -1,7 +1,10 @@
 // What each host is made to do, and what must come of it. main.ts starts this as `trials.ts MODULES SCRATCH`.
+
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { ProcessReport, ServerReport } from "../../src/serve/report.ts";
 import { META, MODERN_VERSION } from "../../src/wire/protocol.ts";
 import { claudeCode, TYPED_NAME } from "./claude-code.ts";
 import { codex } from "./codex.ts";
@@ -56,6 +59,83 @@ await trial(codex, [
   viaCall("elicitation, which `codex exec` cancels", "everything__trigger-elicitation-request", {}, "User cancelled"),
 ]);
 
+await sharingTrial([claudeCode, claudeCode, codex]);
+
+/** The hosts have one home, as one user's do, and a project each. */
+async function sharingTrial(hosts: Host[]): Promise<void> {
+  console.log("\nTwo Claude Code instances and a Codex, at once");
+  const home = join(scratch, "homes/sharing");
+  const memoryFile = join(scratch, "memory.jsonl");
+  const servers = {
+    memory: {
+      upstream: { ...realServer("memory"), env: { MEMORY_FILE_PATH: memoryFile } },
+      share: "user",
+      maxConcurrent: 1,
+    },
+    // As `import` writes an entry of Claude Code's. Only here does each host have a model at another address.
+    inheriting: {
+      upstream: { ...realServer("everything"), inheritEnv: true, env: { ANTHROPIC_BASE_URL: "" } },
+      share: "user",
+    },
+  };
+  let shared: ServerReport[] = [];
+  const look = (): void => {
+    const ps = execFileSync(process.execPath, [join(ROOT, "dist/facade.cjs"), "ps", "--json"], { env: { HOME: home } });
+    shared = JSON.parse(`${ps}`).brokers.flatMap((broker: ProcessReport) => broker.servers);
+  };
+  const together = { called: barrier(hosts.length, look), exited: barrier(hosts.length) };
+  const outcomes = await Promise.all(
+    hosts.map((host, index) => {
+      const entities = [{ name: `window ${index}`, entityType: "host", observations: [] }];
+      const calls = [
+        viaCall("", "memory__create_entities", { entities }, ""),
+        viaCall("", "inheriting__echo", { message: note }, ""),
+      ];
+      const project = mkdtempSync(join(scratch, "project-"));
+      return runHost(host, { modules, home, project, servers, calls, together });
+    }),
+  );
+  const windowsOf = (server: string): string =>
+    `${shared.flatMap(({ name, windows = [] }) => (name === server ? windows.length : [])).sort()}`;
+  const results = outcomes.map(({ turns }) => turns.at(-1)?.results[0]);
+  check(
+    "each host exits with 0",
+    outcomes.every(({ exitCode }) => exitCode === 0),
+    outcomes.map(({ output }) => output),
+  );
+  check(
+    "each gets its own result",
+    results.every((result, index) => result?.includes(`window ${index}`)),
+    results,
+  );
+  check("one process serves all three", windowsOf("memory") === "3", shared);
+  const stored = readFileSync(memoryFile, "utf8");
+  check(
+    "no write is lost",
+    hosts.every((_, index) => stored.includes(`window ${index}`)),
+    stored,
+  );
+  // Codex passes on only a few variables, so such a server would not be the same for it.
+  check(
+    "the Claude Code instances share a server that inherits their variables",
+    windowsOf("inheriting") === "1,2",
+    shared,
+  );
+  const leftOver = outcomes.flatMap((outcome) => outcome.leftOver);
+  check("nothing is left 5 s after the last host", leftOver.length === 0, leftOver);
+}
+
+/** Each call resolves once there have been `count` of them, and `then` has run. */
+function barrier(count: number, then?: () => void): () => Promise<void> {
+  const waiting: (() => void)[] = [];
+  return () =>
+    new Promise((resolve) => {
+      if (waiting.push(resolve) < count) return;
+      then?.();
+      for (const release of waiting) release();
+    });
+}
+
 async function trial(host: Host, steps: Step[]): Promise<void> {
   const { version } = JSON.parse(readFileSync(join(modules, host.package, "package.json"), "utf8"));
   console.log(`\n${host.package} ${version}`);
@@ -103,10 +183,10 @@ function viaCall(shows: string, tool: string, args: Record<string, unknown>, exp
   return { shows, tool: "call", args: { tool, args }, expected };
 }
 
-function realServer(name: string): unknown {
+function realServer(name: string): object {
   return node(`node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
 }
 
-function node(file: string, ...args: string[]): unknown {
+function node(file: string, ...args: string[]): object {
   return { command: process.execPath, args: [join(ROOT, file), ...args] };
 }

@@ -42,7 +42,12 @@ describe("who shares", () => {
         open({
           cwd: folder(name),
           modern: index % 2 === 1,
-          env: { PWD: folder(name), TMUX_PANE: name, CLAUDE_PROJECT_DIR: folder(name) },
+          env: {
+            PWD: folder(name),
+            TMUX_PANE: name,
+            CLAUDE_CODE_MESSAGING_TOKEN: name,
+            CLAUDE_PROJECT_DIR: folder(name),
+          },
         }),
       ),
     );
