@@ -8,6 +8,7 @@ import { commands } from "./sections/commands.ts";
 import { interfaces } from "./sections/interfaces.ts";
 import { memory } from "./sections/memory.ts";
 import { relay } from "./sections/relay.ts";
+import { sharing } from "./sections/sharing.ts";
 import { startup } from "./sections/startup.ts";
 import { symbolSpeed } from "./sections/symbol-speed.ts";
 import { symbolTasks } from "./sections/symbol-tasks.ts";
@@ -19,6 +20,7 @@ import { toolbox } from "./sections/toolbox.ts";
 const SECTIONS = new Map<string, () => string | Promise<string>>([
   ["startup", startup],
   ["memory", memory],
+  ["sharing", sharing],
   ["relay", relay],
   ["interfaces", interfaces],
   ["commands", commands],

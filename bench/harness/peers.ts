@@ -6,13 +6,15 @@ import type { Connection, Program } from "./connection.ts";
 import type { Contender } from "./contenders.ts";
 import type { Home } from "./home.ts";
 
+type PeerHome = Pick<Home, "dir" | "entries" | "usedTools" | "node" | "write">;
+
 interface Peer {
   name: string;
   /** The environment variable that names its package's folder. */
   variable: string;
   /** The variable that names its Node, where ours may be too old. */
   nodeVariable?: string;
-  contender(home: Home, folder: string): Omit<Contender, "name">;
+  contender(home: PeerHome, folder: string): Omit<Contender, "name">;
 }
 
 const PEERS: Peer[] = [
@@ -24,7 +26,7 @@ const CONNECT_WAIT_MS = 30_000;
 const DAEMON_WAIT_MS = 5000;
 
 /** The other gateways that are installed, over the same servers as ours. */
-export function peers(home: Home): Contender[] {
+export function peers(home: PeerHome): Contender[] {
   return PEERS.flatMap((peer) => {
     const folder = folderOf(peer);
     if (!folder) return [];
@@ -58,7 +60,7 @@ function nodeOf({ nodeVariable }: Peer): string {
   return node ? resolve(node) : process.execPath;
 }
 
-function mcporter(home: Home, folder: string): Omit<Contender, "name"> {
+function mcporter(home: PeerHome, folder: string): Omit<Contender, "name"> {
   const mcpServers = upstreamsWith(home, { lifecycle: "keep-alive" });
   const config = home.write("mcporter.json", JSON.stringify({ imports: [], mcpServers }));
   const program = home.node(join(folder, "dist/cli.js"), "--config", config, "serve", "--stdio");
@@ -99,7 +101,7 @@ function signal(pid: number, name: NodeJS.Signals | 0): boolean {
   }
 }
 
-function myCoolProxy(home: Home, folder: string): Omit<Contender, "name"> {
+function myCoolProxy(home: PeerHome, folder: string): Omit<Contender, "name"> {
   // By default it stores a result of over 50,000 characters instead of relaying it.
   const settings = { transport: "stdio", resultSizeThreshold: 1e9, mcpClients: upstreamsWith(home, { type: "stdio" }) };
   const config = home.write("my-cool-proxy.json", JSON.stringify(settings));
@@ -131,7 +133,7 @@ async function askDetails(connection: Connection, luaToolName: string): Promise<
   }
 }
 
-function upstreamsWith(home: Home, settings: object): object {
+function upstreamsWith(home: PeerHome, settings: object): object {
   return Object.fromEntries(
     Object.entries(home.entries).map(([name, { upstream }]) => [name, { ...upstream, ...settings }]),
   );

@@ -13,6 +13,22 @@ export const HAS_PROC: boolean = process.platform === "linux";
 
 /** Resident memory, from the `ps` options that Linux and macOS have in common. */
 export function footprint(roots: number[]): Footprint {
+  const tree = treeOf(roots);
+  return {
+    ownMb: sum(tree.slice(0, roots.length).map(({ mb }) => mb)),
+    treeMb: sum(tree.map(({ mb }) => mb)),
+    descendants: tree.length - 1,
+  };
+}
+
+/** Proportional memory, in which a page counts once however many processes share it. */
+export function pssMb(pids: number[]): number {
+  const sizes = pids.map((pid) => /^Pss:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0);
+  return megabytes(sum(sizes.map(Number)));
+}
+
+/** These processes, and then all their descendants. */
+export function treeOf(roots: number[]): { pid: number; mb: number }[] {
   const processes = execFileSync("ps", ["-A", "-o", "pid=", "-o", "ppid=", "-o", "rss="], { encoding: "utf8" })
     .trim()
     .split("\n")
@@ -24,11 +40,7 @@ export function footprint(roots: number[]): Footprint {
   if (own.length < roots.length) throw new Error(`ps does not list all of the processes ${roots.join(", ")}`);
   const tree = new Set(own);
   for (const { pid } of tree) for (const other of processes) if (other.parent === pid) tree.add(other);
-  return {
-    ownMb: sum(own.map(({ mb }) => mb)),
-    treeMb: sum([...tree].map(({ mb }) => mb)),
-    descendants: tree.size - 1,
-  };
+  return [...tree];
 }
 
 /** The most that each process ever had resident, added up. */
