@@ -98,6 +98,7 @@ const SERVE = {
 const OIDC = {
   issuer: "The provider's issuer URL.",
   audience: "What a token's aud claim must name. Required.",
+  scopes: "The scopes that clients are told to ask for.",
   profileClaim: "The claim that names the user's profile. A token without a declared one is refused.",
 };
 

@@ -20,6 +20,8 @@ const MAY_ASK = new Set(["tools/call", "prompts/get", "resources/read"]);
 /** A host that gives up says nothing, so its call has to expire. */
 const EXPIRY_MS = 60 * 60 * 1000;
 const MAX_WAITING = 1000;
+/** Plain names only, as a key is not masked. */
+const OWN_KEY = /^[a-z][a-z_-]{0,30}\d{0,2}$/i;
 const ENVELOPE = {
   [META.version]: undefined,
   [META.capabilities]: undefined,
@@ -37,7 +39,7 @@ export class Dialogue implements Caller {
   readonly meta: Json | undefined;
   logLevel: string | undefined;
   private readonly questions = new Map<string, Question>();
-  private lastKey = 0;
+  private readonly usedKeys = new Set<string>();
   private outcome: Promise<Json> | undefined;
   private finished = false;
   /** Set while a request of the host's is open. */
@@ -94,7 +96,8 @@ export class Dialogue implements Caller {
     }
   }
 
-  ask(method: string, params: Json, cancellation: Cancellation): Promise<Json> {
+  /** A modern server's own key for the question is kept where it is free, since a host may know the question by it. */
+  ask(method: string, params: Json, cancellation: Cancellation, ownKey?: string): Promise<Json> {
     return new Promise((resolve, reject) => {
       requireCapability(this.capabilities, method, params);
       if (this.cancellation.reason) throw this.cancellation.reason;
@@ -102,7 +105,12 @@ export class Dialogue implements Caller {
         if (method === "roots/list") return resolve(this.session.roots());
         throw new RpcError(METHOD_NOT_FOUND, `${method} can be relayed only during a call.`);
       }
-      const key = `question-${++this.lastKey}`;
+      const isFree = ownKey !== undefined && OWN_KEY.test(ownKey) && !this.usedKeys.has(ownKey);
+      const key = isFree ? ownKey : `question#${this.usedKeys.size + 1}`;
+      this.usedKeys.add(key);
+      // A host that knows the server may answer before it is asked.
+      const early = isFree && this.first.params.get("inputResponses")?.get(key);
+      if (early && early.kind === "object") return resolve(early);
       this.questions.set(key, { method, params, resolve, reject });
       cancellation.listen((reason) => {
         this.questions.delete(key);

@@ -143,7 +143,7 @@ export class Session {
         return Json.EMPTY;
       case "server/discover":
         return Json.of({
-          supportedVersions: [MODERN_VERSION],
+          supportedVersions: [MODERN_VERSION, ...LEGACY_VERSIONS],
           capabilities: { ...CAPABILITIES, ...MODERN_EXTENSIONS },
           instructions: instructions(this.gateway),
         });

@@ -83,11 +83,11 @@ class Boundary {
   caller(caller: Caller): Caller {
     const masked: Pick<Caller, "notify" | "ask"> = {
       notify: (method, params) => caller.notify(method, this.json.report(params)),
-      ask: (method, params, cancellation) => {
+      ask: (method, params, cancellation, key) => {
         const question = this.json.offer(params);
         // The server's reason for withdrawing a question goes to the host too.
         const unlisten = cancellation.listen((reason) => void this.error(reason));
-        const answer = caller.ask(method, question, cancellation);
+        const answer = caller.ask(method, question, cancellation, key);
         answer.then(unlisten, unlisten);
         return question === params ? answer : answer.then((given) => this.json.restore(given, isIn(question.text)));
       },

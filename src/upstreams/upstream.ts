@@ -54,7 +54,7 @@ export interface Caller {
   /** Progress, log messages and the like. */
   notify(method: string, params: Json): void;
   /** Elicitation, sampling or roots. Rejects at once if it cannot be asked. */
-  ask(method: string, params: Json, cancellation: Cancellation): Promise<Json>;
+  ask(method: string, params: Json, cancellation: Cancellation, key?: string): Promise<Json>;
 }
 
 export interface ConnectContext {

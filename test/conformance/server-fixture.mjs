@@ -1,7 +1,8 @@
 // A stdio server with the tools, prompts and resources that the conformance suite's server scenarios ask for by name.
-// It uses no SDK, because it is started twice for each scenario.
+// It uses no SDK, because it is started for each scenario. With the argument "modern" it speaks revision 2026-07-28.
 import { createInterface } from "node:readline";
 
+const IS_MODERN = process.argv[2] === "modern";
 const text = (value) => ({ type: "text", text: value });
 const embedded = (uri, value) => ({ type: "resource", resource: { uri, mimeType: "text/plain", text: value } });
 const base64 = (bytes) => Buffer.from(bytes, "latin1").toString("base64");
@@ -16,7 +17,9 @@ const TOOLS = {
   test_audio_content: () => [AUDIO],
   test_embedded_resource: () => [embedded("test://embedded-resource", "Inside.")],
   test_multiple_content_types: () => [text("Three kinds."), IMAGE, embedded("test://mixed", "Third.")],
-  test_reconnection: () => [text("Still here.")],
+  // The gateway turns a reply into a stream once it has taken a second.
+  test_reconnection: () => new Promise((resolve) => setTimeout(resolve, 1600, [text("Still here.")])),
+  test_region: () => [text("Routed.")],
   json_schema_2020_12_tool: () => [text("Noted.")],
   test_error_handling: () => {
     throw new Error("It failed, as asked.");
@@ -29,7 +32,7 @@ const TOOLS = {
     for (const progress of [0, 50, 100])
       notify("progress", { progressToken: _meta.progressToken, progress, total: 100 });
     // The suite's client drops progress that it reads together with the result.
-    await ask("ping", {});
+    if (!IS_MODERN) await ask("ping", {});
     return [text("Finished.")];
   },
   test_sampling: async ({ arguments: { prompt } }) => {
@@ -56,14 +59,46 @@ const TOOLS = {
     }),
 };
 
+const form = (field, type = "string") => ({
+  method: "elicitation/create",
+  params: { message: `Your ${field}?`, requestedSchema: { type: "object", properties: { [field]: { type } } } },
+});
+const SAMPLE = {
+  method: "sampling/createMessage",
+  params: { messages: [{ role: "user", content: text("Name a city.") }], maxTokens: 20 },
+};
+const ROOTS = { method: "roots/list", params: {} };
+
+/** For the modern era: the questions of each round, by tool or prompt. */
+const ROUNDS = {
+  test_input_required_result_elicitation: [{ user_name: form("name") }],
+  test_input_required_result_sampling: [{ capital_question: SAMPLE }],
+  test_input_required_result_list_roots: [{ client_roots: ROOTS }],
+  test_input_required_result_request_state: [{ confirm: form("ok", "boolean") }],
+  test_input_required_result_tampered_state: [{ confirm: form("ok", "boolean") }],
+  test_input_required_result_multiple_inputs: [{ user_name: form("name"), greeting: SAMPLE, client_roots: ROOTS }],
+  test_input_required_result_multi_round: [{ step1: form("name") }, { step2: form("color") }],
+  test_input_required_result_capabilities: [{ city: SAMPLE }],
+  test_input_required_result_prompt: [{ user_context: form("context") }],
+  test_streaming_elicitation: [{ user_name: form("name") }],
+  test_missing_capability: [{ city: SAMPLE }],
+};
+const NEEDS = { "elicitation/create": "elicitation", "sampling/createMessage": "sampling", "roots/list": "roots" };
+
 const SCHEMAS = {
+  test_region: { type: "object", properties: { region: { type: "string", "x-mcp-header": "Region" } } },
   test_sampling: { type: "object", properties: { prompt: { type: "string" } }, required: ["prompt"] },
   test_elicitation: { type: "object", properties: { message: { type: "string" } }, required: ["message"] },
   json_schema_2020_12_tool: {
     $schema: "https://json-schema.org/draft/2020-12/schema",
     type: "object",
-    $defs: { address: { type: "object", properties: { city: { type: "string" } } } },
+    $defs: { address: { $anchor: "addressDef", type: "object", properties: { city: { type: "string" } } } },
     properties: { address: { $ref: "#/$defs/address" } },
+    allOf: [{ anyOf: [{ required: ["phone"] }, { required: ["email"] }] }],
+    if: { required: ["address"] },
+    // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema's keyword
+    then: { required: ["phone"] },
+    else: { required: ["email"] },
     additionalProperties: false,
   },
 };
@@ -108,20 +143,66 @@ const METHODS = {
   "resources/templates/list": () => ({
     resourceTemplates: [{ name: "data", uriTemplate: "test://template/{id}/data" }],
   }),
-  "resources/read": ({ uri }) => ({ contents: [{ uri, ...(RESOURCES[uri] ?? { text: `The data at ${uri}.` }) }] }),
+  "resources/read": ({ uri }) => {
+    if (!RESOURCES[uri] && !uri.startsWith("test://template/")) throw refusal(-32602, "No such resource", { uri });
+    return { contents: [{ uri, ...(RESOURCES[uri] ?? { text: `The data at ${uri}.` }) }] };
+  },
   "resources/subscribe": () => ({}),
   "resources/unsubscribe": () => ({}),
 };
 
 const questions = [];
+let subscriptionId;
+
+if (IS_MODERN) {
+  for (const name of Object.keys(ROUNDS)) (name.endsWith("prompt") ? PROMPTS : TOOLS)[name] = () => [text("state-ok")];
+  const grow = (table, kind) => () => {
+    table[`added_${Object.keys(table).length}`] = () => [text("New.")];
+    notify(`${kind}/list_changed`, { _meta: { "io.modelcontextprotocol/subscriptionId": subscriptionId } });
+    return [text("Added.")];
+  };
+  TOOLS.test_logging_tool = TOOLS.test_tool_with_logging;
+  TOOLS.test_trigger_tool_change = grow(TOOLS, "tools");
+  TOOLS.test_trigger_prompt_change = grow(PROMPTS, "prompts");
+  METHODS.initialize = undefined;
+  METHODS["server/discover"] = () => ({
+    supportedVersions: ["2026-07-28"],
+    capabilities: { tools: { listChanged: true }, prompts: { listChanged: true }, resources: {}, completions: {} },
+  });
+}
 
 createInterface({ input: process.stdin }).on("line", async (line) => {
   const { id, method, params, result, error } = JSON.parse(line);
   if (!method) return error ? questions[id].reject(new Error(error.message)) : questions[id].resolve(result);
   if (id === undefined) return;
-  if (!METHODS[method]) return send({ id, error: { code: -32601, message: `No method ${method}` } });
-  send({ id, result: await METHODS[method](params) });
+  if (method === "subscriptions/listen") {
+    subscriptionId = id;
+    return;
+  }
+  try {
+    if (!METHODS[method]) throw refusal(-32601, `No method ${method}`);
+    send({ id, result: nextRound(params) ?? (await METHODS[method](params)) });
+  } catch ({ code, message, data }) {
+    send({ id, error: { code, message, data } });
+  }
 });
+
+function nextRound({ name, requestState = "0", inputResponses = {}, _meta } = {}) {
+  const rounds = ROUNDS[name] ?? [];
+  const isAnswered = Object.keys(rounds[requestState] ?? {}).every((key) => key in inputResponses);
+  const round = Number(requestState) + Number(isAnswered);
+  const inputRequests = rounds[round];
+  if (!inputRequests) return undefined;
+  for (const { method } of Object.values(inputRequests)) {
+    if (!_meta["io.modelcontextprotocol/clientCapabilities"][NEEDS[method]])
+      throw refusal(-32021, "A capability is missing", { requiredCapabilities: { [NEEDS[method]]: {} } });
+  }
+  return { resultType: "input_required", inputRequests, requestState: `${round}` };
+}
+
+function refusal(code, message, data) {
+  return Object.assign(new Error(message), { code, data });
+}
 
 function named(table) {
   return Object.keys(table).map((name) => ({ name, description: `The fixture's ${name}.` }));

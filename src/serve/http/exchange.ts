@@ -11,6 +11,7 @@ const STREAM_HEADERS = { "content-type": "text/event-stream", "cache-control": "
 /** A quick reply goes as plain JSON. A slower one becomes a stream, which proxies keep open and clients can resume. */
 const STREAM_AFTER_MS = 1000;
 const KEEP_ALIVE_MS = 15_000;
+const RETRY_MS = 1000;
 const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 
 /** One authenticated HTTP request, and its response: JSON, or a stream of events. */
@@ -51,12 +52,13 @@ export class Exchange {
     this.response.writeHead(200, STREAM_HEADERS).flushHeaders();
   }
 
-  /** An event with no message only gives the client an id to resume from. */
+  /** An event with no message only gives the client an id to resume from, and the wait before it does. */
   event(message: Json | undefined, id?: string): void {
     this.startStream();
     if (this.grant.isRevoked() || this.unreadBytes > MAX_UNREAD_BYTES) this.response.destroy();
     if (!this.isWritable) return;
-    const output: Output = { parts: [], text: `${id === undefined ? "" : `id: ${id}\n`}data: ` };
+    const fields = `${id === undefined ? "" : `id: ${id}\n`}${message ? "" : `retry: ${RETRY_MS}\n`}`;
+    const output: Output = { parts: [], text: `${fields}data: ` };
     message?.writeTo(output);
     // A server's message may have a carriage return as white space, which would end the event's line.
     for (const part of [...output.parts, `${output.text}\n\n`])

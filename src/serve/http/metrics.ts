@@ -7,7 +7,7 @@ const BOUNDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 
 const METHODS = new Set(
   [
     "initialize ping server/discover logging/setLevel completion/complete subscriptions/listen",
-    "tools/list tools/call prompts/list prompts/get",
+    "tools/list tools/call prompts/list prompts/get tasks/get tasks/result tasks/list tasks/update tasks/cancel",
     "resources/list resources/templates/list resources/read resources/subscribe resources/unsubscribe",
   ].flatMap((line) => line.split(" ")),
 );

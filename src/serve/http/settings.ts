@@ -19,6 +19,7 @@ export const oidcFields = {
   issuer: filled.check(z.refine(isSecureUrl, "must be an https:// URL, or an http:// one on loopback")),
   audience: filled,
   profileClaim: filled,
+  scopes: z.array(filled, 'must be a list of scopes, such as ["mcp"]'),
 };
 
 export const limitFields = {
@@ -38,6 +39,7 @@ export interface OidcSettings {
   issuer: string;
   audience: string;
   profileClaim: string | undefined;
+  scopes: string[] | undefined;
 }
 
 export interface ServeSettings {
@@ -83,9 +85,9 @@ export function isSecureUrl(text: string): boolean {
 }
 
 function readOidc(node: JsonNode): OidcSettings {
-  const { issuer, audience, profileClaim } = readFields(membersOf(node), oidcFields);
+  const { issuer, audience, profileClaim, scopes } = readFields(membersOf(node), oidcFields);
   if (!issuer || !audience) throw new LocatedError(node, '"oidc" needs both "issuer" and "audience"');
-  return { issuer, audience, profileClaim };
+  return { issuer, audience, profileClaim, scopes };
 }
 
 function isOrigin(text: string): boolean {

@@ -144,7 +144,7 @@ async function gatherInput(requests: Json, caller: Caller): Promise<Json | undef
   const answers = questions.map(async ([key, request]): Promise<[string, Json]> => {
     const method = request.get("method")?.string ?? "";
     try {
-      return [key, await caller.ask(method, request.get("params") ?? Json.EMPTY, caller.cancellation)];
+      return [key, await caller.ask(method, request.get("params") ?? Json.EMPTY, caller.cancellation, key)];
     } catch (error) {
       // This era cannot tell a server of a refusal, and the host's own error must not pass for the server's.
       throw new Error(`it cannot go on without an answer to ${method}: ${messageOf(error)}`, { cause: error });

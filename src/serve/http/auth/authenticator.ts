@@ -58,7 +58,14 @@ export class Authenticator {
   metadata(request: IncomingMessage): object | undefined {
     const { oidc } = this.config.settings;
     const resource = `${this.addressOf(request)}/mcp`;
-    return oidc && { resource, authorization_servers: [oidc.issuer], bearer_methods_supported: ["header"] };
+    return (
+      oidc && {
+        resource,
+        authorization_servers: [oidc.issuer],
+        scopes_supported: oidc.scopes,
+        bearer_methods_supported: ["header"],
+      }
+    );
   }
 
   private async verify(token: string, request: IncomingMessage): Promise<Grant | undefined> {
