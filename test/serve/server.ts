@@ -112,7 +112,11 @@ export async function connect(url, token, { era = "legacy", capabilities = {}, .
     open(method, params = {}, more = {}, rest = {}) {
       if (era === "legacy") return client.post({ id: ++lastId, method, params }, more, rest);
       const body = { id: ++lastId, method, params: { ...params, _meta: { ...envelope, ...params._meta } } };
-      return client.post(body, { "mcp-method": method, "mcp-name": params.name ?? params.uri, ...more }, rest);
+      return client.post(
+        body,
+        { "mcp-method": method, "mcp-name": params.name ?? params.uri ?? params.taskId, ...more },
+        rest,
+      );
     },
     start: (name, args = {}, params = {}) => client.open("tools/call", { name, arguments: args, ...params }),
     async result(method, params = {}, more = {}) {

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { extensionServer, TASKS } from "../support/extensions.ts";
 import { run } from "../support/host.ts";
 import { sandbox, tool } from "../support/sandbox.ts";
 import { connect, ERAS, QUESTION, serveMock, startServer, tokenFor } from "./server.ts";
@@ -43,6 +44,22 @@ test("a requestState serves its user, once, and unchanged", async () => {
   expect((await retry(ana)).content[0].text).toContain("decline");
   await expect(retry(ana)).rejects.toThrow("unknown, used or expired");
   expect(mock.calls()).toHaveLength(1);
+});
+
+test.each(ERAS)("a %s task is unknown to another user, even on a server that they share", async (era) => {
+  const box = sandbox();
+  box.configure({ jobs: { upstream: extensionServer(box, { modern: true }).upstream, share: "everyone" } });
+  const { url } = await startServer(box);
+  const options = { era, capabilities: { elicitation: {}, ...(era === "modern" ? TASKS : { tasks: {} }) } };
+  const [ana, bo] = await Promise.all(["ana", "bo"].map((user) => connect(url, tokenFor(box, user), options)));
+  const created = await ana.result("tools/call", {
+    name: "jobs__confirm_delete",
+    ...(era === "legacy" && { task: {} }),
+  });
+  const { taskId } = created.task ?? created;
+  for (const method of ["tasks/get", "tasks/cancel", era === "modern" ? "tasks/update" : "tasks/result"])
+    await expect(bo.result(method, { taskId, inputResponses: {} })).rejects.toThrow("No task has");
+  await expect.poll(async () => (await ana.result("tasks/get", { taskId })).status).toBe("input_required");
 });
 
 test.each(ERAS.flatMap((era) => ["window", "project", "user"].map((share) => [era, share])))(

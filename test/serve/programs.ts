@@ -1,0 +1,53 @@
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:net";
+import { delimiter, join } from "node:path";
+import { onTestFinished } from "vitest";
+import which from "which";
+
+const PATH = [process.env.PATH, "/usr/sbin"].join(delimiter);
+
+/** Skips the test, and says why, if a program is not installed. In CI that is a failure. */
+export function needs(context, ...programs) {
+  const missing = [...programs, "openssl"].filter((name) => !which.sync(name, { path: PATH, nothrow: true }));
+  if (missing.length === 0) return;
+  if (process.env.REQUIRE_DEPLOY_PROGRAMS) throw new Error(`${missing} is not installed`);
+  console.warn(`Skipped "${context.task.name}": ${missing} is not installed.`);
+  context.skip();
+}
+
+/** Runs a program until the test ends. */
+export function daemon(box, command, args) {
+  const child = spawn(command, args, { cwd: box.dir, env: { PATH, HOME: box.dir } });
+  const exited = once(child, "exit");
+  const running = { child, output: "" };
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on("data", (chunk) => {
+      running.output += chunk;
+    });
+  }
+  onTestFinished(async () => {
+    // nginx has workers to stop. The others hold nothing that is worth a wait.
+    child.kill(command === "nginx" ? "SIGTERM" : "SIGKILL");
+    await exited;
+  });
+  return running;
+}
+
+export async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address() as { port: number };
+  await once(server.close(), "close");
+  return port;
+}
+
+/** One file with a certificate for 127.0.0.1 and its key. */
+export function certificate(box) {
+  const [key, cert] = [join(box.dir, "key.pem"), join(box.dir, "cert.pem")];
+  const args = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(" ");
+  execFileSync("openssl", [...args, "-keyout", key, "-out", cert], { stdio: "ignore" });
+  const ca = readFileSync(cert, "utf8");
+  return { ca, key, cert, file: box.write("tls.pem", ca + readFileSync(key, "utf8")) };
+}
