@@ -8,6 +8,7 @@ import { commands } from "./sections/commands.ts";
 import { interfaces } from "./sections/interfaces.ts";
 import { memory } from "./sections/memory.ts";
 import { relay } from "./sections/relay.ts";
+import { serving } from "./sections/serving.ts";
 import { sharing } from "./sections/sharing.ts";
 import { startup } from "./sections/startup.ts";
 import { symbolSpeed } from "./sections/symbol-speed.ts";
@@ -23,6 +24,7 @@ const SECTIONS = new Map<string, () => string | Promise<string>>([
   ["sharing", sharing],
   ["relay", relay],
   ["interfaces", interfaces],
+  ["serving", serving],
   ["commands", commands],
   ["tokens", tokens],
   ["tasks", tasks],

@@ -23,11 +23,15 @@ export const claudeCode: Host = {
     const filled = { hookEventName: "Elicitation", action: "accept", content: { name: TYPED_NAME } };
     const command = `echo '${JSON.stringify({ hookSpecificOutput: filled })}'`;
     const settings = { hooks: { Elicitation: [{ hooks: [{ type: "command", command }] }] } };
+    const facade =
+      "url" in gateway
+        ? { type: "http", url: gateway.url, headers: { Authorization: `Bearer ${gateway.token}` } }
+        : gateway;
     return {
       command: join(modules, `@anthropic-ai/claude-code-linux-${process.arch}/claude`),
       args: [
         ["--print", "Go."],
-        ["--mcp-config", JSON.stringify({ mcpServers: { facade: gateway } }), "--strict-mcp-config"],
+        ["--mcp-config", JSON.stringify({ mcpServers: { facade } }), "--strict-mcp-config"],
         ["--settings", JSON.stringify(settings)],
         ["--permission-mode", "default", "--allowedTools", "mcp__facade"],
       ].flat(),

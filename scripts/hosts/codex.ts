@@ -16,17 +16,18 @@ export const codex: Host = {
   modelPath: "/v1/responses",
 
   prepare({ modules, home, modelOrigin, gateway }): Program {
+    const entry = "url" in gateway ? { url: gateway.url, bearer_token_env_var: "FACADE_TOKEN" } : gateway;
     const config = {
       model: "mock",
       model_provider: "mock",
       model_providers: { mock: { name: "mock", base_url: `${modelOrigin}/v1`, wire_api: "responses" } },
       // With no terminal, nobody can approve a tool that is not read-only.
-      mcp_servers: { facade: { ...gateway, default_tools_approval_mode: "approve" } },
+      mcp_servers: { facade: { ...entry, default_tools_approval_mode: "approve" } },
     };
     mkdirSync(join(home, ".codex"));
     writeFileSync(join(home, ".codex/config.toml"), stringify(config));
     const args = [join(modules, "@openai/codex/bin/codex.js"), "exec", "--skip-git-repo-check", "Go."];
-    return { command: process.execPath, args, env: {} };
+    return { command: process.execPath, args, env: "url" in gateway ? { FACADE_TOKEN: gateway.token } : {} };
   },
 
   readTurn(body): Turn {

@@ -20,12 +20,18 @@ export interface Program {
   env: Record<string, string>;
 }
 
+/** A gateway under `serve`. */
+export interface Remote {
+  url: string;
+  token: string;
+}
+
 export interface Setting {
   /** The node_modules folder that the host is installed in. */
   modules: string;
   home: string;
   modelOrigin: string;
-  gateway: Program;
+  gateway: Program | Remote;
 }
 
 /** One host: how it is started, and the dialect of its model's API. */

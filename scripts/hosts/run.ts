@@ -7,6 +7,7 @@ import { now, sleep } from "../../src/time/wait.ts";
 import type { Host, ToolCall, Turn } from "./host.ts";
 import { startModel } from "./model.ts";
 import { descendantsOf, type RunningProcess, stillRunning } from "./processes.ts";
+import { startServe } from "./serve.ts";
 
 export interface Plan {
   modules: string;
@@ -16,6 +17,7 @@ export interface Plan {
   calls: ToolCall[];
   /** Where several hosts run together: waited for after the last call, and after the host has exited. */
   together?: { called(): Promise<void>; exited(): Promise<void> };
+  overHttp?: boolean;
 }
 
 export interface Outcome {
@@ -37,14 +39,15 @@ const POLL_MS = 100;
 /** Runs one prompt in a host, with the gateway as its only server, and reports what could be seen from outside. */
 export async function runHost(
   host: Host,
-  { modules, home, project, servers, calls, together }: Plan,
+  { modules, home, project, servers, calls, together, overHttp }: Plan,
 ): Promise<Outcome> {
   mkdirSync(home, { recursive: true });
   const config = join(home, "facade.servers.json");
   const wireFile = join(home, "wire.jsonl");
   writeFileSync(config, JSON.stringify(servers));
   writeFileSync(wireFile, "");
-  const gateway = {
+  const served = overHttp ? await startServe(join(ROOT, "dist/facade.cjs"), config, join(home, "server")) : undefined;
+  const gateway = served?.remote ?? {
     command: process.execPath,
     args: ["--require", join(import.meta.dirname, "wire-tap.cjs"), join(ROOT, "dist/facade.cjs"), "--config", config],
     env: { WIRE_TAP: wireFile },
@@ -70,6 +73,7 @@ export async function runHost(
   await once(child, "exit");
   model.close();
   await together?.exited();
+  await served?.stop();
 
   const deadline = now() + SHUTDOWN_MS;
   while (stillRunning(started).length > 0 && now() < deadline) await sleep(POLL_MS);

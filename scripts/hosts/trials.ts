@@ -59,6 +59,8 @@ await trial(codex, [
   viaCall("elicitation, which `codex exec` cancels", "everything__trigger-elicitation-request", {}, "User cancelled"),
 ]);
 
+await trialOverHttp(claudeCode, TYPED_NAME);
+await trialOverHttp(codex, "User cancelled");
 await sharingTrial([claudeCode, claudeCode, codex]);
 
 /** The hosts have one home, as one user's do, and a project each. */
@@ -134,6 +136,23 @@ function barrier(count: number, then?: () => void): () => Promise<void> {
       then?.();
       for (const release of waiting) release();
     });
+}
+
+async function trialOverHttp(host: Host, answer: string): Promise<void> {
+  console.log(`\n${host.package}, through serve`);
+  const steps = [
+    ...COMMON,
+    viaCall("a slow call", "everything__trigger-long-running-operation", { duration: 2, steps: 2 }, "completed"),
+    viaCall("elicitation", "everything__trigger-elicitation-request", {}, answer),
+  ];
+  const home = join(scratch, "http-homes", host.package);
+  const plan = { modules, home, project, servers: SERVERS, calls: steps, overHttp: true };
+  const { exitCode, output, turns } = await runHost(host, plan);
+  check("the host exits with 0", exitCode === 0, output);
+  for (const [index, { shows, expected }] of steps.entries()) {
+    const result = turns.at(-1)?.results[index];
+    check(shows, result?.includes(expected) === true, result);
+  }
 }
 
 async function trial(host: Host, steps: Step[]): Promise<void> {
