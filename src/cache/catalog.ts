@@ -43,14 +43,17 @@ export type Prompt = { name: string; [key: string]: unknown };
 export type Resource = Prompt & { uri: string };
 export type ResourceTemplate = Prompt & { uriTemplate: string };
 
+export type Skill = { uri: string; resources?: unknown; [key: string]: unknown };
+
 export interface Lists {
   tools: ToolDefinition[];
   prompts: Prompt[];
   resources: Resource[];
   resourceTemplates: ResourceTemplate[];
+  skills: Skill[];
 }
 export type ListName = keyof Lists;
-export const LIST_NAMES: readonly ListName[] = ["tools", "prompts", "resources", "resourceTemplates"];
+export const LIST_NAMES: readonly ListName[] = ["tools", "prompts", "resources", "resourceTemplates", "skills"];
 
 const FRESH_MS = 7 * 24 * 60 * 60 * 1000;
 
@@ -81,10 +84,10 @@ export function isRecent(fetchedAt: number): boolean {
 }
 
 /** Checks a list in place: a schema for each item would copy thousands of them at start-up. */
-function listOf<Item>(fits: (item: Record<string, unknown>) => boolean): z.ZodMiniType<Item[]> {
+function listOf<Item>(fits: (item: Record<string, unknown>) => boolean, key = "name"): z.ZodMiniType<Item[]> {
   return z.custom<Item[]>(
     (list) =>
-      Array.isArray(list) && list.every((item) => isRecord(item) && typeof item.name === "string" && fits(item)),
+      Array.isArray(list) && list.every((item) => isRecord(item) && typeof item[key] === "string" && fits(item)),
   );
 }
 
@@ -96,6 +99,7 @@ function contentsSchema(): z.ZodMiniType<Contents> {
     tools: listOf<ToolDefinition>((tool) => isRecord(tool.inputSchema) && typeof (tool.description ?? "") === "string"),
     prompts: z.optional(listOf<Prompt>(() => true)),
     resourceTemplates: z.optional(listOf<ResourceTemplate>((template) => typeof template.uriTemplate === "string")),
+    skills: z.optional(listOf<Skill>(() => true, "uri")),
     resources: z.optional(listOf<Resource>((resource) => typeof resource.uri === "string")),
   });
 }

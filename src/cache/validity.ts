@@ -1,3 +1,4 @@
+import { EXTENSIONS } from "../wire/protocol.ts";
 import { type CatalogHeader, isRecent, type ListName, type Setting } from "./catalog.ts";
 import { areUnrelated, type Place } from "./place.ts";
 
@@ -18,7 +19,11 @@ export function validCatalog(catalogs: CatalogHeader[], asker: Asker, list: List
   const recent = known.filter((catalog) => isRecent(catalog.fetchedAt));
   // Where all of them disagree, those that are more like the asker may still agree.
   for (const byPlace of [(each: CatalogHeader) => isSame(each, asker, "projects"), any]) {
-    for (const byCapabilities of [(each: CatalogHeader) => `${each.offered}` === `${asker.offered}`, any]) {
+    for (const byCapabilities of [
+      (each: CatalogHeader) => `${each.offered}` === `${asker.offered}`,
+      (each: CatalogHeader) => hasViews(each) === hasViews(asker),
+      any,
+    ]) {
       for (const byVariables of [(each: CatalogHeader) => hasSameVariables(each, asker), any]) {
         const group = recent.filter((each) => byPlace(each) && byCapabilities(each) && byVariables(each));
         const digests = new Set([...group, ...(own ? [own] : [])].map((each) => each.digests[list]));
@@ -56,6 +61,10 @@ function covers(group: CatalogHeader[], asker: Asker, list: ListName): boolean {
     group.some(({ offered }) => asker.offered.every((name) => offered.includes(name))) &&
     [...names].every(coversVariable)
   );
+}
+
+function hasViews({ offered }: Setting): boolean {
+  return offered.includes(`extensions.${EXTENSIONS.apps}`);
 }
 
 function isSame(catalog: CatalogHeader, asker: Asker, part: keyof Place): boolean {

@@ -5,9 +5,10 @@ import { now } from "../time/wait.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
-import { UNASKED } from "../wire/protocol.ts";
+import { NO_VIEW, showsViews, UNASKED } from "../wire/protocol.ts";
 import { GatewayError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";
+import { viewOf } from "./policy.ts";
 import { resolveCall, type Target } from "./resolve.ts";
 import { isErrorResult, withNotice } from "./results.ts";
 import { trace } from "./trace.ts";
@@ -25,6 +26,14 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
     toolset.isChecked = true;
     for (const warning of gateway.unmatchedGlobs(server)) server.warn(warning);
   }
+  const lacksView = !target.calledBy && showsViews(caller.capabilities) && server.hasViews;
+  const isModern = lacksView && server.catalog?.era === "modern";
+  // A legacy server cannot be told that this one call shows no view, and might wait for it.
+  if (lacksView && !isModern && viewOf(tool)) {
+    throw new GatewayError(
+      `${target.name} shows a view, so it was not run from here. Call the tool ${target.listedName} directly.`,
+    );
+  }
   const args = coerce(given, tool.inputSchema);
   if (target.needsConfirmation) await confirmUnchanged(gateway, target, args, caller);
 
@@ -38,7 +47,13 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
       ? gateway.own.call(gateway, tool.name, args, caller)
       : server.request(
           "tools/call",
-          Json.object({ name: tool.name, arguments: args, _meta: metaOf(target), task: taskOf(target, caller) }),
+          Json.object({
+            name: tool.name,
+            arguments: args,
+            _meta: metaOf(target),
+            task: taskOf(target, caller),
+            [NO_VIEW]: isModern || undefined,
+          }),
           caller,
           tool,
         ));
@@ -92,7 +107,9 @@ async function confirmUnchanged(gateway: Gateway, target: Target, args: Json, ca
   const refusal = (what: string): GatewayError =>
     new GatewayError(`${name} was not run: its ${what} changed while the user was asked. Call it again.`);
   if (server.config !== config || server.lease !== lease) throw refusal("config");
-  if (JSON.stringify((await resolveCall(gateway, name, caller)).item) !== JSON.stringify(item))
+  if (
+    JSON.stringify((await resolveCall(gateway, name, caller, target.calledBy === "view")).item) !== JSON.stringify(item)
+  )
     throw refusal("definition");
 }
 

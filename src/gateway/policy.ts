@@ -10,7 +10,7 @@ const BY_CONFIG = "by the gateway's config: ";
 /** What a server's settings say about each of its tools. */
 export interface Policy {
   /** What rules the tool out, if anything does, in words that follow "is not allowed". */
-  refusal(tool: Tool): string | undefined;
+  refusal(tool: Tool, isForView?: boolean): string | undefined;
   /** The same, of the settings that go by the name alone, and so need no word from the running server. */
   refusalByName(tool: Tool): string | undefined;
   isReadOnly(tool: Tool): boolean;
@@ -35,8 +35,10 @@ export function policyOf(server: string, settings: ServerSettings, alwaysAllowed
     isReadOnly,
     refusalByName,
     needsConfirmation: (tool) => (confirmed(tool) || requiresUser(tool.item)) && tool.name !== alwaysAllowed,
-    refusal(tool) {
-      if (isForAppOnly(tool.item)) return "here: its server keeps it for its own app, and from the model";
+    refusal(tool, isForView) {
+      if (isForView && !isVisibleTo("app", tool.item)) return "here: its server keeps it from its app";
+      if (!isForView && !isVisibleTo("model", tool.item))
+        return "here: its server keeps it for its own app, and from the model";
       return (
         refusalByName(tool) ??
         (writes(tool) ? `${BY_CONFIG}"readOnly" is set, and it is not a read-only tool` : undefined)
@@ -50,9 +52,15 @@ export function requiresUser({ _meta: meta }: ToolDefinition): boolean {
   return isRecord(meta) && meta["anthropic/requiresUserInteraction"] === true;
 }
 
-function isForAppOnly({ _meta: meta }: ToolDefinition): boolean {
+export function isVisibleTo(who: "model" | "app", { _meta: meta }: ToolDefinition): boolean {
   const visibility = isRecord(meta) && isRecord(meta.ui) && meta.ui.visibility;
-  return Array.isArray(visibility) && !visibility.includes("model");
+  return !Array.isArray(visibility) || visibility.includes(who);
+}
+
+/** The URI of the tool's view, if it has one. */
+export function viewOf({ _meta: meta }: ToolDefinition): string | undefined {
+  const uri = isRecord(meta) && ((isRecord(meta.ui) && meta.ui.resourceUri) || meta["ui/resourceUri"]);
+  return typeof uri === "string" ? uri : undefined;
 }
 
 /** Whether any of the globs matches a tool, by any name that the user may know it by. */

@@ -20,6 +20,8 @@ export interface Resolved<Item> extends Named<Item> {
 export interface Target extends Resolved<ToolDefinition> {
   /** Set where the call came by a route that hosts run without asking the user. */
   isUnasked?: boolean;
+  /** Who called it by a name in the host's list, if anyone did. Only then can the host show a view. */
+  calledBy?: "model" | "view";
 }
 
 /** What differs between looking up tools and looking up prompts. */
@@ -50,6 +52,11 @@ const CACHED_TOOLS: Kind<ToolDefinition> = {
   refusal: (server, tool) => server.tools?.policy[server.isListedLive ? "refusal" : "refusalByName"](tool),
 };
 
+const VIEW_TOOLS: Kind<ToolDefinition> = {
+  ...TOOLS,
+  refusal: (server, tool) => server.tools?.policy.refusal(tool, true),
+};
+
 const PROMPTS: Kind<Prompt> = {
   list: "prompts",
   noun: "prompt",
@@ -69,8 +76,9 @@ export function resolveTool(gateway: Gateway, name: string): Promise<Target> {
 }
 
 /** The same for a call, which is judged by what the running server lists, whatever the cache says. */
-export async function resolveCall(gateway: Gateway, name: string, caller: Caller): Promise<Target> {
-  const target = await resolve(gateway, gateway.serversFor(name).length > 0 ? CACHED_TOOLS : TOOLS, name);
+export async function resolveCall(gateway: Gateway, name: string, caller: Caller, isForView = false): Promise<Target> {
+  const kind = isForView ? VIEW_TOOLS : TOOLS;
+  const target = await resolve(gateway, !isForView && gateway.serversFor(name).length > 0 ? CACHED_TOOLS : kind, name);
   const { server } = target;
   if (server.isListedLive && server.tools === target.toolset) return target;
   const startedAt = now();
@@ -80,7 +88,7 @@ export async function resolveCall(gateway: Gateway, name: string, caller: Caller
     gateway.usage.record(server, target.item.name, now() - startedAt, true);
     throw error;
   }
-  return resolve(gateway, TOOLS, target.name);
+  return resolve(gateway, kind, target.name);
 }
 
 export function resolvePrompt(gateway: Gateway, name: string): Promise<Resolved<Prompt>> {

@@ -1,10 +1,11 @@
 import type { LRUCache } from "lru-cache";
-import type { Resource, ResourceTemplate } from "../cache/catalog.ts";
+import type { Resource, ResourceTemplate, Skill } from "../cache/catalog.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RESOURCE_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import type { Gatherer } from "./gather.ts";
 import type { Server } from "./server.ts";
+import { isWithin, rootOf, skillAt } from "./skill-roots.ts";
 import { templateFit } from "./uri-template.ts";
 
 /** A resource as its own server knows it. */
@@ -13,7 +14,11 @@ export interface Address {
   uri: string;
 }
 
-const ALIAS = /^facade:\/\/([^/]+)\/(.+)$/s;
+const ALIAS = /^()facade:\/\/([^/]+)\/(.+)$/s;
+/** Hosts know views and skills by their schemes, so those keep them. */
+const KEPT_SCHEME = /^(ui|skill):\/\//;
+const SCHEME_ALIAS = /^((?:ui|skill):\/\/)facade\.([^/]+)\/(.+)$/s;
+const MAX_CLAIMS = 10_000;
 const LISTS_WAIT_MS = 10_000;
 
 /**
@@ -23,6 +28,8 @@ const LISTS_WAIT_MS = 10_000;
 export class Resources {
   /** Which server's result last linked to a URI. */
   private links: LRUCache<string, Server> | undefined;
+  /** The views and skill folders that the host has been told of, and whose they are. */
+  private readonly claims = new Map<string, Server>();
   /** By the URI that the host used. */
   private readonly subscribed = new Map<string, Address>();
 
@@ -37,6 +44,51 @@ export class Resources {
 
   templates(): ResourceTemplate[] {
     return this.merged("resourceTemplates", "uriTemplate") as ResourceTemplate[];
+  }
+
+  /** A skill moves as a whole where an earlier server has one in, around or at its folder. Its files keep their bytes. */
+  skills(): Skill[] {
+    const earlier: string[] = [];
+    return this.servers().flatMap((server) => {
+      const skills = server.list("skills") ?? [];
+      const roots = skills.map(({ uri }) => rootOf(uri));
+      const collides = (root: string): boolean =>
+        earlier.some((other) => isWithin(root, other) || isWithin(other, root));
+      const moved = new Set(roots.filter(collides));
+      earlier.push(...roots.filter((root) => !moved.has(root)));
+      return skills.map((skill) => {
+        if (!moved.has(rootOf(skill.uri))) return skill;
+        const move = <Item extends { uri?: unknown }>(item: Item): Item & { uri: string } => ({
+          ...item,
+          uri: aliasOf(server, `${item?.uri}`),
+        });
+        return {
+          ...move(skill),
+          resources: Array.isArray(skill.resources) ? skill.resources.map(move) : skill.resources,
+        };
+      });
+    });
+  }
+
+  claim(uri: string, server: Server): void {
+    if (this.claims.size < MAX_CLAIMS || this.claims.has(uri)) this.claims.set(uri, server);
+  }
+
+  /** The owner of a view, or of a skill's file. No other server's may pass for it. */
+  claimed(uri: string): Address | undefined {
+    const servers = this.servers();
+    const server =
+      this.claims.get(uri) ??
+      servers.find((each) => skillAt(each, uri)) ??
+      [...this.claims].find(([root]) => isWithin(uri, root))?.[1];
+    return server && { server, uri };
+  }
+
+  /** The resource that a URI means, if it is in a form that names its server. */
+  named(uri: string): Address | undefined {
+    const [, scheme = "", slug, rest] = SCHEME_ALIAS.exec(uri) ?? ALIAS.exec(uri) ?? [];
+    const server = slug && this.servers().find(({ naming }) => naming.slug === slug);
+    return server ? { server, uri: scheme + rest } : undefined;
   }
 
   /** The host has been given the list, so each URI in it means what the list says. */
@@ -92,6 +144,7 @@ export class Resources {
 
   /** The server has left the config. */
   forget(server: Server): void {
+    for (const [uri, owner] of this.claims) if (owner === server) this.claims.delete(uri);
     for (const [uri, address] of this.subscribed) if (address.server === server) this.subscribed.delete(uri);
     for (const [uri, linked] of [...(this.links ?? [])]) if (linked === server) this.links?.delete(uri);
   }
@@ -109,9 +162,8 @@ export class Resources {
   /** The servers that may have a URI or template, likeliest first. */
   async owners(uri: string): Promise<Address[]> {
     const servers = this.servers();
-    const [, aliased, original] = ALIAS.exec(uri) ?? [];
-    const named = aliased && servers.find((server) => server.naming.slug === aliased);
-    if (named && original) return [{ server: named, uri: original }];
+    const named = this.named(uri) ?? (servers.length > 1 && this.claimed(uri));
+    if (named) return [named];
     const linked = servers.length === 1 ? servers[0] : this.links?.get(uri);
     if (linked && servers.includes(linked)) return [{ server: linked, uri }];
     for (const server of servers) server.revalidate();
@@ -153,7 +205,8 @@ export class Resources {
   }
 }
 
-function aliasOf(server: Server, uri: string): string {
+export function aliasOf(server: Server, uri: string): string {
+  if (KEPT_SCHEME.test(uri)) return uri.replace(KEPT_SCHEME, `$&facade.${server.naming.slug}/`);
   return `facade://${server.naming.slug}/${uri}`;
 }
 
@@ -163,10 +216,6 @@ function listerOf(servers: readonly Server[], uri: string): Server | undefined {
       server.list("resources")?.some((resource) => resource.uri === uri) ||
       server.list("resourceTemplates")?.some((template) => template.uriTemplate === uri),
   );
-}
-
-function isWithin(uri: string, whole: string): boolean {
-  return uri.startsWith(whole) && (uri === whole || whole.endsWith("/") || "/?#".includes(uri.charAt(whole.length)));
 }
 
 /** How likely an unlisted URI is to be the server's: by its templates, else its schemes, else by its being in use. */

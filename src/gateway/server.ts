@@ -15,7 +15,7 @@ import { hasChangedSources, launchOf } from "../upstreams/launch.ts";
 import { type Caller, NotRunError, StateLostError } from "../upstreams/upstream.ts";
 import { HEADER_MISMATCH, RpcError } from "../wire/errors.ts";
 import type { Json } from "../wire/json.ts";
-import { LIST_KINDS, type ListKind, type ToolDefinition } from "../wire/protocol.ts";
+import { LIST_KINDS, type ListKind, showsViews, type ToolDefinition } from "../wire/protocol.ts";
 import { GatewayError } from "./error.ts";
 import { NameTable, type Naming } from "./names.ts";
 import { policyOf } from "./policy.ts";
@@ -118,6 +118,11 @@ export class Server {
     return this.promptTable?.table;
   }
 
+  /** Whether it is told that the host shows views. */
+  get hasViews(): boolean {
+    return this.config.used.length > 0 && showsViews(this.lease?.launch.capabilities ?? {});
+  }
+
   /** Whether `tools` is what the running server lists now. */
   get isListedLive(): boolean {
     if (this.builtIn) return true;
@@ -133,8 +138,14 @@ export class Server {
   configure(config: Entry, naming: Naming): void {
     if (JSON.stringify([config, naming]) === JSON.stringify([this.config, this.naming])) return;
     const isMoved =
-      JSON.stringify([config.upstream, config.file, config.share, config.pin]) !==
-      JSON.stringify([this.config.upstream, this.config.file, this.config.share, this.config.pin]);
+      JSON.stringify([config.upstream, config.file, config.share, config.pin, config.used.length > 0]) !==
+      JSON.stringify([
+        this.config.upstream,
+        this.config.file,
+        this.config.share,
+        this.config.pin,
+        this.config.used.length > 0,
+      ]);
     this.config = config;
     this.naming = naming;
     this.toolset = this.promptTable = this.id = undefined;

@@ -89,7 +89,7 @@ export function offeredCapabilities(declared: Json | undefined): ClientCapabilit
   // Hosts from before there were extensions name the protocol's own ones here.
   const experimental = isRecord(capabilities.experimental) ? capabilities.experimental : {};
   for (const id of Object.keys(experimental)) {
-    if (id.startsWith("io.modelcontextprotocol/") && !RELAYED_EXTENSIONS.includes(id)) delete experimental[id];
+    if (id.startsWith("io.modelcontextprotocol/")) delete experimental[id];
   }
   return capabilities;
 }

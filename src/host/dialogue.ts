@@ -40,6 +40,8 @@ export class Dialogue implements Caller {
   logLevel: string | undefined;
   private readonly questions = new Map<string, Question>();
   private readonly usedKeys = new Set<string>();
+  /** The host is asked for its roots once, however many servers want them. */
+  private roots: Json | undefined;
   private outcome: Promise<Json> | undefined;
   private finished = false;
   /** Set while a request of the host's is open. */
@@ -101,6 +103,7 @@ export class Dialogue implements Caller {
     return new Promise((resolve, reject) => {
       requireCapability(this.capabilities, method, params);
       if (this.cancellation.reason) throw this.cancellation.reason;
+      if (method === "roots/list" && this.roots) return resolve(this.roots);
       if (!MAY_ASK.has(this.first.method) || this.finished) {
         if (method === "roots/list") return resolve(this.session.roots());
         throw new RpcError(METHOD_NOT_FOUND, `${method} can be relayed only during a call.`);
@@ -134,7 +137,7 @@ export class Dialogue implements Caller {
   private answer(key: string, answer: Json): void {
     const question = this.questions.get(key);
     this.questions.delete(key);
-    if (question?.method === "roots/list") this.session.knownRoots = answer;
+    if (question?.method === "roots/list") this.session.knownRoots = this.roots = answer;
     question?.resolve(answer);
   }
 

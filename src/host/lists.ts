@@ -1,11 +1,13 @@
-import type { ListName } from "../cache/catalog.ts";
+import { LIST_NAMES, type ListName } from "../cache/catalog.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { LeftOut } from "../gateway/gather.ts";
 import { requiresUser } from "../gateway/policy.ts";
 import { gatherListed, toolListing } from "../meta/listing.ts";
 import { LISTS } from "../pool/catalog/fetch.ts";
+import { DIGITS, toolsResult } from "../schema/integers.ts";
+import type { Caller } from "../upstreams/upstream.ts";
 import { Json } from "../wire/json.ts";
-import type { ListKind, ToolDefinition } from "../wire/protocol.ts";
+import { type ListKind, showsViews, type ToolDefinition } from "../wire/protocol.ts";
 import type { HostClient } from "./client.ts";
 
 /** Hosts give up on a list after 5 to 30 s. With one upstream there is nothing else to offer, so it gets longer. */
@@ -21,6 +23,7 @@ const CONTENTS: Record<ListName, (gateway: Gateway, client: HostClient) => unkno
     ),
   resources: ({ resources }) => resources.list(),
   resourceTemplates: ({ resources }) => resources.templates(),
+  skills: ({ resources }) => resources.skills(),
 };
 
 /** `call` may lead to any tool, and so to one that takes long. */
@@ -32,6 +35,8 @@ function asTaskTool(tool: ToolDefinition): ToolDefinition {
 export class HostLists {
   /** The text that the host was last given or told to fetch. */
   private readonly given = new Map<ListName, string>();
+  /** Set if the host that last asked for the tools shows views. */
+  private withViews: ((gateway: Gateway, tools: ToolDefinition[]) => ToolDefinition[]) | undefined;
   private readonly timers = new Map<ListKind, NodeJS.Timeout>();
 
   constructor(
@@ -40,19 +45,23 @@ export class HostLists {
     private readonly announce: (kind: ListKind) => void,
   ) {}
 
-  async answer(list: ListName): Promise<Json> {
+  async answer(list: ListName, { capabilities }: Caller): Promise<Json> {
     const { gateway } = this;
+    const withViews =
+      list === "tools" && showsViews(capabilities) ? (await import("../meta/apps.ts")).withViews : undefined;
     for (const { server, failure } of await this.gather(list, gateway.single ? SINGLE_WAIT_MS : WAIT_MS)) {
       const why = failure ? `because it failed: ${failure}` : "yet, as it is still loading";
       server.warn(`its ${list} are not listed ${why}`);
     }
     if (list === "resources") gateway.resources.noteListed();
-    const contents = CONTENTS[list](gateway, this.client);
+    if (list === "tools") this.withViews = withViews;
+    const contents = this.contents(list);
     if (list === "tools")
       this.client.markedTools = (contents as ToolDefinition[]).filter(requiresUser).map(({ name }) => name);
     const items = Json.of(contents);
     this.given.set(list, items.text);
-    return Json.object({ [list]: items });
+    const hasDigits = list === "tools" && (contents as ToolDefinition[]).some((tool) => tool[DIGITS]);
+    return hasDigits ? toolsResult(contents as ToolDefinition[]) : Json.object({ [list]: items });
   }
 
   /** Some server's list has changed. The host hears of it only if its own has, since that costs it its prompt cache. */
@@ -60,7 +69,7 @@ export class HostLists {
     if (this.timers.has(kind)) return;
     const timer = setTimeout(() => {
       this.timers.delete(kind);
-      const lists: ListName[] = kind === "resources" ? ["resources", "resourceTemplates"] : [kind];
+      const lists: ListName[] = LIST_NAMES.filter((list) => LISTS[list].kind === kind);
       if (lists.filter((list) => this.update(list)).length > 0) this.announce(kind);
     }, COALESCE_MS);
     this.timers.set(kind, timer.unref());
@@ -74,6 +83,11 @@ export class HostLists {
     }
   }
 
+  private contents(list: ListName): unknown[] {
+    const contents = CONTENTS[list](this.gateway, this.client);
+    return list === "tools" && this.withViews ? this.withViews(this.gateway, contents as ToolDefinition[]) : contents;
+  }
+
   private gather(list: ListName, waitMs: number): Promise<LeftOut[]> {
     const { gateway } = this;
     return list === "tools" ? gatherListed(gateway, waitMs) : gateway.gatherer.gather(gateway.upstreams, list, waitMs);
@@ -82,7 +96,7 @@ export class HostLists {
   private update(list: ListName): boolean {
     const before = this.given.get(list);
     if (before === undefined) return false;
-    const text = JSON.stringify(CONTENTS[list](this.gateway, this.client));
+    const text = JSON.stringify(this.contents(list));
     this.given.set(list, text);
     return text !== before;
   }

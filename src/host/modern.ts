@@ -87,7 +87,7 @@ function merged(before: unknown, added: unknown): unknown {
 
 function completed(method: string, result: Json): Json {
   if (method === "tools/call") return result.with({ resultType: COMPLETE });
-  const cacheable = method === "server/discover" || method === "resources/read" || method.endsWith("/list");
+  const cacheable = ["server/discover", "resources/read", "skills/get"].includes(method) || method.endsWith("/list");
   return result.with({
     resultType: COMPLETE,
     // Catalogs are the user's own, and can change at any time.

@@ -19,8 +19,21 @@ export const RELAYS: ReadonlyMap<string, Relay> = new Map<string, Relay>([
   ["completion/complete", complete],
   ["resources/read", ({ resources }, params, caller) => resources.read(required(params, "uri"), caller)],
   ["resources/subscribe", ({ resources }, params, caller) => resources.subscribe(required(params, "uri"), caller)],
+  [
+    "skills/get",
+    async (gateway, params, caller) => (await skills()).getSkill(gateway, required(params, "uri"), caller),
+  ],
+  [
+    "resources/directory/read",
+    async (gateway, params, caller) =>
+      (await skills()).readDirectory(gateway, required(params, "uri"), params.get("cursor"), caller),
+  ],
   ["resources/unsubscribe", ({ resources }, params) => resources.unsubscribe(required(params, "uri"))],
 ]);
+
+function skills(): Promise<typeof import("../gateway/skills.ts")> {
+  return import("../gateway/skills.ts");
+}
 
 function callTool(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
   const args = asObject(params.get("arguments") ?? Json.EMPTY);

@@ -39,7 +39,9 @@ const CAPABILITIES: ServerCapabilities = {
 };
 
 const LEGACY_TASKS: ServerCapabilities = { tasks: { list: {}, cancel: {}, requests: { tools: { call: {} } } } };
-const MODERN_EXTENSIONS: ServerCapabilities = { extensions: { [EXTENSIONS.tasks]: {} } };
+const MODERN_EXTENSIONS: ServerCapabilities = {
+  extensions: { [EXTENSIONS.tasks]: {}, [EXTENSIONS.skills]: { directoryRead: true }, [EXTENSIONS.apps]: {} },
+};
 
 export interface SessionOptions extends Pick<GatewayOptions, "pool" | "origin" | "config" | "checkConfig" | "single"> {
   outlet: Outlet;
@@ -137,7 +139,7 @@ export class Session {
     const relay = RELAYS.get(method);
     if (relay) return relay(this.gateway, params, caller);
     const list = LIST_NAMES.find((name) => LISTS[name].method === method);
-    if (list) return this.lists.answer(list);
+    if (list) return this.lists.answer(list, caller);
     switch (method) {
       case "ping":
         return Json.EMPTY;

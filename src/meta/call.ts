@@ -38,8 +38,9 @@ export async function callForModel(
     return callForModel(gateway, target, args.with({ select }), caller);
   }
   const { server } = target;
-  // The built-in tools size their own answers.
-  const maxChars = server.builtIn || caller.reader ? undefined : server.config.maxResultChars;
+  // The built-in tools size their own answers, and what a view gets never reaches the model.
+  const maxChars =
+    server.builtIn || caller.reader || target.calledBy === "view" ? undefined : server.config.maxResultChars;
   const storage = (): Storage => ({
     origin: gateway.origin,
     servers: [server.entry],

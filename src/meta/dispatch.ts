@@ -6,6 +6,7 @@ import { errorResult } from "../gateway/results.ts";
 import { traceUnsent } from "../gateway/trace.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import type { Json } from "../wire/json.ts";
+import { showsViews } from "../wire/protocol.ts";
 import { call, callForModel } from "./call.ts";
 
 type MetaTool = (gateway: Gateway, args: Json, caller: Caller) => Promise<Json>;
@@ -30,7 +31,10 @@ export async function dispatch(
   const metaTool = META_TOOLS.get(name.toLowerCase());
   try {
     if (metaTool) return await metaTool(gateway, args, caller);
-    const target = await resolveCall(gateway, name, caller);
+    const mayBeView = showsViews(caller.capabilities) && gateway.upstreams.some(({ hasViews }) => hasViews);
+    const byView = mayBeView ? (await import("./apps.ts")).calledByView(gateway, name) : undefined;
+    const target = await resolveCall(gateway, byView ?? name, caller, byView !== undefined);
+    target.calledBy = byView ? "view" : "model";
     // Some hosts run whatever is annotated read-only without asking.
     target.isUnasked = !isApproved && target.item.annotations?.readOnlyHint === true;
     if (isApproved) target.needsConfirmation = toolMatcher(target.server.name, target.server.config.confirm)(target);

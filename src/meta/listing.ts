@@ -31,11 +31,15 @@ export function toolListing(gateway: Gateway): ToolDefinition[] {
   ];
 }
 
-export function usedTools({ config, catalog }: Server, tools: Toolset): ToolDefinition[] {
+export function usedTools(server: Server, tools: Toolset): ToolDefinition[] {
+  return tools.used.map(({ item, listedName }) => asListed(server, item, listedName));
+}
+
+export function asListed({ config, catalog }: Server, tool: ToolDefinition, name: string): ToolDefinition {
   const options = { compress: config.compress, outputSchema: listsOutputSchemas(config) };
   // A modern server marks no tools, and a legacy host asks for a task only where it sees the mark.
   const mark = catalog?.capabilities.extensions?.[EXTENSIONS.tasks] && { execution: { taskSupport: "optional" } };
-  return tools.used.map((tool) => listedTool({ ...tool.item, ...mark }, { name: tool.listedName, ...options }));
+  return listedTool({ ...tool, ...mark }, { name, ...options });
 }
 
 function listingServers(gateway: Gateway): Server[] {

@@ -5,8 +5,9 @@ import { type Caller, type ConnectContext, NotRunError, type Upstream } from "..
 import { RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { META, type ToolDefinition } from "../wire/protocol.ts";
-import { fetchList } from "./catalog/fetch.ts";
+import { fetchList, hasList } from "./catalog/fetch.ts";
 import { JsonMask, STAND_IN } from "./mask-json.ts";
+import type { MaskedSkills } from "./masked-skills.ts";
 
 /** Connects so that all which the server says, but for a tool's own result, reaches the rest of the gateway masked. */
 export async function connectMasked(
@@ -41,6 +42,7 @@ export async function connectMasked(
 /** What passes between the gateway and one connection. */
 class Boundary {
   readonly json: JsonMask;
+  private skills: MaskedSkills | undefined;
   /** The addresses that the host subscribed with. It may know one with a secret from a tool's result. */
   private readonly subscribed = new Set<string | undefined>();
 
@@ -70,6 +72,14 @@ class Boundary {
         const meta = result.get("_meta");
         const info = meta?.get(META.serverInfo);
         return info ? result.with({ _meta: meta?.with({ [META.serverInfo]: this.json.report(info) }) }) : result;
+      }
+      if (method.startsWith("skills/")) {
+        const { MaskedSkills } = await import("./masked-skills.ts");
+        this.skills ??= new MaskedSkills(this.json);
+        // A list is read at each connect, which is too often to fetch every file of a remote server.
+        const mayRead = !(isList && "url" in this.context.launch.upstream);
+        const read = (uri: Json): Promise<Json> => send("resources/read", Json.object({ uri }), this.caller(caller));
+        return await this.skills.offer(result, mayRead ? read : undefined);
       }
       const masked = this.json.offer(result);
       // A cursor goes nowhere but back to the server.
@@ -130,8 +140,12 @@ class Boundary {
   /** The host may have the name from a stored catalog, which this connection has yet to list. */
   private async restored(upstream: Upstream, params: Json, caller: Caller): Promise<Json> {
     if (this.json.restore(params).mentions(STAND_IN)) {
-      const lists = ["prompts", "resources", "resourceTemplates"] as const;
-      await Promise.allSettled(lists.map((list) => fetchList(upstream, list, caller)));
+      const lists = ["prompts", "resources", "resourceTemplates", "skills"] as const;
+      await Promise.allSettled(
+        lists
+          .filter((list) => list !== "skills" || hasList(upstream.profile.capabilities, list))
+          .map((list) => fetchList(upstream, list, caller)),
+      );
     }
     return this.json.restore(params);
   }

@@ -6,6 +6,7 @@ import { withinTime } from "../time/time-box.ts";
 import type { Json } from "../wire/json.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { parameterNames } from "./coerce.ts";
+import { withDigits } from "./integers.ts";
 import { repaired } from "./repair.ts";
 import { signature } from "./signature.ts";
 
@@ -43,7 +44,11 @@ export function describeMisfit(name: string, tool: ToolDefinition, args: Json): 
   ]);
   const lines = [...problems].slice(0, MAX_PROBLEMS).map((problem) => `- ${clipped(oneLine(problem), PROBLEM_CHARS)}`);
   if (problems.size > lines.length) lines.push(`- and ${problems.size - lines.length} more`);
-  return ["The arguments don't fit the tool's schema:", ...lines, `Signature: ${signature(name, tool)}`].join("\n");
+  return [
+    "The arguments don't fit the tool's schema:",
+    withDigits(lines.join("\n"), tool),
+    `Signature: ${signature(name, tool)}`,
+  ].join("\n");
 }
 
 function schemaErrors(tool: ToolDefinition, args: Json): OutputUnit[] {

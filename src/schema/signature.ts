@@ -1,6 +1,7 @@
 import { oneLine } from "../text/line.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { isDeprecated } from "./hints.ts";
+import { withDigits } from "./integers.ts";
 import { BRIEF, type Detail, memberNotation } from "./notation.ts";
 import { parametersOf } from "./parameters.ts";
 import { resolverFor } from "./refs.ts";
@@ -48,5 +49,5 @@ export function signature(name: string, tool: ToolDefinition): string {
 
   const freeForm = names.length === 0 && certain.some((part) => part.additionalProperties || part.patternProperties);
   if (shown.length < names.length || hasAlternatives || freeForm) shown.push("…");
-  return `${oneLine(name)}(${shown.join(", ")})`;
+  return `${oneLine(name)}(${withDigits(shown.join(", "), tool)})`;
 }

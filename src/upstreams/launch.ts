@@ -14,7 +14,7 @@ import { entryId, folderOf } from "../home/files.ts";
 import { loginId, tokenFiles } from "../home/tokens.ts";
 import { digestOf } from "../text/digest.ts";
 import { isRecord } from "../text/record.ts";
-import { type ClientCapabilities, LEGACY_VERSION } from "../wire/protocol.ts";
+import { type ClientCapabilities, EXTENSIONS, LEGACY_VERSION, showsViews, withoutViews } from "../wire/protocol.ts";
 
 /** What a server is told of its client at the handshake. */
 export interface Offer {
@@ -46,11 +46,12 @@ export interface Launch extends Offer {
   sources: [file: string, stamp: string | undefined][];
 }
 
-/** All that the gateway relays. A shared server is offered this whoever starts it. */
+/** All that the gateway relays. A shared server is offered this whoever starts it, but views only for hosts that show them. */
 export const ALL_CAPABILITIES: ClientCapabilities = {
   roots: {},
   sampling: { context: {}, tools: {} },
   elicitation: { form: {}, url: {} },
+  extensions: { [EXTENSIONS.apps]: { mimeTypes: ["text/html;profile=mcp-app"] } },
 };
 /** For a launch that is made only for its keys. */
 export const NO_OFFER: Offer = { capabilities: {}, legacyVersion: undefined };
@@ -61,7 +62,9 @@ export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer
   const { name, file, share, pin } = server;
   const crossesUsers = share === "everyone" && session.user !== undefined;
   const given = crossesUsers ? withoutUser(session) : session;
-  const { capabilities, legacyVersion } = share ? sharedOffer(share) : hostOffer;
+  const { capabilities: possible, legacyVersion } = share ? sharedOffer(share) : hostOffer;
+  // A host shows views only for the tools in its list.
+  const capabilities = showsViews(hostOffer.capabilities) && server.used.length > 0 ? possible : withoutViews(possible);
   const offer: Offer = { capabilities, legacyVersion };
   const sources: Launch["sources"] = [];
   // Stamped before it is read, so that a change in between is not missed.

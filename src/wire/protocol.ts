@@ -48,8 +48,24 @@ export function declaresTasks(params: Json): boolean {
   return params.get("_meta")?.get(META.capabilities)?.get("extensions")?.get(EXTENSIONS.tasks)?.kind === "object";
 }
 
-/** The extensions that the gateway relays. A server that is offered any other would wait for what cannot come. */
-export const RELAYED_EXTENSIONS: readonly string[] = [];
+/**
+ * The host's extensions that a server may be offered. With any other it would wait for what cannot come.
+ * Tasks are offered call by call, and skills need no offer.
+ */
+export const RELAYED_EXTENSIONS: readonly string[] = [EXTENSIONS.apps];
+
+/** Marks a call to a modern server whose result no host will show a view for. */
+export const NO_VIEW = "mcp-facade/noView";
+
+export function showsViews(capabilities: ClientCapabilities): boolean {
+  return capabilities.extensions?.[EXTENSIONS.apps] !== undefined;
+}
+
+export function withoutViews(capabilities: ClientCapabilities): ClientCapabilities {
+  if (!showsViews(capabilities)) return capabilities;
+  const { extensions: { [EXTENSIONS.apps]: _, ...extensions } = {}, ...rest } = capabilities;
+  return Object.keys(extensions).length > 0 ? { ...rest, extensions } : rest;
+}
 
 export const LOG_LEVELS: readonly string[] = "debug info notice warning error critical alert emergency".split(" ");
 

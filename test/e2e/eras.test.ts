@@ -146,3 +146,15 @@ describe("a legacy server's question to a modern host", () => {
     expect(jsonOf(await host.result("tools/call", retry(state, question))).roots).toEqual(ANSWERS["roots/list"]);
   });
 });
+
+test("a modern host's changed roots reach a running legacy server before its next call", async () => {
+  const { host, mock } = await withMock({ options: { askRoots: true }, modern: true, capabilities: { roots: {} } });
+  const state = { name: "mock__state" };
+  for (const folder of ["first", "first", "second"]) {
+    const roots = { roots: [{ uri: `file:///${folder}` }] };
+    const { inputRequests, requestState } = await host.result("tools/call", state);
+    const inputResponses = { [Object.keys(inputRequests)[0]]: roots };
+    expect(jsonOf(await host.result("tools/call", { ...state, inputResponses, requestState })).roots).toEqual(roots);
+  }
+  expect(mock.pids()).toHaveLength(1);
+});

@@ -4,11 +4,11 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const { modern, journal, label = "", directoryRead = true } = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const { modern, journal, label = "", directoryRead = true, varies } = JSON.parse(readFileSync(process.argv[2], "utf8"));
 const [TASKS, APPS, SKILLS] = ["tasks", "ui", "skills"].map((name) => `io.modelcontextprotocol/${name}`);
 const RELATED = "io.modelcontextprotocol/related-task";
 const note = (entry) => appendFileSync(journal, `${JSON.stringify(entry)}\n`);
-const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
+const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }).replace(/"(\d+)n"/g, "$1"));
 const text = (words) => ({ content: [{ type: "text", text: words }] });
 const fail = (code, message, data) => Promise.reject({ code, message, data });
 const form = (key) => ({
@@ -115,13 +115,15 @@ const METHODS = {
         },
       }),
   "tools/list": () => ({
-    tools: Object.entries(TOOLS).map(([name, { task, listed }]) => ({
-      name,
-      description: name,
-      inputSchema: { type: "object" },
-      ...listed,
-      ...(task && !modern && { execution: { taskSupport: task } }),
-    })),
+    tools: Object.entries(TOOLS)
+      .filter(([name]) => !varies || name !== "Refresh" || offered.extensions)
+      .map(([name, { task, listed }]) => ({
+        name,
+        description: name,
+        inputSchema: { type: "object", properties: { id: { enum: ["9007199254740993n", "9007199254740992n"] } } },
+        ...listed,
+        ...(task && !modern && { execution: { taskSupport: task } }),
+      })),
   }),
   "tools/call"({ name, arguments: args = {}, task, inputResponses, _meta }) {
     const tool = TOOLS[name];

@@ -1,5 +1,7 @@
 import { describe } from "../../meta/describe.ts";
+import { parseTool, toolText } from "../../schema/integers.ts";
 import { Json } from "../../wire/json.ts";
+import type { ToolDefinition } from "../../wire/protocol.ts";
 import type { Command } from "../command.ts";
 import { SELECTION_OPTIONS, withSelected } from "../selection.ts";
 import { print, printJson } from "../terminal/output.ts";
@@ -13,7 +15,7 @@ export const command: Command = {
   run: (input) =>
     withSelected(input, async (gateway) => {
       const [definition = "{}", instructions] = textsOf(await describe(gateway, Json.of({ tool: input.args[0] })));
-      printJson(JSON.parse(definition));
+      printJson(Json.parse(toolText(parseTool(definition) as ToolDefinition, 2), 0));
       if (instructions && !input.json) print(`\n${instructions}`);
       return 0;
     }),

@@ -2,6 +2,7 @@ import type { Gateway } from "../../gateway/gateway.ts";
 import { gatherListed, toolListing } from "../../meta/listing.ts";
 import { summary } from "../../meta/summary.ts";
 import { approximately, toolTokens } from "../../meta/tokens.ts";
+import { DIGITS, toolsResult } from "../../schema/integers.ts";
 import { warn } from "../../serve/warn.ts";
 import { counted } from "../../text/count.ts";
 import type { ToolDefinition } from "../../wire/protocol.ts";
@@ -26,7 +27,7 @@ export const command: Command = {
         ? gateway.gatherer.gather(gateway.servers, "tools", NO_DEADLINE_MS)
         : gatherListed(gateway, NO_DEADLINE_MS));
       const tools = all ? everyTool(gateway) : toolListing(gateway);
-      if (input.json) printJson({ tools });
+      if (input.json) printJson(tools.some((tool) => tool[DIGITS]) ? toolsResult(tools) : { tools });
       else printTools(tools, all);
       for (const { server, failure } of leftOut)
         warn(`${server.name} was left out: ${failure ?? "it is still loading"}`);

@@ -2,14 +2,20 @@ import type { ListName } from "../../cache/catalog.ts";
 import type { Caller, Upstream } from "../../upstreams/upstream.ts";
 import { RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
-import type { ListKind } from "../../wire/protocol.ts";
+import { EXTENSIONS, type ListKind, type ServerCapabilities } from "../../wire/protocol.ts";
 
 export const LISTS: Record<ListName, { method: string; kind: ListKind }> = {
   tools: { method: "tools/list", kind: "tools" },
   prompts: { method: "prompts/list", kind: "prompts" },
   resources: { method: "resources/list", kind: "resources" },
   resourceTemplates: { method: "resources/templates/list", kind: "resources" },
+  // Skills are made of resources, and have no notice of their own.
+  skills: { method: "skills/list", kind: "resources" },
 };
+
+export function hasList(capabilities: ServerCapabilities, list: ListName): boolean {
+  return Boolean(list === "skills" ? capabilities.extensions?.[EXTENSIONS.skills] : capabilities[LISTS[list].kind]);
+}
 
 const MAX_PAGES = 2000;
 const MAX_ITEMS = 50_000;

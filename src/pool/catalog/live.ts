@@ -10,7 +10,7 @@ import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import type { ListKind } from "../../wire/protocol.ts";
 import type { LazyUpstream } from "../lazy.ts";
-import { fetchList, LISTS } from "./fetch.ts";
+import { fetchList, hasList, LISTS } from "./fetch.ts";
 import { usableEntries } from "./repair.ts";
 import type { StoredCatalogs } from "./stored.ts";
 
@@ -173,7 +173,7 @@ export class LiveCatalog {
     this.fetchedAt = Date.now();
     if (this.adopt("tools", tools, profile)) this.lateToolsArrived?.();
     if (isFirst) this.compareWithStored(this.contents as Contents);
-    for (const name of LIST_NAMES.slice(1)) if (!capabilities[LISTS[name].kind]) this.adopt(name, []);
+    for (const name of LIST_NAMES.slice(1)) if (!hasList(capabilities, name)) this.adopt(name, []);
     this.save();
   }
 
@@ -197,7 +197,7 @@ export class LiveCatalog {
     const { link, stored } = this.owner;
     if (!this.isListedBy(upstream)) await this.load("tools");
     const hasHung = !this.isRefresh && stored.all.some(({ hung }) => hung?.includes(name));
-    if (hasHung || !upstream.profile.capabilities[LISTS[name].kind]) {
+    if (hasHung || !hasList(upstream.profile.capabilities, name)) {
       this.outdated.delete(name);
       return;
     }

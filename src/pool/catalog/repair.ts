@@ -1,4 +1,5 @@
 import type { ListName, Lists } from "../../cache/catalog.ts";
+import { parseTool } from "../../schema/integers.ts";
 import { isRecord } from "../../text/record.ts";
 import type { Json } from "../../wire/json.ts";
 
@@ -9,6 +10,7 @@ const IDENTIFIERS: Record<ListName, string> = {
   prompts: "name",
   resources: "uri",
   resourceTemplates: "uriTemplate",
+  skills: "uri",
 };
 /** Clients refuse a whole list for one of these with another type. */
 const TEXT_FIELDS = ["title", "description", "mimeType"];
@@ -24,7 +26,7 @@ export function usableEntries<Name extends ListName>(
   const usable = new Map<string, Record<string, unknown>>();
   const skipped: string[] = [];
   for (const json of fetched) {
-    const item = json.size <= MAX_ITEM_BYTES ? json.value : undefined;
+    const item = json.size > MAX_ITEM_BYTES ? undefined : list === "tools" ? parseTool(json.text) : json.value;
     const id = isRecord(item) ? item[identifier] : undefined;
     if (item === undefined) {
       skipped.push(`${json.get(identifier)?.string} is larger than ${MAX_ITEM_BYTES / 1024 / 1024} MB`);
@@ -37,6 +39,8 @@ export function usableEntries<Name extends ListName>(
 }
 
 function repair(list: ListName, id: string, item: Record<string, unknown>): Record<string, unknown> {
+  // A host verifies a skill against its entry.
+  if (list === "skills") return item;
   for (const field of TEXT_FIELDS) if (typeof item[field] !== "string") delete item[field];
   for (const field of OBJECT_FIELDS) if (!isRecord(item[field])) delete item[field];
   if (typeof item.name !== "string") item.name = id;

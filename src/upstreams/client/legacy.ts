@@ -15,6 +15,8 @@ export class LegacyUpstream implements Upstream {
   private logLevel: string | undefined;
   private rootsWait: Promise<void> | undefined;
   private hasWaitedForRoots = false;
+  /** The roots that the server was last told to ask for, and its last question before that. It may never ask again. */
+  private announced: { roots: string; after: object | undefined } | undefined;
 
   private constructor(
     private readonly connection: Connection,
@@ -23,8 +25,14 @@ export class LegacyUpstream implements Upstream {
 
   static async open(connection: Connection, channel: Channel): Promise<LegacyUpstream> {
     const { launch, idleCaller } = connection.context;
+    // The gateway announces a modern host's changes, since that era has no way to.
+    const { roots } = launch.capabilities;
+    const capabilities = {
+      ...launch.capabilities,
+      ...(roots && !launch.legacyVersion && { roots: { listChanged: true } }),
+    };
     const initialize = async (protocolVersion: string): Promise<Json> => {
-      const params = Json.of({ protocolVersion, capabilities: launch.capabilities, clientInfo: IDENTITY });
+      const params = Json.of({ protocolVersion, capabilities, clientInfo: IDENTITY });
       const result = await connection.request("initialize", params);
       channel.agreed?.(result.get("protocolVersion")?.string ?? protocolVersion);
       return result;
@@ -45,8 +53,9 @@ export class LegacyUpstream implements Upstream {
     const params = lacksTasks ? given.with({ task: undefined }) : given;
     const { launch } = this.connection.context;
     if (!launch.isShared) this.setLogLevel(caller.logLevel);
-    const needsRoots = !this.hasWaitedForRoots && caller.session && launch.capabilities.roots;
-    const before = needsRoots ? (): Promise<void> => (this.rootsWait ??= this.awaitRoots()) : undefined;
+    const mayBeStale = !launch.legacyVersion && this.connection.rootsQuestion;
+    const needsRoots = (!this.hasWaitedForRoots || mayBeStale) && caller.session && launch.capabilities.roots;
+    const before = needsRoots ? (): Promise<void> => this.updateRoots(caller) : undefined;
     return askingForLinks(caller, () => this.connection.call(method, params, caller, undefined, before));
   }
 
@@ -65,6 +74,27 @@ export class LegacyUpstream implements Upstream {
     this.connection.request("logging/setLevel", Json.of({ level })).catch(() => {});
   }
 
+  /** A modern host says that its roots have changed only when it is asked, so a server that uses them has it asked. */
+  private async updateRoots(caller: Caller): Promise<void> {
+    if (this.hasWaitedForRoots) {
+      const textOf = (answer: Promise<Json> | undefined): Promise<string | undefined> | undefined =>
+        answer?.then(
+          (result) => result.get("roots")?.text,
+          () => undefined,
+        );
+      const now = await textOf(caller.ask("roots/list", Json.EMPTY, caller.cancellation));
+      const question = this.connection.rootsQuestion;
+      const known = question === this.announced?.after ? this.announced?.roots : await textOf(question?.answer);
+      if (now && now !== known) {
+        this.announced = { roots: now, after: question };
+        this.rootsChanged();
+        this.rootsWait = this.awaitRoots();
+      }
+    }
+    this.rootsWait ??= this.awaitRoots();
+    return this.rootsWait;
+  }
+
   /**
    * Servers ask for roots right after the handshake, and count on having them long before the first call.
    * A lazy start leaves no such gap, so the first call makes one.
@@ -72,7 +102,8 @@ export class LegacyUpstream implements Upstream {
   private async awaitRoots(): Promise<void> {
     // A modern host can be asked only during a call: a server that asked earlier has to ask again.
     const { launch, settings } = this.connection.context;
-    if (this.connection.rootsQuestion?.hadCall === false && !launch.legacyVersion) this.rootsChanged();
+    if (this.connection.rootsQuestion?.hadCall === false && !launch.legacyVersion && !this.announced)
+      this.rootsChanged();
     // If the server means to ask, it does so before it answers a ping.
     await settlesWithin(this.connection.request("ping", Json.EMPTY), PING_WAIT_MS);
     if (this.connection.rootsQuestion) {

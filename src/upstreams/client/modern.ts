@@ -4,7 +4,18 @@ import { now, settlesWithin, sleep } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { MISSING_CAPABILITY, RpcError, UNSUPPORTED_VERSION } from "../../wire/errors.ts";
 import { type Fields, Json } from "../../wire/json.ts";
-import { EXTENSIONS, IDENTITY, LIST_KINDS, META, MODERN_VERSION, type ToolDefinition } from "../../wire/protocol.ts";
+import {
+  type ClientCapabilities,
+  EXTENSIONS,
+  IDENTITY,
+  LIST_KINDS,
+  META,
+  MODERN_VERSION,
+  NO_VIEW,
+  showsViews,
+  type ToolDefinition,
+  withoutViews,
+} from "../../wire/protocol.ts";
 import type { Caller, Profile, Upstream } from "../upstream.ts";
 import type { Channel } from "./channel.ts";
 import type { Connection } from "./connection.ts";
@@ -59,11 +70,18 @@ export class ModernUpstream implements Upstream {
     if (method === "resources/subscribe") return this.subscribe(params.get("uri")?.string ?? "");
     if (method === "resources/unsubscribe") return this.unsubscribe(params.get("uri")?.string ?? "");
     let offersTasks = params.get("task") !== undefined;
-    let next = offersTasks ? params.with({ task: undefined }) : params;
+    const hasView = !params.get(NO_VIEW) && showsViews(this.connection.context.launch.capabilities);
+    const capabilities = hasView ? caller.capabilities : withoutViews(caller.capabilities);
+    let next = params.with({ task: undefined, [NO_VIEW]: undefined });
     for (let round = 0; round < MAX_INPUT_ROUNDS; round++) {
       let result: Json;
       try {
-        result = await this.connection.call(method, withMeta(next, caller, offersTasks), caller, tool);
+        result = await this.connection.call(
+          method,
+          withMeta(next, caller, offersTasks ? withTasks(capabilities) : capabilities),
+          caller,
+          tool,
+        );
       } catch (error) {
         // A caller that waits anyway is served sooner without a task, so it gets one only where the server insists.
         if (offersTasks || method !== "tools/call" || !needsTasks(error)) throw error;
@@ -120,14 +138,15 @@ function needsTasks(error: unknown): boolean {
   return error instanceof RpcError && error.code === MISSING_CAPABILITY && error.body.mentions("tasks");
 }
 
-function withMeta(params: Json, caller: Caller, offersTasks = false): Json {
-  const { capabilities } = caller;
+function withTasks(capabilities: ClientCapabilities): ClientCapabilities {
+  return { ...capabilities, extensions: { ...capabilities.extensions, [EXTENSIONS.tasks]: {} } };
+}
+
+function withMeta(params: Json, caller: Caller, capabilities: ClientCapabilities = caller.capabilities): Json {
   return params.with({
     _meta: (caller.meta ?? Json.EMPTY).with({
       [META.version]: MODERN_VERSION,
-      [META.capabilities]: offersTasks
-        ? { ...capabilities, extensions: { ...capabilities.extensions, [EXTENSIONS.tasks]: {} } }
-        : capabilities,
+      [META.capabilities]: capabilities,
       [META.clientInfo]: CLIENT_INFO,
       [META.logLevel]: caller.logLevel ?? caller.defaultLogLevel,
     }),
