@@ -36,6 +36,13 @@ export async function tuneEntry(
   return tuning;
 }
 
+/** Takes back the tuning of a server that did not answer. Says whether it had any, and so deserves another try. */
+export function dropTuning(name: string, tunings: Map<string, Tuning>): boolean {
+  if (Object.keys(tunings.get(name)?.settings ?? {}).length === 0) return false;
+  tunings.set(name, { settings: {}, notes: [`${name} is neither pinned nor shared, since it did not answer that way.`] });
+  return true;
+}
+
 /** A bare `npx tool` is often meant to run each project's own copy of a general tool. */
 function suitsPin(upstream: UpstreamConfig): boolean {
   const command = asPackageCommand(upstream);

@@ -1,3 +1,5 @@
+import { pathToFileURL } from "node:url";
+import { run } from "../support/host.ts";
 import { expect, test } from "vitest";
 import { npmRegistry } from "../support/npm-registry.ts";
 import { FILES, machine } from "./machine.ts";
@@ -31,4 +33,31 @@ test("--no-pin still shares", { timeout: 240_000 }, async () => {
   await box.import(["--no-pin"]);
   expect(box.config().github.share).toBe("user");
   expect(box.config().github.pin).toBeUndefined();
+});
+
+test("add pins and shares, and adds a server as it was if it only answers that way", { timeout: 240_000 }, async () => {
+  const box = await setUp([]);
+  const { stdout } = await run(box, ["add", "github", "--", "npx", GITHUB, box.server().args[1]]);
+  expect(stdout).toContain("github is pinned to 1.0.0");
+  expect(box.config().github).toMatchObject({ pin: "1.0.0", share: "user" });
+
+  const mock = box.server({ exitAtStart: "wrong folder" });
+  box.write("project.json", { exitAtStart: "" });
+  const script = box.write(`tools/node_modules/${GITHUB}/index.mjs`, `import "${pathToFileURL(mock.args[0])}";`);
+  const second = await run(box, ["add", "here", "--", process.execPath, script, mock.args[1]]);
+  expect(second.stdout).toContain("here is neither pinned nor shared");
+  expect(Object.keys(box.config().here)).toEqual(["upstream"]);
+});
+
+test("doctor --fix writes known settings, but not over the user's", { timeout: 240_000 }, async () => {
+  const box = machine();
+  const { args } = box.server();
+  const path = "tools/node_modules/@modelcontextprotocol/server-memory/index.mjs";
+  const upstream = { command: process.execPath, args: [box.write(path, `import "${pathToFileURL(args[0])}";`), args[1]] };
+  box.configure({ plain: { upstream }, apart: { upstream, share: "window" } });
+  await run(box, ["doctor", "--fix", "--yes"]);
+  expect(box.config()).toEqual({
+    plain: { upstream, share: "user", maxConcurrent: 1 },
+    apart: { upstream, share: "window", maxConcurrent: 1 },
+  });
 });

@@ -10,6 +10,8 @@ import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { EntryFile, PROJECT_OPTION } from "../manage/entry-file.ts";
 import { findGateways, runsOn } from "../manage/gateways.ts";
 import { askYesNo, note, print, printJson, styled } from "../terminal/output.ts";
+import { NO_PIN, tuneEntry, dropTuning } from "../tune.ts";
+import type { Tuning } from "../../import/known.ts";
 import { fillPlaceholders } from "./add/placeholders.ts";
 import { type NamedDraft, readRequest } from "./add/request.ts";
 import { checkDrafts, saveDrafts } from "./add/save.ts";
@@ -21,6 +23,8 @@ interface Addition {
   tools: number | undefined;
   secrets: string[];
   needsLogin: boolean;
+  /** On its pin and its sharing. */
+  notes?: string[];
 }
 
 export const command: Command = {
@@ -41,6 +45,7 @@ export const command: Command = {
     profile: { type: "string", multiple: true, value: "NAME", help: "Only for this profile; may be given again" },
     project: PROJECT_OPTION,
     scope: { type: "string", short: "s", value: "user|project", help: "project is the same as --project" },
+    ...NO_PIN,
     "no-try": { type: "boolean", help: "Add it without starting it" },
   },
   unknownOptionHint: "If it is the server's own, put -- before the server's command.",
@@ -62,14 +67,25 @@ async function add(input: CommandInput): Promise<number> {
   }
   checkDrafts(drafts, file, user.profiles);
 
+  const { defaults } = user.layout;
+  const tunings = new Map<string, Tuning>();
+  const tuned = (draft: NamedDraft): NamedDraft => ({ ...draft, entry: { ...draft.entry, ...tunings.get(draft.name)?.settings } });
   const serverFor = ({ name, entry }: NamedDraft): ServerConfig => {
     const upstream = file.isProject && "command" in entry.upstream ? { cwd: ".", ...entry.upstream } : entry.upstream;
-    return serverOf(name, { ...entry, upstream }, user.layout.defaults, file.path);
+    return serverOf(name, { ...entry, ...tunings.get(name)?.settings, upstream }, defaults, file.path);
   };
+  const isTried = !options["no-try"];
+  for (const draft of drafts) {
+    if (isTried) await fillPlaceholders(draft);
+    const entry = { ...draft.entry, upstream: serverFor(draft).upstream };
+    const place = { file: file.path, defaults: { ...defaults, ...file.layout.defaults }, pins: isTried && !options["no-pin"] };
+    tunings.set(draft.name, await tuneEntry(draft.name, entry, place, origin));
+  }
   let trials = new Map<string, Trial>();
-  if (!options["no-try"]) {
-    for (const draft of drafts) await fillPlaceholders(draft);
+  if (isTried) {
     trials = await fetchCatalogs(drafts.map(serverFor), origin);
+    const again = drafts.filter(({ name }) => "failure" in (trials.get(name) ?? {}) && dropTuning(name, tunings));
+    if (again.length > 0) trials = new Map([...trials, ...(await fetchCatalogs(again.map(serverFor), origin))]);
     const failures = [...trials].flatMap(([name, trial]) =>
       "failure" in trial && !trial.needsLogin ? `${name}: ${trial.failure}` : [],
     );
@@ -80,18 +96,21 @@ async function add(input: CommandInput): Promise<number> {
   const secrets = await withEditLock(origin, () => {
     const now = EntryFile.chosen(input);
     checkDrafts(drafts, now, user.profiles);
-    return saveDrafts(drafts, now, input);
+    return saveDrafts(drafts.map(tuned), now, input);
   });
   const servers: Addition[] = [];
   for (const [at, draft] of drafts.entries()) {
     const { name, entry } = draft;
     if (!json) printAdded(name, entry.profiles, secrets[at] ?? [], file.path);
+    const notes = tunings.get(name)?.notes ?? [];
+    if (!json) for (const text of notes) print(text);
     let trial = trials.get(name);
     if (trial && "failure" in trial && !json) trial = (await offerLogin(serverFor(draft), input)) ?? trial;
     const tools = trial && "tools" in trial ? trial.tools.length : undefined;
     servers.push({
       name,
       tools,
+      ...(notes.length > 0 && { notes }),
       secrets: secrets[at] ?? [],
       needsLogin: Boolean(trial && "failure" in trial && trial.needsLogin),
     });

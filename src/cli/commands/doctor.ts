@@ -23,15 +23,11 @@ export const command: Command = {
   async run(input) {
     const { options, json, origin } = input;
     let examination = await examine(input);
-    const repairs = examination.findings.flatMap(({ repair }) => repair ?? []);
+    const mends = examination.findings.flatMap(({ repair }) => repair ?? []);
+    const repairs = [...examination.improvements, ...mends];
     if (!json) printExamination(examination, origin);
-    if (!json && repairs.length > 0) {
-      if (options.fix) printPlan(repairs, origin);
-      else
-        print(
-          `"mcp-facade doctor --fix" can repair ${repairs.length < examination.findings.length ? `${repairs.length} of them` : "that"}.`,
-        );
-    }
+    if (!json && options.fix && repairs.length > 0) printPlan(repairs, origin);
+    else if (!json) printOffer(examination, mends.length);
     const applied = options.fix === true && repairs.length > 0 && (await isAgreed(input));
     if (applied) {
       for (const repair of repairs) await repair.apply().catch((error) => origin.warn(fileProblem(error)));
@@ -63,6 +59,12 @@ function printExamination({ hosts, findings, notes }: Examination, origin: Origi
   print(
     findings.length > 0 ? `\nFound ${counted(findings.length, "problem")}.` : styled("green", "\nNothing is wrong."),
   );
+}
+
+function printOffer({ findings, improvements }: Examination, mends: number): void {
+  if (mends > 0) print(`"mcp-facade doctor --fix" can repair ${mends < findings.length ? `${mends} of them` : "that"}.`);
+  if (improvements.length > 0)
+    print(`"mcp-facade doctor --fix" can set up sharing between windows for ${counted(improvements.length, "server")}.`);
 }
 
 function printPlan(repairs: Repair[], origin: Origin): void {

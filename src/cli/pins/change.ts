@@ -5,7 +5,7 @@ import { NotPinnableError } from "../../upstreams/pins/command.ts";
 import { sweepPins } from "../../upstreams/pins/sweep.ts";
 import type { CommandInput } from "../command.ts";
 import { print, printJson, styled } from "../terminal/output.ts";
-import { writePin } from "./write.ts";
+import { writeSettings } from "../manage/write-settings.ts";
 
 export interface PinChange {
   /** Which servers are meant when none is named. */
@@ -37,7 +37,7 @@ export async function changePins({ args, selection, origin, json }: CommandInput
     const outcome: Outcome = { name: server.name, before: server.pin ?? null, pin: server.pin ?? null };
     try {
       const pin = await change.choose(server);
-      if (pin !== server.pin) await writePin(server, pin, selection, origin);
+      if (pin !== server.pin) await writeSettings(server, { pin }, origin);
       outcome.pin = pin ?? null;
     } catch (error) {
       outcome.cause = messageOf(error);

@@ -12,7 +12,8 @@ import { findGateways, type HostGateway, runsOn } from "../../manage/gateways.ts
 import { showProgress } from "../../terminal/output.ts";
 import { tryServers } from "../../try-servers.ts";
 import { withGateway } from "../../with-gateway.ts";
-import type { Finding } from "./finding.ts";
+import type { Finding, Repair } from "./finding.ts";
+import { knownServerRepairs } from "./known.ts";
 import { movedGateway, movedServer } from "./paths.ts";
 import { probe } from "./probe.ts";
 import { namesAny, orphanedRules, projectServers, staleHostRules } from "./rules.ts";
@@ -22,6 +23,8 @@ export interface Examination {
   findings: Finding[];
   /** Worth knowing, but not wrong. */
   notes: string[];
+  /** What `--fix` would do, although nothing is wrong. */
+  improvements: Repair[];
 }
 
 export interface HostReport {
@@ -35,7 +38,7 @@ export interface HostReport {
 
 /** Starts each host's gateway and each server, and changes no setting. */
 export async function examine({ selection, origin }: CommandInput): Promise<Examination> {
-  const result: Examination = { hosts: [], findings: [], notes: [] };
+  const result: Examination = { hosts: [], findings: [], notes: [], improvements: [] };
   const { findings } = result;
   const found = findGateways(origin);
   for (const problem of found.problems) findings.push({ subject: "Hosts", problem });
@@ -80,6 +83,7 @@ export async function examine({ selection, origin }: CommandInput): Promise<Exam
   showProgress("");
   if (!user || !config) return result;
 
+  result.improvements = await knownServerRepairs(user, origin);
   const isWhole = selection.profile === undefined;
   const tried = result.hosts.flatMap(({ servers }, at) =>
     runsOn(gateways[at] as HostGateway, user.file) ? servers.map(({ name }) => name) : [],

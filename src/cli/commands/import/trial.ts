@@ -28,6 +28,7 @@ import type { ToolDefinition } from "../../../wire/protocol.ts";
 import { refreshCatalog } from "../../refresh-catalog.ts";
 import { askYesNo, canAsk, note, showProgress, styled } from "../../terminal/output.ts";
 import { tryServers } from "../../try-servers.ts";
+import { dropTuning } from "../../tune.ts";
 import { withGateway } from "../../with-gateway.ts";
 import { memoryAfter } from "./memory.ts";
 
@@ -102,11 +103,7 @@ async function tryHost(host: HostPlan, plan: Plan, origin: Origin, declined: Set
   for (const move of moves) {
     const { as, entry } = move;
     const trial = trials.get(as);
-    if (trial && "failure" in trial && Object.keys(plan.tunings.get(as)?.settings ?? {}).length > 0) {
-      plan.tunings.set(as, {
-        settings: {},
-        notes: [`${as} is neither pinned nor shared, since it did not answer that way.`],
-      });
+    if (trial && "failure" in trial && dropTuning(as, plan.tunings)) {
       planned = plannedEntries(plan);
       trials.set(as, await tryAgain(serverFor(move)));
     }
