@@ -39,7 +39,10 @@ export async function tuneEntry(
 /** Takes back the tuning of a server that did not answer. Says whether it had any, and so deserves another try. */
 export function dropTuning(name: string, tunings: Map<string, Tuning>): boolean {
   if (Object.keys(tunings.get(name)?.settings ?? {}).length === 0) return false;
-  tunings.set(name, { settings: {}, notes: [`${name} is neither pinned nor shared, since it did not answer that way.`] });
+  tunings.set(name, {
+    settings: {},
+    notes: [`${name} is neither pinned nor shared, since it did not answer that way.`],
+  });
   return true;
 }
 

@@ -94,7 +94,7 @@ export class Gateway {
       return server ?? new Server(entry, naming, this.scope);
     });
     for (const server of before.values()) {
-      server.close();
+      server.close(true);
       this.resources.forget(server);
     }
     this.builtIn.configure(this.builtInEntry(), this.builtIn.naming);

@@ -170,10 +170,10 @@ export class Server {
     this.relaunch(true);
   }
 
-  /** It has left the config, or its session has ended. Calls in flight finish. */
-  close(): void {
+  /** Its session has ended, or it has left the config. Calls in flight finish. */
+  close(hasLeftConfig = false): void {
     this.isClosed = true;
-    if (this.current instanceof Lease) this.current.release();
+    if (this.current instanceof Lease) this.current.release(hasLeftConfig);
     this.current ??= new ConfigError("it is no longer being served");
     this.subscriptions.clear();
   }
@@ -309,7 +309,7 @@ export class Server {
       if (isSameEntry && error instanceof LocatedError) return;
       this.current = error;
     }
-    before?.release();
+    before?.release(true);
     if (this.subscriptions.size > 0) this.lease?.borrow();
     if (before) for (const kind of LIST_KINDS) scope.listChanged(kind);
   }

@@ -105,9 +105,10 @@ export function valueFingerprint(value: unknown): string {
   return fingerprint(JSON.stringify(value) ?? "");
 }
 
-/** Of an entry of the config. Which profiles it is in is no edit of the entry itself. */
+/** Of an entry of the config. What our own commands write later is no edit of the entry itself. */
 export function entryFingerprint(entry: unknown): string {
-  return valueFingerprint(entry && { ...entry, profiles: undefined });
+  const ours = ["profiles", "pin", "share", "maxConcurrent", "idleStopMs"].map((key) => [key, undefined]);
+  return valueFingerprint(entry && { ...entry, ...Object.fromEntries(ours) });
 }
 
 /** Keeps other commands from editing meanwhile, and clears away what an import that was killed has left. */

@@ -1,5 +1,15 @@
-import { chmodSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
-import { connect, createServer, type Socket } from "node:net";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+} from "node:fs";
+import { connect, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Origin } from "../config/origin.ts";
 import { replaceFile } from "../disk/replace.ts";
@@ -14,6 +24,7 @@ export interface Listener {
 
 /** Longer paths are cut without a word, at 104 bytes on macOS. */
 const MAX_FOLDER_BYTES = 60;
+const RECHECK_MS = 5000;
 const WINDOWS: boolean = process.platform === "win32";
 
 /** The home's `run/`, which only its owner can enter. */
@@ -29,14 +40,30 @@ export function runFolder({ home }: Origin): string {
 
 /** Listens, and publishes the address under `kind`. Neither keeps the process alive, and both go when it exits. */
 export async function listenAs(kind: string, origin: Origin, connected: (socket: Socket) => void): Promise<Listener> {
-  const name = `${process.pid}-${Math.random().toString(36).slice(2, 10)}`;
-  const file = join(runFolder(origin), `${kind}.${name}.address`);
-  const address = WINDOWS ? `\\\\.\\pipe\\mcp-facade-${name}` : join(socketFolder(origin), `${name}.sock`);
-  const server = createServer((socket) => connected(socket.on("error", () => {}))).unref();
-  await new Promise<void>((resolve, reject) => server.on("error", reject).listen(address, resolve));
-  process.on("exit", () => withdraw(file, address));
-  replaceFile(file, address, { mode: 0o600, durable: false });
-  return { file, pid: process.pid };
+  let own: { file: string; address: string; server: Server } | undefined;
+  const unpublish = (): void => {
+    if (own) withdraw(own.file, own.address);
+    own?.server.close();
+  };
+  const publish = async (): Promise<Listener> => {
+    unpublish();
+    const name = `${process.pid}-${Math.random().toString(36).slice(2, 10)}`;
+    const file = join(runFolder(origin), `${kind}.${name}.address`);
+    const address = WINDOWS ? `\\\\.\\pipe\\mcp-facade-${name}` : join(socketFolder(origin), `${name}.sock`);
+    const server = createServer((socket) => connected(socket.on("error", () => {}))).unref();
+    own = { file, address, server };
+    await new Promise<void>((resolve, reject) => server.on("error", reject).listen(address, resolve));
+    replaceFile(file, address, { mode: 0o600, durable: false });
+    return { file, pid: process.pid };
+  };
+  process.on("exit", unpublish);
+  // The disk may have been full, and systems delete old files from their temporary folders. A home that has been
+  // deleted is not made again.
+  setInterval(() => {
+    const isPublished = own && existsSync(own.file) && (WINDOWS || existsSync(own.address));
+    if (!isPublished && existsSync(origin.home)) publish().catch(() => {});
+  }, RECHECK_MS).unref();
+  return publish();
 }
 
 /** Those whose kind starts with `kind`. Some may have been killed. */

@@ -38,6 +38,8 @@ export class Instance {
   noBroker: string | undefined;
   /** Whether the broker is to give it a new process at the next connect. */
   needsRestart = false;
+  /** Set once its entry or secret has changed. Nobody will ask for it again, so the broker must not let it linger. */
+  isOutdated = false;
   private readonly stored: StoredCatalogs;
   private readonly idleCaller: Caller;
   private readonly backpressure = new Backpressure();
@@ -201,7 +203,7 @@ export class Instance {
     if (caller && this.borrowers.size > 1) {
       for (const each of this.borrowers) if (each.client === caller.session) return each.settings();
     }
-    return this.latest.settings();
+    return this.isOutdated ? { ...this.latest.settings(), lingerMs: 0 } : this.latest.settings();
   }
 
   /** The longest that any borrower asks for. A subscriber is waiting to hear from it, and so asks for ever. */

@@ -50,8 +50,8 @@ export class Lease {
     return this.instance;
   }
 
-  release(): void {
-    if (this.instance && !this.isReleased) this.pool.giveBack(this.instance, this.borrower);
+  release(isOutdated: boolean): void {
+    if (this.instance && !this.isReleased) this.pool.giveBack(this.instance, this.borrower, isOutdated);
     this.isReleased = true;
   }
 

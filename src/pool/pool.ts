@@ -44,18 +44,15 @@ export class Pool {
   }
 
   /** An instance that nobody borrows any more is stopped once its calls have finished, unless it is to linger. */
-  giveBack(instance: Instance, borrower: Borrower): void {
+  giveBack(instance: Instance, borrower: Borrower, isOutdated = false): void {
     instance.remove(borrower);
     if (instance.borrowers.size > 0) return;
     const { launch, link } = instance;
-    const retire = (): void => {
-      if (launch.isShared) this.shared.delete(launch.key);
-      link.retire();
-      this.forgetIfGone(instance);
-    };
-    const lingerMs = launch.isShared && this.role !== "window" && link.running && borrower.settings().lingerMs;
-    if (lingerMs) this.shared.set(launch.key, { instance, linger: setTimeout(retire, lingerMs).unref() });
-    else retire();
+    instance.isOutdated = isOutdated;
+    const mayLinger = launch.isShared && this.role !== "window" && link.running && !isOutdated;
+    const lingerMs = mayLinger && borrower.settings().lingerMs;
+    if (!lingerMs) this.retire(instance);
+    else this.shared.set(launch.key, { instance, linger: setTimeout(() => this.retire(instance), lingerMs).unref() });
   }
 
   /** Stops every server, calls in flight included. */
@@ -67,6 +64,23 @@ export class Pool {
     });
     await Promise.all([...closing, this.derived.written]);
     await readyToExit();
+  }
+
+  private retire(instance: Instance): void {
+    const { launch, link } = instance;
+    if (launch.isShared) {
+      clearTimeout(this.shared.get(launch.key)?.linger);
+      this.shared.delete(launch.key);
+    }
+    link.retire();
+    this.forgetIfGone(instance);
+  }
+
+  private stopped(instance: Instance): void {
+    const lent = instance.launch.isShared ? this.shared.get(instance.launch.key) : undefined;
+    // With its process gone, it has no state left to linger for.
+    if (lent?.instance === instance && lent.linger && !instance.link.running) this.retire(instance);
+    else this.forgetIfGone(instance);
   }
 
   private forgetIfGone(instance: Instance): void {
@@ -81,7 +95,7 @@ export class Pool {
       admit: () => this.admit?.(launch),
       predecessors: () =>
         [...this.instances].flatMap((each) => (each.launch.entry === launch.entry ? each.link.stopping : [])),
-      stopped: () => this.forgetIfGone(instance),
+      stopped: () => this.stopped(instance),
     });
     this.instances.add(instance);
     return instance;

@@ -242,6 +242,35 @@ describe("the broker", () => {
     expect(textOf(await host.call("facade__status"))).toMatch(/not shared: no broker could be started \(.*run/);
   });
 
+  test("lets no server linger whose entry has changed or gone, or whose process has ended", async () => {
+    const { box, mock, open, left } = setUp({ lingerMs: 600_000 });
+    const entry = { upstream: { ...mock.upstream, env: { EDITED: "1" } }, share: "user", lingerMs: 600_000 };
+    const host = await open();
+    await count(host);
+    box.configure({ mock: entry });
+    await count(host);
+    await expect.poll(() => mock.pids().map(isRunning)).toEqual([false, true]);
+    box.configure({});
+    await expect.poll(left).toEqual([]);
+
+    box.configure({ mock: entry });
+    await run(box, ["call", "mock__count"]);
+    expect(left()).toHaveLength(2);
+    await run(box, ["restart", "mock"]);
+    await expect.poll(left).toEqual([]);
+  });
+
+  test.skipIf(process.platform === "win32")("is found again after its socket has been deleted", async () => {
+    const { box, open, brokers } = setUp();
+    await count(await open());
+    const folder = join(box.home, "run");
+    const published = () => readdirSync(folder).filter((name) => /^broker.*address$/.test(name));
+    const [first] = published();
+    rmSync(readFileSync(join(folder, first), "utf8"));
+    await expect.poll(() => published().some((name) => name !== first), { timeout: 20_000 }).toBe(true);
+    expect([await count(await open()), brokers().length]).toEqual(["2", 1]);
+  });
+
   test("reports a failed start with its cause, and without the secret", async () => {
     const { open } = setUp({}, { exitAtStart: "bad key" }, { env: { API_TOKEN: "tok-0123456789abcdef" } });
     expect(textOf(await (await open()).call("mock__count"))).toMatch(

@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
-import { run } from "../support/host.ts";
 import { expect, test } from "vitest";
+import { run } from "../support/host.ts";
 import { npmRegistry } from "../support/npm-registry.ts";
 import { FILES, machine } from "./machine.ts";
 
@@ -24,7 +24,9 @@ test("import pins and shares, says so, and undo takes the entry back", { timeout
   expect(box.config().github).toMatchObject({ pin: "1.0.0", share: "user" });
   expect(Object.keys(box.config().latest)).toEqual(["upstream", "profiles"]);
   expect(report.notes.join("\n")).toMatch(/github gets "share": "user".*\ngithub is pinned to 1.0.0/);
+  await run(box, ["unpin"]);
   await box.undo();
+  expect(box.has("facade-home/facade.servers.json") && box.config().github).toBeFalsy();
   expect(box.json(FILES["claude-code"])).toEqual(before);
 });
 
@@ -53,7 +55,10 @@ test("doctor --fix writes known settings, but not over the user's", { timeout: 2
   const box = machine();
   const { args } = box.server();
   const path = "tools/node_modules/@modelcontextprotocol/server-memory/index.mjs";
-  const upstream = { command: process.execPath, args: [box.write(path, `import "${pathToFileURL(args[0])}";`), args[1]] };
+  const upstream = {
+    command: process.execPath,
+    args: [box.write(path, `import "${pathToFileURL(args[0])}";`), args[1]],
+  };
   box.configure({ plain: { upstream }, apart: { upstream, share: "window" } });
   await run(box, ["doctor", "--fix", "--yes"]);
   expect(box.config()).toEqual({

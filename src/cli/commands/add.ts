@@ -5,13 +5,13 @@ import { withEditLock } from "../../config/lock.ts";
 import { selectConfig } from "../../config/select.ts";
 import { startsGateway } from "../../config/self-entry.ts";
 import type { ServerConfig } from "../../config/types.ts";
+import type { Tuning } from "../../import/known.ts";
 import { messageOf } from "../../text/message.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { EntryFile, PROJECT_OPTION } from "../manage/entry-file.ts";
 import { findGateways, runsOn } from "../manage/gateways.ts";
 import { askYesNo, note, print, printJson, styled } from "../terminal/output.ts";
-import { NO_PIN, tuneEntry, dropTuning } from "../tune.ts";
-import type { Tuning } from "../../import/known.ts";
+import { dropTuning, NO_PIN, tuneEntry } from "../tune.ts";
 import { fillPlaceholders } from "./add/placeholders.ts";
 import { type NamedDraft, readRequest } from "./add/request.ts";
 import { checkDrafts, saveDrafts } from "./add/save.ts";
@@ -69,7 +69,10 @@ async function add(input: CommandInput): Promise<number> {
 
   const { defaults } = user.layout;
   const tunings = new Map<string, Tuning>();
-  const tuned = (draft: NamedDraft): NamedDraft => ({ ...draft, entry: { ...draft.entry, ...tunings.get(draft.name)?.settings } });
+  const tuned = (draft: NamedDraft): NamedDraft => ({
+    ...draft,
+    entry: { ...draft.entry, ...tunings.get(draft.name)?.settings },
+  });
   const serverFor = ({ name, entry }: NamedDraft): ServerConfig => {
     const upstream = file.isProject && "command" in entry.upstream ? { cwd: ".", ...entry.upstream } : entry.upstream;
     return serverOf(name, { ...entry, ...tunings.get(name)?.settings, upstream }, defaults, file.path);
@@ -78,7 +81,11 @@ async function add(input: CommandInput): Promise<number> {
   for (const draft of drafts) {
     if (isTried) await fillPlaceholders(draft);
     const entry = { ...draft.entry, upstream: serverFor(draft).upstream };
-    const place = { file: file.path, defaults: { ...defaults, ...file.layout.defaults }, pins: isTried && !options["no-pin"] };
+    const place = {
+      file: file.path,
+      defaults: { ...defaults, ...file.layout.defaults },
+      pins: isTried && !options["no-pin"],
+    };
     tunings.set(draft.name, await tuneEntry(draft.name, entry, place, origin));
   }
   let trials = new Map<string, Trial>();

@@ -62,9 +62,12 @@ function printExamination({ hosts, findings, notes }: Examination, origin: Origi
 }
 
 function printOffer({ findings, improvements }: Examination, mends: number): void {
-  if (mends > 0) print(`"mcp-facade doctor --fix" can repair ${mends < findings.length ? `${mends} of them` : "that"}.`);
+  if (mends > 0)
+    print(`"mcp-facade doctor --fix" can repair ${mends < findings.length ? `${mends} of them` : "that"}.`);
   if (improvements.length > 0)
-    print(`"mcp-facade doctor --fix" can set up sharing between windows for ${counted(improvements.length, "server")}.`);
+    print(
+      `"mcp-facade doctor --fix" can set up sharing between windows for ${counted(improvements.length, "server")}.`,
+    );
 }
 
 function printPlan(repairs: Repair[], origin: Origin): void {

@@ -26,7 +26,10 @@ export function writeSettings(server: ServerConfig, settings: EntrySettings, ori
       [readProjectFile(parseJsonc(text, file)).proposals.get(name) ?? []].flat();
     const isSame = isProjects
       ? proposalIn(before).some((proposal) => trust.has(proposal))
-      : isDeepStrictEqual(loadConfig(file, origin).servers.find((each) => each.name === name)?.upstream, server.upstream);
+      : isDeepStrictEqual(
+          loadConfig(file, origin).servers.find((each) => each.name === name)?.upstream,
+          server.upstream,
+        );
     if (!entry || !isSame) throw new ConfigError(`the entry "${name}" in ${file} has changed meanwhile; try again`);
     const edits = Object.entries(settings).map(([key, value]) => ({ path: [...pathTo(root, entry), key], value }));
     if (isProjects) trust.grant(proposalIn(editJsonc(before, edits, file)));

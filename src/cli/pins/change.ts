@@ -4,8 +4,8 @@ import { messageOf } from "../../text/message.ts";
 import { NotPinnableError } from "../../upstreams/pins/command.ts";
 import { sweepPins } from "../../upstreams/pins/sweep.ts";
 import type { CommandInput } from "../command.ts";
-import { print, printJson, styled } from "../terminal/output.ts";
 import { writeSettings } from "../manage/write-settings.ts";
+import { print, printJson, styled } from "../terminal/output.ts";
 
 export interface PinChange {
   /** Which servers are meant when none is named. */

@@ -7,7 +7,14 @@ import { shakeHands } from "../../ipc/handshake.ts";
 import { socketPeer } from "../../ipc/peer.ts";
 import { Pool } from "../../pool/pool.ts";
 import { settlesWithin, sleep } from "../../time/wait.ts";
-import { brokerKind, OPEN, type OpenParams, packError, SETTINGS } from "../../upstreams/broker/protocol.ts";
+import {
+  brokerKind,
+  OPEN,
+  type OpenParams,
+  packError,
+  SETTINGS,
+  START_FAILURES,
+} from "../../upstreams/broker/protocol.ts";
 import { releaseStart } from "../../upstreams/broker/reach.ts";
 import { Json } from "../../wire/json.ts";
 import type { IncomingRequest } from "../../wire/peer.ts";
@@ -70,7 +77,9 @@ export async function runBroker(origin: Origin): Promise<void> {
 
 /** Publishes first and looks second, so of two that start together at least one sees the other, and exits. */
 async function elect(origin: Origin, accept: (socket: Socket) => void): Promise<void> {
-  const own = await listenAs(brokerKind(), origin, accept);
+  const own = await listenAs(brokerKind(), origin, accept).catch(({ code }) =>
+    process.exit(START_FAILURES.find(({ errors }) => errors.includes(code))?.exitCode ?? 1),
+  );
   const others = listenersOf(brokerKind(), origin).filter(({ file }) => file !== own.file);
   const alive = (await Promise.all(others.map(dial))).filter((socket) => socket?.destroy());
   if (alive.length > 0) rmSync(own.file);

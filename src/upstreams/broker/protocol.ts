@@ -32,6 +32,12 @@ export interface OpenResult {
 /** A code outside those that JSON-RPC and MCP assign, for a failure that is not the server's own answer. */
 const BROKER_ERROR = -31_777;
 
+/** A broker has no streams, so it says why it cannot start by exiting with one of these codes. */
+export const START_FAILURES: readonly { exitCode: number; errors: string[]; cause: string }[] = [
+  { exitCode: 70, errors: ["ENOSPC", "EDQUOT"], cause: "the disk is full" },
+  { exitCode: 71, errors: ["EACCES", "EPERM", "EROFS"], cause: "it may not make its socket or write to the home" },
+];
+
 /** The kind that the brokers of this build are published under. */
 export function brokerKind(): string {
   return `broker-${fingerprint(buildStamp())}`;

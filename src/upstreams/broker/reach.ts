@@ -9,7 +9,7 @@ import { dial, listenersOf, runFolder } from "../../ipc/addresses.ts";
 import { shakeHands } from "../../ipc/handshake.ts";
 import { sleep } from "../../time/wait.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
-import { brokerKind } from "./protocol.ts";
+import { brokerKind, START_FAILURES } from "./protocol.ts";
 
 const POLL_MS = 5;
 /** After this, whoever began to start a broker is taken to have been killed. */
@@ -70,6 +70,9 @@ function startBroker(origin: Origin, failed: (error: unknown) => void): void {
   const claim = claimOf(origin);
   spawn(process.execPath, [programFile("facade.ts"), "broker"], options)
     .on("error", fail)
-    .on("exit", (code) => code && fail(new Error(`the broker exited with code ${code}`)))
+    .on("exit", (code) => {
+      const known = START_FAILURES.find(({ exitCode }) => exitCode === code);
+      if (code) fail(new Error(known?.cause ?? `the broker exited with code ${code}`));
+    })
     .unref();
 }
