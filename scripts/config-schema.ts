@@ -142,6 +142,8 @@ const SETTINGS = {
   maxResultChars: "A longer result is stored, and previewed with a handle. Default, or null: off.",
   share:
     "Who uses one process: each window its own (the default), the windows in a project, all of the user's, or everyone.",
+  onChange:
+    'When its tools change: "notify" (the default) serves them and reports it, and "hold" keeps them back until "mcp-facade review".',
   maxConcurrent: "How many calls one process is given at a time. The rest wait their turn. Default, or null: no limit.",
   lingerMs: "How long a shared server outlives its last window. Default: 0.",
 };

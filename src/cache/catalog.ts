@@ -36,6 +36,7 @@ export interface Contents extends Partial<Lists> {
   era: Era;
   capabilities: ServerCapabilities;
   instructions?: string | undefined;
+  version?: string | undefined;
   tools: ToolDefinition[];
 }
 
@@ -96,6 +97,7 @@ function contentsSchema(): z.ZodMiniType<Contents> {
     era: z.enum(["legacy", "modern"]),
     capabilities: z.custom<ServerCapabilities>(isRecord),
     instructions: z.optional(z.string()),
+    version: z.optional(z.string()),
     tools: listOf<ToolDefinition>((tool) => isRecord(tool.inputSchema) && typeof (tool.description ?? "") === "string"),
     prompts: z.optional(listOf<Prompt>(() => true)),
     resourceTemplates: z.optional(listOf<ResourceTemplate>((template) => typeof template.uriTemplate === "string")),

@@ -42,6 +42,7 @@ const COMMANDS: Record<string, { summary: string; load(): Promise<{ command: Com
   pin: { summary: "Install npx servers, so that they start directly", load: () => import("./commands/pin.ts") },
   unpin: { summary: "Let npx fetch a server at each start again", load: () => import("./commands/unpin.ts") },
   update: { summary: "Move pins to the newest versions", load: () => import("./commands/update.ts") },
+  review: { summary: "Show and accept what has changed in servers' tools", load: () => import("./commands/review.ts") },
   refresh: { summary: "Fetch the catalogs again", load: () => import("./commands/refresh.ts") },
   stats: {
     summary: "Show calls and tokens saved, and suggest tools to list",

@@ -9,7 +9,7 @@ const TYPE_KEYS = ["type", "transport", "transportType"];
 const ALLOW_KEYS = ["allow", "tools", "includeTools", "enabledTools", "enabled_tools", "allowedTools", "allowed_tools"];
 const DENY_KEYS = ["deny", "excludeTools", "disabledTools", "disabled_tools", "blockedTools", "blocked_tools"];
 /** Ignoring a misspelling of one of these would open a tool. */
-const GUARD_KEYS = [...ALLOW_KEYS, ...DENY_KEYS, "confirm", "readOnly", "disabled", "enabled", "profiles"];
+const GUARD_KEYS = [...ALLOW_KEYS, ...DENY_KEYS, "confirm", "readOnly", "onChange", "disabled", "enabled", "profiles"];
 /** What hosts have and we don't. They come along when an entry is pasted into our own file. */
 const HOST_ONLY_KEYS = ["alwaysAllow", "autoApprove", "dev", "envFile", "gallery", "timeout", "trust", "version"];
 const ENTRY_KEYS = [...UPSTREAM_KINDS, ...URL_KEYS];

@@ -181,6 +181,7 @@ function withDefaults(own: Settings, defaults: Settings): ServerSettings {
   if (merged.description) settings.description = merged.description;
   if (merged.idleStopMs) settings.idleStopMs = merged.idleStopMs;
   if (merged.share && merged.share !== "window") settings.share = merged.share;
+  if (merged.onChange === "hold") settings.onChange = "hold";
   if (merged.maxConcurrent) settings.maxConcurrent = merged.maxConcurrent;
   if (merged.lingerMs) settings.lingerMs = merged.lingerMs;
   if (merged.allow) settings.allow = merged.allow;

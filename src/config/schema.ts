@@ -41,6 +41,7 @@ export const settingFields = {
   readTools: globs,
   maxResultChars: positiveOrOff,
   share: z.enum(["window", "project", "user", "everyone"], 'must be "window", "project", "user" or "everyone"'),
+  onChange: z.enum(["notify", "hold"], 'must be "notify" or "hold"'),
   maxConcurrent: positiveOrOff,
   lingerMs: wholeNumber(MAX_INT, 0),
 };

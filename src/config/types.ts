@@ -85,6 +85,7 @@ export interface ServerSettings {
   maxResultChars?: number;
   /** Which sessions use one process. By default each has its own. */
   share?: "project" | "user" | "everyone" | undefined;
+  onChange?: "hold";
   maxConcurrent?: number;
   lingerMs?: number;
   /** The globs that may be meant for other servers, as those of `$defaults` or a profile are. */

@@ -1,3 +1,4 @@
+import { withInvisibleShown } from "../text/invisible.ts";
 import { messageOf } from "../text/message.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { exactValue } from "../wire/exact.ts";
@@ -8,8 +9,6 @@ import { DeclinedError, GatewayError } from "./error.ts";
 const ARGUMENT_CHARS = 8000;
 /** Some hosts accept a form with no fields without showing it. */
 const FORM = { type: "object", properties: { confirm: { type: "boolean", title: "Run it", default: true } } };
-/** Marks that would make an argument read as something else. */
-const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 
 /** Returns only if the user says yes. */
 export async function confirm(tool: string, args: Json, caller: Caller): Promise<void> {
@@ -36,10 +35,7 @@ export async function confirm(tool: string, args: Json, caller: Caller): Promise
 }
 
 function shown(value: Json): string {
-  const text = JSON.stringify(exactValue(value)).replace(
-    INVISIBLE,
-    (mark) => `\\u{${mark.codePointAt(0)?.toString(16)}}`,
-  );
+  const text = withInvisibleShown(JSON.stringify(exactValue(value)));
   const hidden = text.length - ARGUMENT_CHARS;
   if (hidden <= 0) return text;
   return `${text.slice(0, ARGUMENT_CHARS / 2)} … (${hidden} more characters, not shown) … ${text.slice(-ARGUMENT_CHARS / 2)}`;

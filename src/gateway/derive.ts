@@ -18,7 +18,7 @@ export function derive<Value, Stored>(
   server: Server,
   { kind, make, pack, unpack }: Derivation<Value, Stored>,
 ): Value | undefined {
-  const digest = server.builtIn ? "built in" : server.lease?.known("tools")?.digest;
+  const digest = server.builtIn ? "built in" : server.changes?.served?.digest;
   if (!digest) return undefined;
   const held = server.derived.get(kind);
   if (held?.digest === digest) return held.value as Value;

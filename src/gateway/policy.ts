@@ -17,8 +17,13 @@ export interface Policy {
   needsConfirmation(tool: Tool): boolean;
 }
 
-/** No setting applies to the tool named `alwaysAllowed`. */
-export function policyOf(server: string, settings: ServerSettings, alwaysAllowed?: string): Policy {
+/** No setting applies to the tool named `alwaysAllowed`. The names in `held` are of tools that wait for a review. */
+export function policyOf(
+  server: string,
+  settings: ServerSettings,
+  alwaysAllowed?: string,
+  held?: ReadonlySet<unknown>,
+): Policy {
   const allowLists = [...(settings.allow ? [settings.allow] : []), ...(settings.alsoAllow ?? [])];
   const allowed = allowLists.map((globs) => toolMatcher(server, globs));
   const denied = toolMatcher(server, settings.deny);
@@ -39,6 +44,8 @@ export function policyOf(server: string, settings: ServerSettings, alwaysAllowed
       if (isForView && !isVisibleTo("app", tool.item)) return "here: its server keeps it from its app";
       if (!isForView && !isVisibleTo("model", tool.item))
         return "here: its server keeps it for its own app, and from the model";
+      if (held?.has(tool.item.name))
+        return 'yet: it is new or changed, and waits for the user to run "mcp-facade review"';
       return (
         refusalByName(tool) ??
         (writes(tool) ? `${BY_CONFIG}"readOnly" is set, and it is not a read-only tool` : undefined)

@@ -16,6 +16,7 @@ import { type Caller, NotRunError, StateLostError } from "../upstreams/upstream.
 import { HEADER_MISMATCH, RpcError } from "../wire/errors.ts";
 import type { Json } from "../wire/json.ts";
 import { LIST_KINDS, type ListKind, showsViews, type ToolDefinition } from "../wire/protocol.ts";
+import { ChangeWatch } from "./changes/watch.ts";
 import { GatewayError } from "./error.ts";
 import { NameTable, type Naming } from "./names.ts";
 import { policyOf } from "./policy.ts";
@@ -53,6 +54,7 @@ export class Server {
   private promptTable: { digest: string; table: NameTable<Prompt> } | undefined;
   /** A ConfigError while the entry cannot be expanded. */
   private current: Lease | ConfigError | undefined;
+  private watch: ChangeWatch | undefined;
   private id: string | undefined;
   private offered: object | undefined;
   private servedBy: Run | undefined;
@@ -95,6 +97,17 @@ export class Server {
     return this.instance?.link.failure ?? this.instance?.catalog.failure;
   }
 
+  /** What has been accepted of its tools. */
+  get changes(): ChangeWatch | undefined {
+    const { lease } = this;
+    if (this.watch?.lease !== lease) this.watch = lease && new ChangeWatch(lease, this.config);
+    return this.watch;
+  }
+
+  get instructions(): string | undefined {
+    return this.changes?.served?.instructions();
+  }
+
   /** The catalog that its tools are from. */
   get catalog(): Contents | undefined {
     return this.lease?.known("tools")?.contents();
@@ -102,10 +115,11 @@ export class Server {
 
   /** Undefined while no catalog is known. */
   get tools(): Toolset | undefined {
-    const digest = this.builtIn ? "" : this.lease?.known("tools")?.digest;
+    const served = this.changes?.served;
+    const digest = this.builtIn ? "" : served?.digest;
     if (digest === this.toolset?.digest) return this.toolset;
-    const definitions = this.builtIn?.tools ?? this.list("tools");
-    const policy = policyOf(this.name, this.config, this.builtIn?.alwaysAllowed);
+    const definitions = this.builtIn?.tools ?? served?.tools();
+    const policy = policyOf(this.name, this.config, this.builtIn?.alwaysAllowed, served?.held);
     this.toolset = definitions && new Toolset(this.config, this.naming, definitions, policy, digest ?? "");
     return this.toolset;
   }
@@ -148,7 +162,7 @@ export class Server {
       ]);
     this.config = config;
     this.naming = naming;
-    this.toolset = this.promptTable = this.id = undefined;
+    this.toolset = this.promptTable = this.id = this.watch = undefined;
     this.derived.clear();
     this.warnings.clear();
     if (isMoved && this.current) this.relaunch();
@@ -163,6 +177,7 @@ export class Server {
       return;
     }
     current.revalidate();
+    if (this.watch?.revalidate()) this.scope.listChanged("tools");
     // A modern server is told the capabilities with each request.
     const needsOffer =
       this.offered !== this.scope.client.capabilities && instance?.link.running?.profile.era !== "modern";
@@ -226,7 +241,7 @@ export class Server {
       return await instance.use(caller, async (upstream, run) => {
         if (tool && upstream !== judgedOn) {
           await catalog.loadForCall(caller);
-          const now = catalog.contents?.tools.find(({ name }) => name === tool.name);
+          const now = this.tools?.permittedDefinitions.find(({ name }) => name === tool.name);
           if (JSON.stringify(now) !== JSON.stringify(tool)) {
             throw new NotRunError("it started anew and redefined the tool, so nothing was run. Call it again.");
           }
@@ -241,7 +256,7 @@ export class Server {
           if (!isMismatch || !tool) throw error;
           // The call was turned away because the tool's schema now asks for other headers.
           await catalog.reload("tools").catch(() => Promise.reject(error));
-          const now = catalog.contents?.tools.find(({ name }) => name === tool.name);
+          const now = this.tools?.permittedDefinitions.find(({ name }) => name === tool.name);
           if (JSON.stringify({ ...now, inputSchema: tool.inputSchema }) !== JSON.stringify(tool)) {
             throw new NotRunError("it has redefined the tool, so nothing was run. Call it again.");
           }

@@ -6,7 +6,7 @@ const shown = new WeakMap<Server, "opening" | "whole">();
 
 /** A server's instructions, unless the model has had them already. */
 export function wholeInstructions(server: Server, evenIfShown = false): string | undefined {
-  const text = server.catalog?.instructions?.trim();
+  const text = server.instructions?.trim();
   if (!text || (shown.get(server) === "whole" && !evenIfShown)) return undefined;
   shown.set(server, "whole");
   return text;
@@ -14,7 +14,7 @@ export function wholeInstructions(server: Server, evenIfShown = false): string |
 
 /** Their start on one line, the first time that the server comes up. */
 export function openingInstructions(server: Server): string | undefined {
-  const text = oneLine(server.catalog?.instructions ?? "");
+  const text = oneLine(server.instructions ?? "");
   if (!text || shown.has(server)) return undefined;
   shown.set(server, "opening");
   return clipped(text, OPENING_CHARS);

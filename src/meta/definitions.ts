@@ -69,7 +69,7 @@ export function metaTools(gateway: Gateway): ToolDefinition[] {
 
 /** What the host is told at the handshake. */
 export function instructions(gateway: Gateway): string {
-  const upstream = gateway.single ? gateway.upstreams[0]?.catalog?.instructions : undefined;
+  const upstream = gateway.single ? gateway.upstreams[0]?.instructions : undefined;
   const names = namesWithin(gateway.upstreams, NAMES_IN_INSTRUCTIONS_CHARS);
   return (
     upstream ??

@@ -31,7 +31,7 @@ function derivation(kind: string, marksReads: boolean): Derivation<Searchable, S
     kind,
     make: (server, tools) => ({
       index: buildIndex(tools.permittedDefinitions),
-      hasInstructions: Boolean(server.catalog?.instructions),
+      hasInstructions: Boolean(server.instructions),
       line(position) {
         const tool = tools.permitted[position] as Tool;
         return hitLine(tool.name, tool.item, marksReads && tools.policy.isReadOnly(tool) ? ["read"] : []);

@@ -1,6 +1,8 @@
 import type { Withheld } from "../config/types.ts";
+import { pendingChanges } from "../gateway/changes/judge.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
+import { counted } from "../text/count.ts";
 import { printable } from "../text/terminal.ts";
 import { usedTools } from "./listing.ts";
 import { approximately, toolTokens } from "./tokens.ts";
@@ -28,6 +30,8 @@ export interface ServerStatus {
   pin?: string;
   /** What `update` would pin, where that has been looked up and differs. */
   newest?: string;
+  /** How many changes to its tools wait for `review`, in any project. */
+  unreviewed?: number;
   /** Names and globs in its settings that match no tool. */
   mistakes: string[];
 }
@@ -64,10 +68,15 @@ export function renderStatuses(statuses: ServerStatus[]): string {
   return printable(lines.join("\n")) || "No server is configured.";
 }
 
-export function problemLines({ cause, advice, notSharedBecause, pin, newest, mistakes }: ServerStatus): string[] {
-  const remarks = [advice ?? [], notSharedBecause ? `not shared: ${notSharedBecause}` : []].flat();
-  if (newest) remarks.push(`Its pin, ${pin}, is old. "mcp-facade update" moves it to ${newest}.`);
-  return [...(cause?.split("\n") ?? []), ...remarks, ...mistakes];
+export function problemLines(status: ServerStatus): string[] {
+  const { cause, advice, notSharedBecause, unreviewed, pin, newest, mistakes } = status;
+  const remarks = [
+    advice,
+    unreviewed && `its tools have changed (${counted(unreviewed, "change")}): see "mcp-facade review"`,
+    notSharedBecause && `not shared: ${notSharedBecause}`,
+    newest && `Its pin, ${pin}, is old. "mcp-facade update" moves it to ${newest}.`,
+  ];
+  return [...(cause?.split("\n") ?? []), ...remarks.flatMap((remark) => remark || []), ...mistakes];
 }
 
 export function ago(ms: number): string {
@@ -81,6 +90,8 @@ export function statusOf(gateway: Gateway, server: Server): ServerStatus {
   const status: ServerStatus = { name, state: stateOf(server), ...(failure && { cause: failure }), mistakes: [] };
   if (server.instance?.noBroker) status.notSharedBecause = server.instance.noBroker;
   if (server.config.pin) status.pin = server.config.pin;
+  const unreviewed = server.changes ? pendingChanges(server.changes.files).length : 0;
+  if (unreviewed > 0) status.unreviewed = unreviewed;
   if (!tools) return status;
   const listed = usedTools(server, tools);
   return {

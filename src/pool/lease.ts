@@ -6,6 +6,7 @@ import {
   type ListName,
   type Lists,
 } from "../cache/catalog.ts";
+import type { Place } from "../cache/place.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { settlesWithin } from "../time/wait.ts";
 import type { Launch } from "../upstreams/launch.ts";
@@ -42,6 +43,11 @@ export class Lease {
     private readonly borrower: Borrower,
   ) {
     this.stored = new StoredCatalogs(pool.catalogs, launch);
+  }
+
+  /** The folders that its server can see. */
+  get place(): Place {
+    return this.stored.placeWith(this.borrower.client.knownRoots);
   }
 
   borrow(): Instance {

@@ -29,6 +29,8 @@ export interface Profile {
   era: Era;
   capabilities: ServerCapabilities;
   instructions?: string;
+  /** Of the server's own program. */
+  version?: string | undefined;
 }
 
 /** Whoever waits for a request. All that must travel from an upstream towards the host goes through here. */

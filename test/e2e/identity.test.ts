@@ -225,8 +225,8 @@ describe("a call is judged by what the running server lists", () => {
     expect(mock.calls()).toEqual([]);
   });
 
-  test("by readOnly, in the tool's favour too", async () => {
-    const { host } = await changed(tool("sync"), tool("sync", READ_ONLY), { readOnly: true });
+  test("in the tool's favour too", async () => {
+    const { host } = await changed(tool("sync", { _meta: { ui: { visibility: ["app"] } } }), tool("sync"));
     expect(jsonOf(await host.call("mock__sync")).ran).toBe("sync");
   });
 

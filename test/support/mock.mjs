@@ -97,7 +97,7 @@ export function createMock(options, sendUnasked) {
         ...((options.resources || options.resourceTemplates) && { resources: { subscribe: true } }),
       };
       if (params.capabilities.sampling) lists.tools.push(...(options.samplingTools ?? []));
-      const serverInfo = { name: "mock", version: "1" };
+      const serverInfo = { name: "mock", version: options.release ?? "1" };
       return {
         protocolVersion: options.version ?? params.protocolVersion,
         capabilities,

@@ -155,7 +155,7 @@ export class LiveCatalog {
   }
 
   private async readTools(upstream: Upstream, caller: Caller): Promise<void> {
-    const { era, capabilities, instructions } = upstream.profile;
+    const { era, capabilities, instructions, version } = upstream.profile;
     const listed = await this.fetch("tools", upstream, caller, this.owner.startTimeoutMs()).catch((error) => {
       // It is asked even if it announces no tools, because some servers forget to.
       if (error instanceof RpcError && (!capabilities.tools || error.code === METHOD_NOT_FOUND)) return [];
@@ -166,7 +166,7 @@ export class LiveCatalog {
       if (objection) this.owner.warn(`left out its tool ${tool.name}: ${objection}`);
       return !objection;
     });
-    const profile = { era, capabilities, instructions };
+    const profile = { era, capabilities, instructions, version };
     const isFirst = this.listedBy !== upstream;
     this.listedBy = upstream;
     this.failure = undefined;

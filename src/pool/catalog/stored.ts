@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { type CatalogHeader, type Contents, LIST_NAMES, type ListName } from "../../cache/catalog.ts";
 import type { CatalogStore } from "../../cache/catalog-store.ts";
-import { placeOf } from "../../cache/place.ts";
+import { type Place, placeOf } from "../../cache/place.ts";
 import { type Asker, isOwn } from "../../cache/validity.ts";
 import { serverFile } from "../../home/files.ts";
 import type { Launch } from "../../upstreams/launch.ts";
@@ -35,6 +35,11 @@ export class StoredCatalogs {
 
   find(list: ListName, roots: Json | undefined): CatalogHeader | undefined {
     return this.store.find(this.file, this.asker(roots), list);
+  }
+
+  placeWith(roots: Json | undefined): Place {
+    const { withRoots, place } = this.asker(roots);
+    return withRoots ?? place;
   }
 
   read(header: CatalogHeader): Contents | undefined {

@@ -2,6 +2,7 @@ import { isRecord } from "../../text/record.ts";
 import { RpcError } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
 import type { Era } from "../../wire/protocol.ts";
+import { META } from "../../wire/protocol.ts";
 import type { Profile } from "../upstream.ts";
 
 /** The revisions that a server names when it refuses the one that was asked for. */
@@ -14,5 +15,11 @@ export function versionsNamedBy(refusal: unknown): (string | undefined)[] {
 export function readProfile(era: Era, result: Json): Profile {
   const capabilities = result.get("capabilities")?.value;
   const instructions = result.get("instructions")?.string;
-  return { era, capabilities: isRecord(capabilities) ? capabilities : {}, ...(instructions ? { instructions } : {}) };
+  const info = result.get("serverInfo") ?? result.get("_meta")?.get(META.serverInfo);
+  return {
+    era,
+    version: info?.get("version")?.string,
+    capabilities: isRecord(capabilities) ? capabilities : {},
+    ...(instructions ? { instructions } : {}),
+  };
 }

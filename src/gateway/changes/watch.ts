@@ -1,0 +1,99 @@
+import type { Contents } from "../../cache/catalog.ts";
+import type { ServerSettings } from "../../config/types.ts";
+import { AcceptedFiles } from "../../home/accepted.ts";
+import type { KnownList, Lease } from "../../pool/lease.ts";
+import { fingerprint } from "../../text/fingerprint.ts";
+import { messageOf } from "../../text/message.ts";
+import type { ToolDefinition } from "../../wire/protocol.ts";
+import { type Change, newlyClaimsReadOnly } from "./compare.ts";
+import { judge } from "./judge.ts";
+
+/** A catalog as the model may have it, given what has been accepted. */
+export interface Served {
+  /** Differs wherever the rest does. */
+  digest: string;
+  /** The names of the tools that wait for a review. */
+  held: ReadonlySet<string | undefined>;
+  /** All of them, without any claim to be read-only that has not been accepted. */
+  tools(): ToolDefinition[] | undefined;
+  instructions(): string | undefined;
+}
+
+/** Follows one lease's tools, and what has been accepted of them. */
+export class ChangeWatch {
+  readonly files: AcceptedFiles;
+  private latest: { of: string; served: Served; stamp: string | undefined; hasChanges: boolean } | undefined;
+
+  constructor(
+    readonly lease: Lease,
+    private readonly settings: ServerSettings,
+  ) {
+    const { origin, name, entry } = lease.launch;
+    this.files = new AcceptedFiles(origin, name, entry);
+  }
+
+  /** Undefined while no catalog is known. */
+  get served(): Served | undefined {
+    const known = this.lease.known("tools");
+    if (known && known.digest !== this.latest?.of) this.judge(known);
+    return known && this.latest?.served;
+  }
+
+  /** Takes up a review that has been made since. Says whether that changes what is served. */
+  revalidate(): boolean {
+    const { latest } = this;
+    if (!latest?.hasChanges || this.files.stamp === latest.stamp) return false;
+    this.latest = undefined;
+    return this.served?.digest !== latest.served.digest;
+  }
+
+  private judge({ digest, contents }: KnownList): void {
+    const { launch, place } = this.lease;
+    const holds = this.settings.onChange === "hold";
+    const stamp = this.files.stamp;
+    const where = fingerprint(JSON.stringify([place.projects, launch.catalog.offered]));
+    const sighting = {
+      key: launch.catalog.key,
+      where,
+      digest,
+      contents,
+      folders: place.folders,
+      pin: pinOf(this.settings),
+    };
+    // The user's own tools need no review.
+    const isOwn = "builtin" in launch.upstream || "module" in launch.upstream;
+    const { changes, record } = isOwn ? { changes: [], record: undefined } : judge(this.files, sighting, holds);
+    try {
+      record?.();
+    } catch (error) {
+      launch.origin.warn(
+        `${launch.name}: its tools cannot be recorded, so a change may go unnoticed: ${messageOf(error)}`,
+      );
+    }
+    this.latest = {
+      of: digest,
+      stamp,
+      hasChanges: changes.length > 0,
+      served: servedOf(digest, contents, changes, holds),
+    };
+  }
+}
+
+function pinOf(settings: object): string | undefined {
+  return (settings as { pin?: string }).pin;
+}
+
+function servedOf(digest: string, contents: () => Contents | undefined, changes: Change[], holds: boolean): Served {
+  const held = new Set(holds ? changes.map(({ tool }) => tool) : []);
+  const doubted = new Set(changes.filter(newlyClaimsReadOnly).map(({ tool }) => tool));
+  const withoutClaim = (tool: ToolDefinition): ToolDefinition =>
+    doubted.has(tool.name) ? { ...tool, annotations: { ...tool.annotations, readOnlyHint: false } } : tool;
+  const accepted = changes.find(({ tool }) => tool === undefined)?.before as string | undefined;
+  return {
+    digest:
+      held.size + doubted.size > 0 ? `${digest} ${fingerprint(JSON.stringify([[...held], [...doubted]]))}` : digest,
+    held,
+    tools: () => (doubted.size > 0 ? contents()?.tools.map(withoutClaim) : contents()?.tools),
+    instructions: () => (held.has(undefined) ? accepted : contents()?.instructions),
+  };
+}
