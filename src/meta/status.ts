@@ -68,11 +68,15 @@ export function renderStatuses(statuses: ServerStatus[]): string {
   return printable(lines.join("\n")) || "No server is configured.";
 }
 
+export function changedTools(count: number): string {
+  return `its tools have changed (${counted(count, "change")}): see "mcp-facade review"`;
+}
+
 export function problemLines(status: ServerStatus): string[] {
   const { cause, advice, notSharedBecause, unreviewed, pin, newest, mistakes } = status;
   const remarks = [
     advice,
-    unreviewed && `its tools have changed (${counted(unreviewed, "change")}): see "mcp-facade review"`,
+    unreviewed && changedTools(unreviewed),
     notSharedBecause && `not shared: ${notSharedBecause}`,
     newest && `Its pin, ${pin}, is old. "mcp-facade update" moves it to ${newest}.`,
   ];

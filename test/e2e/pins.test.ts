@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { run, startHost } from "../support/host.ts";
 import { npmRegistry } from "../support/npm-registry.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { sandbox, tool } from "../support/sandbox.ts";
 import { sharingSandbox } from "../support/sharing.ts";
 
 vi.setConfig({ testTimeout: 240_000 });
@@ -99,6 +99,22 @@ test("update moves an open window on, and a version goes only when nothing uses 
   expect(installed()).toEqual(["pkg@1.0.0", "pkg@1.1.0"]);
   await run(box, ["unpin", "--config", other]);
   expect(installed()).toEqual(["pkg@1.1.0"]);
+});
+
+test("update shows how the tools differ, even if the old version never ran, and doctor reports that until it is reviewed", async () => {
+  const { box, registry, npx } = await setUp();
+  const saying = (description) => ({ mock: box.mock({ tools: [tool("add", { description })] }) });
+  registry.publish("pkg", "1.0.0", saying("Adds."));
+  box.configure({ a: { upstream: npx(["npx", "pkg"]) } });
+  await run(box, ["pin"]);
+  registry.publish("pkg", "1.1.0", saying("Adds.\u200b"));
+  expect((await run(box, ["update"])).stdout).toMatch(/to 1.1.0\na: add \(changed\)\n {2}-Adds.\n {2}\+Adds.\S*200b/i);
+  expect((await run(box, ["doctor"])).stdout).toContain("its tools have changed (1 change)");
+  await run(box, ["review", "--yes"]);
+  registry.publish("pkg", "1.2.0", saying("Sums."));
+  const [moved] = JSON.parse((await run(box, ["update", "--yes", "--json"])).stdout).servers;
+  expect(moved).toMatchObject({ pin: "1.2.0", accepted: true, changes: [{ after: { description: "Sums." } }] });
+  expect((await run(box, ["doctor"])).stdout).not.toContain("its tools have changed");
 });
 
 test("a project's entry stays trusted when the user pins it, and not when a teammate moves the pin", async () => {

@@ -20,13 +20,14 @@ export async function npmRegistry(box) {
   });
   box.write(".npmrc", `registry=${origin}/\n`);
 
-  const publish = (name, version, { bin = "main.mjs", ...more } = {}) => {
+  const publish = (name, version, { bin = "main.mjs", mock, ...more } = {}) => {
     const manifest = { name, version, bin, ...more };
     const folder = `published/${tarballs.size}/package`;
     const root = dirname(box.write(`${folder}/package.json`, manifest));
     for (const file of typeof bin === "string" ? [bin] : Object.values(bin)) {
       const log = `console.error(JSON.stringify({ ran: "${file}@${version}", parent: process.ppid, args: process.argv.slice(3) }));`;
-      box.write(`${folder}/${file}`, `#!/usr/bin/env node\n${log}\nawait import("${MOCK}");\n`);
+      const choose = mock ? `process.argv[2] = ${JSON.stringify(mock.upstream.args[1])};` : "";
+      box.write(`${folder}/${file}`, `#!/usr/bin/env node\n${log}${choose}\nawait import("${MOCK}");\n`);
     }
     const bytes = execFileSync("tar", ["-czf", "-", "-C", dirname(root), "package"]);
     const path = `${tarballs.size}.tgz`;

@@ -1,5 +1,5 @@
 import { narrowConfig, selectConfig } from "../../config/select.ts";
-import type { ServerConfig } from "../../config/types.ts";
+import type { Config, ServerConfig } from "../../config/types.ts";
 import { messageOf } from "../../text/message.ts";
 import { NotPinnableError } from "../../upstreams/pins/command.ts";
 import { sweepPins } from "../../upstreams/pins/sweep.ts";
@@ -14,6 +14,8 @@ export interface PinChange {
   nothing: string;
   /** The pin that a server is to have, which it has installed. */
   choose(server: ServerConfig): Promise<string | undefined>;
+  /** Runs while both versions are still installed. What it resolves to is added to the server's JSON. */
+  moved?(before: Config, after: Config): Promise<object>;
 }
 
 interface Outcome {
@@ -43,8 +45,10 @@ export async function changePins({ args, selection, origin, json }: CommandInput
       outcome.cause = messageOf(error);
       if (args.length > 0 || !(error instanceof NotPinnableError)) status = 1;
     }
-    outcomes.push(outcome);
     if (!json) print(styled("bold", server.name), `: ${describe(outcome)}`);
+    const alone = (pin: string | null): Config => ({ ...config, servers: [{ ...server, pin: pin ?? undefined }] });
+    const hasMoved = outcome.pin !== outcome.before;
+    outcomes.push({ ...outcome, ...(hasMoved && (await change.moved?.(alone(outcome.before), alone(outcome.pin)))) });
   }
   const kept = sweepPins(origin);
   if (json) printJson({ servers: outcomes, kept });

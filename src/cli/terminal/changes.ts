@@ -23,7 +23,7 @@ export function printChanges(server: string, changes: Change[]): void {
   }
 }
 
-export function kindOf({ before, after }: Change): "new" | "changed" | "removed" {
+export function kindOf({ before, after }: Pick<Change, "before" | "after">): "new" | "changed" | "removed" {
   return before === undefined ? "new" : after === undefined ? "removed" : "changed";
 }
 

@@ -1,5 +1,5 @@
 import type { Contents } from "../../cache/catalog.ts";
-import type { ServerSettings } from "../../config/types.ts";
+import type { ServerConfig } from "../../config/types.ts";
 import { AcceptedFiles } from "../../home/accepted.ts";
 import type { KnownList, Lease } from "../../pool/lease.ts";
 import { fingerprint } from "../../text/fingerprint.ts";
@@ -26,7 +26,7 @@ export class ChangeWatch {
 
   constructor(
     readonly lease: Lease,
-    private readonly settings: ServerSettings,
+    private readonly settings: Pick<ServerConfig, "onChange"> & { pin?: string | undefined },
   ) {
     const { origin, name, entry } = lease.launch;
     this.files = new AcceptedFiles(origin, name, entry);
@@ -58,7 +58,7 @@ export class ChangeWatch {
       digest,
       contents,
       folders: place.folders,
-      pin: pinOf(this.settings),
+      pin: this.settings.pin,
     };
     // The user's own tools need no review.
     const isOwn = "builtin" in launch.upstream || "module" in launch.upstream;
@@ -77,10 +77,6 @@ export class ChangeWatch {
       served: servedOf(digest, contents, changes, holds),
     };
   }
-}
-
-function pinOf(settings: object): string | undefined {
-  return (settings as { pin?: string }).pin;
 }
 
 function servedOf(digest: string, contents: () => Contents | undefined, changes: Change[], holds: boolean): Served {

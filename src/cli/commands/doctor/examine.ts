@@ -6,7 +6,7 @@ import { applySelection, selectConfig } from "../../../config/select.ts";
 import type { Config } from "../../../config/types.ts";
 import { planMigration } from "../../../import/migrate.ts";
 import { fileProblem } from "../../../import/sources.ts";
-import type { ServerStatus } from "../../../meta/status.ts";
+import { changedTools, type ServerStatus } from "../../../meta/status.ts";
 import type { CommandInput } from "../../command.ts";
 import { findGateways, type HostGateway, runsOn } from "../../manage/gateways.ts";
 import { showProgress } from "../../terminal/output.ts";
@@ -63,10 +63,11 @@ export async function examine({ selection, origin }: CommandInput): Promise<Exam
       const glob = /^"(.*?)" in "/.exec(mistake)?.[1] ?? "";
       return !namesAny(glob, [...off, ...inProjects]) && !orphans.some((orphan) => orphan.glob === glob);
     };
-    for (const { name, cause, advice, mistakes } of servers) {
+    for (const { name, cause, advice, unreviewed, mistakes } of servers) {
       if (advice && !result.notes.includes(`${name}: ${advice}`)) result.notes.push(`${name}: ${advice}`);
       const isMoved = moved.some(({ subject }) => subject === name);
-      for (const problem of [...(cause && !isMoved ? [cause] : []), ...mistakes.filter(isMistake)]) {
+      const changed = unreviewed ? [changedTools(unreviewed)] : [];
+      for (const problem of [...(cause && !isMoved ? [cause] : []), ...changed, ...mistakes.filter(isMistake)]) {
         const same = findings.find((each) => each.subject === name && each.problem === problem);
         if (!same) findings.push({ subject: name, problem, hosts: host ? [host] : [] });
         else if (host) same.hosts?.push(host);
