@@ -29,7 +29,7 @@ export const sampleSet: RankingSet = { name: "sample", sources: sampleSources, q
 export function loadOutsideSets(): RankingSet[] {
   const catalogs: RankingSet = {
     name: "catalogs",
-    sources: loadCatalogs().map(({ server, tools }) => ({ server, tools })),
+    sources: loadCatalogs().map(({ server, tools, instructions }) => ({ server, tools, instructions })),
     // This set has no split of its own.
     queries: queriesOf("catalogs").map((query, line) => ({ ...query, split: line % 2 === 0 ? "dev" : "test" })),
   };

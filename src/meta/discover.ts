@@ -6,7 +6,7 @@ import { resolveServer, serverList } from "../gateway/resolve.ts";
 import { textResult } from "../gateway/results.ts";
 import type { Server } from "../gateway/server.ts";
 import { coerce } from "../schema/coerce.ts";
-import { search } from "../search/search.ts";
+import { type Found, search } from "../search/search.ts";
 import { counted } from "../text/count.ts";
 import { clipped, oneLine } from "../text/line.ts";
 import { printable } from "../text/terminal.ts";
@@ -16,6 +16,7 @@ import { DISCOVER_PARAMETERS } from "./definitions.ts";
 import { readInput } from "./input.ts";
 import { listedAdvice } from "./routes.ts";
 import { type Searchable, searchableOf } from "./searchable.ts";
+import { languageLines, subjectLines, weakMatchLine } from "./weak-match.ts";
 
 export interface Hit {
   server: Server;
@@ -32,6 +33,7 @@ interface Position {
 
 const WAIT_MS = 10_000;
 export const DEFAULT_LIMIT = 10;
+const WEAK_LIMIT = 3;
 const SERVERS_PER_PAGE = 100;
 const NAMED_FAILURES = 5;
 const CAUSE_CHARS = 300;
@@ -62,10 +64,16 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
     lines.push('# Pass "query" to search, or "server" to see the tools of one.');
   } else {
     if (!query && only && offset === 0) lines.push(...commented(wholeInstructions(only, true)));
-    const hits = positionsOf(sources, query);
-    lines.push(...page(hits, offset, input.limit ?? DEFAULT_LIMIT, lineOf));
+    const { hits, isWeak, unmatched } = positionsOf(sources, query);
+    const warns = isWeak && offset === 0 && hits.length > 0;
+    const limit = input.limit ?? (warns ? WEAK_LIMIT : DEFAULT_LIMIT);
+    if (warns) lines.push(weakMatchLine(unmatched));
+    lines.push(...page(hits, offset, limit, lineOf));
     if (hits.length === 0) lines.push(nothingFound(gateway, query, only));
-    const best = hits[offset]?.source;
+    lines.push(...languageLines(unmatched));
+    if (warns) lines.push(...subjectLines(hits.slice(0, DEFAULT_LIMIT).map(({ source }) => source)));
+    // The instructions are shown once, so they are kept for a search that finds their server.
+    const best = warns ? undefined : hits[offset]?.source;
     const opening = best?.hasInstructions && openingInstructions(best.server);
     if (opening) lines.push(`# ${best.server.name} says: ${opening}`);
   }
@@ -77,7 +85,7 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
 /** The tools of all servers that fit, with their whole definitions. Unlike `discover`, it reads every catalog. */
 export async function findTools(gateway: Gateway, query: string): Promise<{ hits: Hit[]; leftOut: LeftOut[] }> {
   const leftOut = await gateway.gatherer.gather(gateway.servers, "tools", WAIT_MS);
-  const hits = positionsOf(sourcesOf(gateway, gateway.servers), query).map(({ source: { server }, position }) => ({
+  const hits = positionsOf(sourcesOf(gateway, gateway.servers), query).hits.map(({ source: { server }, position }) => ({
     server,
     tool: server.tools?.permitted[position] as Tool,
   }));
@@ -92,15 +100,19 @@ function sourcesOf(gateway: Gateway, servers: readonly Server[]): Source[] {
 }
 
 /** Every match, best first; with no query, every tool. */
-function positionsOf(sources: Source[], query: string): Position[] {
-  if (!query) return sources.flatMap((source) => source.index.names.map((_, position) => ({ source, position })));
+function positionsOf(sources: Source[], query: string): Omit<Found, "matches"> & { hits: Position[] } {
+  if (!query) {
+    const hits = sources.flatMap((source) => source.index.names.map((_, position) => ({ source, position })));
+    return { hits, isWeak: false, unmatched: [] };
+  }
   const indexes = sources.map(({ server, index }) => ({
     server: server.name,
     description: server.config.description,
     builtIn: server.builtIn !== undefined,
     index,
   }));
-  return search(indexes, query).map(({ source, position }) => ({ source: sources[source] as Source, position }));
+  const { matches, ...verdict } = search(indexes, query);
+  return { ...verdict, hits: matches.map(({ source, position }) => ({ source: sources[source] as Source, position })) };
 }
 
 function page<Item>(items: readonly Item[], offset: number, limit: number, line: (item: Item) => string): string[] {

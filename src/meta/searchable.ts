@@ -30,7 +30,7 @@ function derivation(kind: string, marksReads: boolean): Derivation<Searchable, S
   return {
     kind,
     make: (server, tools) => ({
-      index: buildIndex(tools.permittedDefinitions),
+      index: buildIndex(tools.permittedDefinitions, server.instructions),
       hasInstructions: Boolean(server.instructions),
       line(position) {
         const tool = tools.permitted[position] as Tool;

@@ -1,6 +1,8 @@
+import { actionOfVerb } from "./action.ts";
 import type { Term } from "./query.ts";
 import { type Postings, postingsAnywhere, postingsInHeads, type ToolIndex } from "./tool-index.ts";
 import { CERTAINTY, SCORE } from "./weights.ts";
+import { findStem } from "./words.ts";
 
 /** A server's tools within one search, where the tools of all servers are numbered in a row. */
 export interface ServerTools {
@@ -22,14 +24,26 @@ interface Variant {
   postings: Postings[];
 }
 
+export interface Scores {
+  /** By the number of the tool. */
+  scores: Float64Array;
+  /** What a tool would score that had every word of the query in its name. */
+  ideal: number;
+  /** The words that no tool or server has, in any variant. */
+  unmatched: Term[];
+}
+
 /** BM25F, where each term adds the score of its best variant, and naming a server boosts all its tools. */
-export function scoreTools(servers: ServerTools[], total: number, terms: Term[]): Float64Array {
+export function scoreTools(servers: ServerTools[], total: number, terms: Term[]): Scores {
   const scores = new Float64Array(total);
   const best = new Float64Array(total);
   const second = new Float64Array(total);
   const seen = new Set(terms.flatMap((term) => term.stem ?? []));
   const serverWords = new Set(servers.flatMap((server) => [...server.words.keys()]));
   const boosts = new Map<ServerTools, number>();
+  const subjects = new Float64Array(servers.length);
+  const unmatched: Term[] = [];
+  let ideal = 0;
   for (const term of terms) {
     const variants = variantsOf(term, servers, total, seen);
     const touched: number[] = [];
@@ -44,7 +58,11 @@ export function scoreTools(servers: ServerTools[], total: number, terms: Term[])
       (scores[tool] as number) += best[tool] as number;
     }
     const serverVariants = variants.filter(({ stems }) => stems.every((stem) => serverWords.has(stem)));
-    for (const [server, { certainty, boost }] of namedServers(servers, serverVariants)) {
+    const named = namedServers(servers, serverVariants);
+    if (!actionOfVerb(term.word)) addSubject(subjects, servers, term, variants);
+    if (term.stem) ideal += (variants[0] as Variant).maxScore;
+    if (term.stem && touched.length === 0 && named.size === 0) unmatched.push(term);
+    for (const [server, { certainty, boost }] of named) {
       // Each tool of a named server has that word, whether or not its own text repeats it.
       const floor = certainty * rarityOf(server.index.size, total + server.index.size);
       for (let tool = server.first; tool < server.first + server.index.size; tool++) {
@@ -55,10 +73,30 @@ export function scoreTools(servers: ServerTools[], total: number, terms: Term[])
     best.fill(0);
     second.fill(0);
   }
-  for (const [{ first, index }, boost] of boosts) {
-    for (let tool = first; tool < first + index.size; tool++) (scores[tool] as number) *= 1 + SCORE.namedServer * boost;
-  }
-  return scores;
+  const bestSubject = Math.max(...subjects) || 1;
+  servers.forEach((server, at) => {
+    const subject = 1 - SCORE.otherSubject * (1 - (subjects[at] as number) / bestSubject);
+    const factor = subject * (1 + SCORE.namedServer * (boosts.get(server) ?? 0));
+    for (let tool = server.first; tool < server.first + server.index.size; tool++) (scores[tool] as number) *= factor;
+  });
+  return { scores, ideal, unmatched };
+}
+
+/**
+ * Adds how much each server is about a term: by the share of its tools that have it, and by its instructions.
+ * The query's other words then settle which server's sense of a word is meant.
+ */
+function addSubject(subjects: Float64Array, servers: ServerTools[], { stem }: Term, variants: Variant[]): void {
+  servers.forEach(({ index }, at) => {
+    let most = 0;
+    for (let place = 0; place < variants.length; place++) {
+      const { postings, maxScore } = variants[place] as Variant;
+      let share = (postings[at] as Postings).length / 2 / (index.size + SCORE.subjectPrior);
+      if (place === 0 && stem && findStem(index.instructions, stem).length > 0) share += SCORE.instructions;
+      if (share > 0) most = Math.max(most, (maxScore * share) / (share + SCORE.subjectSaturation));
+    }
+    (subjects[at] as number) += most;
+  });
 }
 
 /** The word is sought anywhere, but its alternatives only in names and summaries: elsewhere they are noise. */
@@ -78,7 +116,8 @@ function variantsOf(term: Term, servers: ServerTools[], total: number, seen: Set
     const rarity = rarityOf(toolsIn(postings), total);
     const repeated = certainty <= CERTAINTY.hint && seen.has(phrase);
     const weight = term.weight * certainty;
-    const maxScore = weight * (rarity - SCORE.rarityPull * Math.max(0, rarity - ownRarity));
+    // An alternative counts as no rarer than the word that was typed.
+    const maxScore = weight * Math.min(rarity, ownRarity);
     variants.push({ stems, weight, maxScore: repeated ? maxScore * SCORE.repeated : maxScore, postings });
     seen.add(phrase);
   }

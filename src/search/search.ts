@@ -4,7 +4,7 @@ import { parseQuery } from "./query.ts";
 import { rerankerFor } from "./rerank.ts";
 import { type ServerTools, scoreTools } from "./score.ts";
 import { type ToolIndex, toolsContaining } from "./tool-index.ts";
-import { RERANK, SCORE } from "./weights.ts";
+import { RERANK, SCORE, WEAK } from "./weights.ts";
 import { fold, splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
 export interface SearchSource {
@@ -23,6 +23,14 @@ export interface Match {
   score: number;
 }
 
+export interface Found {
+  matches: Match[];
+  /** Whether even the best match accounts for little of the query. */
+  isWeak: boolean;
+  /** The words of the query that nothing has, in any variant. */
+  unmatched: string[];
+}
+
 // Only so many of the best matches are reranked; the others keep their order behind them.
 const SHORTLIST = 40;
 // Enough to be a match, and too little to outrank one on words.
@@ -31,16 +39,17 @@ const CONTAINS_QUERY = 0.01;
 const stemsIn = memoize((text) => wordsOf(`${text} ${splitCamelCase(text)}`).map(stemOf));
 
 /** Every tool that matches the query, best first. Ties keep the order of the sources; a blank query matches nothing. */
-export function search(sources: readonly SearchSource[], text: string): Match[] {
+export function search(sources: readonly SearchSource[], text: string): Found {
   const whole = text.trim();
-  if (!whole) return [];
+  if (!whole) return { matches: [], isWeak: true, unmatched: [] };
   const servers = numberTools(sources);
   const indexes = servers.map((server) => server.index);
   const lexicons = servers.flatMap((server) => [server.words, server.index.heads]);
   const query = parseQuery(whole, (stem) => lexicons.some((lexicon) => lexicon.has(stem)));
   addNearWords(query.terms, indexes, lexicons);
   const total = indexes.reduce((sum, index) => sum + index.size, 0);
-  const { exact, others } = matchesOf(servers, scoreTools(servers, total, query.terms), whole);
+  const { scores, ideal, unmatched } = scoreTools(servers, total, query.terms);
+  const { exact, others } = matchesOf(servers, scores, whole);
 
   const shortlist = others.sort(bestFirst).splice(0, SHORTLIST);
   const factorOf = rerankerFor(query);
@@ -48,7 +57,16 @@ export function search(sources: readonly SearchSource[], text: string): Match[] 
     match.score *= factorOf(servers[match.source] as ServerTools, match.position);
     if (sources[match.source]?.builtIn) match.score *= 1 - RERANK.builtIn;
   }
-  return exact.sort(bestFirst).concat(shortlist.sort(bestFirst), others);
+  const matches = exact.sort(bestFirst).concat(shortlist.sort(bestFirst), others);
+  const words = query.terms.filter((term) => term.stem).length;
+  const needed =
+    ideal * Math.min(1, WEAK.words / words) * (unmatched.length > 0 ? WEAK.belowWithUnmatched : WEAK.below);
+  return {
+    matches,
+    isWeak: exact.length === 0 && (matches[0]?.score ?? 0) <= needed,
+    // The kind of a value, such as "url", is a term that nobody typed.
+    unmatched: unmatched.map((term) => term.word).filter((word) => fold(whole).includes(word)),
+  };
 }
 
 function numberTools(sources: readonly SearchSource[]): ServerTools[] {

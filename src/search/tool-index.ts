@@ -28,6 +28,10 @@ export interface ToolIndex {
   heads: Map<string, Postings>;
   descriptions: JoinedText;
   inputs: JoinedText;
+  /** What the parameters' descriptions and nested fields say. */
+  notes: JoinedText;
+  /** The server's instructions, folded. */
+  instructions: string;
   /** The cache of `postingsAnywhere`. */
   found: Map<string, Postings>;
 }
@@ -38,15 +42,20 @@ export type PackedIndex = Omit<ToolIndex, "heads" | "found"> & { heads: [string,
 const TYPICAL = { nameWords: 3, summaryWords: 10, descriptionLength: 300 };
 const MIN_SUMMARY_LENGTH = 20;
 const MAX_SUMMARY_LENGTH = 200;
+const MAX_INSTRUCTIONS_LENGTH = 4000;
+const MAX_NOTE_WORDS = 80;
+const MAX_NOTE_LENGTH = 120;
+const MAX_NOTE_SCHEMAS = 40;
 const MIN_PART_LENGTH = 4;
 const MAX_CACHED_WORDS = 2000;
 const ACTION_PARAMETER = /^(?:action|method|operation|op|command|mode)$/;
 const NONE: Postings = [];
 
-export function buildIndex(tools: readonly ToolDefinition[]): ToolIndex {
+export function buildIndex(tools: readonly ToolDefinition[], instructions?: string | null): ToolIndex {
   const heads = new Map<string, Postings>();
   const descriptions: string[] = [];
   const inputs: string[] = [];
+  const notes: string[] = [];
   const runTogether: number[] = [];
   const summaries = tools.map(summaryOf);
   for (let position = 0; position < tools.length; position++) {
@@ -62,6 +71,7 @@ export function buildIndex(tools: readonly ToolDefinition[]): ToolIndex {
     if (actions) addPostings(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, FIELD.action);
     descriptions.push(fold(`${tool.name}\n${textOf(tool.description)}`));
     inputs.push(fold(splitCamelCase(parameters)));
+    notes.push([...new Set(wordsOf(splitCamelCase(notesOf(tool.inputSchema))))].slice(0, MAX_NOTE_WORDS).join(" "));
   }
   return {
     size: tools.length,
@@ -72,6 +82,8 @@ export function buildIndex(tools: readonly ToolDefinition[]): ToolIndex {
     heads,
     descriptions: join(descriptions),
     inputs: join(inputs),
+    notes: join(notes),
+    instructions: fold(textOf(instructions).slice(0, MAX_INSTRUCTIONS_LENGTH)),
     found: new Map(),
   };
 }
@@ -107,6 +119,7 @@ export function postingsAnywhere(index: ToolIndex, stem: string): Postings {
     count(tool, FIELD.description * lengthFactor(length / TYPICAL.descriptionLength, DILUTION.description));
   }
   for (const tool of new Set(toolsAt(index.inputs.starts, findStem(index.inputs.text, stem)))) count(tool, FIELD.input);
+  for (const tool of new Set(toolsAt(index.notes.starts, findStem(index.notes.text, stem)))) count(tool, FIELD.note);
   const root = rootOf(stem);
   if (root.length >= MIN_PART_LENGTH) {
     for (const tool of index.runTogether)
@@ -164,6 +177,22 @@ function inputsOf({ inputSchema }: ToolDefinition): { parameters: string; action
     else parameters += text;
   }
   return { parameters, actions };
+}
+
+/** The start of each parameter's description, and then the same for the fields inside them, with their names. */
+function notesOf(schema: unknown): string {
+  const parts = [schema];
+  let text = "";
+  for (let at = 0; at < parts.length && at < MAX_NOTE_SCHEMAS; at++) {
+    const part = parts[at];
+    if (!isRecord(part)) continue;
+    const fields = Object.entries(isRecord(part.properties) ? part.properties : {}).slice(0, MAX_NOTE_SCHEMAS);
+    if (at > 0)
+      text += ` ${textOf(part.description).slice(0, MAX_NOTE_LENGTH)} ${fields.map(([name]) => name).join(" ")}`;
+    parts.push(...fields.map(([, field]) => field));
+    if (part.items) parts.push(part.items);
+  }
+  return text;
 }
 
 function join(texts: string[]): JoinedText {
