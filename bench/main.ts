@@ -14,7 +14,6 @@ import { startup } from "./sections/startup.ts";
 import { symbolSpeed } from "./sections/symbol-speed.ts";
 import { symbolTasks } from "./sections/symbol-tasks.ts";
 import { tasks } from "./sections/tasks.ts";
-import { tokens } from "./sections/tokens.ts";
 import { toolbox } from "./sections/toolbox.ts";
 
 /** A section measures, and returns its Markdown. */
@@ -26,7 +25,6 @@ const SECTIONS = new Map<string, () => string | Promise<string>>([
   ["interfaces", interfaces],
   ["serving", serving],
   ["commands", commands],
-  ["tokens", tokens],
   ["tasks", tasks],
   ["toolbox", toolbox],
   ["symbol-tasks", symbolTasks],

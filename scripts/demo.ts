@@ -7,6 +7,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
+import { memoryAfter } from "../src/cli/commands/import/memory.ts";
 import { messageOf } from "../src/text/message.ts";
 
 interface Program {
@@ -44,10 +45,9 @@ async function demo(): Promise<void> {
   const config = join(home, "facade.servers.json");
   writeFileSync(config, JSON.stringify({ mcpServers: servers }));
 
-  const gateway = await connect({
-    command: process.execPath,
-    args: [join(ROOT, "dist/facade.cjs"), "--config", config],
-  });
+  const facade = { command: process.execPath, args: [join(ROOT, "dist/facade.cjs"), "--config", config] };
+  const [[gateway], gatewayMb] = await connectAll([facade]);
+  if (!gateway) throw new Error("the gateway did not start");
   const listed = (await gateway.listTools()).tools.map((tool) => tool.name);
   console.log(`mcp-facade is in front of three real servers: ${Object.keys(servers).join(", ")}.`);
   console.log(`The agent sees ${listed.length} tools: ${listed.join(", ")}.`);
@@ -57,11 +57,16 @@ async function demo(): Promise<void> {
   const definition = await step(gateway, "describe", { tool }, '"path"');
   await step(gateway, "call", { tool, args: { path: join(notes, "todo.txt") } }, NOTE);
 
-  const direct = await Promise.all(Object.values(servers).map(connect));
+  const [direct, directMb] = await connectAll(Object.values(servers));
+  if (directMb && gatewayMb) {
+    console.log("\nMemory of a window that has called nothing yet:");
+    console.log(`  without the gateway ${String(directMb).padStart(6)} MB, ${direct.length} processes`);
+    console.log(`  with it             ${String(gatewayMb).padStart(6)} MB, 1 process`);
+  }
   const without = await contextCost(direct);
   const behind = await contextCost([gateway]);
   const saved = Math.round(100 * (1 - behind.tokens / without.tokens));
-  console.log("\nTool definitions and instructions in every request to the model (o200k_base tokens):");
+  console.log("\nTool definitions and instructions, for a host that sends them all in every request (o200k_base):");
   console.log(`  without the gateway ${String(without.tokens).padStart(6)} tokens, ${without.tools} tools`);
   console.log(
     `  with it             ${String(behind.tokens).padStart(6)} tokens, ${behind.tools} tools (${saved}% less)`,
@@ -69,6 +74,16 @@ async function demo(): Promise<void> {
   console.log(
     `The answers of discover and describe above added ${countTokens(hits) + countTokens(definition)} tokens.`,
   );
+  console.log("Claude Code and Codex keep tools behind a search of their own: docs/hosts.md has their figures.");
+}
+
+/** With the memory in MB that they take, where that can be measured. */
+async function connectAll(programs: Program[]): Promise<[Client[], number | undefined]> {
+  let connected: Client[] = [];
+  const memory = await memoryAfter(async () => {
+    connected = await Promise.all(programs.map(connect));
+  });
+  return [connected, memory];
 }
 
 function realServer(name: string, ...args: string[]): Program {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import * as z from "zod";
-import type { Host, Program, Turn } from "./host.ts";
+import type { Host, ModelEvent, Program, Turn } from "./host.ts";
 
 const PREFIX = "mcp__facade__";
 /** In the request's JSON, a line of text that starts with a tool's name. */
@@ -27,20 +27,12 @@ export const claudeCode: Host = {
       "url" in gateway
         ? { type: "http", url: gateway.url, headers: { Authorization: `Bearer ${gateway.token}` } }
         : gateway;
-    return {
-      command: join(modules, `@anthropic-ai/claude-code-linux-${process.arch}/claude`),
-      args: [
-        ["--print", "Go."],
-        ["--mcp-config", JSON.stringify({ mcpServers: { facade } }), "--strict-mcp-config"],
-        ["--settings", JSON.stringify(settings)],
-        ["--permission-mode", "default", "--allowedTools", "mcp__facade"],
-      ].flat(),
-      env: {
-        ANTHROPIC_BASE_URL: modelOrigin,
-        ANTHROPIC_API_KEY: "dummy",
-        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      },
-    };
+    const args = [
+      ["--mcp-config", JSON.stringify({ mcpServers: { facade } }), "--strict-mcp-config"],
+      ["--settings", JSON.stringify(settings)],
+      ["--allowedTools", "mcp__facade"],
+    ];
+    return claudeProgram(modules, modelOrigin, args.flat());
   },
 
   readTurn(body): Turn {
@@ -55,24 +47,36 @@ export const claudeCode: Host = {
     };
   },
 
-  answer(id, call): ReturnType<Host["answer"]> {
-    const usage = { input_tokens: 1, output_tokens: 1 };
-    const [block, delta] = call
-      ? [
-          { type: "tool_use", id: `toolu_${id}`, name: PREFIX + call.tool, input: {} },
-          { type: "input_json_delta", partial_json: JSON.stringify(call.args) },
-        ]
-      : [
-          { type: "text", text: "" },
-          { type: "text_delta", text: "Done." },
-        ];
-    return [
-      { type: "message_start", message: { id, type: "message", role: "assistant", model: "mock", content: [], usage } },
-      { type: "content_block_start", index: 0, content_block: block },
-      { type: "content_block_delta", index: 0, delta },
-      { type: "content_block_stop", index: 0 },
-      { type: "message_delta", delta: { stop_reason: call ? "tool_use" : "end_turn" }, usage },
-      { type: "message_stop" },
-    ];
-  },
+  answer: (id, call) => claudeAnswer(id, call ? [{ name: PREFIX + call.tool, input: call.args }] : []),
 };
+
+export function claudeProgram(modules: string, modelOrigin: string, args: string[]): Program {
+  return {
+    command: join(modules, `@anthropic-ai/claude-code-linux-${process.arch}/claude`),
+    args: ["--print", "Go.", "--permission-mode", "default", ...args],
+    env: { ANTHROPIC_BASE_URL: modelOrigin, ANTHROPIC_API_KEY: "dummy", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
+  };
+}
+
+/** An answer that uses these tools side by side, or with none the model's last words. */
+export function claudeAnswer(id: string, uses: { name: string; input: unknown }[]): ModelEvent[] {
+  const usage = { input_tokens: 1, output_tokens: 1 };
+  const blocks = uses.map(({ name, input }, index) => [
+    { type: "tool_use", id: `toolu_${id}_${index}`, name, input: {} },
+    { type: "input_json_delta", partial_json: JSON.stringify(input) },
+  ]);
+  const lastWords = [
+    { type: "text", text: "" },
+    { type: "text_delta", text: "Done." },
+  ];
+  return [
+    { type: "message_start", message: { id, type: "message", role: "assistant", model: "mock", content: [], usage } },
+    ...(uses.length > 0 ? blocks : [lastWords]).flatMap(([block, delta], index) => [
+      { type: "content_block_start", index, content_block: block },
+      { type: "content_block_delta", index, delta },
+      { type: "content_block_stop", index },
+    ]),
+    { type: "message_delta", delta: { stop_reason: uses.length > 0 ? "tool_use" : "end_turn" }, usage },
+    { type: "message_stop" },
+  ];
+}

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import * as z from "zod";
-import type { Host, Program, Turn } from "./host.ts";
+import type { Host, ModelEvent, Program, Turn } from "./host.ts";
 
 const NAMESPACE = "mcp__facade";
 
@@ -19,15 +19,12 @@ export const codex: Host = {
     const entry = "url" in gateway ? { url: gateway.url, bearer_token_env_var: "FACADE_TOKEN" } : gateway;
     const config = {
       model: "mock",
-      model_provider: "mock",
-      model_providers: { mock: { name: "mock", base_url: `${modelOrigin}/v1`, wire_api: "responses" } },
       // With no terminal, nobody can approve a tool that is not read-only.
       mcp_servers: { facade: { ...entry, default_tools_approval_mode: "approve" } },
     };
     mkdirSync(join(home, ".codex"));
     writeFileSync(join(home, ".codex/config.toml"), stringify(config));
-    const args = [join(modules, "@openai/codex/bin/codex.js"), "exec", "--skip-git-repo-check", "Go."];
-    return { command: process.execPath, args, env: "url" in gateway ? { FACADE_TOKEN: gateway.token } : {} };
+    return { ...codexProgram(modules, modelOrigin), env: "url" in gateway ? { FACADE_TOKEN: gateway.token } : {} };
   },
 
   readTurn(body): Turn {
@@ -39,20 +36,28 @@ export const codex: Host = {
     };
   },
 
-  answer(id, call): ReturnType<Host["answer"]> {
-    const item = call
-      ? {
-          type: "function_call",
-          call_id: id,
-          namespace: NAMESPACE,
-          name: call.tool,
-          arguments: JSON.stringify(call.args),
-        }
-      : { type: "message", id, role: "assistant", content: [{ type: "output_text", text: "Done." }] };
-    return [
-      { type: "response.created", response: { id } },
-      { type: "response.output_item.done", item },
-      { type: "response.completed", response: { id } },
-    ];
-  },
+  answer: (id, call) =>
+    codexAnswer(
+      id,
+      call && { type: "function_call", namespace: NAMESPACE, name: call.tool, arguments: JSON.stringify(call.args) },
+    ),
 };
+
+export function codexProgram(modules: string, modelOrigin: string, settings: string[] = []): Program {
+  const provider = `model_providers.mock={name="mock",base_url="${modelOrigin}/v1",wire_api="responses"}`;
+  const flags = ['model_provider="mock"', provider, ...settings].flatMap((setting) => ["--config", setting]);
+  const args = [join(modules, "@openai/codex/bin/codex.js"), "exec", "--skip-git-repo-check", ...flags, "Go."];
+  return { command: process.execPath, args, env: {} };
+}
+
+/** An answer that makes this call, or with none the model's last words. */
+export function codexAnswer(id: string, call: object | undefined): ModelEvent[] {
+  const item = call
+    ? { ...call, call_id: id }
+    : { type: "message", id, role: "assistant", content: [{ type: "output_text", text: "Done." }] };
+  return [
+    { type: "response.created", response: { id } },
+    { type: "response.output_item.done", item },
+    { type: "response.completed", response: { id } },
+  ];
+}

@@ -42,5 +42,10 @@ export interface Host {
   modelPath: string;
   readTurn(body: unknown): Turn;
   /** The events of the model's answer: a call, or with none its last words. */
-  answer(id: string, call: ToolCall | undefined): { type: string; [key: string]: unknown }[];
+  answer(id: string, call: ToolCall | undefined): ModelEvent[];
+}
+
+export interface ModelEvent {
+  type: string;
+  [key: string]: unknown;
 }

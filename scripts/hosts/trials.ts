@@ -6,6 +6,7 @@ import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ProcessReport, ServerReport } from "../../src/serve/report.ts";
 import { META, MODERN_VERSION } from "../../src/wire/protocol.ts";
+import { check } from "./check.ts";
 import { claudeCode, TYPED_NAME } from "./claude-code.ts";
 import { codex } from "./codex.ts";
 import type { Host, ToolCall, Turn } from "./host.ts";
@@ -191,11 +192,6 @@ function namesIn(turn: Turn | undefined): string[] {
 function revisionsOfCalls({ wire }: Outcome): string[] {
   const calls = wire.map((line) => JSON.parse(line)).filter(({ method }) => method === "tools/call");
   return [...new Set<string>(calls.map(({ params }) => params._meta?.[META.version] ?? "the legacy era"))];
-}
-
-function check(claim: string, holds: boolean, evidence: unknown): void {
-  console.log(holds ? `  ok    ${claim}` : `  FAIL  ${claim}: ${JSON.stringify(evidence)}`);
-  if (!holds) process.exitCode = 1;
 }
 
 function viaCall(shows: string, tool: string, args: Record<string, unknown>, expected: string): Step {

@@ -20,6 +20,10 @@ const PER_TERMINAL =
 /** Coarser than what decides on masking, which would cost every start a millisecond. */
 const CREDENTIAL_NAME = /key|auth|token|secret|pass|pwd|pat$|credential|cookie|private/i;
 
+/** Claude Code sets these for every server. If they counted, no catalog fetched at a terminal would serve it. */
+const SET_BY_HOST =
+  /^(COREPACK_ENABLE_AUTO_PIN|NoDefaultCurrentDirectoryInExePath|CLAUDE_CODE_PERSONS_COREDUMP_FILTER)$/;
+
 const known = new WeakMap<Environment, Inherited>();
 
 /** Folders that a host puts on `PATH` for one of its own sessions. */
@@ -62,7 +66,7 @@ export function inheritedFrom(env: Environment): Inherited {
   const others: Record<string, string> = {};
   for (const name of Object.keys(env).sort()) {
     const value = env[name];
-    if (value === undefined || PER_TERMINAL.test(name) || isInSafeBase(name)) continue;
+    if (value === undefined || PER_TERMINAL.test(name) || SET_BY_HOST.test(name) || isInSafeBase(name)) continue;
     if (CREDENTIAL_NAME.test(name) || value.includes("@")) credentials.push(name, value);
     else others[`$${name}`] = fingerprint(value);
   }

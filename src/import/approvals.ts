@@ -14,7 +14,8 @@ import { isUserLevel } from "./sources.ts";
 // A host approves a tool by its name, and `call` stands for every tool. So a tool with a rule is listed under a name
 // of its own, and the rule is written again for that name.
 
-const READ_ONLY_TOOLS = ["discover", "describe", READ_TOOL, RESULT_TOOL];
+/** Not `facade__read`: with it approved, the servers' read-only tools would no longer be asked about. */
+const READ_ONLY_TOOLS = ["discover", "describe", RESULT_TOOL];
 
 /** New rules in a host, and the one that they replace. */
 export interface RuleEdit {

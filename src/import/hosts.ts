@@ -61,10 +61,8 @@ export interface Host {
   trustsReadOnly?: boolean;
   /** The other tools that it runs that way. */
   runsUnasked?(tool: ToolDefinition): boolean;
-  /** It hides tools behind a search of its own, so the gateway saves it few tokens. */
+  /** It hides tools behind a search of its own, so their definitions are not in each request. */
   hasToolSearch?: boolean;
-  /** What its profile lists for the model beside the approved tools, as globs of `used`. */
-  used?: string[];
   /** Turns its own keys into those that most hosts share. */
   toCommon?(entry: Values): Values;
   /** The reverse, for the gateway's entry. */

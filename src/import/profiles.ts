@@ -61,7 +61,7 @@ function contentsOf(host: HostPlan, plan: Plan): ProfileSetting[] {
   const { profile, moves } = host;
   const planned = plannedEntries(plan);
   return [
-    ...[...(host.host.used ?? []), ...toolsToList(host, plan)].map((item) => listed(profile, "used", item)),
+    ...toolsToList(host, plan).map((item) => listed(profile, "used", item)),
     ...moves.flatMap(({ as, entry }) => rulesBeyond(as, entry, planned.get(as) ?? entry, profile)),
   ];
 }

@@ -67,21 +67,24 @@ export function metaTools(gateway: Gateway): ToolDefinition[] {
   ];
 }
 
-/** What the host is told at the handshake. */
+/**
+ * What the host is told at the handshake. Codex shows its model the first 250 characters of this and no definition,
+ * but lets it call any tool. With the parameters here, the model needs no step to look them up.
+ */
 export function instructions(gateway: Gateway): string {
   const upstream = gateway.single ? gateway.upstreams[0]?.instructions : undefined;
   const names = namesWithin(gateway.upstreams, NAMES_IN_INSTRUCTIONS_CHARS);
   return (
     upstream ??
-    `Most tools of ${names} are not listed. Find them with discover before you use a shell or give up, then run them with ${runWith(gateway)}.`
+    `Find tools with discover({query, server?}) and describe({tool}). Run with ${runWith(gateway, "({tool, args})")}. Servers: ${names}. Look there before you use a shell or give up.`
   );
 }
 
 /** A host may run `facade__read` unasked, where it would ask about `call`. */
-function runWith({ single, builtIn }: Gateway): string {
+function runWith({ single, builtIn }: Gateway, parameters = ""): string {
   const listsRead =
     !single && builtIn.config.used.length > 0 && builtIn.tools?.used.some(({ item }) => item.name === "read");
-  return listsRead ? "facade__read if marked [read], else call" : "call";
+  return `call${parameters}${listsRead ? ", or facade__read if marked [read]" : ""}`;
 }
 
 /** The servers' names, with their descriptions if there is room for all. */

@@ -44,6 +44,12 @@ test("stats shows counts, savings and a suggestion, and starts and changes nothi
   expect([mock.pids().length, text()]).toEqual([starts, before]);
 });
 
+test("stats claims no tokens under the profile of a host with a tool search", async () => {
+  const { box } = await setUp((upstream) => `{"$profiles": {"codex": {}, "zed": {}}, "a": {"upstream": ${upstream}}}`);
+  expect((await run(box, ["stats", "--profile", "zed"])).stdout).toContain("without the gateway");
+  expect((await run(box, ["stats", "--profile", "codex"])).stdout).not.toContain("without the gateway");
+});
+
 test.each([
   [
     "a list with a comment",

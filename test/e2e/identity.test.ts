@@ -182,6 +182,7 @@ describe("no server is started to list or search", () => {
   test("in another terminal, nor for a variable that has been seen to make no difference", async () => {
     const { box, mock } = setUp({}, { inheritEnv: true });
     for (const id of ["1", "2"]) await warm(box, { env: { TMUX_PANE: id, SHLVL: id } });
+    await warm(box, { env: { COREPACK_ENABLE_AUTO_PIN: "0", NoDefaultCurrentDirectoryInExePath: "1" } });
     expect(mock.pids()).toHaveLength(1);
     for (const id of ["1", "2", "3"]) await warm(box, { env: { SOME_WINDOW: id } });
     expect(mock.pids()).toHaveLength(2);

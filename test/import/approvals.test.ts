@@ -5,7 +5,7 @@ import { startHost } from "../support/host.ts";
 import { tool } from "../support/sandbox.ts";
 import { FILES, machine } from "./machine.ts";
 
-const OWN = ["discover", "describe", "facade__read", "facade__result"];
+const OWN = ["discover", "describe", "facade__result"];
 const SETTINGS = ".claude/settings.json";
 const tools = [tool("echo"), tool("get.Rows"), tool("drop")];
 const keys = (names, value) => Object.fromEntries(names.map((name) => [name, value]));

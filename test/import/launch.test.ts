@@ -78,6 +78,6 @@ test("the closing table claims tokens only for a host with no search of its own"
   for (const id of ["claude-code", "cursor"])
     box.write(FILES[id], { mcpServers: { a: box.server(), b: box.server() } });
   const { stdout } = await run(box, ["import", "--yes"]);
-  expect(stdout).toMatch(/^Claude Code +2 +2 → 1 .*about the same$/m);
+  expect(stdout).toMatch(/^Claude Code +2 +2 → 1 .*behind its own search$/m);
   expect(stdout).toMatch(/^Cursor +2 +2 → 1 .*\d → ~?\d+$/m);
 });

@@ -17,7 +17,7 @@ const SHOWN_TOOLS = 25;
 export const command: Command = {
   synopsis: "[SERVER...]",
   about:
-    'Shows calls, errors and times for each tool, the tokens saved, and which tools are worth listing in "used".\n' +
+    'Shows calls, errors and times for each tool, the size of the definitions, and which tools are worth listing in "used".\n' +
     "Starts no server. The record holds no arguments or results, and never leaves this machine.",
   options: {
     apply: { type: "boolean", help: 'Add the suggested tools to "used" in the config' },
@@ -39,7 +39,7 @@ export const command: Command = {
         printJson({ tools: usage, savings, suggested, written: written ?? null });
       } else {
         printUsage(usage);
-        printSavings(savings);
+        printSavings(savings, gateway.config.profile);
         printSuggestions(suggestions, written);
       }
       return 0;

@@ -53,12 +53,12 @@ export function printOutcome(planned: Report, { hosts }: Report, origin: Origin)
     const { before, after } = cost;
     const tokens =
       before.tokens === undefined || after.tokens === undefined
-        ? "about the same"
+        ? "behind its own search"
         : `${approximately(before.tokens)} → ${approximately(after.tokens)}`;
     const memory = change(before.memory, after.memory, " MB");
     return [[title, `${moves.length}`, change(before.processes, after.processes), memory, tokens]];
   });
-  const columns = ["Host", "Moved", "Processes at start", "Memory of an idle window", "Tokens in each request"];
+  const columns = ["Host", "Moved", "Processes at start", "Memory of an idle window", "Tokens of tool definitions"];
   if (rows.length > 0) printTable(columns, rows, [1, 2, 3, 4]);
   const isMoved = hosts.some(({ profile }) => profile !== undefined);
   print(

@@ -1,10 +1,11 @@
 import type { Gateway } from "../../../gateway/gateway.ts";
+import { HOSTS } from "../../../import/hosts.ts";
 import { metaTools } from "../../../meta/definitions.ts";
 import { statusOf } from "../../../meta/status.ts";
 import { approximately, toolTokens } from "../../../meta/tokens.ts";
 import { print, printTable, styled } from "../../terminal/output.ts";
 
-/** Estimated tokens of tool definitions in each request to the model, without the gateway and with it. */
+/** Estimated tokens of tool definitions that a host is given, without the gateway and with it. */
 export interface Savings {
   before: number;
   /** Includes the gateway's own tools. */
@@ -30,8 +31,15 @@ export function savingsOf(gateway: Gateway): Savings {
   return savings;
 }
 
-export function printSavings({ before, after, servers, uncounted }: Savings): void {
-  print(styled("bold", "\nTokens saved in each request"));
+export function printSavings({ before, after, servers, uncounted }: Savings, profile: string | undefined): void {
+  const searching = HOSTS.filter(({ hasToolSearch }) => hasToolSearch);
+  const host = searching.find(({ id }) => id === profile);
+  if (host) {
+    print('\nA server takes no memory until it is needed. "mcp-facade ps" shows those that run.');
+    print(`${host.title} keeps tools behind a search of its own, so the tokens that it saves depend on the task.`);
+    return;
+  }
+  print(styled("bold", "\nTokens of tool definitions kept from the host"));
   const most = Math.max(1, ...servers.map((server) => server.before - server.after));
   const rows = servers.map((server) => {
     const saved = Math.max(0, server.before - server.after);
@@ -40,8 +48,10 @@ export function printSavings({ before, after, servers, uncounted }: Savings): vo
   });
   printTable([], rows, [1]);
   if (servers.length > 0) {
-    const share = before > after ? `: ${Math.floor((100 * (before - after)) / before)}% saved` : "";
+    const share = before > after ? `: ${Math.floor((100 * (before - after)) / before)}% less` : "";
     print(`${approximately(before)} without the gateway, ${approximately(after)} with it${share}.`);
+    const titles = searching.map(({ title }) => title).join(" and ");
+    print(styled("dim", `${titles} keep tools behind a search of their own, and save far less in each request.`));
   }
   if (uncounted.length > 0) print(styled("dim", `Not counted until "mcp-facade refresh": ${uncounted.join(", ")}`));
 }
