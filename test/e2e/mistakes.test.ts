@@ -62,4 +62,6 @@ test.each([
   const cost = JSON.stringify(await host.result("tools/list")) + host.hello.instructions;
   expect(cost.length).toBeLessThan(limit);
   expect(names.filter((name) => !cost.includes(name))).toEqual([]);
+  // This much is all that Codex shows its model of the gateway.
+  expect(host.hello.instructions.slice(0, 245)).toMatch(/discover\(\{query.*call\(\{tool, args\}\).*server-0x/);
 });
