@@ -162,7 +162,7 @@ export class Resources {
   /** The servers that may have a URI or template, likeliest first. */
   async owners(uri: string): Promise<Address[]> {
     const servers = this.servers();
-    const named = this.named(uri) ?? (servers.length > 1 && this.claimed(uri));
+    const named = this.named(uri) ?? (servers.length > 1 && KEPT_SCHEME.test(uri) && this.claimed(uri));
     if (named) return [named];
     const linked = servers.length === 1 ? servers[0] : this.links?.get(uri);
     if (linked && servers.includes(linked)) return [{ server: linked, uri }];
@@ -171,7 +171,8 @@ export class Resources {
     if (!listerOf(servers, uri)) {
       await Promise.all(lists.map((list) => this.gatherer.gather(servers, list, LISTS_WAIT_MS)));
     }
-    const lister = listerOf(servers, uri);
+    // A skill may use any scheme, but must not take a resource from the server that lists it.
+    const lister = listerOf(servers, uri) ?? this.claimed(uri)?.server;
     if (lister) return [{ server: lister, uri }];
     const fits = servers.map((server) => ({ server, fit: fitOf(server, uri) })).filter(({ fit }) => fit > 0);
     return fits.sort((a, b) => b.fit - a.fit).map(({ server }) => ({ server, uri }));

@@ -78,11 +78,13 @@ export class HostClient implements Client {
   }
 }
 
-/** What upstreams are offered: all that the host offers, except tasks and the extensions that the gateway doesn't relay. */
-export function offeredCapabilities(declared: Json | undefined): ClientCapabilities {
+/** What upstreams are offered: all that the host offers, except what the gateway doesn't relay. */
+export function offeredCapabilities(declared: Json | undefined, hasLegacyTasks = false): ClientCapabilities {
   const capabilities = declared?.value;
   if (!isRecord(capabilities)) return {};
-  delete capabilities.tasks;
+  // A list of the host's tasks would show one server those of the others.
+  if (hasLegacyTasks && isRecord(capabilities.tasks) && capabilities.tasks.requests) delete capabilities.tasks.list;
+  else delete capabilities.tasks;
   const extensions = Object.entries(capabilities.extensions ?? {}).filter(([id]) => RELAYED_EXTENSIONS.includes(id));
   if (extensions.length > 0) capabilities.extensions = Object.fromEntries(extensions);
   else delete capabilities.extensions;
@@ -96,7 +98,7 @@ export function offeredCapabilities(declared: Json | undefined): ClientCapabilit
 
 /** Refuses at once what the host never offered, so that no server waits for an answer that cannot come. */
 export function requireCapability(capabilities: ClientCapabilities, method: string, params: Json): void {
-  const needed = QUESTIONS.get(method);
+  const needed = method.startsWith("tasks/") ? "tasks" : QUESTIONS.get(method);
   const offered = needed && capabilities[needed];
   if (!offered) throw new RpcError(METHOD_NOT_FOUND, `The host does not support ${method}.`);
   if (needed !== "elicitation") return;

@@ -165,7 +165,7 @@ export class Session {
     const hasTasks = protocolVersion === LEGACY_VERSION;
     this.client.hasTasks = hasTasks && params.get("capabilities")?.get("tasks") !== undefined;
     this.client.info = params.get("clientInfo");
-    this.client.capabilities = offeredCapabilities(params.get("capabilities"));
+    this.client.capabilities = offeredCapabilities(params.get("capabilities"), hasTasks);
     return Json.of({
       protocolVersion,
       capabilities: { ...CAPABILITIES, ...(hasTasks && LEGACY_TASKS) },

@@ -46,11 +46,12 @@ export interface Launch extends Offer {
   sources: [file: string, stamp: string | undefined][];
 }
 
-/** All that the gateway relays. A shared server is offered this whoever starts it, but views only for hosts that show them. */
+/** All that the gateway relays. A shared server is offered this whoever starts it, less what only some hosts can do. */
 export const ALL_CAPABILITIES: ClientCapabilities = {
   roots: {},
   sampling: { context: {}, tools: {} },
   elicitation: { form: {}, url: {} },
+  tasks: { cancel: {}, requests: { sampling: { createMessage: {} }, elicitation: { create: {} } } },
   extensions: { [EXTENSIONS.apps]: { mimeTypes: ["text/html;profile=mcp-app"] } },
 };
 /** For a launch that is made only for its keys. */
@@ -165,8 +166,9 @@ function withoutUser(origin: Origin): Origin {
 }
 
 function sharedOffer(share: ServerConfig["share"]): Offer {
-  const { roots: _, ...withoutRoots } = ALL_CAPABILITIES;
-  return { capabilities: share === "project" ? ALL_CAPABILITIES : withoutRoots, legacyVersion: LEGACY_VERSION };
+  // Not every host takes a question as a task.
+  const { roots, tasks: _, ...rest } = ALL_CAPABILITIES;
+  return { capabilities: share === "project" ? { roots, ...rest } : rest, legacyVersion: LEGACY_VERSION };
 }
 
 /** Such as `elicitation` and `elicitation.url`. Those that are left out make no difference to what a server lists. */

@@ -2,8 +2,9 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { connect, startServer, tokenFor } from "../serve/server.ts";
 import { ERAS, extensionServer, TASKS } from "../support/extensions.ts";
-import { run, startHost, textOf } from "../support/host.ts";
+import { jsonOf, run, startHost, textOf, withMock } from "../support/host.ts";
 import { realServer } from "../support/real-servers.ts";
 import { FACADE, sandbox } from "../support/sandbox.ts";
 import { sharingSandbox } from "../support/sharing.ts";
@@ -152,4 +153,36 @@ test("server-everything's research query works for the SDK's client, with a task
   for await (const step of client.experimental.tasks.callToolStream(params)) steps.push(step);
   expect(steps[0].type).toBe("taskCreated");
   for (const result of [steps.at(-1).result, await plain]) expect(textOf(result)).toContain("Report: python (snake)");
+});
+
+test("a server can put a question as a task, and ask about no task of another's", async () => {
+  const requests = { sampling: { createMessage: {} } };
+  const answer = ({ method }) => (method === "tasks/result" ? { model: "m" } : { task: { taskId: "mine" } });
+  const { host } = await withMock({ capabilities: { sampling: {}, tasks: { list: {}, requests } }, answer });
+  const ask = async (method, params) => textOf(await host.call("mock__ask", { method, params }));
+  expect(jsonOf(await host.call("mock__state")).hello.capabilities.tasks).toEqual({ requests });
+  expect(await ask("sampling/createMessage", { task: {} })).toContain('"taskId":"mine"');
+  expect(await ask("tasks/result", { taskId: "mine" })).toContain('"model":"m"');
+  expect(await ask("tasks/result", { taskId: "theirs" })).toContain("-32602");
+});
+
+test("under serve a task is its user's, and a gateway in front can follow it over HTTP", async () => {
+  const { box, server } = jobs(true, { share: "everyone" });
+  const { url } = await startServer(box);
+  const as = (token) => connect(url, token, { era: "modern", capabilities: TASKS });
+  const token = tokenFor(box, "ada");
+  const [ada, bob] = [await as(token), await as(tokenFor(box, "bob"))];
+  const { taskId } = await ada.tool("jobs__held");
+  await expect(bob.result("tasks/cancel", { taskId })).rejects.toThrow("No task has");
+  expect((await (await as(token)).result("tasks/get", { taskId })).status).toBe("working");
+
+  const front = sandbox();
+  front.configure({ team: { upstream: { url, headers: { authorization: `Bearer ${token}` } } } });
+  const host = await taskHost(front, true);
+  const start = () => host.start("team__call", { args: { tool: "jobs__held" } });
+  const [kept, unwanted] = [await start(), await start()];
+  await host.result("tasks/cancel", { taskId: unwanted });
+  await expect.poll(() => server.seen("tasks/cancel")).toHaveLength(1);
+  await bob.tool("jobs__release");
+  expect(jsonOf((await host.outcome(kept)).result).id).toBe(7);
 });

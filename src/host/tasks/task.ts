@@ -138,7 +138,7 @@ export class Task {
 
   private async ask(method: string, params: Json, withdrawal: Cancellation): Promise<Json> {
     const { request } = this;
-    const needsNoUser = method === "roots/list" && !request.isModern;
+    const needsNoUser = (method === "roots/list" || method.startsWith("tasks/")) && !request.isModern;
     if (needsNoUser || !(this.isDetached || this.isServerTask)) return request.ask(method, params, withdrawal);
     requireCapability(request.capabilities, method, params);
     if (this.outcome) throw new Error("its task is over");

@@ -19,6 +19,7 @@ interface Question {
 
 const MAX_OPEN_QUESTIONS = 1000;
 const CANCELLED_WORK_MS = 10_000;
+const HOST_TASK_METHODS = ["tasks/get", "tasks/result", "tasks/cancel"];
 const TASK_CANCEL_MS = 400;
 
 /** The calls open on one channel: their time-outs, and which of them the server's messages belong to. */
@@ -36,6 +37,8 @@ export class Connection {
   private readonly cancelled = new Map<object, number>();
   /** The `tasks/cancel` requests that are on their way. */
   private readonly taskCancels = new Set<Promise<unknown>>();
+  /** Who took each question that the server put as a task, by the host's id. It can ask about no others. */
+  private readonly hostTasks = new Map<string, Caller>();
   private junk = "";
   private takesMeta = true;
   private closing: Promise<void> | undefined;
@@ -185,7 +188,9 @@ export class Connection {
     const call = this.callOfTask(taskId) ?? carrier;
     // It must not go to whoever else happens to be calling.
     if (taskId && !call && !this.callOfTask("")) throw new RpcError(INVALID_PARAMS, "Nobody waits for that task.");
-    if (!QUESTIONS.has(method)) throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
+    const taker = HOST_TASK_METHODS.includes(method) && this.hostTasks.get(params.get("taskId")?.string ?? "");
+    if (!taker && HOST_TASK_METHODS.includes(method)) throw new RpcError(INVALID_PARAMS, "No task has this id.");
+    if (!taker && !QUESTIONS.has(method)) throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
     if (this.questions.size >= MAX_OPEN_QUESTIONS) throw new Error(`${MAX_OPEN_QUESTIONS} requests are open already.`);
     const question: Question = {
       parents: new Set(method === "roots/list" ? [] : this.parentsOf(call)),
@@ -194,7 +199,7 @@ export class Connection {
     cancellation.listen((reason) => question.cancellation.cancel(reason));
     // A shared server's roots are its own, and no session's.
     const isOurs = method === "roots/list" && this.context.launch.isShared;
-    const caller = isOurs ? this.context.idleCaller : this.callerFor(call);
+    const caller = taker || (isOurs ? this.context.idleCaller : this.callerFor(call));
     if (!caller) {
       this.context.askedAmbiguously();
       throw new Error("Several windows are calling this server, and its request does not say whose it is. Try again.");
@@ -206,7 +211,11 @@ export class Connection {
     }
     this.questions.add(question);
     try {
-      return taskId ? withRelatedTask(await answer, taskId) : await answer;
+      const result = await answer;
+      const hostTask = params.get("task") && result.get("task")?.get("taskId")?.string;
+      if (hostTask) this.hostTasks.set(hostTask, caller);
+      if (this.hostTasks.size > MAX_OPEN_QUESTIONS) this.hostTasks.delete(this.hostTasks.keys().next().value ?? "");
+      return taskId ? withRelatedTask(result, taskId) : result;
     } finally {
       this.questions.delete(question);
       for (const parent of question.parents) parent.timer?.restart();

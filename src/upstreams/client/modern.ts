@@ -146,7 +146,7 @@ function withMeta(params: Json, caller: Caller, capabilities: ClientCapabilities
   return params.with({
     _meta: (caller.meta ?? Json.EMPTY).with({
       [META.version]: MODERN_VERSION,
-      [META.capabilities]: capabilities,
+      [META.capabilities]: capabilities.tasks ? { ...capabilities, tasks: undefined } : capabilities,
       [META.clientInfo]: CLIENT_INFO,
       [META.logLevel]: caller.logLevel ?? caller.defaultLogLevel,
     }),
