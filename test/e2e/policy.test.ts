@@ -201,7 +201,7 @@ describe("a server's own safeguards", () => {
   });
 
   test("an extension that is not relayed is not offered", async () => {
-    const apps = { "io.modelcontextprotocol/ui": {} };
+    const apps = { "io.modelcontextprotocol/events": {} };
     const { host, mock } = await start({ capabilities: { extensions: apps, experimental: { ...apps, own: {} } } });
     await host.call("mock__show");
     expect(mock.seen("initialize")[0].params.capabilities).toEqual({ experimental: { own: {} } });

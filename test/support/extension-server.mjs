@@ -88,7 +88,7 @@ function start(tool, args, context) {
     return answer?.content;
   };
   const end = (changes) => task.status === "cancelled" || Object.assign(task, changes);
-  task.done = sleep(10)
+  task.done = new Promise(setImmediate)
     .then(() => tool.run(args, { ...context, ask }))
     .then(
       (result) => end({ status: result.isError && !modern ? "failed" : "completed", result }),

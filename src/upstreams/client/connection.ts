@@ -185,6 +185,8 @@ export class Connection {
   private async answer({ method, params, cancellation }: IncomingRequest, carrier?: OpenCall): Promise<Json> {
     if (method === "ping") return Json.EMPTY;
     const taskId = relatedTaskOf(params);
+    // The task's handle may have been read together with its first question, and is taken in a moment later.
+    if (taskId) await new Promise(setImmediate);
     const call = this.callOfTask(taskId) ?? carrier;
     // It must not go to whoever else happens to be calling.
     if (taskId && !call && !this.callOfTask("")) throw new RpcError(INVALID_PARAMS, "Nobody waits for that task.");
