@@ -15,6 +15,8 @@ export interface Upstream {
   readonly profile: Profile;
   /** Set where the server outlives this connection. While it stays the same, so does the server's state. */
   readonly stateId?: string;
+  /** Whether another window had started the server already, and so has stored its catalog. */
+  readonly wasRunning?: boolean;
   /** Rejects with an RpcError if the server answered with one. `tool` is the definition of the tool being called. */
   request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json>;
   /** Why a tool that the server lists must not be called, if it must not. */

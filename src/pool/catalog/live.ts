@@ -1,4 +1,4 @@
-import { type Contents, LIST_NAMES, type ListName, type Lists } from "../../cache/catalog.ts";
+import { type Contents, isRecent, LIST_NAMES, type ListName, type Lists } from "../../cache/catalog.ts";
 import { fingerprint } from "../../text/fingerprint.ts";
 import { messageOf } from "../../text/message.ts";
 import { backOffMs } from "../../time/back-off.ts";
@@ -24,6 +24,7 @@ export interface CatalogOwner {
 }
 
 const SIDE_LIST_TIMEOUT_MS = 10_000;
+const AFTER_JOIN_MS = 100;
 const COALESCE_MS = 50;
 const MAX_COALESCE_MS = 5000;
 const LATE_TOOLS_MS = 2000;
@@ -111,10 +112,12 @@ export class LiveCatalog {
 
   connected(): void {
     this.roots = undefined;
-    // After the requests that waited for the connection have gone out.
-    setImmediate(() =>
-      this.reread(LIST_NAMES.filter((name) => name !== "tools" || !this.isListedBy(this.owner.link.running))),
-    );
+    const { link } = this.owner;
+    const read = (): void =>
+      this.reread(LIST_NAMES.filter((name) => name !== "tools" || !this.isListedBy(link.running)));
+    // After the requests that waited for the connection have gone out or, where no start has to be waited for, come back.
+    if (link.running?.wasRunning && !this.contents) setTimeout(read, AFTER_JOIN_MS).unref();
+    else setImmediate(read);
   }
 
   changed(kind: ListKind): void {
@@ -174,7 +177,8 @@ export class LiveCatalog {
     if (this.adopt("tools", tools, profile)) this.lateToolsArrived?.();
     if (isFirst) this.compareWithStored(this.contents as Contents);
     for (const name of LIST_NAMES.slice(1)) if (!hasList(capabilities, name)) this.adopt(name, []);
-    this.save();
+    const stored = isFirst && upstream.wasRunning ? this.owner.stored.find("tools", undefined) : undefined;
+    if (!stored || stored.digests.tools !== this.digests.tools || !isRecent(stored.fetchedAt)) this.save();
   }
 
   private compareWithStored(contents: Contents): void {

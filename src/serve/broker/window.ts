@@ -57,9 +57,10 @@ export class WindowLease implements Borrower {
 
   /** Starts the server, unless it runs already. */
   async open(): Promise<OpenResult> {
+    const wasRunning = this.instance.link.running !== undefined;
     return this.instance.link.use(true, async ({ profile }, run) => {
       this.run = run;
-      return { profile, stateId: run.id, secrets: [...this.instance.secrets] };
+      return { profile, stateId: run.id, wasRunning, secrets: [...this.instance.secrets] };
     });
   }
 

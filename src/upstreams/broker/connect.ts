@@ -60,7 +60,7 @@ async function open(
     window: process.pid,
   };
   try {
-    const { profile, stateId, secrets } = (await connection.request(OPEN, Json.of(params), cancellation))
+    const { profile, stateId, wasRunning, secrets } = (await connection.request(OPEN, Json.of(params), cancellation))
       .value as OpenResult;
     for (const secret of secrets) context.secrets.add(secret);
     isOpen = true;
@@ -72,6 +72,7 @@ async function open(
     return {
       profile,
       stateId,
+      wasRunning,
       request(method, given, caller) {
         sendSettings();
         return connection.call(method, given, caller).catch((error) => Promise.reject(unpackError(error)));

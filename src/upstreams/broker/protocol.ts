@@ -25,6 +25,7 @@ export interface OpenParams {
 export interface OpenResult {
   profile: Profile;
   stateId: string;
+  wasRunning: boolean;
   /** All that the broker masks for this server, which the window must mask too. */
   secrets: string[];
 }

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join, parse } from "node:path";
@@ -31,7 +30,7 @@ export async function reachBroker(origin: Origin, cancellation: Cancellation): P
       await shakeHands(socket, origin, "client").catch(failed).finally(unlisten);
       if (!socket.destroyed) return socket;
     }
-    if (listeners.length === 0 && claimStart(origin)) startBroker(origin, failed);
+    if (listeners.length === 0 && claimStart(origin)) await startBroker(origin, failed);
     await sleep(POLL_MS * 2 ** failures.length);
   }
   throw cancellation.reason ?? failures.at(-1);
@@ -59,7 +58,9 @@ function claimOf(origin: Origin): string {
   return join(runFolder(origin), `${brokerKind()}.starting`);
 }
 
-function startBroker(origin: Origin, failed: (error: unknown) => void): void {
+async function startBroker(origin: Origin, failed: (error: unknown) => void): Promise<void> {
+  // Most windows find a broker running, and never need this.
+  const { spawn } = await import("node:child_process");
   // It outlives this window, and so gets none of its folder, streams or credentials.
   const env = { ...childEnvironment({ command: "" }, origin).env, MCP_FACADE_HOME: origin.home };
   const options = { cwd: parse(origin.home).root, env, stdio: "ignore", detached: true, windowsHide: true } as const;
