@@ -13,10 +13,8 @@ type Searcher = (query: string, limit?: number) => { server: string; tool: ToolD
 export function searcherOf(catalogs: readonly Catalog[]): Searcher {
   const sources = catalogs.map((catalog) => ({ ...catalog, index: buildIndex(catalog.tools, catalog.instructions) }));
   return (query, limit) =>
-    search(sources, query)
-      .matches.slice(0, limit)
-      .map(({ source, position }) => {
-        const { server, tools } = catalogs[source] as Catalog;
-        return { server, tool: tools[position] as ToolDefinition };
-      });
+    search(sources, query, limit).matches.map(({ source, position }) => {
+      const { server, tools } = catalogs[source] as Catalog;
+      return { server, tool: tools[position] as ToolDefinition };
+    });
 }

@@ -22,13 +22,13 @@ export class DerivedFiles {
   /** Resolves once all that was given to `write` is on disk. */
   written: Promise<void> = Promise.resolve();
 
-  /** The stored value, if one was made from `sources`. */
-  read<Value>(latest: string, sources: string): Value | undefined {
+  /** The stored value, if one was made from `sources` and `open` takes its bytes. */
+  read<Value>(latest: string, sources: string, open: (bytes: Buffer) => Value): Value | undefined {
     const wanted = headerOf(sources);
     for (const { file, header } of variantsOf(latest, firstLine)) {
       try {
-        const text = header === wanted ? readFileSync(file, "latin1") : "";
-        if (text.startsWith(wanted)) return JSON.parse(text.slice(wanted.length));
+        const bytes = header === wanted ? readFileSync(file) : undefined;
+        if (bytes && isFramed(bytes, wanted)) return open(bytes.subarray(wanted.length, -wanted.length));
       } catch {
         // A damaged one is made again.
       }
@@ -37,24 +37,25 @@ export class DerivedFiles {
   }
 
   /** Writes later, one file a turn, so that no request waits for it. */
-  write(latest: string, sources: string, value: () => unknown): void {
+  write(latest: string, sources: string, value: () => Buffer): void {
     const header = headerOf(sources);
+    const frame = Buffer.from(header);
     this.written = this.written
       .then(() => new Promise(setImmediate))
-      .then(() => writeVariant(latest, header + asciiJson(value()), firstLine, (old) => old === header, MAX_VARIANTS))
+      .then(() =>
+        writeVariant(latest, Buffer.concat([frame, value(), frame]), firstLine, (old) => old === header, MAX_VARIANTS),
+      )
       // A home that cannot be written is reported when a catalog is saved.
       .catch(() => {});
   }
 }
 
-/** One dash that is not ASCII would make a whole file several times slower to decode. */
-function asciiJson(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /[\x80-\uffff]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+/** The header is repeated at the end, since a crash can leave a file at its full length with the end unwritten. */
+function isFramed(bytes: Buffer, header: string): boolean {
+  return [0, bytes.length - header.length].every((at) => bytes.toString("latin1", at, at + header.length) === header);
 }
 
+/** It has 16 bytes, so that integers after it can be read in place. */
 function headerOf(sources: string): string {
-  return `${fingerprint(buildStamp() + sources)}\n`;
+  return `${fingerprint(buildStamp() + sources)} \n`;
 }

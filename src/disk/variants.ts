@@ -31,7 +31,7 @@ export function* variantsOf<Header>(latest: string, parse: HeaderParser<Header>)
 /** Writes the latest variant, and deletes those that it `replaces` and the oldest past the `limit`. */
 export function writeVariant<Header>(
   latest: string,
-  text: string,
+  text: string | Uint8Array,
   parse: HeaderParser<Header>,
   replaces: (header: Header) => boolean,
   limit = 24,

@@ -1,4 +1,4 @@
-import { type Derivation, derive } from "../gateway/derive.ts";
+import { AS_JSON, type Derivation, derive } from "../gateway/derive.ts";
 import { UnknownNameError } from "../gateway/error.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { isVisibleTo, viewOf } from "../gateway/policy.ts";
@@ -18,7 +18,7 @@ interface Views {
   callable: { definition: ToolDefinition; name: string; isListed: boolean }[];
 }
 
-const VIEWS: Derivation<Views, Views> = { kind: "views", make: viewsOf, pack: (all) => all, unpack: (all) => all };
+const VIEWS: Derivation<Views> = { kind: "views", make: viewsOf, ...AS_JSON };
 
 /** The host's list, with the tools that views call by their servers' own names. The host keeps those from the model. */
 export function withViews(gateway: Gateway, listing: ToolDefinition[]): ToolDefinition[] {

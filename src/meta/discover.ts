@@ -64,11 +64,11 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
     lines.push('# Pass "query" to search, or "server" to see the tools of one.');
   } else {
     if (!query && only && offset === 0) lines.push(...commented(wholeInstructions(only, true)));
-    const { hits, isWeak, unmatched } = positionsOf(sources, query);
+    const { hits, total, isWeak, unmatched } = positionsOf(sources, query, offset + (input.limit ?? DEFAULT_LIMIT));
     const warns = isWeak && offset === 0 && hits.length > 0;
     const limit = input.limit ?? (warns ? WEAK_LIMIT : DEFAULT_LIMIT);
     if (warns) lines.push(weakMatchLine(unmatched));
-    lines.push(...page(hits, offset, limit, lineOf));
+    lines.push(...page(hits, offset, limit, lineOf, total));
     if (hits.length === 0) lines.push(nothingFound(gateway, query, only));
     lines.push(...languageLines(unmatched));
     if (warns) lines.push(...subjectLines(hits.slice(0, DEFAULT_LIMIT).map(({ source }) => source)));
@@ -99,11 +99,13 @@ function sourcesOf(gateway: Gateway, servers: readonly Server[]): Source[] {
   });
 }
 
-/** Every match, best first; with no query, every tool. */
-function positionsOf(sources: Source[], query: string): Omit<Found, "matches"> & { hits: Position[] } {
+/** The matches up to the limit, best first; with no query, every tool. */
+function positionsOf(sources: Source[], query: string, limit?: number): Omit<Found, "matches"> & { hits: Position[] } {
   if (!query) {
-    const hits = sources.flatMap((source) => source.index.names.map((_, position) => ({ source, position })));
-    return { hits, isWeak: false, unmatched: [] };
+    const hits = sources.flatMap((source) =>
+      Array.from({ length: source.index.size }, (_, position) => ({ source, position })),
+    );
+    return { hits, total: hits.length, isWeak: false, unmatched: [] };
   }
   const indexes = sources.map(({ server, index }) => ({
     server: server.name,
@@ -111,15 +113,21 @@ function positionsOf(sources: Source[], query: string): Omit<Found, "matches"> &
     builtIn: server.builtIn !== undefined,
     index,
   }));
-  const { matches, ...verdict } = search(indexes, query);
+  const { matches, ...verdict } = search(indexes, query, limit);
   return { ...verdict, hits: matches.map(({ source, position }) => ({ source: sources[source] as Source, position })) };
 }
 
-function page<Item>(items: readonly Item[], offset: number, limit: number, line: (item: Item) => string): string[] {
+function page<Item>(
+  items: readonly Item[],
+  offset: number,
+  limit: number,
+  line: (item: Item) => string,
+  total = items.length,
+): string[] {
   const lines = items.slice(offset, offset + limit).map(line);
-  const more = items.length - offset - limit;
+  const more = total - offset - limit;
   if (more > 0) lines.push(`# ${more} more: pass offset ${offset + limit}.`);
-  if (lines.length === 0 && items.length > 0) lines.push(`# There are only ${items.length}: pass a smaller offset.`);
+  if (lines.length === 0 && total > 0) lines.push(`# There are only ${total}: pass a smaller offset.`);
   return lines;
 }
 

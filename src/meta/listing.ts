@@ -1,5 +1,5 @@
 import { listsOutputSchemas } from "../gateway/call.ts";
-import { type Derivation, derive } from "../gateway/derive.ts";
+import { AS_JSON, type Derivation, derive } from "../gateway/derive.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { LeftOut } from "../gateway/gather.ts";
 import type { Server } from "../gateway/server.ts";
@@ -9,11 +9,10 @@ import { listedTool } from "./compress.ts";
 import { metaTools } from "./definitions.ts";
 
 /** One server's part of `tools/list`. */
-const LISTING: Derivation<ToolDefinition[], ToolDefinition[]> = {
+const LISTING: Derivation<ToolDefinition[]> = {
   kind: "listing",
   make: usedTools,
-  pack: (tools) => tools,
-  unpack: (tools) => tools,
+  ...AS_JSON,
 };
 
 /** Fetches the catalogs that `tools/list` needs and lacks. */

@@ -27,7 +27,7 @@ export function languageLines(unmatched: string[]): string[] {
 /** The subjects of the servers that the best matches are on. */
 export function subjectLines(sources: (Searchable & { server: Server })[]): string[] {
   return [...new Set(sources)].slice(0, MAX_SERVERS).flatMap(({ server: { name }, index }) => {
-    const subjects = subjectsOf(name, index.names).map((word) => clipped(word, WORD_CHARS));
+    const subjects = subjectsOf(name, index.names.texts()).map((word) => clipped(word, WORD_CHARS));
     const shown = subjects.length > MAX_SUBJECTS ? [...subjects.slice(0, MAX_SUBJECTS), "…"] : subjects;
     return shown.length > 0 ? `# ${name} covers: ${shown.join(", ")}` : [];
   });

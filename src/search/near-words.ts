@@ -1,6 +1,7 @@
 import type { Term } from "./query.ts";
+import type { ServerTools } from "./score.ts";
 import { addAlternative, alternativesOf } from "./thesaurus.ts";
-import { postingsAnywhere, type ToolIndex } from "./tool-index.ts";
+import { postingsAnywhere } from "./tool-index.ts";
 import { CERTAINTY } from "./weights.ts";
 import { stemOf } from "./words.ts";
 
@@ -9,21 +10,20 @@ const MAX_UNKNOWN_WORDS = 8;
 
 /**
  * Reads each word that neither the tools nor the vocabulary have as a typo, as the start of a word, or as two words
- * run together. `lexicons` hold the stems that the servers and tools use.
+ * run together. `isKnown` says whether any server or tool uses a stem.
  */
-export function addNearWords(terms: Term[], indexes: ToolIndex[], lexicons: ReadonlyMap<string, unknown>[]): void {
-  const isKnown = (stem: string): boolean => lexicons.some((lexicon) => lexicon.has(stem));
+export function addNearWords(terms: Term[], servers: ServerTools[], isKnown: (stem: string) => boolean): void {
   const unknown = terms.filter(
     ({ stem, word }) =>
       stem !== undefined &&
       /^\D{3,30}$/.test(word) &&
       alternativesOf(stem).size === 0 &&
       !isKnown(stem) &&
-      indexes.every((index) => postingsAnywhere(index, stem).length === 0),
+      servers.every(({ index }) => postingsAnywhere(index, stem).length === 0),
   );
   for (const { word, alternatives } of unknown.slice(0, MAX_UNKNOWN_WORDS)) {
     // Few typos lose the first letter, and allowing that turns too many real words into others.
-    for (const stem of stemsStartingLike(word, lexicons)) {
+    for (const stem of stemsStartingLike(word, servers)) {
       if (isTypo(word, stem)) {
         addAlternative(alternatives, stem, CERTAINTY.typo);
         for (const [other, certainty] of alternativesOf(stem))
@@ -37,14 +37,15 @@ export function addNearWords(terms: Term[], indexes: ToolIndex[], lexicons: Read
   }
 }
 
-function stemsStartingLike(word: string, lexicons: ReadonlyMap<string, unknown>[]): Set<string> {
-  const [first, second] = [word.charCodeAt(0), word.charCodeAt(1)];
+/** The stems with the word's first letter, or with its first two the other way round. */
+function stemsStartingLike([first = "", second = ""]: string, servers: ServerTools[]): Set<string> {
   const stems = new Set<string>();
-  const consider = (_: unknown, stem: string): void => {
-    const start = stem.charCodeAt(0);
-    if (start === first || (start === second && stem.charCodeAt(1) === first)) stems.add(stem);
-  };
-  for (const lexicon of lexicons) lexicon.forEach(consider);
+  for (const { words, index } of servers) {
+    for (const start of [first, second + first]) {
+      for (const stem of words.keys()) if (stem.startsWith(start)) stems.add(stem);
+      for (const stem of index.heads.startingWith(start)) stems.add(stem);
+    }
+  }
   return stems;
 }
 

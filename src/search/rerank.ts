@@ -22,6 +22,7 @@ interface Intent {
 
 interface ToolTraits {
   name: string[];
+  distinctive: string[];
   /** The stems of name and summary in order, each between spaces. */
   wording: string;
   action?: Action;
@@ -41,7 +42,15 @@ export function rerankerFor(query: Query): (server: ServerTools, position: numbe
     const inOrder = intent.pairs.filter((pair) => traits.wording.includes(pair)).length;
     const order = 1 + (RERANK.wordOrder * inOrder) / Math.sqrt(intent.pairs.length || 1);
     const age = traits.deprecated ? 1 - RERANK.deprecated : 1;
-    return nameFactor(intent, distinctiveWords(traits.name, server)) * actionFactor(intent, traits) * order * age;
+    return (
+      nameFactor(
+        intent,
+        traits.distinctive.filter((word) => !isServerWord(word, traits, server)),
+      ) *
+      actionFactor(intent, traits) *
+      order *
+      age
+    );
   };
 }
 
@@ -76,14 +85,18 @@ function actionFactor(
   return name.some((word) => contrary.has(word)) ? factor * (1 - RERANK.opposite) : factor;
 }
 
-/** Leaves out the server's name, versions, and a prefix such as `browser_` that all its tools have. */
-function distinctiveWords(name: string[], { index, words }: ServerTools): string[] {
+function isServerWord(word: string, { name }: ToolTraits, { words }: ServerTools): boolean {
+  return name.length > 1 && !actionOfVerb(word) && words.get(stemOf(word)) === 1;
+}
+
+/** Leaves out versions, and a prefix such as `browser_` that all the server's tools have. */
+function distinctiveWords(name: string[], index: ToolIndex): string[] {
   if (name.length < 2) return name;
-  const isEverywhere = (word: string): boolean =>
-    index.size > 5 && index.names.every((other) => other.toLowerCase().includes(word));
-  return name.filter(
-    (word) => actionOfVerb(word) || !(words.get(stemOf(word)) === 1 || /^v\d$/.test(word) || isEverywhere(word)),
-  );
+  const isEverywhere = (word: string): boolean => {
+    for (let at = 0; at < index.size; at++) if (!index.names.text(at).toLowerCase().includes(word)) return false;
+    return index.size > 5;
+  };
+  return name.filter((word) => actionOfVerb(word) || !(/^v\d$/.test(word) || isEverywhere(word)));
 }
 
 function intentOf({ words, terms }: Query): Intent {
@@ -115,10 +128,11 @@ function traitsOf(index: ToolIndex, position: number): ToolTraits {
   const known = traitsByIndex.get(index) ?? new Map<number, ToolTraits>();
   let traits = known.get(position);
   if (!traits) {
-    const name = wordsOf(splitCamelCase(index.names[position] as string)).filter((word) => !stopWords.has(word));
-    const summary = wordsOf(index.summaries[position] as string).filter((word) => !stopWords.has(word));
+    const name = wordsOf(splitCamelCase(index.names.text(position))).filter((word) => !stopWords.has(word));
+    const summary = wordsOf(index.summaries.text(position)).filter((word) => !stopWords.has(word));
     traits = {
       name,
+      distinctive: distinctiveWords(name, index),
       wording: ` ${name.map(stemOf).join(" ")} . ${summary.map(stemOf).join(" ")} `,
       action: index.readOnly[position] ? "read" : actionOfTool(name, summary),
       givesMany: name.some((word) => word === "list" || word === "search" || PLURAL.test(word)),

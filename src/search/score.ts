@@ -1,8 +1,8 @@
 import { actionOfVerb } from "./action.ts";
+import { COUNT_BITS, MAX_COUNT, type Postings } from "./lexicon.ts";
 import type { Term } from "./query.ts";
-import { type Postings, postingsAnywhere, postingsInHeads, type ToolIndex } from "./tool-index.ts";
+import { INSTRUCTIONS, postingsAnywhere, postingsInHeads, type ToolIndex } from "./tool-index.ts";
 import { CERTAINTY, SCORE } from "./weights.ts";
-import { findStem } from "./words.ts";
 
 /** A server's tools within one search, where the tools of all servers are numbered in a row. */
 export interface ServerTools {
@@ -11,7 +11,7 @@ export interface ServerTools {
   /** The number of its first tool. */
   first: number;
   /** Weights by stem: 1 for those of the server's name, and less for those of the user's description of it. */
-  words: Map<string, number>;
+  words: ReadonlyMap<string, number>;
 }
 
 /** A term's own word or one of its alternatives, and the tools of each server that have it. */
@@ -39,7 +39,6 @@ export function scoreTools(servers: ServerTools[], total: number, terms: Term[])
   const best = new Float64Array(total);
   const second = new Float64Array(total);
   const seen = new Set(terms.flatMap((term) => term.stem ?? []));
-  const serverWords = new Set(servers.flatMap((server) => [...server.words.keys()]));
   const boosts = new Map<ServerTools, number>();
   const subjects = new Float64Array(servers.length);
   const unmatched: Term[] = [];
@@ -57,7 +56,9 @@ export function scoreTools(servers: ServerTools[], total: number, terms: Term[])
       (best[tool] as number) += SCORE.secondVariant * (second[tool] as number);
       (scores[tool] as number) += best[tool] as number;
     }
-    const serverVariants = variants.filter(({ stems }) => stems.every((stem) => serverWords.has(stem)));
+    const serverVariants = variants.filter(({ stems }) =>
+      stems.every((stem) => servers.some(({ words }) => words.has(stem))),
+    );
     const named = namedServers(servers, serverVariants);
     if (!actionOfVerb(term.word)) addSubject(subjects, servers, term, variants);
     if (term.stem) ideal += (variants[0] as Variant).maxScore;
@@ -87,12 +88,13 @@ export function scoreTools(servers: ServerTools[], total: number, terms: Term[])
  * The query's other words then settle which server's sense of a word is meant.
  */
 function addSubject(subjects: Float64Array, servers: ServerTools[], { stem }: Term, variants: Variant[]): void {
+  const key = INSTRUCTIONS + stem;
   servers.forEach(({ index }, at) => {
     let most = 0;
     for (let place = 0; place < variants.length; place++) {
       const { postings, maxScore } = variants[place] as Variant;
-      let share = (postings[at] as Postings).length / 2 / (index.size + SCORE.subjectPrior);
-      if (place === 0 && stem && findStem(index.instructions, stem).length > 0) share += SCORE.instructions;
+      let share = (postings[at] as Postings).length / (index.size + SCORE.subjectPrior);
+      if (place === 0 && stem && index.anywhere.has(key)) share += SCORE.instructions;
       if (share > 0) most = Math.max(most, (maxScore * share) / (share + SCORE.subjectSaturation));
     }
     (subjects[at] as number) += most;
@@ -133,9 +135,9 @@ function keepBest(
   touched: number[],
 ): void {
   const { saturation } = SCORE;
-  for (let at = 0; at < postings.length; at += 2) {
-    const tool = first + (postings[at] as number);
-    const count = postings[at + 1] as number;
+  for (let at = 0; at < postings.length; at++) {
+    const tool = first + ((postings[at] as number) >>> COUNT_BITS);
+    const count = (postings[at] as number) & MAX_COUNT;
     const score = (maxScore * count) / (count + saturation);
     const before = best[tool] as number;
     if (before === 0) touched.push(tool);
@@ -170,5 +172,5 @@ function rarityOf(count: number, total: number): number {
 }
 
 function toolsIn(postings: Postings[]): number {
-  return postings.reduce((sum, list) => sum + list.length, 0) / 2;
+  return postings.reduce((sum, list) => sum + list.length, 0);
 }

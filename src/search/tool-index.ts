@@ -1,146 +1,144 @@
+import { ByteList, packParts, packTexts } from "../text/byte-list.ts";
 import { isRecord } from "../text/record.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
+import { addPosting, COUNT_BITS, Lexicon, MAX_COUNT, NO_POSTINGS, type Postings, packLexicon } from "./lexicon.ts";
 import { DILUTION, FIELD } from "./weights.ts";
-import { findStem, fold, rootOf, splitCamelCase, stemOf, wordsOf } from "./words.ts";
+import { fold, rootOf, splitCamelCase, stemOf, wordsOf } from "./words.ts";
 
-/** Pairs in one flat array: a tool's position in its catalog, then the word's weighted count in that tool. */
-export type Postings = number[];
-
-/** One text for each tool, folded and joined, so that one native search covers a catalog. */
-interface JoinedText {
-  text: string;
-  /** Where each tool's part starts, and where the last one ends. */
-  starts: number[];
-}
-
-/**
- * One server's tools, ready to search. Only names and summaries are split into words ahead of time.
- * The rest is most of the text and is searched just for the words that someone types.
- */
+/** One server's tools, ready to search. All of it is read in place from `bytes`. */
 export interface ToolIndex {
+  bytes: Buffer;
   size: number;
-  names: string[];
-  summaries: string[];
-  readOnly: boolean[];
-  /** The tools whose names hold words without a break between them, such as `sequentialthinking`. */
-  runTogether: number[];
+  names: ByteList;
+  summaries: ByteList;
+  /** Each tool's name and description, folded. */
+  descriptions: ByteList;
+  /** 1 for a tool that only reads. */
+  readOnly: Buffer;
   /** By stem, the tools that have it in their head: the name, title, summary and choices of action. */
-  heads: Map<string, Postings>;
-  descriptions: JoinedText;
-  inputs: JoinedText;
-  /** What the parameters' descriptions and nested fields say. */
-  notes: JoinedText;
-  /** The server's instructions, folded. */
-  instructions: string;
-  /** The cache of `postingsAnywhere`. */
-  found: Map<string, Postings>;
+  heads: Lexicon;
+  /** By stem, the tools that have it anywhere. It also has the keys that start with `NAME` and `INSTRUCTIONS`. */
+  anywhere: Lexicon;
+  /** The tools whose names hold words without a break between them, such as `sequentialthinking`. */
+  runTogether: { position: number; name: string }[];
 }
 
-/** An index as JSON can hold it. */
-export type PackedIndex = Omit<ToolIndex, "heads" | "found"> & { heads: [string, Postings][] };
+/** Put before a tool's name in lower case, and before a stem of the server's instructions. No word has either. */
+export const NAME = "=";
+export const INSTRUCTIONS = "?";
 
 const TYPICAL = { nameWords: 3, summaryWords: 10, descriptionLength: 300 };
 const MIN_SUMMARY_LENGTH = 20;
 const MAX_SUMMARY_LENGTH = 200;
 const MAX_INSTRUCTIONS_LENGTH = 4000;
+const MAX_TEXT_LENGTH = 20_000;
 const MAX_NOTE_WORDS = 80;
 const MAX_NOTE_LENGTH = 120;
 const MAX_NOTE_SCHEMAS = 40;
 const MIN_PART_LENGTH = 4;
-const MAX_CACHED_WORDS = 2000;
 const ACTION_PARAMETER = /^(?:action|method|operation|op|command|mode)$/;
-const NONE: Postings = [];
 
 export function buildIndex(tools: readonly ToolDefinition[], instructions?: string | null): ToolIndex {
-  const heads = new Map<string, Postings>();
-  const descriptions: string[] = [];
-  const inputs: string[] = [];
-  const notes: string[] = [];
-  const runTogether: number[] = [];
+  const heads = new Map<string, number[]>();
+  const anywhere = new Map<string, number[]>();
   const summaries = tools.map(summaryOf);
-  for (let position = 0; position < tools.length; position++) {
-    const tool = tools[position] as ToolDefinition;
-    const name = wordsOf(splitCamelCase(tool.name));
-    addPostings(heads, name, position, FIELD.name * lengthFactor(name.length / TYPICAL.nameWords, DILUTION.name));
-    if (/[a-z]{14}|^[a-z]{8,}$/.test(tool.name)) runTogether.push(position);
+  const descriptions = tools.map((tool) => fold(`${tool.name}\n${textOf(tool.description)}`));
+  for (const [position, tool] of tools.entries()) {
+    const addToBody = (stems: Iterable<string>, weight: number): void => {
+      for (const stem of stems) addPosting(anywhere, stem, position, weight);
+    };
+    const addToHead = (stems: Iterable<string>, weight: number): void => {
+      for (const stem of stems) addPosting(heads, stem, position, weight);
+      addToBody(stems, weight);
+    };
+    const name = stemsOf(splitCamelCase(tool.name));
+    addToHead(name, FIELD.name * lengthFactor(name.length / TYPICAL.nameWords, DILUTION.name));
     const title = textOf(tool.title ?? tool.annotations?.title);
-    const summary = wordsOf(`${title === tool.name ? "" : title} ${summaries[position]}`);
-    const summaryFactor = lengthFactor(summary.length / TYPICAL.summaryWords, DILUTION.summary);
-    addPostings(heads, summary, position, FIELD.summary * summaryFactor);
+    const summary = stemsOf(`${title === tool.name ? "" : title} ${summaries[position]}`);
+    addToHead(summary, FIELD.summary * lengthFactor(summary.length / TYPICAL.summaryWords, DILUTION.summary));
     const { parameters, actions } = inputsOf(tool);
-    if (actions) addPostings(heads, [...new Set(wordsOf(splitCamelCase(actions)))], position, FIELD.action);
-    descriptions.push(fold(`${tool.name}\n${textOf(tool.description)}`));
-    inputs.push(fold(splitCamelCase(parameters)));
-    notes.push([...new Set(wordsOf(splitCamelCase(notesOf(tool.inputSchema))))].slice(0, MAX_NOTE_WORDS).join(" "));
+    addToHead(new Set(stemsOf(splitCamelCase(actions))), FIELD.action);
+    const description = (descriptions[position] as string).slice(0, MAX_TEXT_LENGTH);
+    const dilution = lengthFactor(description.length / TYPICAL.descriptionLength, DILUTION.description);
+    addToBody(stemsOf(description), FIELD.description * dilution);
+    addToBody(new Set(stemsOf(splitCamelCase(parameters.slice(0, MAX_TEXT_LENGTH)))), FIELD.input);
+    addToBody([...new Set(stemsOf(splitCamelCase(notesOf(tool.inputSchema))))].slice(0, MAX_NOTE_WORDS), FIELD.note);
+    addToBody([NAME + tool.name.toLowerCase()], 1);
   }
+  for (const stem of stemsOf(textOf(instructions).slice(0, MAX_INSTRUCTIONS_LENGTH)))
+    anywhere.set(INSTRUCTIONS + stem, []);
+  return openIndex(
+    packParts([
+      packTexts(tools.map((tool) => tool.name)),
+      packTexts(summaries),
+      packTexts(descriptions),
+      Buffer.from(tools.map((tool) => (tool.annotations?.readOnlyHint === true ? 1 : 0))),
+      packLexicon(heads),
+      packLexicon(anywhere),
+      new Uint32Array(tools.flatMap((tool, position) => (/[a-z]{14}|^[a-z]{8,}$/.test(tool.name) ? position : []))),
+    ]),
+  );
+}
+
+/** The index whose `bytes` these are. */
+export function openIndex(bytes: Buffer): ToolIndex {
+  const parts = new ByteList(bytes);
+  const names = new ByteList(parts.part(0));
   return {
-    size: tools.length,
-    names: tools.map((tool) => tool.name),
-    summaries,
-    readOnly: tools.map((tool) => tool.annotations?.readOnlyHint === true),
-    runTogether,
-    heads,
-    descriptions: join(descriptions),
-    inputs: join(inputs),
-    notes: join(notes),
-    instructions: fold(textOf(instructions).slice(0, MAX_INSTRUCTIONS_LENGTH)),
-    found: new Map(),
+    bytes,
+    size: names.length,
+    names,
+    summaries: new ByteList(parts.part(1)),
+    descriptions: new ByteList(parts.part(2)),
+    readOnly: parts.part(3),
+    heads: new Lexicon(parts.part(4)),
+    anywhere: new Lexicon(parts.part(5)),
+    runTogether: Array.from(parts.ints(6), (position) => ({ position, name: names.text(position).toLowerCase() })),
   };
-}
-
-export function pack({ heads, found: _, ...fields }: ToolIndex): PackedIndex {
-  return { ...fields, heads: [...heads] };
-}
-
-export function unpack(packed: PackedIndex): ToolIndex {
-  return { ...packed, heads: new Map(packed.heads), found: new Map() };
 }
 
 /** The tools with all these stems in their name, title or summary. */
 export function postingsInHeads({ heads }: ToolIndex, stems: string[]): Postings {
-  let postings = heads.get(stems[0] as string) ?? NONE;
+  let postings = heads.get(stems[0] as string);
   for (let at = 1; at < stems.length && postings.length > 0; at++) {
-    postings = intersect(postings, heads.get(stems[at] as string) ?? NONE);
+    postings = intersect(postings, heads.get(stems[at] as string));
   }
   return postings;
 }
 
 /** The tools with this stem anywhere, whole description and parameters included. */
 export function postingsAnywhere(index: ToolIndex, stem: string): Postings {
-  let postings = index.found.get(stem);
-  if (postings) return postings;
-  const counts = new Map<number, number>();
-  const count = (tool: number, weight: number): unknown => counts.set(tool, (counts.get(tool) ?? 0) + weight);
-  const heads = index.heads.get(stem) ?? NONE;
-  for (let at = 0; at < heads.length; at += 2) count(heads[at] as number, heads[at + 1] as number);
-  const { starts, text } = index.descriptions;
-  for (const tool of toolsAt(starts, findStem(text, stem))) {
-    const length = (starts[tool + 1] as number) - (starts[tool] as number);
-    count(tool, FIELD.description * lengthFactor(length / TYPICAL.descriptionLength, DILUTION.description));
-  }
-  for (const tool of new Set(toolsAt(index.inputs.starts, findStem(index.inputs.text, stem)))) count(tool, FIELD.input);
-  for (const tool of new Set(toolsAt(index.notes.starts, findStem(index.notes.text, stem)))) count(tool, FIELD.note);
-  const root = rootOf(stem);
-  if (root.length >= MIN_PART_LENGTH) {
-    for (const tool of index.runTogether)
-      if (index.names[tool]?.toLowerCase().includes(root)) count(tool, FIELD.partOfName);
-  }
-  postings = [];
-  for (const [tool, weight] of counts) postings.push(tool, weight);
-  if (index.found.size >= MAX_CACHED_WORDS) index.found.clear();
-  index.found.set(stem, postings);
-  return postings;
+  const postings = index.anywhere.get(stem);
+  // Other scripts have no stemmer, and some no spaces, so there a part of a word matches too.
+  const parts = stem.charCodeAt(0) > 127 ? toolsContaining(index, stem) : undefined;
+  const root = index.runTogether.length > 0 ? rootOf(stem) : "";
+  const joined =
+    root.length >= MIN_PART_LENGTH ? index.runTogether.filter(({ name }) => name.includes(root)) : undefined;
+  if (!parts?.length && !joined?.length) return postings;
+  const counts = new Map(Array.from(postings, (posting) => [posting >>> COUNT_BITS, posting & MAX_COUNT]));
+  for (const tool of parts ?? []) counts.set(tool, counts.get(tool) ?? FIELD.description);
+  for (const { position } of joined ?? []) counts.set(position, (counts.get(position) ?? 0) + FIELD.partOfName);
+  return Uint32Array.from(counts, ([tool, count]) => (tool << COUNT_BITS) | Math.min(count, MAX_COUNT)).sort();
 }
 
 /** The positions of the tools whose name or description contains this folded text. */
-export function toolsContaining({ descriptions: { text, starts } }: ToolIndex, part: string): number[] {
+export function toolsContaining({ descriptions: { bytes, offsets } }: ToolIndex, text: string): number[] {
+  const part = Buffer.from(text);
   const tools: number[] = [];
   let tool = 0;
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, starts[tool + 1])) {
-    while ((starts[tool + 1] as number) <= at) tool++;
-    if (at + part.length < (starts[tool + 1] as number)) tools.push(tool);
+  for (
+    let at = bytes.indexOf(part, offsets[0]);
+    at >= 0 && at < bytes.length;
+    at = bytes.indexOf(part, offsets[tool + 1])
+  ) {
+    while ((offsets[tool + 1] as number) <= at) tool++;
+    if (at + part.length <= (offsets[tool + 1] as number)) tools.push(tool);
   }
   return tools;
+}
+
+function stemsOf(text: string): string[] {
+  return wordsOf(text).map(stemOf);
 }
 
 /** A short description whole; of a long one, the first sentence that is long enough to say something. */
@@ -150,17 +148,6 @@ function summaryOf(tool: ToolDefinition): string {
   const start = text.slice(0, MAX_SUMMARY_LENGTH);
   const end = start.slice(MIN_SUMMARY_LENGTH).search(/[.!?]\s+[^a-z\s]|\n\s*\n|。/);
   return end < 0 ? start : start.slice(0, end + MIN_SUMMARY_LENGTH);
-}
-
-function addPostings(heads: Map<string, Postings>, words: string[], tool: number, exactWeight: number): void {
-  const weight = Math.max(1, Math.round(exactWeight));
-  for (const word of words) {
-    const stem = stemOf(word);
-    const postings = heads.get(stem);
-    if (!postings) heads.set(stem, [tool, weight]);
-    else if (postings[postings.length - 2] === tool) (postings[postings.length - 1] as number) += weight;
-    else postings.push(tool, weight);
-  }
 }
 
 /** Parameter names and choices; apart from them, the choices that say what a tool of many purposes does. */
@@ -195,30 +182,15 @@ function notesOf(schema: unknown): string {
   return text;
 }
 
-function join(texts: string[]): JoinedText {
-  const starts = [0];
-  for (const text of texts) starts.push((starts.at(-1) as number) + text.length + 1);
-  return { text: texts.join("\n"), starts };
-}
-
 function intersect(left: Postings, right: Postings): Postings {
-  const both: Postings = [];
-  let other = 0;
-  for (let at = 0; at < left.length; at += 2) {
-    const tool = left[at] as number;
-    while (other < right.length && (right[other] as number) < tool) other += 2;
-    if (right[other] === tool) both.push(tool, Math.min(left[at + 1] as number, right[other + 1] as number));
+  const both: number[] = [];
+  for (let at = 0, other = 0; at < left.length && other < right.length; ) {
+    const order = ((left[at] as number) >>> COUNT_BITS) - ((right[other] as number) >>> COUNT_BITS);
+    if (order === 0) both.push(Math.min(left[at] as number, right[other] as number));
+    if (order <= 0) at++;
+    else other++;
   }
-  return both;
-}
-
-/** The tool that each of some ascending offsets falls in. */
-function toolsAt(starts: number[], offsets: number[]): number[] {
-  let tool = 0;
-  return offsets.map((offset) => {
-    while ((starts[tool + 1] as number) <= offset) tool++;
-    return tool;
-  });
+  return both.length > 0 ? new Uint32Array(both) : NO_POSTINGS;
 }
 
 /** BM25's length normalisation: a word counts for more in a short text. */

@@ -34,12 +34,10 @@ export const stemOf = memoize((word): string => {
 
 /** Where the words with this stem start in a folded text. Native string search, so the text needs no index. */
 export function findStem(text: string, wanted: string): number[] {
-  const anywhere = wanted.charCodeAt(0) > 127;
   const root = rootOf(wanted);
   const found: number[] = [];
   for (let at = text.indexOf(root); at >= 0; at = text.indexOf(root, at + root.length)) {
-    if (anywhere) found.push(at);
-    else if (!isWordCode(text.charCodeAt(at - 1))) {
+    if (!isWordCode(text.charCodeAt(at - 1))) {
       let end = at + root.length;
       while (isWordCode(text.charCodeAt(end))) end++;
       if (stemOf(text.slice(at, end)) === wanted) found.push(at);
@@ -50,7 +48,7 @@ export function findStem(text: string, wanted: string): number[] {
 
 /** What the words with this stem start with. Its last letter may not be theirs: query, queri; filing, file. */
 export function rootOf(stem: string): string {
-  return stem.length > 2 ? stem.replace(/[eil]$/, "") : stem;
+  return stem.length > 2 && "eil".includes(stem.charAt(stem.length - 1)) ? stem.slice(0, -1) : stem;
 }
 
 /** The words of a list in the vocabulary. */

@@ -143,13 +143,13 @@ test("damaged and outdated files in derived/ are made again", async () => {
   };
   await use();
   const files = readdirSync(join(box.home, "derived")).map((name) => join(box.home, "derived", name));
-  const old = files.map((file) => readFileSync(file, "utf8"));
+  const old = files.map((file) => readFileSync(file));
   expect(files).toHaveLength(2);
   mock.change({ tools: [tool("second")] });
   rmSync(box.catalogFile("mock"));
   await use();
-  for (const spoil of [(now) => now.slice(0, -9), (_, index) => old[index]]) {
-    for (const [index, file] of files.entries()) writeFileSync(file, spoil(readFileSync(file, "utf8"), index));
+  for (const spoil of [(now) => now.subarray(0, -9), (now) => now.fill(0, 40), (_, index) => old[index]]) {
+    for (const [index, file] of files.entries()) writeFileSync(file, spoil(readFileSync(file), index));
     expect(await use()).toEqual(["mock__second", expect.stringContaining("mock__second")]);
   }
 });

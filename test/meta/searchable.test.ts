@@ -31,15 +31,15 @@ test("answers and warnings are the same with it, without it and when it is damag
   const tools = sampleSources.flatMap((source) => source.tools);
   const { box, mock, file } = await stored({ tools, instructions: "Be kind." }, { deny: ["misspelt"] });
   const inputs = [...sampleQueries.map(({ query }) => ({ query })), {}, { server: "mock", limit: 200 }];
-  const text = readFileSync(file, "utf8");
+  const bytes = readFileSync(file);
   const withIt = await ask(box, ...inputs);
   expect(withIt.text).toContain("# mock says: Be kind.");
   expect(withIt.stderr).toContain("misspelt");
   rmSync(file);
   expect(await ask(box, ...inputs)).toEqual(withIt);
-  writeFileSync(file, text.slice(0, -10));
+  writeFileSync(file, bytes.subarray(0, -10));
   expect(await ask(box, ...inputs)).toEqual(withIt);
-  expect(readFileSync(file, "utf8")).toBe(text);
+  expect(readFileSync(file).equals(bytes)).toBe(true);
   expect(mock.pids()).toHaveLength(1);
 });
 
@@ -50,7 +50,7 @@ test("spares reading the catalog, and follows it when its server changes it", as
   await host.call("mock__add", { item: tool("wash_walrus") });
   await host.discover(WALRUS);
   await host.close();
-  writeFileSync(file, readFileSync(file, "utf8").replaceAll("Counts", "Marked"));
+  writeFileSync(file, readFileSync(file, "latin1").replaceAll("Counts", "Marked"), "latin1");
   expect((await ask(box, WALRUS)).text).toMatch(/mock__wash_walrus.*Marked walruses/s);
 });
 
