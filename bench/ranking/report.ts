@@ -15,10 +15,6 @@ export function rankingReport(): string {
     const { indexMs, queryMs } = results[0] as Measurement;
     return [name, ...results.map(hits), `${indexMs.toFixed(0)} ms`, `${queryMs.toFixed(2)} ms`];
   });
-  if (hasOutsideSets) {
-    const heldOut = sets.map((set) => ({ ...set, queries: set.queries.filter((query) => query.split === "test") }));
-    rows.push(["mcp-facade, held-out queries only", ...heldOut.map((set) => hits(measure(facadeRanker, set))), "", ""]);
-  }
   const header = ["Ranker", ...sets.map((set) => set.name), "Index", "Query"];
   const rule = header.map((_, column) => (column === 0 ? "---" : "--:"));
   const large = enlarged(timed);
@@ -26,6 +22,7 @@ export function rankingReport(): string {
   return [
     ...[header, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`),
     "",
+    "The ranking was tuned on these sets: [Search](search.md#figures) has the figures for new servers.",
     `Cells are hit@1 / hit@5 in percent. Times are for the ${toolCount(timed)} tools of \`${timed.name}\`; Query is the median.`,
     `In a new process, loading the search, indexing and the first answer take ${coldSearchMs(timed.sources).toFixed(0)} ms.`,
     `With ${toolCount(large)} tools, indexing takes ${indexMs.toFixed(0)} ms and a query ${queryMs.toFixed(1)} ms.`,

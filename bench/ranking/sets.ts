@@ -9,7 +9,7 @@ export interface LabelledQuery {
   query: string;
   /** `server__tool` names, any one of which is a hit. */
   relevant: string[];
-  /** `test` queries were never looked at or tuned on. */
+  /** Only `dev` queries may be tuned on, or be part of a test. */
   split?: "dev" | "test";
 }
 

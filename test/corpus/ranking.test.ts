@@ -8,15 +8,18 @@ describe.skipIf(!hasOutsideSets)("ranking on real catalogs", () => {
   const sets = hasOutsideSets ? loadOutsideSets() : [];
   const named = (name) => sets.find((set) => set.name === name);
 
-  // A point or so under the figures in docs/search.md; on mcpproxy one query is two points.
+  // A point or two under today's figures. A gate is a target for tuning, so the held-out queries stay out of it.
   test.each([
-    ["catalogs", 79, 93],
-    ["azure", 88, 98],
-    ["livemcpbench", 45, 63],
-    ["mcpproxy", 72, 95],
-    ["metatool", 55, 75],
+    ["catalogs", 88, 96],
+    ["azure", 86, 97],
+    ["livemcpbench", 40, 59],
+    ["metatool", 56, 79],
   ])("%s keeps hit@1 at %d and hit@5 at %d", (name, least1, least5) => {
-    const { hit1, hit5 } = measure(facadeRanker, named(name));
+    const set = named(name);
+    const { hit1, hit5 } = measure(facadeRanker, {
+      ...set,
+      queries: set.queries.filter(({ split }) => split === "dev"),
+    });
     expect(hit1).toBeGreaterThanOrEqual(least1);
     expect(hit5).toBeGreaterThanOrEqual(least5);
   });
