@@ -3,7 +3,12 @@ import { jsonOf, startHost, textOf, withMock } from "../support/host.ts";
 import { realServer } from "../support/real-servers.ts";
 import { sandbox, tool } from "../support/sandbox.ts";
 
-const properties = { n: { type: "number" }, list: { type: "array" }, text: { type: "string", pattern: "^(a+)+$" } };
+const properties = {
+  n: { type: "number" },
+  list: { type: "array" },
+  text: { type: "string", pattern: "^(a+)+$" },
+  result: {},
+};
 const strict = (name) => tool(name, { inputSchema: { type: "object", properties, required: ["n", "list"] } });
 
 test("stringified values are repaired on every route, and a string stays one", async () => {
@@ -35,6 +40,8 @@ test("the upstream judges the arguments, and its refusal gains what doesn't fit"
     data: 1,
     message: expect.stringMatching(/^no\n.*"n" is required.*"list" is required/s),
   });
+  const unnamed = await host.call("mock__raw", { result, n: 1, list: [], txet: "a" });
+  expect(unnamed.content[1].text).toMatch(/"txet" is not one of its parameters.*Signature: mock__raw\(/s);
   // Nothing is added where the arguments fit, or where checking them would never end.
   expect((await host.call("mock__raw", { result, n: 1, list: [] })).content).toHaveLength(1);
   expect((await host.call("mock__raw", { result, text: `${"a".repeat(100)}!` })).content).toHaveLength(1);
