@@ -1,6 +1,7 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { isVisibleTo } from "../../src/gateway/policy.ts";
 import { type Catalog, catalogsFor } from "./catalogs.ts";
 import { connected, type Program } from "./connection.ts";
 
@@ -86,7 +87,12 @@ async function createHome(servers: number): Promise<Home> {
   });
   const entries = { ...Object.fromEntries(replays), echo: stdioEntry(node(ECHO_SERVER), ["echo"]) };
   const config = write("facade.servers.json", JSON.stringify(entries, null, 2));
-  const counts = [["echo", 2] as const, ...catalogs.map(({ server, tools }) => [server, tools.length] as const)];
+  const counts = [
+    ["echo", 2] as const,
+    ...catalogs.map(
+      ({ server, tools }) => [server, tools.filter((tool) => isVisibleTo("model", tool)).length] as const,
+    ),
+  ];
   for (let start = 0; start < counts.length; start += WARMED_AT_ONCE) {
     const batch = new Map(counts.slice(start, start + WARMED_AT_ONCE));
     await warm(node(FACADE, "--config", config, "--only", [...batch.keys()].join(",")), batch);
