@@ -152,7 +152,8 @@ describe("ast_grep_search", () => {
       ...Object.fromEntries(sources.map((name) => [`src/${name}`, "f(1)"])),
     });
     const text = await box.search("f($A)", { path: "src" });
-    expect(text.match(/^src.*(?=:1$)/gm)).toEqual(["src/a.js", "src/inner/d.gen.js", "src/keep.gen.js"]);
+    expect(text.match(/^src.*(?=:1$)/gm)).toEqual(["src/a.js", "src/keep.gen.js"]);
+    expect(text).toContain("unless path names them: src/inner.");
   });
 
   it("counts as searched the files that lack the pattern's words", async () => {
@@ -243,7 +244,9 @@ describe("ast_grep_replace", () => {
     const source = "f(1);\n".repeat(60);
     const box = project({ "a.js": source });
     const text = await box.replace("f($A)", "g($A)", { dryRun: undefined });
-    expect(text).toMatch(/^Would replace 60 matches in 1 file.*a.js:1\n- f\(1\)\n\+ g\(1\).*first 50 of 60 changes.$/s);
+    expect(text).toMatch(
+      /^Would replace 60 matches in 1 file.*a.js:1\n- f\(1\);\n\+ g\(1\);.*50 of 60 changes.*offset 50.$/s,
+    );
     expect(box.read("a.js")).toBe(source);
   });
 
@@ -331,7 +334,7 @@ describe("ast_grep_replace", () => {
   it("writes nothing if a file has changed since it was read", async () => {
     const box = project({ a: "old", b: "edited" });
     const plan = (name) => ({ path: join(box.dir, name), shown: name, original: Buffer.from("old"), result: "new" });
-    await expect(applyPlans([plan("a"), plan("b")], new AbortController().signal)).rejects.toThrow("b: it changed");
+    await expect(applyPlans([plan("a"), plan("b")], new AbortController().signal)).rejects.toThrow("b: it has changed");
     expect([box.read("a"), box.read("b")]).toEqual(["old", "edited"]);
   });
 });

@@ -8,6 +8,7 @@ import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { checkReadable, privateTest, realPath } from "../access.ts";
 import { isWithin } from "../omc/confine.ts";
+import { globTest } from "./globs.ts";
 import { LANGUAGES } from "./languages.ts";
 import type { Query } from "./pattern.ts";
 import { type Visitor, visitSources } from "./sources.ts";
@@ -19,6 +20,8 @@ export interface FileSet {
   searched: number;
   /** Those of them that may match, sorted. */
   files: string[];
+  /** Their bytes, if they were asked for. */
+  contents: Map<string, Buffer>;
   /** The lines that tell what was left out. */
   coverage: string[];
   /** A file's path as results show it. */
@@ -35,12 +38,18 @@ const LONG_LINE_BYTES = 20_000;
 const MAX_EXCLUDED = 10;
 
 /** Reads the files that a query covers. A file that it names is taken whatever its extension. */
-export async function listFiles({ pattern, path, language }: Query, context: ToolContext): Promise<FileSet> {
+export async function listFiles(
+  { pattern, path, language, globs = [] }: Query,
+  context: ToolContext,
+  keepsContents = false,
+): Promise<FileSet> {
   const project = await context.project();
   const target = resolve(project, expandHome(path, context.origin.userHome));
   await checkReadable(target, context);
   const stats = await stat(target).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === "ENOENT" ? new Error(`${target} does not exist.`) : error;
+    throw error.code === "ENOENT"
+      ? new Error(`${target} does not exist.${/[*?{]/.test(path) ? " Pass a glob in globs." : ""}`)
+      : error;
   });
   const isFolder = stats.isDirectory();
   if (!isFolder && !stats.isFile()) throw new Error(`${target} is neither a file nor a folder.`);
@@ -54,27 +63,47 @@ export async function listFiles({ pattern, path, language }: Query, context: Too
   const words = wordsOf(pattern);
   const rootLength = join(root, sep).length;
   const [files, skipped, excluded]: [string[], string[], string[]] = [[], [], []];
+  const repositories: string[] = [];
+  const contents = new Map<string, Buffer>();
+  const fitsGlobs = globTest(globs);
+  const projectLength = isWithin(project, root) ? join(project, sep).length : rootLength;
   let searched = 0;
   const unreadable = (path: string, error: unknown): void => void skipped.push(`${shown(path)}: ${messageOf(error)}`);
   const [isPrivate, realRoot] = [privateTest(context.origin), realPath(root)];
   const file = (path: string): void => {
+    const name = path.slice(rootLength);
+    if (!fitsGlobs([name, path.slice(projectLength)])) return;
     try {
-      if (isPrivate(join(realRoot, path.slice(rootLength)))) throw new Error("in the gateway's home");
+      if (isPrivate(join(realRoot, name))) throw new Error("in the gateway's home");
       const source = readSource(path);
       searched++;
-      if (words.every((word) => word.test(source))) files.push(path.slice(rootLength));
+      if (!words.every((word) => word.test(source))) return;
+      files.push(name);
+      if (keepsContents) contents.set(name, Buffer.from(source, "latin1"));
     } catch (error) {
       unreadable(path, error);
     }
   };
-  const visitor: Visitor = { file, unreadable, excluded: (path) => void excluded.push(shown(path)) };
+  const visitor: Visitor = {
+    file,
+    unreadable,
+    excluded: (path) => void excluded.push(shown(path)),
+    repository: (path) => void repositories.push(shown(path)),
+  };
   if (isFolder) await visitSources(root, endings, visitor, context.signal);
   else file(target);
 
-  const scope = isFolder ? [`Covers ${endings.join(" ")} files.${exclusions(excluded)}`] : [];
+  const scope = isFolder
+    ? [`Covers ${endings.join(" ")} files${globs.length > 0 ? " that fit the globs" : ""}.${exclusions(excluded)}`]
+    : [];
+  if (repositories.length > 0) {
+    scope.push(
+      `Other repositories and work trees are left alone unless path names them: ${firstFew(repositories.sort(), MAX_EXCLUDED)}.`,
+    );
+  }
   const coverage = [...scope, ...listed("Not searched", skipped.sort())];
   if (searched === 0) throw new Error([`No ${language} file could be searched at ${target}.`, ...coverage].join("\n"));
-  return { root, searched, files: files.sort(), coverage, shown };
+  return { root, searched, files: files.sort(), contents, coverage, shown };
 }
 
 function exclusions(paths: string[]): string {

@@ -1,10 +1,10 @@
 import { asBytes, asText } from "./bytes.ts";
+import { codeBefore, headAtEnd } from "./outline.ts";
 import type { Match, Rule } from "./rule.ts";
 import { variablesIn } from "./template.ts";
 
 const TOKEN = /[\w\x80-\xff]+|[^\s,;\u0100]/g;
 const STRING = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`/g;
-const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//g;
 /** How far from a match its neighbours are looked for. */
 const REACH = 1000;
 
@@ -16,12 +16,18 @@ export function hazardOf(match: Match, source: string, rule: Rule): string | und
   if (hidesCode(after, rule)) return "the replacement's comment would hide the rest of the line";
   const isDeletion = rule.template.every((piece) => typeof piece === "string" && piece.trim() === "");
   if (!isDeletion || rule.language.closesBodies || /^\s*;/.test(after)) return undefined;
-  const keyword = headAtEnd(source.slice(Math.max(0, match.start - REACH), match.start));
+  const keyword = headAtEnd(codeBefore(source, match.start, rule.language));
   return keyword && `the next statement would become the body of its "${keyword}"`;
 }
 
 /** ast-grep passes over an `async`, an `else` or a comment that the pattern lacks. Those must not vanish. */
 function lossIn(match: Match, source: string, pattern: string): string | undefined {
+  // Most matches are written just as the pattern is.
+  const filled = pattern.replace(/\$+([A-Z_]\w*)/g, (_, name: string) => {
+    const capture = match.captures[name];
+    return capture ? source.slice(capture.start, capture.end) : "";
+  });
+  if (filled === source.slice(match.start, match.end)) return undefined;
   const captures = variablesIn(pattern).flatMap((name) => match.captures[name] ?? []);
   const accounted = [pattern, ...captures.map(({ start, end }) => source.slice(start, end))].join(" ");
   const counts = new Map<string, number>();
@@ -37,21 +43,10 @@ function lossIn(match: Match, source: string, pattern: string): string | undefin
 
 /** Whether the replacement ends in a line comment, and code follows the match on its line. */
 function hidesCode(after: string, { template, language: { lineComment = "//" } }: Rule): boolean {
-  if (!lineComment) return false;
+  if (!lineComment || !template.some((piece) => typeof piece === "string" && piece.includes(lineComment))) return false;
   const code = template.map((piece) => (typeof piece === "string" ? piece : "x")).join("");
   const lastLine = code.replace(STRING, "").split("\n").at(-1) ?? "";
   if (!lastLine.includes(lineComment)) return false;
   const following = (after.split("\n", 1)[0] ?? "").replace(/^[\s;]+/, "");
   return following !== "" && !following.startsWith(lineComment);
-}
-
-/** The keyword, if the code ends in `else` or the like of `if (…)`, and so awaits a body. */
-function headAtEnd(before: string): string | undefined {
-  const code = before.replace(STRING, '""').replace(COMMENT, "").trimEnd();
-  if (!code.endsWith(")")) return /(?<![#\w])else$/.exec(code)?.[0];
-  for (let at = code.length - 1, depth = 0; at >= 0; at--) {
-    if (code[at] === ")") depth++;
-    if (code[at] === "(" && --depth === 0) return /(?<![#.\w])(if|for|foreach|while)\s*$/.exec(code.slice(0, at))?.[1];
-  }
-  return undefined;
 }

@@ -19,6 +19,14 @@ export interface Language {
   closesBodies?: true;
   /** Indentation has meaning, so captured lines must move with their place. Names the kind of node that must not. */
   indented?: { except?: string };
+  /** The kinds of node that round brackets make of a value or a type. None in a language without operators. */
+  brackets?: readonly string[];
+  /** What is valid only as an argument of a call, such as `...rest` or `key=1`. */
+  argumentOnly?: RegExp;
+  /** JavaScript, or a language that extends it. */
+  isScript?: true;
+  /** The grammar groups operators differently from the compiler. */
+  hasLoosePrecedence?: true;
 }
 
 /** Where a keyword cannot stand, a grammar takes it for a name: `return -1` would be a subtraction. */
@@ -29,30 +37,83 @@ const MEMBER = /^(\[|(public|private|protected|internal|override|virtual|abstrac
 const ALONE: Frame = ["", ""];
 const inClass = (only: RegExp): Frame => ["class Frame {\n", "\n}", only];
 const asValue = (before: string, after: string): Frame => [before, after, NO_STATEMENT];
+const BRACKETS = ["parenthesized_expression"];
+const WITH_TYPES = [...BRACKETS, "parenthesized_type"];
+const LABELLED = /^\w+:(?!:)/;
 const SCRIPT = {
+  isScript: true as const,
+  brackets: BRACKETS,
+  argumentOnly: /^\.\.\./,
   root: "program",
   frames: [ALONE, inClass(NO_STATEMENT), asValue("frame = {\n", "\n}")],
   laxLists: ["arguments", "object"],
 };
 // At the top of a file, C reads `f(x)` as a declaration, and Go reads `a.f(x)` as a conversion.
-const C = { root: "translation_unit", frames: [asValue("int frame = ", ";")] };
+const C = { root: "translation_unit", brackets: BRACKETS, frames: [asValue("int frame = ", ";")] };
 const HASHED = { lineComment: "#", closesBodies: true } as const;
 const MARKUP = { lineComment: "", closesBodies: true } as const;
 
 const TABLE = {
   javascript: { extensions: ["js", "mjs", "cjs", "jsx"], ...SCRIPT },
-  typescript: { extensions: ["ts", "mts", "cts"], ...SCRIPT },
-  tsx: { extensions: ["tsx"], ...SCRIPT },
-  python: { extensions: ["py", "pyi", "pyw"], root: "module", ...HASHED, indented: { except: "string" } },
-  ruby: { extensions: ["rb"], root: "program", ...HASHED },
-  go: { extensions: ["go"], root: "source_file", frames: [asValue("var frame = ", "\n")] },
-  rust: { extensions: ["rs"], root: "source_file", mayBeEmpty: "string_content" },
-  java: { extensions: ["java"], root: "program", frames: [ALONE, asValue("class Frame { int frame = ", "; }")] },
-  kotlin: { extensions: ["kt", "kts"], root: "source_file" },
-  swift: { extensions: ["swift"], root: "source_file" },
+  typescript: { extensions: ["ts", "mts", "cts"], ...SCRIPT, brackets: WITH_TYPES },
+  tsx: { extensions: ["tsx"], ...SCRIPT, brackets: WITH_TYPES },
+  python: {
+    extensions: ["py", "pyi", "pyw"],
+    root: "module",
+    ...HASHED,
+    indented: { except: "string" },
+    brackets: [...BRACKETS, "tuple"],
+    argumentOnly: /^(\*|\w+\s*=(?!=))/,
+  },
+  ruby: {
+    extensions: ["rb"],
+    root: "program",
+    ...HASHED,
+    brackets: ["parenthesized_statements"],
+    argumentOnly: /^([*&]|\w+:(?!:))/,
+  },
+  go: {
+    extensions: ["go"],
+    root: "source_file",
+    brackets: WITH_TYPES,
+    argumentOnly: /\.\.\.$/,
+    frames: [asValue("var frame = ", "\n")],
+  },
+  rust: {
+    extensions: ["rs"],
+    root: "source_file",
+    mayBeEmpty: "string_content",
+    brackets: [...BRACKETS, "tuple_type", "token_tree"],
+  },
+  java: {
+    extensions: ["java"],
+    root: "program",
+    brackets: BRACKETS,
+    frames: [ALONE, asValue("class Frame { int frame = ", "; }")],
+  },
+  kotlin: {
+    extensions: ["kt", "kts"],
+    root: "source_file",
+    brackets: WITH_TYPES,
+    argumentOnly: /^(\*|\w+\s*=(?!=))/,
+    hasLoosePrecedence: true,
+  },
+  swift: {
+    extensions: ["swift"],
+    root: "source_file",
+    brackets: ["tuple_expression", "tuple_type"],
+    argumentOnly: LABELLED,
+    hasLoosePrecedence: true,
+  },
   c: { extensions: ["c", "h"], ...C },
   cpp: { extensions: ["cpp", "cc", "cxx", "hpp", "hh", "hxx", "h"], ...C, mayBeEmpty: "raw_string_content" },
-  csharp: { extensions: ["cs"], root: "compilation_unit", frames: [inClass(MEMBER), asValue("var frame = ", ";")] },
+  csharp: {
+    extensions: ["cs"],
+    root: "compilation_unit",
+    brackets: BRACKETS,
+    argumentOnly: /^((ref|out|in)\s|\w+:(?!:))/,
+    frames: [inClass(MEMBER), asValue("var frame = ", ";")],
+  },
   html: { extensions: ["html", "htm"], root: "document", ...MARKUP, mayBeEmpty: "raw_text" },
   css: {
     extensions: ["css"],

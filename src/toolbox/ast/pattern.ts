@@ -5,6 +5,10 @@ export interface Query {
   pattern: string;
   language: LanguageName;
   path: string;
+  globs?: string[] | undefined;
+  inside?: string | undefined;
+  has?: string | undefined;
+  not?: string | { inside?: string | undefined; has?: string | undefined } | undefined;
 }
 
 export interface Matcher {
@@ -18,7 +22,10 @@ const NODE = /^ *(?:\w+: )?(.+) (\(\d+,\d+\)-\(\d+,\d+\))$/gm;
 const FAULT = /^ *(?:\w+: )?(ERROR|MISSING) /m;
 
 /** Finds the first place in which the pattern is valid code, and has ast-grep read it there. Throws for a bad one. */
-export async function matcherFor(job: Job, { pattern, language }: Query): Promise<Matcher> {
+export async function matcherFor(
+  job: Job,
+  { pattern, language }: Pick<Query, "pattern" | "language">,
+): Promise<Matcher> {
   const { matchAs = language, frames = [] } = LANGUAGES[language];
   const runWith = (...options: string[]): Run => ({ command: "run", language: matchAs, options });
   const code = pattern.replaceAll("\r\n", "\n");

@@ -1,13 +1,14 @@
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { inSlices } from "../../time/slices.ts";
 import type { Json } from "../../wire/json.ts";
 import { astGrepFiles, fileOf, type Job, type Run, type Span } from "./ast-grep.ts";
 import type { FileSet } from "./files.ts";
 import type { LanguageName } from "./languages.ts";
-import { type Rewrite, rewrite } from "./rewrite.ts";
-import type { Match, Rule } from "./rule.ts";
-import { parseAll, stage } from "./syntax.ts";
+import type { Filter } from "./relations.ts";
+import { type Remedies, type Rewrite, rewrite } from "./rewrite.ts";
+import type { Match, Reported, Rule } from "./rule.ts";
+import { type Doubt, doubtAbout } from "./slots.ts";
+import { parseAll, type Syntax } from "./syntax.ts";
 
 /** What would become of one file. */
 export interface Plan extends Rewrite {
@@ -18,12 +19,18 @@ export interface Plan extends Rewrite {
   breaks: boolean;
 }
 
-interface Node {
-  range: { byteOffset: Span; start: { line: number } };
-}
-
-interface Reported extends Node {
-  metaVariables?: { single: Record<string, Node>; multi: Record<string, Node[]> };
+interface Draft {
+  file: string;
+  original: Buffer;
+  matches: Match[];
+  remedies: Remedies;
+  /** The original's syntax, once it is needed. */
+  before?: Syntax | undefined;
+  rewrite?: Rewrite;
+  breaks?: boolean;
+  /** The first result, if that one broke the syntax. */
+  broken?: Rewrite;
+  doubts: Doubt[];
 }
 
 /** Works out the new content of every file that matches, and writes to none. */
@@ -33,42 +40,99 @@ export async function planRewrites(
   set: FileSet,
   run: Run,
   rule: Rule,
+  filter: Filter,
 ): Promise<Plan[]> {
-  const matched = new Set<string>();
-  await astGrepFiles(job, { ...run, cwd: set.root, onMatch: (match) => matched.add(fileOf(match)) }, set.files);
-  const files = [...matched].sort();
-  const originals: Buffer[] = [];
-  for (const file of files) originals.push(await readFile(join(set.root, file), { signal: job.context.signal }));
+  const drafts = await findMatches(job, set, run, filter);
+  const parseOriginals = async (all: Draft[]): Promise<void> => {
+    const unread = all.filter(({ before }) => !before);
+    const parsed = await parseAll(
+      job,
+      language,
+      unread.map(({ original }) => ({ bytes: original })),
+    );
+    for (const [index, draft] of unread.entries()) draft.before = parsed[index];
+  };
+  const spansLines = ({ original, matches }: Draft): boolean =>
+    matches.some(({ start, end }) => original.subarray(start, end).includes("\n"));
+  if (rule.language.indented?.except) await parseOriginals(drafts.filter(spansLines));
 
-  // Offsets are taken from private copies, so they fit the bytes that were read even if the files change.
-  const matches = originals.map((): Match[] => []);
-  const onMatch = (match: Json): void => void matches[Number(fileOf(match))]?.push(matchOf(match.value as Reported));
-  await astGrepFiles(job, { ...run, onMatch }, await stage(job, originals));
-  const before = await parseAll(job, language, originals);
-  const rewrites: Rewrite[] = [];
-  for (const [index, original] of originals.entries()) {
-    await nextTurn(undefined, { signal: job.context.signal });
-    rewrites.push(rewrite(original, matches[index] ?? [], rule, before[index]?.strings));
+  // Each round brackets a slot or leaves a match in every file that goes on to the next, so the rounds end.
+  for (let open = drafts; open.length > 0; ) {
+    await inSlices(open.values(), job.context.signal, (draft) => redraft(draft, rule));
+    // One call in place of another parses wherever the first did, so one file stands for all.
+    const checked = rule.isCallToCall ? open.filter((draft) => draft.rewrite?.count).slice(0, 1) : open;
+    const parsed = await parseAll(
+      job,
+      language,
+      checked.map(({ rewrite, doubts }) => ({ bytes: (rewrite as Rewrite).result, doubts })),
+    );
+    await parseOriginals(checked.filter((_, index) => parsed[index]?.faults));
+    open = checked.filter((draft, index) => {
+      const { faults, nodes } = parsed[index] as Syntax;
+      draft.breaks = faults > (draft.before?.faults ?? 0);
+      if (draft.breaks && draft.remedies.size === 0) draft.broken = draft.rewrite as Rewrite;
+      return applyRemedies(draft, nodes);
+    });
   }
-  const results = rewrites.map(({ result }) => result);
-  const after = await parseAll(job, language, results);
-  return files.map((file, index) => ({
-    ...(rewrites[index] as Rewrite),
-    path: join(set.root, file),
-    shown: set.shown(file),
-    original: originals[index] as Buffer,
-    breaks: (after[index]?.faults ?? 0) > (before[index]?.faults ?? 0),
-  }));
+  return drafts.map(({ file, original, rewrite, breaks = false, broken, remedies }) => {
+    // Brackets did not mend the syntax, so the fault is in the replacement itself.
+    const failed = [...remedies.values()].includes("leave") ? broken : undefined;
+    const [path, shown] = [join(set.root, file), set.shown(file)];
+    return { ...(failed ?? (rewrite as Rewrite)), path, shown, original, breaks: breaks || failed !== undefined };
+  });
+}
+
+async function findMatches(job: Job, set: FileSet, run: Run, filter: Filter): Promise<Draft[]> {
+  const drafts = new Map<string, Draft>();
+  let changed: string | undefined;
+  const onMatch = (json: Json): void => {
+    const reported = json.value as Reported;
+    if (!filter.accepts(reported.file, json)) return;
+    const file = set.contents.has(reported.file) ? reported.file : fileOf(json).replace(/^\.\//, "");
+    const original = set.contents.get(file) as Buffer;
+    const draft = drafts.get(file) ?? { file, original, matches: [], remedies: new Map(), doubts: [] };
+    const match = matchOf(reported);
+    // The file was read before ast-grep read it, and is compared again before it is written.
+    if (original.toString("utf8", match.start, match.end) !== reported.text) changed = file;
+    drafts.set(file, draft);
+    draft.matches.push(match);
+  };
+  await astGrepFiles(job, { ...run, cwd: set.root, onMatch }, set.files);
+  if (changed) throw new Error(`Nothing was written: ${set.shown(changed)} changed while it was searched. Try again.`);
+  return [...drafts.values()].sort((a, b) => (a.file < b.file ? -1 : 1));
+}
+
+function redraft(draft: Draft, rule: Rule): void {
+  const { original, matches, remedies, before } = draft;
+  draft.rewrite = rewrite(original, matches, rule, remedies, before?.strings);
+  const { slots, result } = draft.rewrite;
+  if (slots.length === 0) draft.doubts = [];
+  else {
+    const [source, text] = [original.toString("latin1"), result.toString("latin1")];
+    draft.doubts = slots.flatMap((slot) => doubtAbout(slot, text, source, rule.language) ?? []);
+  }
+}
+
+/** Acts on the innermost of the slots that don't hold, since that may mend those around them. False if all hold. */
+function applyRemedies({ doubts, remedies }: Draft, nodes: Set<number>): boolean {
+  const failing = doubts.filter(({ isCertain }, index) => isCertain || !nodes.has(index));
+  let previous: Span | undefined;
+  // Slots come in the order in which they end, so one that holds others comes right after them.
+  for (const doubt of failing) {
+    const { slot, remedy } = doubt;
+    if (!previous || previous.end <= doubt.start) remedies.set(remedy === "leave" ? slot.match : slot.key, remedy);
+    previous = doubt;
+  }
+  return failing.length > 0;
 }
 
 function matchOf({ range, metaVariables }: Reported): Match {
   const captures: Match["captures"] = {};
   for (const [name, captured] of Object.entries({ ...metaVariables?.single, ...metaVariables?.multi })) {
-    const nodes = [captured].flat();
-    const [first, last] = [nodes[0], nodes.at(-1)];
+    const [first, last] = Array.isArray(captured) ? [captured[0], captured.at(-1)] : [captured, captured];
     if (!first || !last) continue;
     const { start, end } = last.range.byteOffset;
     captures[name] = { start: first.range.byteOffset.start, last: start, end };
   }
-  return { ...range.byteOffset, line: range.start.line + 1, captures };
+  return { start: range.byteOffset.start, end: range.byteOffset.end, line: range.start.line + 1, captures };
 }

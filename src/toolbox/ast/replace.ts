@@ -1,44 +1,74 @@
 import { counted, listed } from "../../text/count.ts";
-import type { ToolContext } from "../../tools/tool.ts";
+import type { ToolContext, ToolOutput } from "../../tools/tool.ts";
+import { outputOf, paged, pageOf, paragraphs } from "../answer.ts";
 import { applyPlans } from "./apply.ts";
 import { withJob } from "./ast-grep.ts";
+import { withNewProblems } from "./diagnostics.ts";
 import { listFiles } from "./files.ts";
 import { LANGUAGES } from "./languages.ts";
 import { matcherFor, type Query } from "./pattern.ts";
 import { type Plan, planRewrites } from "./plan.ts";
-import { nameWildcards, parseTemplate } from "./template.ts";
+import { diffOf, type Hunk, hunksOf } from "./preview.ts";
+import { filterFor } from "./relations.ts";
+import { isPlainCall, nameWildcards, parseTemplate } from "./template.ts";
 
 interface Replace extends Query {
   replacement: string;
   dryRun: boolean;
+  offset: number;
 }
 
 const MAX_CHANGES = 50;
 const MAX_BROKEN_CHANGES = 5;
-const MAX_CHANGE_CHARACTERS = 1000;
 
 /** Previews or applies a rewrite. If it would break the syntax of any file, it changes none. */
-export function replace(query: Replace, context: ToolContext): Promise<string> {
-  const { language, dryRun } = query;
-  const template = parseTemplate(query.replacement, query.pattern);
+export function replace(query: Replace, context: ToolContext): Promise<ToolOutput> {
+  const { language, dryRun, replacement } = query;
+  if (!dryRun && query.offset > 0) throw new Error("offset pages a preview. Leave it out to apply every change.");
+  const template = parseTemplate(replacement, query.pattern);
   const pattern = nameWildcards(query.pattern);
-  const rule = { pattern, template, language: LANGUAGES[language] };
+  const isCallToCall = LANGUAGES[language].brackets !== undefined && isPlainCall(pattern) && isPlainCall(replacement);
+  const rule = { pattern, template, language: LANGUAGES[language], isCallToCall };
   return withJob(context, async (job) => {
-    const { run, warning } = await matcherFor(job, { ...query, pattern });
-    const set = await listFiles(query, context);
-    const plans = await planRewrites(job, language, set, run, rule);
+    const { run, warning } = await matcherFor(job, { pattern, language });
+    const set = await listFiles(query, context, true);
+    const filter = await filterFor(job, query, set);
+    const plans = await planRewrites(job, language, set, run, rule, filter);
     refuseBroken(plans);
     const changed = plans.filter(({ original, result }) => !original.equals(result));
-    if (!dryRun) await applyPlans(changed, context.signal);
+    const paths = changed.map(({ path }) => path);
+    const problems = dryRun
+      ? undefined
+      : await withNewProblems(paths, context, () => applyPlans(changed, context.signal));
 
-    const skipped = plans.flatMap((plan) => plan.skipped.map(({ line, reason }) => `${plan.shown}:${line}: ${reason}`));
     const searched = `${counted(set.searched, "file")} searched`;
     const total = changed.reduce((sum, { count }) => sum + count, 0);
     const extent = `${counted(total, "match")} in ${counted(changed.length, "file")}; ${searched}`;
-    let headline = dryRun ? `Would replace ${extent}. Set dryRun to false to apply.` : `Replaced ${extent}.`;
-    if (total === 0) headline = `${plans.length === 0 ? "No matches" : "Nothing to change"}; ${searched}.`;
-    const summary = [headline, warning ?? [], set.coverage, listed("Matches not replaced", skipped)].flat().join("\n");
-    return [summary, ...changesOf(changed, MAX_CHANGES)].join("\n\n");
+    let status = dryRun ? `Would replace ${extent}. Set dryRun to false to apply.` : `Replaced ${extent}.`;
+    if (total === 0) status = `${plans.length === 0 ? "No matches" : "Nothing to change"}; ${searched}.`;
+    const remarks = [warning ?? [], filter.warnings, set.coverage].flat();
+
+    const paging = { offset: query.offset, limit: MAX_CHANGES };
+    const hunks = hunksOf(changed);
+    const changes = pageOf(hunks, paging).map(shownChange);
+    const skipped = plans.flatMap((plan) => plan.skipped.map(({ line, reason }) => `${plan.shown}:${line}: ${reason}`));
+    // What was applied cannot be paged, so every match that was left is named at once.
+    const left = dryRun ? pageOf(skipped, paging) : skipped;
+    const cut = hunks.length > changes.length ? `Showing ${changes.length} of ${hunks.length} changes.` : undefined;
+    const leftLines =
+      left.length > 0 ? [`Matches not replaced (${skipped.length}):`, ...left.map((each) => `- ${each}`)] : [];
+    const answer = {
+      text: paragraphs([status, ...remarks, ...leftLines].join("\n"), problems?.text, ...changes.map(blockOf), cut),
+      data: {
+        status: cut ? `${status} ${cut}` : status,
+        scope: remarks.join("\n") || undefined,
+        notReplaced: left.length > 0 ? left : undefined,
+        ...problems?.data,
+        changes,
+      },
+      notes: problems?.notes ?? [],
+    };
+    return outputOf(dryRun ? paged(answer, paging, hunks, skipped) : answer);
   });
 }
 
@@ -47,19 +77,13 @@ function refuseBroken(plans: Plan[]): void {
   if (broken.length === 0) return;
   const names = broken.map(({ shown }) => shown);
   const summary = listed("Nothing was written, because these files would no longer parse", names).join("\n");
-  throw new Error([summary, ...changesOf(broken, MAX_BROKEN_CHANGES)].join("\n\n"));
+  throw new Error(paragraphs(summary, ...hunksOf(broken).slice(0, MAX_BROKEN_CHANGES).map(shownChange).map(blockOf)));
 }
 
-function changesOf(plans: Plan[], limit: number): string[] {
-  const all = plans.flatMap(({ shown, changes }) => changes.map((change) => ({ shown, ...change })));
-  const blocks = all
-    .slice(0, limit)
-    .map(({ shown, line, before, after }) => `${shown}:${line}\n${marked("-", before)}\n${marked("+", after)}`);
-  return all.length > limit ? [...blocks, `Showing the first ${limit} of ${all.length} changes.`] : blocks;
+function shownChange(hunk: Hunk): { file: string; line: number; diff: string } {
+  return { file: hunk.plan.shown, line: hunk.line, diff: diffOf(hunk) };
 }
 
-function marked(mark: string, code: string): string {
-  const more = code.length - MAX_CHANGE_CHARACTERS;
-  const shown = more > 0 ? `${code.slice(0, MAX_CHANGE_CHARACTERS)}… (${more} more characters)` : code;
-  return `${mark} ${shown.replace(/\r?\n/g, `\n${mark} `)}`;
+function blockOf({ file, line, diff }: ReturnType<typeof shownChange>): string {
+  return `${file}:${line}\n${diff}`;
 }

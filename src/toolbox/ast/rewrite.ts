@@ -1,21 +1,38 @@
 import type { Span } from "./ast-grep.ts";
-import { asBytes, asText, FIXED_BREAK, toBuffer } from "./bytes.ts";
+import { asBytes, FIXED_BREAK, toBuffer } from "./bytes.ts";
 import { hazardOf } from "./hazards.ts";
+import { masked, openBracket } from "./outline.ts";
 import type { Capture, Match, Rule } from "./rule.ts";
+import type { Remedy, Slot } from "./slots.ts";
 import type { Piece } from "./template.ts";
+
+/** The slots to bracket, by their keys, and the matches to leave. */
+export type Remedies = Map<string | Match, Remedy>;
+
+export interface Change {
+  line: number;
+  before: Span;
+  after: Span;
+}
 
 export interface Rewrite {
   result: Buffer;
   /** How many matches were replaced, those inside others included. */
   count: number;
   /** The outermost changes. */
-  changes: { line: number; before: string; after: string }[];
+  changes: Change[];
+  /** In the order in which they end. */
+  slots: Slot[];
   /** Matches that were not replaced. */
   skipped: { line: number; reason: string }[];
 }
 
+/** While a result is put together, these mark each slot, with its number after the first. No byte decodes to them. */
+const MARKS = /\u0101(\d+)\u0102|\u0103/g;
+const MISFIT = "the result would be read differently here, and brackets cannot prevent that";
+
 /** Replaces the matches in a file. One that lies in a captured part of another is replaced there too. */
-export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span[] = []): Rewrite {
+export function rewrite(bytes: Buffer, found: Match[], rule: Rule, remedies: Remedies, strings: Span[] = []): Rewrite {
   const source = withFixedBreaks(bytes.toString("latin1"), strings);
   const newline = source[source.indexOf("\n") - 1] === "\r" ? "\r\n" : "\n";
   const template = rule.template.map((piece) =>
@@ -24,13 +41,24 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
   const skipped: Rewrite["skipped"] = [];
   const matches = found
     .filter((match) => {
-      const reason = hazardOf(match, source, rule);
+      const reason = remedies.has(match) ? MISFIT : hazardOf(match, source, rule);
       if (reason) skipped.push({ line: match.line, reason });
       return !reason;
     })
     .sort((a, b) => a.start - b.start || b.end - a.end);
   const replaced = new Set<Match>();
-  const changes: Rewrite["changes"] = [];
+  const changes: Change[] = [];
+  const marked: Omit<Slot, "start" | "end">[] = [];
+  const places = placesIn(template, rule);
+
+  const asSlot = (text: string, match: Match, place?: number, capture?: Capture): string => {
+    const isEnclosed = place === undefined ? false : places[place];
+    if (rule.isCallToCall || !rule.language.brackets || isEnclosed === undefined) return text;
+    const key = `${match.start}-${match.end}:${place}`;
+    const isBracketed = remedies.has(key);
+    const number = marked.push({ key, match, capture, isEnclosed, isBracketed }) - 1;
+    return `\u0101${number}\u0102${isBracketed ? bracketed(text, rule) : text}\u0103`;
+  };
 
   /** A part of the source, with the matches from index `from` on replaced. */
   const render = (part: Span, from: number, isOutermost = false): string => {
@@ -40,10 +68,18 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
       const match = matches[index] as Match;
       if (match.start >= part.end) break;
       if (match.start < at || match.end > part.end) continue;
-      const before = source.slice(match.start, match.end);
-      const after = withTerminator(expand(match, index), match, source, rule.pattern);
+      const expanded = asSlot(expand(match, index), match);
+      const after = expanded + terminatorFor(expanded.replace(MARKS, ""), match, source, rule.pattern);
       replaced.add(match);
-      if (isOutermost) changes.push({ line: match.line, before: asText(before), after: asText(after) });
+      if (isOutermost) {
+        const last = changes.at(-1);
+        const start = match.start + (last ? last.after.end - last.before.end : 0);
+        changes.push({
+          line: match.line,
+          before: match,
+          after: { start, end: start + after.replace(MARKS, "").length },
+        });
+      }
       text += source.slice(at, match.start) + after;
       at = match.end;
     }
@@ -61,27 +97,56 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, strings: Span
       }
       const capture = match.captures[piece.name];
       if (!capture) continue;
-      const value = render(capture, index + 1);
-      const wanted = indentationAt(margin + text, margin.length + text.length);
-      text += rule.language.indented
-        ? value.replaceAll(`\n${indentationAt(source, capture.start)}`, `\n${wanted}`)
-        : value;
+      let value = render(capture, index + 1);
+      if (rule.language.indented) {
+        const wanted = indentationAt(margin + text, margin.length + text.length);
+        value = value.replaceAll(`\n${indentationAt(source, capture.start)}`, `\n${wanted}`);
+      }
+      text += asSlot(value, match, place, capture);
       const next = pieces[place + 1] as string;
       const endsLine = /^[ \t]*\r?\n/.test(next) || (place === pieces.length - 2 && !next && capture.end === match.end);
       if (endsLine || !endsInLineComment(capture, source)) continue;
       // Some grammars count the CR of a line end as part of the comment.
-      text = text.replace(/\r$/, "") + newline + margin;
+      text = text.replace(/\r(?=\u0103*$)/, "") + newline + margin;
       pieces[place + 1] = next.trimStart();
     }
     return text;
   };
 
-  const result = render({ start: 0, end: source.length }, 0, true);
+  const slots: Slot[] = [];
+  const open: Slot[] = [];
+  let removed = 0;
+  const result = render({ start: 0, end: source.length }, 0, true).replace(MARKS, (mark, number, at: number) => {
+    const offset = at - removed;
+    removed += mark.length;
+    if (number) open.push({ ...(marked[Number(number)] as Slot), start: offset });
+    else slots.push({ ...(open.pop() as Slot), end: offset });
+    return "";
+  });
   for (const match of matches) {
     if (!replaced.has(match))
       skipped.push({ line: match.line, reason: "it is inside another match that was replaced" });
   }
-  return { result: toBuffer(result), count: replaced.size, changes, skipped };
+  return { result: toBuffer(result), count: replaced.size, changes, slots, skipped };
+}
+
+/** For each meta-variable, whether the replacement has it in brackets. Nothing for one in a string, a comment or a name. */
+function placesIn(template: Piece[], { language }: Rule): (boolean | undefined)[] {
+  const texts = template.map((piece) => (typeof piece === "string" ? piece : "\0"));
+  const code = masked(texts.join(""), language);
+  let at = 0;
+  return texts.map(({ length }) => {
+    at += length;
+    const isCode = code[at - 1] === "\0" && !/\w/.test(code[at - 2] ?? "");
+    return isCode ? openBracket(code.slice(0, at)) !== undefined : undefined;
+  });
+}
+
+/** Space and comments at either end stay outside the brackets. */
+function bracketed(text: string, { language }: Rule): string {
+  const code = masked(text, language);
+  const [start, end] = [code.length - code.trimStart().length, code.trimEnd().length];
+  return `${text.slice(0, start)}(${text.slice(start, end)})${text.slice(end)}`;
 }
 
 /** Whatever followed such a capture on its line would become part of the comment. */
@@ -104,10 +169,10 @@ function withoutIdleCommas(template: Piece[], { captures }: Match, source: strin
 }
 
 /** A match can take in a semicolon that the pattern never mentioned. */
-function withTerminator(text: string, { end, captures }: Match, source: string, pattern: string): string {
+function terminatorFor(text: string, { end, captures }: Match, source: string, pattern: string): string {
   const isCaptured = Object.values(captures).some((capture) => capture.end >= end);
   const wasTaken = source[end - 1] === ";" && !pattern.endsWith(";") && !isCaptured;
-  return wasTaken && /[^;\s]$/.test(text) ? `${text};` : text;
+  return wasTaken && /[^;\s]$/.test(text) ? ";" : "";
 }
 
 function indentationAt(text: string, offset: number): string {

@@ -1,15 +1,18 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { counted } from "../../text/count.ts";
-import type { ToolContext } from "../../tools/tool.ts";
+import type { ToolContext, ToolOutput } from "../../tools/tool.ts";
 import type { Json } from "../../wire/json.ts";
+import { outputOf, paged, paragraphs } from "../answer.ts";
 import { astGrepFiles, fileOf, withJob } from "./ast-grep.ts";
 import { listFiles } from "./files.ts";
 import { matcherFor, type Query } from "./pattern.ts";
+import { filterFor } from "./relations.ts";
 
 interface Search extends Query {
   context: number;
   maxResults: number;
+  offset: number;
 }
 
 interface Position {
@@ -27,35 +30,49 @@ const MAX_MATCH_LINES = 30;
 const MAX_LINE_CHARACTERS = 240;
 
 /** Counts every match, and shows the first ones in the order of path and position. */
-export function search(query: Search, context: ToolContext): Promise<string> {
+export function search(query: Search, context: ToolContext): Promise<ToolOutput> {
   return withJob(context, async (job) => {
     const { run, warning } = await matcherFor(job, query);
     const set = await listFiles(query, context);
+    const filter = await filterFor(job, query, set);
+    const { offset, maxResults: limit } = query;
     const matchedFiles = new Set<string>();
     let total = 0;
     let hits: Hit[] = [];
     const onMatch = (match: Json): void => {
       const file = fileOf(match);
+      if (!filter.accepts(file, match)) return;
       total++;
       matchedFiles.add(file);
-      const last = hits[query.maxResults - 1];
-      if (last && file > last.file) return;
       const { start, end } = (match.get("range") as Json).value as Omit<Hit, "file">;
-      hits = [...hits, { file, start, end }].sort(byPlace).slice(0, query.maxResults);
+      hits.push({ file, start, end });
+      if (hits.length > 2 * (offset + limit)) hits = hits.sort(byPlace).slice(0, offset + limit);
     };
     await astGrepFiles(job, { ...run, cwd: set.root, onMatch }, set.files);
+    hits = hits.sort(byPlace).slice(offset, offset + limit);
 
     const searched = `${counted(set.searched, "file")} searched`;
-    const cut = total > hits.length ? ` Showing the first ${hits.length}.` : "";
+    const cut = total > hits.length ? ` Showing ${offset > 0 ? "the next" : "the first"} ${hits.length}.` : "";
     const found = total === 0 ? "No matches" : `${counted(total, "match")} in ${counted(matchedFiles.size, "file")}`;
-    const blocks = [[`${found}; ${searched}.${cut}`, warning ?? [], set.coverage].flat().join("\n")];
+    const status = `${found}; ${searched}.${cut}`;
+    const remarks = [warning ?? [], filter.warnings, set.coverage].flat();
+    const matches: { file: string; line: number; code: string }[] = [];
     for (const file of new Set(hits.map((hit) => hit.file))) {
       const lines = (await readFile(join(set.root, file), "utf8")).replace(/^\uFEFF|\r?\n$/g, "").split(/\r?\n/);
       for (const hit of hits.filter((each) => each.file === file)) {
-        blocks.push([`${set.shown(file)}:${hit.start.line + 1}`, ...excerpt(lines, hit, query.context)].join("\n"));
+        matches.push({
+          file: set.shown(file),
+          line: hit.start.line + 1,
+          code: excerpt(lines, hit, query.context).join("\n"),
+        });
       }
     }
-    return blocks.join("\n\n");
+    const text = paragraphs(
+      [status, ...remarks].join("\n"),
+      ...matches.map(({ file, line, code }) => `${file}:${line}\n${code}`),
+    );
+    const data = { status, total, scope: remarks.join("\n") || undefined, matches };
+    return outputOf(paged({ text, data }, { offset, limit }, { length: total }));
   });
 }
 

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import ignore, { type Ignore } from "ignore";
+import { isWorkTree } from "../../disk/git.ts";
 import { walk } from "../../disk/walk.ts";
 import { inSlices } from "../../time/slices.ts";
 
@@ -8,6 +9,8 @@ export interface Visitor {
   file(path: string): void;
   /** Something that is passed over by rule. */
   excluded(path: string): void;
+  /** Another work tree, a submodule or a repository of its own, which is not entered. */
+  repository(path: string): void;
   unreadable(path: string, error: unknown): void;
 }
 
@@ -33,7 +36,10 @@ export function visitSources(root: string, endings: string[], visitor: Visitor, 
     const isSource = endings.some((ending) => name.endsWith(ending));
     if (name === ".git" || (dirent.isFile() && !isSource)) return;
     if (dirent.isFile() && !isIgnored(path, rules)) visitor.file(path);
-    else if (dirent.isDirectory() && !SKIPPED_FOLDERS.has(name) && !isIgnored(path + sep, rules)) enter(rules);
+    else if (dirent.isDirectory() && !SKIPPED_FOLDERS.has(name) && !isIgnored(path + sep, rules)) {
+      if (isWorkTree(path)) visitor.repository(path);
+      else enter(rules);
+    }
     // With a separator after it, a link exists only if it leads to a folder.
     else if (isSource || dirent.isDirectory() || existsSync(path + sep)) visitor.excluded(path);
   });

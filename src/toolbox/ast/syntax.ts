@@ -1,38 +1,106 @@
-import { writeFile } from "node:fs/promises";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { inSlices } from "../../time/slices.ts";
 import type { Json } from "../../wire/json.ts";
 import { astGrepFiles, fileOf, type Job, type Span } from "./ast-grep.ts";
 import { LANGUAGES, type LanguageName } from "./languages.ts";
+import type { Doubt } from "./slots.ts";
 
 export interface Syntax {
   /** Parts that the grammar could not read, and tokens that it had to make up. */
   faults: number;
   /** Strings that span lines, in a language whose indentation has meaning. */
   strings: Span[];
+  /** The indexes of the doubtful slots that are each one node. */
+  nodes: Set<number>;
 }
 
+export interface Text {
+  bytes: Buffer;
+  doubts?: Doubt[];
+}
+
+/** ast-grep tries each rule's file name on each file, so there must not be many of both in one run. */
+const BATCH_FILES = 500;
+
 /** Parses each text with the language's own grammar. */
-export async function parseAll(job: Job, language: LanguageName, texts: Buffer[]): Promise<Syntax[]> {
-  const results = texts.map((): Syntax => ({ faults: 0, strings: [] }));
+export async function parseAll(job: Job, language: LanguageName, texts: Text[]): Promise<Syntax[]> {
+  const results = texts.map((): Syntax => ({ faults: 0, strings: [], nodes: new Set() }));
   const onMatch = (match: Json): void => {
     const syntax = results[Number(fileOf(match))] as Syntax;
     const rule = match.get("ruleId")?.string;
     if (rule === "string") syntax.strings.push(match.get("range")?.get("byteOffset")?.value as Span);
+    else if (rule?.startsWith("slots"))
+      syntax.nodes = new Set(match.get("message")?.string?.match(/\d+/g)?.map(Number));
     else if (rule === "missing") syntax.faults += match.get("message")?.string?.length ?? 0;
     else syntax.faults++;
   };
-  const rules = rulesFor(language).map((rule) => JSON.stringify({ language, ...rule }));
-  const options = [`--inline-rules=${rules.join("\n---\n")}`];
-  await astGrepFiles(job, { command: "scan", language, options, onMatch }, await stage(job, texts.map(unsuppressed)));
+  const ruleFile = join(job.scratch, "rules.yml");
+  for (let first = 0; first < texts.length; first += BATCH_FILES) {
+    const rules = rulesFor(language);
+    const names: string[] = [];
+    await inSlices(texts.slice(first, first + BATCH_FILES).values(), job.context.signal, (text) => {
+      const name = `${first + names.length}`;
+      names.push(name);
+      writeFileSync(join(job.scratch, name), unsuppressed(text.bytes));
+      if (text.doubts?.length) rules.push(slotsRule(name, text.bytes, text.doubts, language));
+    });
+    writeFileSync(ruleFile, rules.map((rule) => JSON.stringify({ language, ...rule })).join("\n---\n"));
+    await astGrepFiles(job, { command: "scan", language, options: [`--rule=${ruleFile}`], onMatch }, names);
+  }
   return results;
 }
 
-/** Writes the texts to the scratch folder, each named by its index. */
-export async function stage({ scratch, context }: Job, texts: Buffer[]): Promise<string[]> {
-  for (const [index, text] of texts.entries()) {
-    await writeFile(join(scratch, `${index}`), text, { signal: context.signal });
+/** Has the message list the slots that are one node. A rewriter skips what is inside a match, so each depth has its own. */
+function slotsRule(file: string, bytes: Buffer, doubts: Doubt[], language: LanguageName): object {
+  const { root, brackets = [], isScript } = LANGUAGES[language];
+  const positions = positionsIn(
+    bytes,
+    doubts.flatMap(({ start, end }) => [start, end - 1, end]),
+  );
+  const range = (start: number, end: number): object => ({
+    range: { start: positions.get(start), end: positions.get(end) },
+  });
+  const layers: { end: number; ids: string[] }[] = [];
+  const rewriters = doubts.map(({ start, end, slot }, index) => {
+    const layer = layers.find((each) => each.end <= start);
+    if (layer) layer.end = end;
+    if (!layer?.ids.push(`s${index}`)) layers.push({ end, ids: [`s${index}`] });
+    const place = bytes[end - 1] === 0x3b ? { any: [range(start, end), range(start, end - 1)] } : range(start, end);
+    // Brackets at the start of a line may be read as a call of what ends the line before.
+    const shape = slot.isBracketed
+      ? [{ any: brackets.map((kind) => ({ kind })) }, { not: { has: { kind: "ERROR", stopBy: "end" } } }]
+      : isScript
+        ? [{ not: { kind: "arguments" } }]
+        : [];
+    return { id: `s${index}`, rule: { all: [place, ...shape] }, fix: `${index} ` };
+  });
+  const transforms = layers.map(({ ids }, depth) => [
+    `DEPTH${depth}`,
+    { rewrite: { source: "$ALL", rewriters: ids, joinBy: " " } },
+  ]);
+  return {
+    id: `slots${file}`,
+    files: [file],
+    rule: { kind: root, pattern: "$ALL" },
+    rewriters,
+    transform: Object.fromEntries(transforms),
+    message: transforms.map(([name]) => `$${name}`).join(" "),
+  };
+}
+
+/** ast-grep counts columns in characters. */
+function positionsIn(bytes: Buffer, offsets: number[]): Map<number, { line: number; column: number }> {
+  const positions = new Map<number, { line: number; column: number }>();
+  let [at, line, column] = [0, 0, 0];
+  for (const offset of offsets.sort((a, b) => a - b)) {
+    for (; at < offset; at++) {
+      if (bytes[at] === 0x0a) [line, column] = [line + 1, 0];
+      else if (((bytes[at] as number) & 0xc0) !== 0x80) column++;
+    }
+    positions.set(offset, { line, column });
   }
-  return texts.map((_, index) => `${index}`);
+  return positions;
 }
 
 function rulesFor(language: LanguageName): object[] {
@@ -56,5 +124,6 @@ function rulesFor(language: LanguageName): object[] {
 
 /** `scan` obeys `ast-grep-ignore` comments, which would hide a syntax error. */
 function unsuppressed(text: Buffer): Buffer {
+  if (!text.includes("ast-grep-ignore")) return text;
   return Buffer.from(text.toString("latin1").replaceAll("ast-grep-ignore", "ast_grep_ignore"), "latin1");
 }

@@ -2,6 +2,16 @@
 export type Piece = string | { name: string };
 
 const VARIABLE = /\\\$|\${1,3}([A-Z_][A-Z0-9_]*)(?![\w])|\$\$\$/g;
+const ARGUMENT = String.raw`(\$\$\$[A-Z_]\w*|\$[A-Z_]\w*|[A-Za-z_]\w*|\d+|"[\w ]*")`;
+const PLAIN_CALL = new RegExp(String.raw`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*\((${ARGUMENT}(, ?${ARGUMENT})*)?\)$`);
+/** Words that look like a function before a bracket, in one language or another. */
+const KEYWORD =
+  /\b(if|elif|else|unless|until|for|foreach|while|do|switch|match|when|case|catch|with|using|lock|return|throw|raise|yield|await|async|new|del|delete|typeof|sizeof|void|not|in|assert|defer|go|import|function|func|fn|def|lambda|let|var|const|super|this|int|char|long|short|float|double|bool)\b(?!\.)(?<!\.\w+)/;
+
+/** Whether the code is like `a.b($X, 1)`: a call that no operator can split, whose arguments need no brackets. */
+export function isPlainCall(code: string): boolean {
+  return PLAIN_CALL.test(code) && !KEYWORD.test(code);
+}
 
 /** Splits a replacement into meta-variables, each between two texts. Throws for one that the pattern gives no value. */
 export function parseTemplate(replacement: string, pattern: string): Piece[] {

@@ -5,15 +5,22 @@ import { LANGUAGES, type LanguageName } from "./languages.ts";
 /** Patterns travel as an argument, and Windows allows a command 32,767 characters. */
 const MAX_PATTERN = 10_000;
 
+const code = z.string().trim().min(1).max(MAX_PATTERN);
+const related = z
+  .string()
+  .trim()
+  .refine((text) => text !== "" && text.length <= MAX_PATTERN, `Give 1 to ${MAX_PATTERN} characters`)
+  .optional();
+
 const query = {
-  pattern: z
-    .string()
-    .trim()
-    .min(1)
-    .max(MAX_PATTERN)
-    .describe("Whole code, bodies and types too; $X is one node, $$$X several"),
+  pattern: code.describe("Whole code, bodies and types too; $X is one node, $$$X several"),
   language: z.enum(Object.keys(LANGUAGES) as LanguageName[]),
   path: z.string().default(".").describe("File or folder"),
+  globs: z.array(z.string()).optional().describe("Such as src/**; ! excludes"),
+  inside: related.describe("Pattern or node kind"),
+  has: related,
+  not: z.union([related.unwrap(), z.strictObject({ inside: related, has: related })]).optional(),
+  offset: z.int().min(0).default(0),
 };
 
 export const astTools: readonly ToolDeclaration[] = [

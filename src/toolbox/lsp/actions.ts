@@ -1,7 +1,7 @@
 import type { CodeAction, Command, Range, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { type Answer, type Paging, paragraphs } from "./answer.ts";
+import { type Answer, type Paging, paragraphs } from "../answer.ts";
 import { preview } from "./apply.ts";
 import { RefusedError } from "./client.ts";
 import { diagnose } from "./diagnostics.ts";

@@ -3,8 +3,8 @@ import { LRUCache } from "lru-cache";
 import type { Diagnostic } from "vscode-languageserver-protocol";
 import { counted, firstFew } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { type Answer, groupBy, type Paging, paged, pageOf, paragraphs, pathShower } from "../answer.ts";
 import { perServer } from "../per-server.ts";
-import { type Answer, groupBy, type Paging, paged, pageOf, paragraphs, pathShower } from "./answer.ts";
 import { checkWithServers, newReport, skip } from "./check.ts";
 import { codeLanguageOf, languageOf } from "./configured.ts";
 import { type FileEdit, hunksOf } from "./edit.ts";
@@ -138,7 +138,11 @@ async function affectedFiles(edited: string[], holders: string[], context: ToolC
 }
 
 /** An edit moves lines and a rename changes messages, so neither counts in telling a new problem from an old one. */
-function added(before: Diagnostic[], after: Diagnostic[], { name = "", renamed }: PlannedEdit): Diagnostic[] {
+export function added(
+  before: Diagnostic[],
+  after: Diagnostic[],
+  { name = "", renamed }: Partial<PlannedEdit>,
+): Diagnostic[] {
   const keyOf = (each: Diagnostic): string => {
     const text = textOf(each).replace(/[\p{ID_Continue}$]+/gu, (word) => (word === renamed?.to ? name : word));
     return `${severityOf(each)} ${each.code} ${text}`;

@@ -4,7 +4,7 @@ import type {
   CallHierarchyOutgoingCall,
 } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
-import type { Answer, Paging } from "./answer.ts";
+import type { Answer, Paging } from "../answer.ts";
 import { inOrder } from "./locations.ts";
 import { at, request } from "./query.ts";
 import { pathOf } from "./source.ts";

@@ -2,7 +2,7 @@ import type { Diagnostic } from "vscode-languageserver-protocol";
 import { firstFew } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { pathShower, type ShowPath } from "./answer.ts";
+import { pathShower, type ShowPath } from "../answer.ts";
 import { RefusedError } from "./client.ts";
 import { diagnose } from "./diagnostics.ts";
 import type { LanguageServer } from "./language-server.ts";

@@ -2,7 +2,7 @@ import type { Diagnostic, FullDocumentDiagnosticReport } from "vscode-languagese
 import { counted } from "../../text/count.ts";
 import { seconds } from "../../time/wait.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { type Answer, type Paging, paged, pageOf } from "./answer.ts";
+import { type Answer, type Paging, paged, pageOf } from "../answer.ts";
 import { RefusedError } from "./client.ts";
 import { findingsAnswer, type Severity, severityOf, textOf, worstFirst } from "./format.ts";
 import { TSSERVER } from "./languages.ts";

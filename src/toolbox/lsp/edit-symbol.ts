@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import type { TextEdit } from "vscode-languageserver-protocol";
 import { counted, firstFew } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { type Answer, withNotes } from "./answer.ts";
+import { type Answer, withNotes } from "../answer.ts";
 import { applyEdit, type PlannedEdit } from "./apply.ts";
 import { refuseForeign, withEdits } from "./edit.ts";
 import { type Extent, extentOf } from "./extent.ts";

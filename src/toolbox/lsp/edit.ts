@@ -6,7 +6,7 @@ import { structuredPatch } from "diff";
 import type { Position, TextEdit, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { realPath } from "../access.ts";
 import { isWithin } from "../omc/confine.ts";
-import type { ShowPath } from "./answer.ts";
+import type { ShowPath } from "../answer.ts";
 import { compare } from "./format.ts";
 import type { FileQuery } from "./query.ts";
 import { pathOf, sourceIn, sourceOf } from "./source.ts";

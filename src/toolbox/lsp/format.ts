@@ -1,5 +1,5 @@
 import type { Diagnostic, Position, Range } from "vscode-languageserver-protocol";
-import { groupBy, type ShowPath } from "./answer.ts";
+import { groupBy, type ShowPath } from "../answer.ts";
 
 export type Finding = Diagnostic & { path: string };
 

@@ -1,6 +1,7 @@
 // All that the tools run, as one chunk.
+
+export { outputOf } from "../answer.ts";
 export { listActions, resolveAction } from "./actions.ts";
-export { outputOf } from "./answer.ts";
 export { applyPreview } from "./apply.ts";
 export { calls } from "./calls.ts";
 export { configureLanguages } from "./configured.ts";

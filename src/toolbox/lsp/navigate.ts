@@ -1,6 +1,6 @@
 import type { Hover } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
-import type { Answer, Paging } from "./answer.ts";
+import type { Answer, Paging } from "../answer.ts";
 import { rangeText } from "./format.ts";
 import { spotsAt } from "./locations.ts";
 import { at, request } from "./query.ts";

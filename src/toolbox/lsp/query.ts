@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import type { Position, TextDocumentPositionParams } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
-import { type Answer, pathShower, type ShowPath, withNotes } from "./answer.ts";
+import { type Answer, pathShower, type ShowPath, withNotes } from "../answer.ts";
 import { languageOf } from "./configured.ts";
 import type { LanguageServer } from "./language-server.ts";
 import { launchFor } from "./launch.ts";

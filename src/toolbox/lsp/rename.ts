@@ -1,7 +1,7 @@
 import type { Location, Position, PrepareRenameResult, WorkspaceEdit } from "vscode-languageserver-protocol";
 import { firstFew } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { type Answer, groupBy, type Paging, paged, paragraphs } from "./answer.ts";
+import { type Answer, groupBy, type Paging, paged, paragraphs } from "../answer.ts";
 import { preview } from "./apply.ts";
 import { RefusedError } from "./client.ts";
 import { changesOf, type FileEdit, fileEditsOf, isForeign, refuseForeign } from "./edit.ts";

@@ -1,6 +1,6 @@
 import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import type { Answer } from "./answer.ts";
+import type { Answer } from "../answer.ts";
 import { allLanguages } from "./configured.ts";
 import { launchFor } from "./launch.ts";
 import { runningServers } from "./pool.ts";

@@ -1,6 +1,6 @@
 import type { Position } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
-import { type Answer, groupBy, type Paging, paged, pageOf, paragraphs } from "./answer.ts";
+import { type Answer, groupBy, type Paging, paged, pageOf, paragraphs } from "../answer.ts";
 import { positionData, positionText } from "./format.ts";
 import type { Spot } from "./locations.ts";
 import { enclosing, outlineIfAny, pathName } from "./outline.ts";

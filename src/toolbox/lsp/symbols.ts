@@ -1,7 +1,7 @@
 import type { WorkspaceSymbol } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { type Answer, type Paging, paged, pageOf, pathShower } from "./answer.ts";
+import { type Answer, type Paging, paged, pageOf, pathShower } from "../answer.ts";
 import { bodyOf } from "./extent.ts";
 import { kindName, positionData, positionText, SYMBOL_KINDS } from "./format.ts";
 import { requestLocations } from "./locations.ts";

@@ -2,7 +2,7 @@
 import type { Position } from "vscode-languageserver-protocol";
 import { counted, firstFew } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { type Answer, pathShower, withNotes } from "./answer.ts";
+import { type Answer, pathShower, withNotes } from "../answer.ts";
 import { languageOf } from "./configured.ts";
 import { positionText } from "./format.ts";
 import { isLocal, namesIn, pathName } from "./outline.ts";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { LanguageServers } from "../../config/types.ts";
 import type { ToolContext, ToolDeclaration } from "../../tools/tool.ts";
-import type { Answer } from "./answer.ts";
+import type { Answer } from "../answer.ts";
 import type * as Handlers from "./handlers.ts";
 
 interface LspTool<Shape extends z.ZodRawShape = z.ZodRawShape> extends Omit<ToolDeclaration, "schema" | "handler"> {

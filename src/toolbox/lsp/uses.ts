@@ -2,7 +2,7 @@
 // text of the whole repository: it is given the files that it passed over, and what is still left is named.
 import type { Position, Range } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
-import { groupBy, type Paging, pageOf, type ShowPath } from "./answer.ts";
+import { groupBy, type Paging, pageOf, type ShowPath } from "../answer.ts";
 import { RefusedError } from "./client.ts";
 import { contains } from "./format.ts";
 import type { LanguageServer } from "./language-server.ts";

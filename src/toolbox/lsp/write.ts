@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { replaceFile } from "../../disk/replace.ts";
 import { listed } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
-import type { ShowPath } from "./answer.ts";
+import type { ShowPath } from "../answer.ts";
 import { type FileEdit, sameBytes } from "./edit.ts";
 
 /** Throws unless every file is as the edit found it, and can be written. */

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
-import type { ToolContext, ToolOutput } from "../../tools/tool.ts";
-import { realOrSame } from "../folders.ts";
-import { isWithin } from "../omc/confine.ts";
+import type { ToolContext, ToolOutput } from "../tools/tool.ts";
+import { realOrSame } from "./folders.ts";
+import { isWithin } from "./omc/confine.ts";
 
 /** Hosts show a model only the data where there is some, so the data must say all that the text does. */
 export interface Answer {
@@ -36,7 +36,7 @@ export function pageOf<Item>(items: Item[], { offset, limit }: Paging): Item[] {
 }
 
 /** Says how to go on, if any of the lists that the answer shows a page of has more. */
-export function paged(answer: Answer, { offset, limit }: Paging, ...lists: unknown[][]): Answer {
+export function paged(answer: Answer, { offset, limit }: Paging, ...lists: { length: number }[]): Answer {
   const nextOffset = offset + limit;
   if (lists.every(({ length }) => length <= nextOffset)) return answer;
   const text = `${answer.text}\n\nThere is more: repeat the call with offset ${nextOffset}.`;
