@@ -1,6 +1,8 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { astGrepBinary } from "../../src/toolbox/ast/binary.ts";
 import { type Connection, connected } from "../harness/connection.ts";
 import { type Figures, interleave, median, msOf } from "../harness/measure.ts";
 import { comparison } from "../harness/table.ts";
@@ -15,6 +17,12 @@ const FILES_A_FOLDER = 50;
 const MATCH_EVERY = 50;
 /** Both match in the same files. With the first, no file can be passed over unparsed. */
 const PATTERNS = { "words in every file": "console.log($A)", "a word in few files": "audit($A)" };
+const REWRITTEN_FILES = 500;
+/** Each matches eight times in a file. */
+const REWRITES: Record<string, [pattern: string, replacement: string]> = {
+  "One call for another": ["items.filter($A)", "select(items, $A)"],
+  "An operator, whose result is parsed again": ["$A.price > $B", "$B < $A.price"],
+};
 
 /** The toolbox alone, as `--server t`, beside the tools server of oh-my-claudecode. */
 export async function toolbox(): Promise<string> {
@@ -37,6 +45,7 @@ export async function toolbox(): Promise<string> {
       comparison(entrants, columns),
       `Medians of ${ROUNDS} starts with ${WARM_WRITES} warm writes each, and of ${SEARCH_ROUNDS} warm searches. ` +
         `The search covers ${FILES} generated TypeScript files, ${FILES / MATCH_EVERY} of which match; the files searched are as each reports them.`,
+      ...(process.platform === "linux" ? [await timeRewrites(entrants.at(-1) as Entrant)] : []),
     ].join("\n\n");
   } finally {
     process.chdir(startedIn);
@@ -93,8 +102,42 @@ function timeSearch({ name, program, project, complete }: Entrant): Promise<Figu
   });
 }
 
-function generateSources(project: string): void {
-  for (let index = 0; index < FILES; index++) {
+/** CPU time, which holds up on a busy machine, of our rewrite and of the ast-grep command on the same files. */
+export function timeRewrites({ program, project }: Entrant): Promise<string> {
+  process.chdir(project);
+  return connected(program, async (connection) => {
+    const lines: string[] = [];
+    for (const [label, [pattern, replacement]] of Object.entries(REWRITES)) {
+      const [ours, command]: [number[], number[]] = [[], []];
+      const args = { pattern, replacement, language: "typescript", path: "rewrite/src", dryRun: false };
+      for (let round = 0; round < SEARCH_ROUNDS; round++) {
+        generateSources(join(project, "rewrite"), REWRITTEN_FILES);
+        let before = treeCpuMs(connection.pid);
+        const answer = await connection.call({ name: "ast_grep_replace", arguments: args });
+        ours.push(treeCpuMs(connection.pid) - before);
+        if (!answer.includes(`Replaced ${REWRITTEN_FILES * 8} matches`)) throw new Error(answer.slice(0, 500));
+        generateSources(join(project, "rewrite"), REWRITTEN_FILES);
+        before = treeCpuMs(process.pid);
+        execFileSync(astGrepBinary(), ["run", "-l", "ts", "-p", pattern, "-r", replacement, "-U", args.path], {
+          stdio: "ignore",
+        });
+        command.push(treeCpuMs(process.pid) - before);
+      }
+      const ratio = (median(ours) / median(command)).toFixed(2);
+      lines.push(`- ${label}: ${median(ours)} ms, beside ${median(command)} ms (${ratio}×)`);
+    }
+    return `CPU time of rewriting ${REWRITTEN_FILES * 8} matches in ${REWRITTEN_FILES} files, beside the ast-grep command:\n\n${lines.join("\n")}`;
+  });
+}
+
+/** Of a process and its children that have ended, which Linux counts in hundredths of a second. */
+function treeCpuMs(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)?.split(" ") ?? [];
+  return fields.slice(11, 15).reduce((sum, ticks) => sum + Number(ticks) * 10, 0);
+}
+
+function generateSources(project: string, files = FILES): void {
+  for (let index = 0; index < files; index++) {
     const file = join(project, "src", `part${Math.floor(index / FILES_A_FOLDER)}`, `module${index}.ts`);
     const functions = Array.from(
       { length: 8 },

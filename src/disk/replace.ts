@@ -20,6 +20,8 @@ export interface ReplaceOptions {
   mode?: number;
   /** False for what can be made again, which is not worth waiting for the disk. */
   durable?: boolean;
+  /** Asked at the last moment. If it says no, the file is left as it is. */
+  isWanted?: (() => boolean) | undefined;
 }
 
 const OWNER_ONLY = 0o600;
@@ -33,7 +35,7 @@ const RENAME_DELAYS_MS = [5, 20, 50];
 export function replaceFile(
   path: string,
   data: string | Uint8Array,
-  { mode, durable = true }: ReplaceOptions = {},
+  { mode, durable = true, isWanted }: ReplaceOptions = {},
 ): void {
   const file = existsSync(path) ? realpathSync(path) : path;
   const before = mode === undefined ? statSync(file, { throwIfNoEntry: false }) : undefined;
@@ -50,7 +52,8 @@ export function replaceFile(
     } finally {
       closeSync(descriptor);
     }
-    rename(draft, file);
+    if (isWanted?.() === false) rmSync(draft);
+    else rename(draft, file);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;

@@ -71,7 +71,8 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
   }
   const noting = gateway.resources.noteLinks(server, result);
   if (noting) await noting;
-  const misfit = isErrorResult(result) && !server.builtIn && (await misfitOf(target, args));
+  const misfit =
+    isErrorResult(result) && !server.builtIn && !namesMisfit(result, target) && (await misfitOf(target, args));
   return { result: misfit ? withNotice(result, misfit, hasListedOutput(target)) : result, notice: server.takeNotice() };
 }
 
@@ -111,6 +112,12 @@ async function confirmUnchanged(gateway: Gateway, target: Target, args: Json, ca
     JSON.stringify((await resolveCall(gateway, name, caller, target.calledBy === "view")).item) !== JSON.stringify(item)
   )
     throw refusal("definition");
+}
+
+/** The toolbox and the user's own tools check their arguments themselves, and say what is wrong. */
+function namesMisfit(result: Json, { item }: Target): boolean {
+  const text = result.get("content")?.items()[0]?.get("text")?.string;
+  return text?.startsWith(`Invalid arguments for ${item.name}:\n✖`) === true;
 }
 
 /** Asked only after a refusal, because schemas are often stricter than their servers. */

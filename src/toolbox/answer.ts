@@ -61,3 +61,17 @@ export function groupBy<Item>(items: Iterable<Item>, keyOf: (item: Item) => stri
   }
   return groups;
 }
+
+/** How much of a long text one answer holds. */
+export const PAGE_CHARACTERS = 20_000;
+
+/** The page of a text that starts at `offset`. It ends with a line where it can, and says how to go on. */
+export function pageOfText(text: string, offset: number, goOn = "repeat the call with"): string {
+  if (offset > 0 && offset >= text.length) throw new Error(`offset is past the end, which is at ${text.length}.`);
+  let end = offset + PAGE_CHARACTERS;
+  if (end >= text.length) return text.slice(offset);
+  const lineEnd = text.lastIndexOf("\n", end - 1) + 1;
+  if (lineEnd > offset + PAGE_CHARACTERS / 2) end = lineEnd;
+  else if (/[\uDC00-\uDFFF]/.test(text[end] ?? "")) end--;
+  return `${text.slice(offset, end)}\n[There are ${text.length - end} more characters: ${goOn} offset ${end}.]`;
+}

@@ -22,7 +22,13 @@ export function definitionOf(tool: ToolDeclaration): ToolDefinition {
 export async function runTool(tool: ToolDeclaration, args: unknown, context: ToolContext): Promise<CallToolResult> {
   try {
     const parsed = await schemaOf(tool).safeParseAsync(args);
-    if (!parsed.success) throw invalidArguments(tool.name, parsed.error);
+    if (!parsed.success) {
+      const error = invalidArguments(tool.name, parsed.error);
+      if (parsed.error.issues.some(({ code }) => code === "unrecognized_keys")) {
+        error.message += `\nIts parameters: ${Object.keys(schemaOf(tool).shape).join(", ") || "none"}.`;
+      }
+      throw error;
+    }
     return resultOf(await tool.handler(parsed.data, context));
   } catch (error) {
     return { content: [{ type: "text", text: messageOf(error) }], isError: true };

@@ -113,5 +113,5 @@ test("four gateways that write at once, starting on abandoned locks, lose nothin
   ]) {
     expect(stored.toSorted()).toEqual(ids.toSorted());
   }
-  expect(project.list()).toEqual(["notepad.md", "project-memory.json", "state"]);
+  expect(project.list()).toEqual(["notepad.md", "project-memory.json", "project-memory.json.lists", "state"]);
 });

@@ -6,7 +6,7 @@ import { scratchProject } from "./scratch-project.ts";
 
 const FILE = "project-memory.json";
 const sectionOf = async (project, section) =>
-  JSON.parse((await project.call("project_memory_read", { section })).split("\n")[1]);
+  Object.values(JSON.parse(await project.call("project_memory_read", { section })))[0];
 
 test("the first note makes the file, and the twenty-fifth drops none", async () => {
   const project = scratchProject();

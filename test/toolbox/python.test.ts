@@ -20,7 +20,11 @@ async function python(box = sandbox(), options = {}) {
   const run = (code, args) => act("execute", { code, ...args });
   const started = () => until(() => expect(existsSync(join(box.dir, "started"))).toBe(true));
   const pid = async () => Number(/value:\n(\d+)/.exec(await run("import os; os.getpid()"))[1]);
-  return { box, host, act, run, started, pid };
+  const whole = async (offset = 0) => {
+    const [page, next] = (await act("get_output", { offset })).split(/\n\[There are .* offset (\d+)\.\]$/);
+    return next ? page + (await whole(Number(next))) : page;
+  };
+  return { box, host, act, run, started, pid, whole };
 }
 
 describe.skipIf(process.platform === "win32")("python_repl", () => {
@@ -58,15 +62,19 @@ describe.skipIf(process.platform === "win32")("python_repl", () => {
   });
 
   it("keeps both ends of a flood, and says how much is missing", async () => {
-    const { run } = await python();
-    const text = await run("print('first' + 'x' * 20_000_000 + 'last')\n'y' * 1_000_000");
+    const { run, whole } = await python();
+    await run("print('first' + 'x' * 20_000_000 + 'last')\n'y' * 1_000_000");
+    const text = await whole();
     expect(text).toMatch(/stdout:\nfirstx+\n\[18951434 bytes left out\]\nx+last\n.*characters left out/s);
     expect(text.length).toBeLessThan(1_100_000);
   });
 
-  it("keeps an output of up to 1 MiB whole", async () => {
-    const { run } = await python();
-    expect(await run("print('x' * (2 ** 20 - 1))")).toContain(`stdout:\n${"x".repeat(2 ** 20 - 1)}`);
+  it("keeps an output of up to 1 MiB whole, and shows a page of it with the error at its end", async () => {
+    const { run, whole } = await python();
+    const first = await run("print('x' * (2 ** 20 - 1))\n1 / 0");
+    expect(first).toMatch(/"get_output" with offset \d+.*ZeroDivisionError/s);
+    expect(first.length).toBeLessThan(25_000);
+    expect(await whole()).toContain(`stdout:\n${"x".repeat(2 ** 20 - 1)}`);
   });
 
   it.each([

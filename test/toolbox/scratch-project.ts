@@ -41,6 +41,6 @@ export function scratchProject() {
     has: (name) => existsSync(path(name)),
     list: (name) => readdirSync(path(name)),
     /** The text of the damaged file that a result says was kept. */
-    kept: (result) => readFileSync(/kept as (.*)/.exec(result)[1], "utf8"),
+    kept: (result) => readFileSync(/kept as (.*?damaged-\d+)/.exec(result)[1], "utf8"),
   };
 }

@@ -14,7 +14,7 @@ test("any JSON value reads back the same", async () => {
   await fc.assert(
     fc.asyncProperty(fc.jsonValue(), async (value) => {
       await call("shared_memory_write", { ...at, value });
-      expect((await call("shared_memory_read", at)).split("\n")[1]).toBe(JSON.stringify(value));
+      expect(JSON.stringify(JSON.parse(await call("shared_memory_read", at)).value)).toBe(JSON.stringify(value));
     }),
     { examples: [[null], [JSON.parse('{"__proto__":1}')]] },
   );
@@ -54,7 +54,7 @@ test("expired entries are unlisted, and removed by a read or a cleanup", async (
   expect(await call("shared_memory_cleanup")).toMatch(/: 1\nn: 1$/);
   expect(await call("shared_memory_delete", { ...at, key: "a" })).toContain("Deleted");
   expect(await call("shared_memory_delete", { ...at, key: "a" })).toContain("Not found");
-  expect(list("state/shared-memory/n")).toEqual(["b.json"]);
+  expect(list("state/shared-memory/n")).toEqual(["a.json.previous", "b.json"]);
 });
 
 test.for(["shared_memory_write", "shared_memory_delete"])(

@@ -73,7 +73,7 @@ test("clearing a session leaves a cancel signal for the state that it removed", 
   write(fileOf("ralph", "a"), state);
   write("state/sessions/a/ralph-stop-breaker.json", {});
   await call("state_clear", ralph);
-  expect(list("state/sessions/a")).toEqual(["cancel-signal-state.json"]);
+  expect(list("state/sessions/a")).toEqual(["cancel-signal-state.json", "ralph-state.json.previous"]);
   const signal = json(fileOf("cancel-signal", "a"));
   expect(signal).toMatchObject({
     active: true,

@@ -90,7 +90,7 @@ async function findMatches(job: Job, set: FileSet, run: Run, filter: Filter): Pr
     if (!filter.accepts(reported.file, json)) return;
     const file = set.contents.has(reported.file) ? reported.file : fileOf(json).replace(/^\.\//, "");
     const original = set.contents.get(file) as Buffer;
-    const draft = drafts.get(file) ?? { file, original, matches: [], remedies: new Map(), doubts: [] };
+    const draft: Draft = drafts.get(file) ?? { file, original, matches: [], remedies: new Map(), doubts: [] };
     const match = matchOf(reported);
     // The file was read before ast-grep read it, and is compared again before it is written.
     if (original.toString("utf8", match.start, match.end) !== reported.text) changed = file;

@@ -42,6 +42,8 @@ export function doubtAbout(slot: Slot, result: string, source: string, language:
   const doubt = (remedy: Remedy, isCertain = false): Doubt => ({ slot, start, end, remedy, isCertain });
   if (slot.isBracketed) return doubt("leave");
 
+  // Some grammars take a sign for a part of the number.
+  if (/^\d[\w.]*$/.test(code) && result[end] !== ".") return undefined;
   const top = topLevel(code);
   if (TIGHT.test(top) && !/\bnew\s+$/.test(result.slice(Math.max(0, start - 20), start))) return undefined;
   const [before, after] = [codeBefore(result, start, language), codeAfter(result, end, language)];

@@ -3,8 +3,9 @@ import { createHash, randomBytes } from "node:crypto";
 import * as z from "zod";
 import { clipped, oneLine } from "../../text/line.ts";
 import { pathIn } from "../omc/confine.ts";
+import { storedOutput } from "../omc/data.ts";
 import { writeText } from "../omc/files.ts";
-import { type JsonObject, jsonText, writeJson } from "../omc/json.ts";
+import { type JsonObject, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
 import type { Project } from "../omc/project.ts";
 import { listing, readRecord, readRecords, shortened } from "./records.ts";
@@ -34,11 +35,11 @@ const ADDRESSED = { id: z.string(), source: z.string(), target: z.string() };
 const TASK = z.looseObject({ ...ADDRESSED, description: z.string(), createdAt: z.string(), status: z.string() });
 const MESSAGE = z.looseObject({ ...ADDRESSED, content: z.string(), timestamp: z.string(), read: z.boolean() });
 
-export function sendTask(project: Project, task: Addressed & { description: string }): string {
+export function sendTask(project: Project, task: Addressed & { description: string }): ToolOutput {
   return send(project, "tasks", { ...task, createdAt: new Date().toISOString(), status: "pending" });
 }
 
-export function sendMessage(project: Project, message: Addressed & { content: string }): string {
+export function sendMessage(project: Project, message: Addressed & { content: string }): ToolOutput {
   return send(project, "messages", { ...message, timestamp: new Date().toISOString(), read: false });
 }
 
@@ -81,7 +82,7 @@ function markRead(file: string): void {
 }
 
 /** Stores a record. Of a long text it keeps the start, and names the file that the whole went to. */
-function send(project: Project, folder: keyof typeof KINDS, given: Addressed): string {
+function send(project: Project, folder: keyof typeof KINDS, given: Addressed): ToolOutput {
   const { prefix, field, artifact } = KINDS[folder];
   const id = `${prefix}-${Date.now()}-${randomBytes(5).toString("hex").slice(1)}`;
   const source = given.target === "omc" ? "omx" : "omc";
@@ -103,7 +104,7 @@ function send(project: Project, folder: keyof typeof KINDS, given: Addressed): s
   }
   const file = interopPath(project, folder, `${id}.json`);
   writeJson(file, record);
-  return `Wrote ${file}:\n${jsonText({ ...record, context: undefined, metadata: undefined })}`;
+  return storedOutput({ ...record, context: undefined, metadata: undefined }, file, "");
 }
 
 function interopPath(project: Project, ...names: string[]): string {

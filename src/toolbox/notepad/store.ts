@@ -1,6 +1,7 @@
 import { pathIn } from "../omc/confine.ts";
 import { readText, writeText } from "../omc/files.ts";
 import { withLock } from "../omc/lock.ts";
+import { keepPrevious } from "../omc/previous.ts";
 import { commonNote, fileToRead, type Project } from "../omc/project.ts";
 import { escapeNote, unescapeNote } from "./escape.ts";
 import {
@@ -44,9 +45,11 @@ export function notepadStats(project: Project): string {
 
 export function writePriority(project: Project, content: string): Promise<string> {
   return edit(project, (notepad, file) => {
-    notepad.priority.body = escapeNote(content);
+    const body = escapeNote(content);
+    const kept = notepad.priority.body && notepad.priority.body !== body ? keepPrevious(file) : "";
+    notepad.priority.body = body;
     const advice = content.length > PRIORITY_ADVICE ? ` Every session loads it: aim for ${PRIORITY_ADVICE}.` : "";
-    return `Set Priority Context in ${file} (${content.length} characters).${advice}`;
+    return `Set Priority Context in ${file} (${content.length} characters).${advice}${kept}`;
   });
 }
 
@@ -54,7 +57,7 @@ export function addEntry(project: Project, section: "working" | "manual", conten
   return edit(project, (notepad, file) => {
     const pruned = section === "working" ? dropOlder(notepad, WORKING_DAYS) : 0;
     notepad[section].body = joinBlocks([notepad[section].body, `### ${timeText(Date.now())}\n${escapeNote(content)}`]);
-    const pruning = pruned > 0 ? ` Pruned ${pruned} older than ${WORKING_DAYS} days.` : "";
+    const pruning = pruned > 0 ? ` Pruned ${pruned} older than ${WORKING_DAYS} days.${keepPrevious(file)}` : "";
     return `Added to ${SECTIONS[section].title} in ${file} (${content.length} characters).${pruning}`;
   });
 }
@@ -63,7 +66,7 @@ export async function pruneNotepad(project: Project, days: number): Promise<stri
   if (readText(pathIn(project.omc, FILE)) === undefined) return missing(project) + commonNote(project, FILE);
   return edit(project, (notepad, file) => {
     const pruned = dropOlder(notepad, days);
-    return `Working Memory in ${file}: ${pruned} pruned, ${entryTimes(notepad).length} remaining.`;
+    return `Working Memory in ${file}: ${pruned} pruned, ${entryTimes(notepad).length} remaining.${pruned > 0 ? keepPrevious(file) : ""}`;
   });
 }
 

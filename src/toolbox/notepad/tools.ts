@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { ToolDeclaration } from "../../tools/tool.ts";
-import { ADDS, defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
+import { pageOfText } from "../answer.ts";
+import { ADDS, defineProjectTool, OVERWRITES, offset, READS } from "../omc/declare.ts";
 import { addEntry, notepadStats, pruneNotepad, readNotepad, WORKING_DAYS, writePriority } from "./store.ts";
 
 const entry = { content: z.string().min(1).max(4000) };
@@ -10,8 +11,8 @@ export const notepadTools: readonly ToolDeclaration[] = [
     name: "notepad_read",
     description: "Read the project's notepad, or one section of it.",
     annotations: READS,
-    schema: { section: z.enum(["all", "priority", "working", "manual"]).default("all") },
-    handler: (project, { section }) => readNotepad(project, section),
+    schema: { section: z.enum(["all", "priority", "working", "manual"]).default("all"), offset },
+    handler: (project, args) => pageOfText(readNotepad(project, args.section), args.offset),
   }),
   defineProjectTool({
     name: "notepad_write_priority",

@@ -1,6 +1,6 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import { defineTool, type ToolDeclaration } from "../../tools/tool.ts";
+import { defineTool, type ToolDeclaration, type ToolOutput } from "../../tools/tool.ts";
 import { findProject, type Project } from "./project.ts";
 
 export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
@@ -8,12 +8,14 @@ export const ADDS: ToolAnnotations = { destructiveHint: false, openWorldHint: fa
 /** Replaces or removes what is stored. */
 export const OVERWRITES: ToolAnnotations = { destructiveHint: true, openWorldHint: false };
 
+export const offset: z.ZodDefault<z.ZodInt> = z.int().min(0).default(0);
+
 const workingDirectory = z.string().optional().describe("A folder in the project (default: the current one)");
 
 interface ProjectTool<Shape extends z.ZodRawShape> extends Pick<ToolDeclaration, "name" | "description"> {
   annotations: ToolAnnotations;
   schema: Shape;
-  handler(project: Project, args: z.output<z.ZodObject<Shape>>): string | Promise<string>;
+  handler(project: Project, args: z.output<z.ZodObject<Shape>>): ToolOutput | Promise<ToolOutput>;
 }
 
 /** A tool that also takes `workingDirectory`, and whose handler gets the project that it names. */

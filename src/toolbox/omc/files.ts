@@ -25,10 +25,12 @@ export function readText(file: string): string | undefined {
   }
 }
 
-/** Replaces a file, whose path comes from `pathIn`, in one step. */
-export function writeText(file: string, text: string): void {
+/** Replaces a file, whose path comes from `pathIn`, in one step. False if `isWanted` said no at the last moment. */
+export function writeText(file: string, text: string, isWanted?: () => boolean): boolean {
   if (Buffer.byteLength(text) > MAX_FILE_MB * 2 ** 20) throw new Error(`${file} would pass ${MAX_FILE_MB} MB.`);
-  replaceFile(file, text);
+  let isWritten = true;
+  replaceFile(file, text, { isWanted: () => (isWritten = isWanted?.() ?? true) });
+  return isWritten;
 }
 
 /** Moves a damaged file out of the way, and gives a line for the result that says so. */

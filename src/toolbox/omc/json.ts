@@ -39,8 +39,8 @@ export function inspect<Value>(read: () => Value | undefined): Inspected<Value> 
   }
 }
 
-export function writeJson(file: string, value: unknown): void {
-  writeText(file, jsonText(value, 2));
+export function writeJson(file: string, value: unknown, isWanted?: () => boolean): boolean {
+  return writeText(file, jsonText(value, 2), isWanted);
 }
 
 /** Use it in place of `JSON.stringify` for whatever `readJson` or a caller gave. */

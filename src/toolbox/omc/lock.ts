@@ -1,5 +1,5 @@
 // The protocol is oh-my-claudecode's, so that the two can share a folder: `<file>.lock`, made exclusively, names its holder.
-import { lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { linkSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { Deadline } from "../../time/deadline.ts";
 import { seconds, sleep } from "../../time/wait.ts";
@@ -15,11 +15,11 @@ const GRACE_MS = 1000;
  * Runs `work` while no other writer can touch `file`. Waiting doesn't block the thread.
  * `work` must be synchronous: this process then never holds a lock between two turns of the event loop.
  */
-export async function withLock<T>(file: string, signal: AbortSignal, work: () => T): Promise<T> {
+export async function withLock<T>(file: string, signal: AbortSignal, work: () => T, owner?: object): Promise<T> {
   const lock = `${file}.lock`;
   let deadline: Deadline | undefined;
   mkdirSync(dirname(file), { recursive: true });
-  while (!acquire(lock)) {
+  while (!acquire(lock, owner)) {
     if (isAbandoned(lock)) reclaim(lock);
     deadline ??= new Deadline(WAIT_MS).unref();
     if (deadline.hasExpired) {
@@ -37,14 +37,31 @@ export async function withLock<T>(file: string, signal: AbortSignal, work: () =>
   }
 }
 
-function acquire(lock: string): boolean {
+function acquire(lock: string, owner?: object): boolean {
   try {
-    writeFileSync(lock, JSON.stringify({ pid: process.pid, timestamp: Date.now() }), { flag: "wx" });
+    const text = JSON.stringify({ pid: process.pid, timestamp: Date.now(), ...owner });
+    if (owner) publish(lock, text);
+    else writeFileSync(lock, text, { flag: "wx" });
     return true;
   } catch (error) {
     // Windows says EPERM of a file that is being deleted.
     if (codeOf(error) === "EEXIST" || (process.platform === "win32" && codeOf(error) === "EPERM")) return false;
     throw error;
+  }
+}
+
+/** Makes a lock appear with its text, since oh-my-claudecode fails a write that finds an empty lock on state. */
+function publish(lock: string, text: string): void {
+  const draft = `${lock}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
+  try {
+    writeFileSync(draft, text, { flag: "wx" });
+    linkSync(draft, lock);
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") throw error;
+    // Some file systems have no hard links.
+    writeFileSync(lock, text, { flag: "wx" });
+  } finally {
+    rmSync(draft, { force: true });
   }
 }
 

@@ -18,6 +18,25 @@ export function mergeMemory(stored: JsonObject, incoming: JsonObject): JsonObjec
   return Object.fromEntries(merged);
 }
 
+/** `incoming` merged again. A value is kept if it is neither missing nor what it was before, since it is a later one. */
+export function mergeAgain(memory: JsonObject, incoming: JsonObject, before: unknown): JsonObject {
+  const merged = new Map(Object.entries(memory));
+  for (const [key, value] of Object.entries(incoming)) {
+    const [stored, earlier] = [merged.get(key), isRecord(before) ? before[key] : undefined];
+    if (isRecord(stored) && isRecord(value)) merged.set(key, mergeAgain(stored, value, earlier));
+    else if (Array.isArray(stored) && Array.isArray(value))
+      merged.set(key, [...stored, ...missingFrom(key, stored, value)]);
+    else if (stored === undefined || jsonText(stored) === jsonText(earlier)) merged.set(key, value);
+  }
+  return Object.fromEntries(merged);
+}
+
+/** Those of `items` that `list` lacks. */
+export function missingFrom(key: string, list: readonly unknown[], items: readonly unknown[]): unknown[] {
+  const known = new Set(list.map((item) => identityOf(key, item)));
+  return items.filter((item) => !known.has(identityOf(key, item)));
+}
+
 function mergeValue(key: string, stored: unknown, incoming: unknown): unknown {
   if (isRecord(stored) && isRecord(incoming)) return mergeMemory(stored, incoming);
   return Array.isArray(stored) && Array.isArray(incoming) ? unite(key, stored, incoming) : incoming;

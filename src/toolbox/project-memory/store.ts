@@ -1,11 +1,18 @@
+import { join } from "node:path";
 import { isRecord } from "../../text/record.ts";
-import { sleep } from "../../time/wait.ts";
+import type { ToolOutput } from "../../tools/tool.ts";
+import { privateTest, realPath } from "../access.ts";
+import { pageOf } from "../answer.ts";
 import { pathIn } from "../omc/confine.ts";
+import { storedOutput, withoutSource } from "../omc/data.ts";
 import { DamagedFile, setAside } from "../omc/files.ts";
-import { droppedNote, inspectJson, type JsonObject, jsonText, readJson, writeJson } from "../omc/json.ts";
+import { droppedNote, inspect, inspectJson, type JsonObject, jsonText } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
+import { keepPrevious } from "../omc/previous.ts";
 import { commonNote, fileToRead, type Project } from "../omc/project.ts";
-import { mergeMemory } from "./merge.ts";
+import { mainWorkTree } from "../omc/worktree.ts";
+import { forgetWrites, loadMemory, mend, type Redo, rewrite, watchOver } from "./file.ts";
+import { mergeAgain, mergeMemory, missingFrom } from "./merge.ts";
 
 export interface Note {
   category: string;
@@ -18,52 +25,92 @@ export interface Directive {
   priority: "high" | "normal";
 }
 
-/** Gives the changed memory, or nothing if the change is there already. */
-type Change = (memory: JsonObject | undefined, file: string) => JsonObject | undefined;
+interface Outcome {
+  file: string;
+  changed: boolean;
+}
 
 const FILE = "project-memory.json";
-const SETTLE_MS = 25;
-const MAX_WRITES = 20;
+const PAGE_ITEMS = 200;
 /** oh-my-claudecode's hooks fail on a recent file with no tech stack, but fill in an old one. To them, 0 is no file. */
 const UNSCANNED: JsonObject = { lastScanned: 1 };
 const KEY_OF_SECTION: Readonly<Record<string, string>> = { notes: "customNotes", directives: "userDirectives" };
 
-export function readMemory(project: Project, section: string): string {
+export async function readMemory(project: Project, section: string, offset: number): Promise<ToolOutput> {
   const file = fileToRead(project, FILE);
-  const memory = readJson(file);
-  if (!memory) return `There is no project memory in ${project.omc} yet.`;
+  await mend(file);
+  const memory = loadMemory(file);
   const key = KEY_OF_SECTION[section] ?? section;
-  const value = section === "all" ? memory : memory[key];
-  const shown = key === "userDirectives" && Array.isArray(value) ? value.toSorted(byImportance) : value;
-  const title = section === "all" ? file : `${key} in ${file}`;
-  return `${title}${shown === undefined ? ": none." : `:\n${jsonText(shown)}`}${commonNote(project, FILE)}`;
+  const own = Array.isArray(memory?.userDirectives) ? memory.userDirectives : [];
+  const inherited = key === "all" || key === "userDirectives" ? inheritedDirectives(project, own) : undefined;
+  if (!memory && !inherited) return `There is no project memory in ${project.omc} yet.`;
+  const note = commonNote(project, FILE);
+  const directivesAlsoFrom = inherited?.file;
+  const directives = [...own, ...(inherited?.directives ?? [])];
+  const whole: JsonObject = { ...memory, ...(inherited && { userDirectives: directives }) };
+  // The whole is never paged, since a page that was changed and written back would replace it.
+  if (key === "all") return storedOutput(whole, file, note, { directivesAlsoFrom });
+  const value = whole[key] ?? null;
+  if (!Array.isArray(value)) return storedOutput({ [key]: value }, file, note);
+  const page = pageOf(key === "userDirectives" ? value.toSorted(byImportance) : value, { offset, limit: PAGE_ITEMS });
+  const nextOffset = offset + PAGE_ITEMS < value.length ? offset + PAGE_ITEMS : undefined;
+  return storedOutput({ [key]: page, nextOffset }, file, note, { directivesAlsoFrom });
 }
 
-export function replaceMemory(project: Project, incoming: JsonObject): Promise<string> {
+/** What the user told agents in the main work tree holds in a linked one too. */
+function inheritedDirectives(project: Project, own: unknown[]): { file: string; directives: unknown[] } | undefined {
+  const main = project.omc === join(project.root, ".omc") ? mainWorkTree(project.root) : undefined;
+  if (!main) return undefined;
+  const file = pathIn(main, ".omc", FILE);
+  if (privateTest(project.origin)(realPath(file))) return undefined;
+  const all = inspect(() => loadMemory(file)).value?.userDirectives;
+  const directives = Array.isArray(all) ? missingFrom("userDirectives", own, all) : [];
+  return directives.length > 0 ? { file, directives } : undefined;
+}
+
+export async function replaceMemory(project: Project, given: JsonObject): Promise<string> {
   const file = pathIn(project.omc, FILE);
-  return withLock(file, project.signal, () => {
-    const { value: before, damage } = inspectJson(file);
-    const kept = damage ? setAside(file) : "";
-    return `Wrote ${file}.${droppedNote(before, save(project, file, incoming))}${kept}`;
+  const memory = completed(project, withoutSource(given));
+  let [before, kept]: [JsonObject | undefined, string] = [undefined, ""];
+  await mend(file);
+  await withLock(file, project.signal, () => {
+    forgetWrites(file);
+    rewrite(file, () => {
+      const { value, damage } = inspectJson(file);
+      before = value;
+      // A repeated call must not push out the version that the first one kept.
+      const isRepeat = jsonText({ ...value, lastScanned: 0 }) === jsonText({ ...memory, lastScanned: 0 });
+      if (damage || !isRepeat) kept = damage ? setAside(file) : keepPrevious(file);
+      return memory;
+    });
   });
+  const oldScan = (before as JsonObject | undefined)?.lastScanned;
+  if (oldScan && oldScan !== memory.lastScanned) {
+    await watchOver(file, (found) => (found.lastScanned === oldScan ? memory : undefined), undefined);
+  }
+  return `Wrote ${file}.${droppedNote(before, memory)}${kept}`;
 }
 
-export async function mergeIntoMemory(project: Project, incoming: JsonObject): Promise<string> {
-  let isRepeat = false;
-  const { file } = await ensure(project, (stored) => {
-    const memory = stored ?? {};
-    // A retry restores only what is missing, since a different value may come from a later merge.
-    const merged = mergeMemory(memory, isRepeat ? mergeMemory(incoming, memory) : incoming);
-    isRepeat = true;
-    return jsonText(merged) === jsonText(stored) ? undefined : merged;
-  });
-  return `Merged into ${file}.`;
+export async function mergeIntoMemory(project: Project, given: JsonObject): Promise<string> {
+  const incoming = withoutSource(given);
+  const ifChanged = (memory: JsonObject | undefined, merged: JsonObject): JsonObject | undefined =>
+    jsonText(merged) === jsonText(memory) ? undefined : merged;
+  let kept = "";
+  const { file } = await change(
+    project,
+    (stored, file) => {
+      const merged = mergeMemory(stored ?? {}, incoming);
+      if (stored && ifChanged(merged, mergeMemory(merged, stored))) kept = keepPrevious(file);
+      return ifChanged(stored, merged);
+    },
+    (before) => (memory) => ifChanged(memory, mergeAgain(memory, incoming, before)),
+  );
+  return `Merged into ${file}.${kept}`;
 }
 
 export async function addNote(project: Project, given: Note): Promise<string> {
   const note = { timestamp: Date.now(), source: "manual", ...given };
-  const isSame = (stored: JsonObject): boolean => jsonText(stored) === jsonText(note);
-  const { file } = await ensure(project, adding("customNotes", note, isSame));
+  const { file } = await add(project, "customNotes", note, (stored) => jsonText(stored) === jsonText(note));
   return `Added the note to ${file}.`;
 }
 
@@ -71,45 +118,53 @@ export async function addDirective(project: Project, given: Directive): Promise<
   const directive = { timestamp: Date.now(), ...given, source: "explicit" };
   const isSame = (stored: JsonObject): boolean =>
     String(stored.directive).toLowerCase() === given.directive.toLowerCase();
-  const { file, changed } = await ensure(project, adding("userDirectives", directive, isSame));
+  const { file, changed } = await add(project, "userDirectives", directive, isSame);
   return changed ? `Added the directive to ${file}.` : `Nothing changed: ${file} already has this directive.`;
 }
 
-function adding(key: string, item: JsonObject, isSame: (stored: JsonObject) => boolean): Change {
-  return (stored, file) => {
+function add(
+  project: Project,
+  key: string,
+  item: JsonObject,
+  isSame: (stored: JsonObject) => boolean,
+): Promise<Outcome> {
+  const adding = (stored: JsonObject | undefined): JsonObject | undefined => {
     const memory = stored ?? UNSCANNED;
     const list = memory[key] ?? [];
-    if (!Array.isArray(list)) throw new DamagedFile(file, `${key} must be an array`);
+    if (!Array.isArray(list)) throw new DamagedFile(pathIn(project.omc, FILE), `${key} must be an array`);
     return list.filter(isRecord).some(isSame) ? undefined : { ...memory, [key]: [...list, item] };
   };
+  return change(project, adding, () => adding);
 }
 
-/**
- * Makes a change, and looks a moment later whether it is still there:
- * oh-my-claudecode rewrites this file without the lock, from a copy that it may have read just before.
- */
-async function ensure(project: Project, change: Change): Promise<{ file: string; changed: boolean }> {
+/** `make` gives the changed memory, or nothing if the change is there already. */
+async function change(
+  project: Project,
+  make: (stored: JsonObject | undefined, file: string) => JsonObject | undefined,
+  redoFrom: (before: JsonObject | undefined) => Redo,
+): Promise<Outcome> {
   const file = pathIn(project.omc, FILE);
-  const apply = (): boolean => {
-    const memory = change(readJson(file), file);
-    if (memory) save(project, file, memory);
-    return memory !== undefined;
-  };
-  let writes = 0;
-  while ((await withLock(file, project.signal, apply)) && ++writes < MAX_WRITES) await sleep(SETTLE_MS);
-  return { file, changed: writes > 0 };
+  let before: JsonObject | undefined;
+  await mend(file);
+  const written = await withLock(file, project.signal, () =>
+    rewrite(file, () => {
+      before = loadMemory(file);
+      const memory = make(before, file);
+      return memory && completed(project, memory);
+    }),
+  );
+  if (written) await watchOver(file, redoFrom(before), before && [before.lastScanned, written.lastScanned]);
+  return { file, changed: written !== undefined };
 }
 
 /** Without these three keys, oh-my-claudecode takes the file for absent and overwrites it. */
-function save(project: Project, file: string, memory: JsonObject): JsonObject {
-  const complete = {
+function completed(project: Project, memory: JsonObject): JsonObject {
+  return {
     ...memory,
     version: memory.version || "1.0.0",
     lastScanned: memory.lastScanned || Date.now(),
     projectRoot: memory.projectRoot || project.root,
   };
-  writeJson(file, complete);
-  return complete;
 }
 
 /** High priority first, then the newest. */

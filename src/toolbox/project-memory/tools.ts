@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ToolDeclaration } from "../../tools/tool.ts";
 import { jsonObject } from "../omc/arguments.ts";
-import { ADDS, defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
+import { ADDS, defineProjectTool, OVERWRITES, offset, READS } from "../omc/declare.ts";
 import { addDirective, addNote, mergeIntoMemory, readMemory, replaceMemory } from "./store.ts";
 
 const SECTIONS = [
@@ -23,8 +23,8 @@ export const projectMemoryTools: readonly ToolDeclaration[] = [
     description:
       "Read what is remembered about the project: tech stack, build commands, conventions, notes, directives.",
     annotations: READS,
-    schema: { section: z.enum(SECTIONS).default("all") },
-    handler: (project, { section }) => readMemory(project, section),
+    schema: { section: z.enum(SECTIONS).default("all"), offset },
+    handler: (project, args) => readMemory(project, args.section, args.offset),
   }),
   defineProjectTool({
     name: "project_memory_write",

@@ -24,6 +24,8 @@ export class Kernel {
   interpreter: Interpreter | undefined;
   /** Calls that are running or waiting. */
   calls = 0;
+  /** The whole text of the last result, for `get_output`. */
+  lastReport = "";
   private running: { stop(reason: string): void; result: Promise<ExecutionResult> } | undefined;
   private queue: Promise<unknown> = Promise.resolve();
   private isClosed = false;

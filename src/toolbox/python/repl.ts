@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { expandHome } from "../../config/origin.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { PAGE_CHARACTERS, pageOfText } from "../answer.ts";
 import { perServer } from "../per-server.ts";
 import type { ReplArguments } from "./arguments.ts";
 import { Kernel } from "./kernel.ts";
@@ -8,6 +9,8 @@ import { describeResult, describeState, describeStatus } from "./report.ts";
 
 const MAX_KERNELS = 16;
 const PROGRESS_MS = 1000;
+const GO_ON = 'use the action "get_output" with';
+const TAIL_CHARACTERS = 4000;
 
 const kernelsOf = perServer(
   () => new Map<string, Kernel>(),
@@ -24,6 +27,7 @@ export async function repl(args: ReplArguments, context: ToolContext): Promise<s
   const kernel = kernels.get(id);
   if (!kernel) return `There is no session "${id}".`;
   if (action === "get_state") return describeState(kernel);
+  if (action === "get_output") return pageOfText(kernel.lastReport, args.offset, GO_ON) || "There is no result yet.";
   if (action === "interrupt") {
     const result = await kernel.interrupt();
     return result ? describeStatus(result) : "No code is running.";
@@ -51,11 +55,19 @@ async function execute(args: ReplArguments, project: string, context: ToolContex
   const heartbeat = setInterval(() => context.progress(), PROGRESS_MS);
   try {
     const result = await kernel.execute({ ...args, code }, context.signal);
-    const report = describeResult(result, args.executionLabel);
+    kernel.lastReport = describeResult(result, args.executionLabel);
+    const report = firstPage(kernel.lastReport);
     if (result.stopped || result.end || result.reply?.error) throw new Error(report);
     return report;
   } finally {
     clearInterval(heartbeat);
     if (!kernel.interpreter && kernel.calls === 0 && kernels.get(id) === kernel) kernels.delete(id);
   }
+}
+
+/** With the end too, which is where a value or a traceback is. */
+function firstPage(report: string): string {
+  if (report.length <= PAGE_CHARACTERS + TAIL_CHARACTERS) return report;
+  const tail = report.slice(-TAIL_CHARACTERS).replace(/^[\uDC00-\uDFFF]/, "");
+  return `${pageOfText(report, 0, GO_ON)}\nIt ends:\n…${tail}`;
 }

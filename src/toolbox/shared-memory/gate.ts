@@ -1,6 +1,8 @@
 import { join } from "node:path";
+import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { isRecord } from "../../text/record.ts";
 import type { ToolDeclaration } from "../../tools/tool.ts";
+import { dataOutput } from "../omc/data.ts";
 import { inspectJson } from "../omc/json.ts";
 import { claudeConfigFolder } from "../omc/project.ts";
 
@@ -16,7 +18,11 @@ export function gated(tool: ToolDeclaration): ToolDeclaration {
       const enabled = SETTING.reduce<unknown>((parent, key) => (isRecord(parent) ? parent[key] : undefined), value);
       if (enabled === false) throw new Error(`Shared memory is switched off by ${SETTING.join(".")} in ${file}.`);
       const output = await tool.handler(args, context);
-      return damage && typeof output === "string" ? `${output}\n\nSettings were ignored: ${damage.message}` : output;
+      if (!damage) return output;
+      const warning = `Settings were ignored: ${damage.message}`;
+      return typeof output === "string"
+        ? `${output}\n\n${warning}`
+        : dataOutput({ ...(output as CallToolResult).structuredContent, warning });
     },
   };
 }

@@ -1,8 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
+import type { ToolOutput } from "../../tools/tool.ts";
 import { pathIn } from "../omc/confine.ts";
+import { storedOutput } from "../omc/data.ts";
 import { DamagedFile, namesIn, setAside } from "../omc/files.ts";
 import { type Inspected, inspectJson, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
+import { keepPrevious, PREVIOUS } from "../omc/previous.ts";
 import { commonNote, fileToRead, type Project } from "../omc/project.ts";
 
 export interface Address {
@@ -20,8 +23,9 @@ export function writeEntry(
   const file = pathIn(project.omc, ...namesOf({ namespace, key }));
   return withLock(file, project.signal, () => {
     const { value: stored, damage } = inspectEntry(file);
-    const kept = damage ? setAside(file) : "";
     const before = stored && !isExpired(stored) ? stored : {};
+    const isLost = "value" in before && jsonText(before.value) !== jsonText(value);
+    const kept = damage ? setAside(file) : isLost ? keepPrevious(file) : "";
     const time = Date.now();
     const updatedAt = new Date(time).toISOString();
     const expiresAt = ttl && new Date(time + ttl * 1000).toISOString();
@@ -40,7 +44,7 @@ export function writeEntry(
   });
 }
 
-export async function readEntry(project: Project, address: Address): Promise<string> {
+export async function readEntry(project: Project, address: Address): Promise<ToolOutput> {
   const names = namesOf(address);
   const file = fileToRead(project, ...names);
   const { value: entry, damage } = inspectEntry(file);
@@ -50,7 +54,8 @@ export async function readEntry(project: Project, address: Address): Promise<str
     await removeIfExpired(project, file);
     return `${notFound(project, address)} It expired at ${entry.expiresAt}.`;
   }
-  return `${file} (created ${entry.createdAt}, ${timesOf(entry)}):\n${jsonText(entry.value)}${commonNote(project, ...names)}`;
+  const { value, createdAt, updatedAt, expiresAt } = entry;
+  return storedOutput({ value, createdAt, updatedAt, expiresAt }, file, commonNote(project, ...names));
 }
 
 export function listNamespaces(project: Project): string {
@@ -73,7 +78,7 @@ export async function deleteEntry(project: Project, address: Address): Promise<s
   const file = pathIn(project.omc, ...names);
   const remove = (): string => {
     if (!existsSync(file)) return notFound(project, address);
-    const kept = inspectEntry(file).damage ? setAside(file) : "";
+    const kept = inspectEntry(file).damage ? setAside(file) : keepPrevious(file);
     rmSync(file, { force: true });
     return `Deleted ${file}.${kept}`;
   };
@@ -93,6 +98,10 @@ export async function removeExpired(project: Project, only: string | undefined):
       const { value: entry, damage } = inspectEntry(file);
       if (damage) lines.push(damage.message);
       if (entry && isExpired(entry) && (await removeIfExpired(project, file))) removed++;
+    }
+    // A kept version lasts no longer than the value would have.
+    for (const name of namesIn(folder, "files").filter((each) => each.endsWith(EXTENSION + PREVIOUS))) {
+      if (isExpired(inspectJson(pathIn(folder, name)).value ?? {})) rmSync(pathIn(folder, name), { force: true });
     }
     if (removed > 0) lines.push(`${namespace}: ${removed}`);
     total += removed;

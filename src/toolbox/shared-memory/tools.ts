@@ -1,7 +1,8 @@
 import * as z from "zod";
 import type { ToolDeclaration } from "../../tools/tool.ts";
+import { pageOfText } from "../answer.ts";
 import { jsonValue } from "../omc/arguments.ts";
-import { defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
+import { defineProjectTool, OVERWRITES, offset, READS } from "../omc/declare.ts";
 import { gated } from "./gate.ts";
 import { deleteEntry, listKeys, listNamespaces, readEntry, removeExpired, writeEntry } from "./store.ts";
 
@@ -35,8 +36,9 @@ export const sharedMemoryTools: readonly ToolDeclaration[] = [
     name: "shared_memory_list",
     description: "List a shared memory namespace's keys, or without one, the namespaces.",
     annotations: READS,
-    schema: { namespace: name.optional() },
-    handler: (project, { namespace }) => (namespace ? listKeys(project, namespace) : listNamespaces(project)),
+    schema: { namespace: name.optional(), offset },
+    handler: (project, args) =>
+      pageOfText(args.namespace ? listKeys(project, args.namespace) : listNamespaces(project), args.offset),
   }),
   defineProjectTool({
     name: "shared_memory_delete",

@@ -4,8 +4,9 @@ import { dirname, join } from "node:path";
 import { pathIn } from "../omc/confine.ts";
 import { setAside } from "../omc/files.ts";
 import { inspectJson, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
-import { withLock } from "../omc/lock.ts";
+import { keepPrevious } from "../omc/previous.ts";
 import type { Project } from "../omc/project.ts";
+import { withStateLock } from "./lock.ts";
 import { assertOwn, everySession, legacyNote, type Slot, slotToChange } from "./slots.ts";
 import { removeTeamRuntime } from "./team.ts";
 
@@ -23,7 +24,7 @@ export async function clearState(
   const slots = (all ? everySession(project) : [session]).map((each) => slotToChange(project, mode, each));
   const lines: string[] = [];
   for (const slot of slots.filter(({ file }) => existsSync(file))) {
-    const { state, report } = await withLock(slot.file, project.signal, () => remove(slot, all));
+    const { state, report } = await withStateLock(slot.file, project, () => remove(slot, all));
     lines.push(report);
     if (mode === "team" && state) lines.push(...(await removeTeamRuntime(project, slot, state)));
   }
@@ -41,7 +42,7 @@ function remove(slot: Slot, whoeverOwnsIt: boolean): { state: JsonObject | undef
   const { value: state, damage } = inspectJson(file);
   if (!whoeverOwnsIt) assertOwn(slot, state);
   writeJson(pathIn(dirname(file), "cancel-signal-state.json"), cancelSignal(mode, state));
-  const kept = damage ? setAside(file) : "";
+  const kept = damage ? setAside(file) : keepPrevious(file);
   for (const path of [file, ...HOOK_FILES.map((name) => join(dirname(file), `${mode}-${name}`))])
     rmSync(path, { force: true });
   return { state, report: `Cleared ${file}.${kept}` };

@@ -1,17 +1,20 @@
+import type { ToolOutput } from "../../tools/tool.ts";
+import { dataOutput, storedOutput } from "../omc/data.ts";
 import { jsonText } from "../omc/json.ts";
 import type { Project } from "../omc/project.ts";
 import { type FilledSlot, legacyNote, MODES, slotToRead, storedStates } from "./slots.ts";
 
 const PREVIEW_CHARS = 500;
 
-export function readState(project: Project, mode: string, session: string | undefined): string {
+export function readState(project: Project, mode: string, session: string | undefined): ToolOutput {
   const slots = storedStates(project, mode, session);
   if (slots.length === 0) return `No ${mode} state${scopeOf(project, session)}.`;
   if (slots.every(({ damage }) => damage)) throw new Error(damageIn(slots).join("\n"));
-  const shown = slots.map(({ file, value, damage }) => damage?.message ?? `${file}:\n${jsonText(value)}`).join("\n\n");
-  return session
-    ? shown
-    : `${shown}\n\nThis is every session's state. Pass session_id for your own.${legacyNote(project, mode)}`;
+  if (session && slots[0]?.value) return storedOutput(slots[0].value, slots[0].file, "");
+  return dataOutput({
+    states: slots.map(({ session, file, value, damage }) => ({ session, file, state: value, error: damage?.message })),
+    note: `This is every session's state. Pass session_id for your own.${legacyNote(project, mode)}`,
+  });
 }
 
 export function listActive(project: Project, session: string | undefined): string {

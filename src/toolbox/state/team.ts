@@ -1,9 +1,10 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isRecord } from "../../text/record.ts";
 import { pathIn } from "../omc/confine.ts";
 import { inspectJson, type JsonObject, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
+import { keepPrevious } from "../omc/previous.ts";
 import type { Project } from "../omc/project.ts";
 import { type Slot, storedStates } from "./slots.ts";
 
@@ -21,8 +22,11 @@ export async function removeTeamRuntime(project: Project, slot: Slot, state: Jso
   // Joined as text, so that a link is removed and not what it leads to.
   const runtime = join(pathIn(project.omc, "state", "team"), team);
   if (existsSync(runtime)) {
-    rmSync(runtime, { recursive: true, force: true });
-    lines.push(`Removed ${runtime}.`);
+    const kept = join(pathIn(project.omc, "state", "team.previous"), team);
+    rmSync(kept, { recursive: true, force: true });
+    mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
+    renameSync(runtime, kept);
+    lines.push(`Removed ${runtime}. To undo this, move ${kept} back.`);
   }
   const boards = new Set([pathIn(dirname(slot.file), MISSIONS), pathIn(project.omc, "state", MISSIONS)]);
   for (const board of [...boards].filter(existsSync)) {
@@ -39,8 +43,9 @@ function removeMissions(file: string, team: string): string[] {
     (mission) => !(isRecord(mission) && mission.source === "team" && (mission.teamName ?? mission.name) === team),
   );
   if (missions.length === board.missions.length) return [];
+  const kept = keepPrevious(file);
   writeJson(file, { ...board, updatedAt: new Date().toISOString(), missions });
-  return [`Removed team ${team} from ${file}.`];
+  return [`Removed team ${team} from ${file}.${kept}`];
 }
 
 function teamOf(state: JsonObject): string | undefined {

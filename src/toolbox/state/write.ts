@@ -1,8 +1,11 @@
 import { isRecord } from "../../text/record.ts";
+import type { ToolOutput } from "../../tools/tool.ts";
+import { storedOutput, withoutSource } from "../omc/data.ts";
 import { setAside } from "../omc/files.ts";
 import { droppedNote, inspectJson, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
-import { withLock } from "../omc/lock.ts";
+import { keepPrevious } from "../omc/previous.ts";
 import type { Project } from "../omc/project.ts";
+import { withStateLock } from "./lock.ts";
 import { assertOwn, slotToChange } from "./slots.ts";
 
 export interface StateChange {
@@ -14,15 +17,15 @@ export interface StateChange {
 
 const MERGED_BY_DEFAULT = ["autopilot", "team"];
 
-export function writeState(project: Project, change: StateChange): Promise<string> {
+export function writeState(project: Project, change: StateChange): Promise<ToolOutput> {
   const { mode, session, fields, merge = MERGED_BY_DEFAULT.includes(mode) } = change;
   const slot = slotToChange(project, mode, session);
-  return withLock(slot.file, project.signal, () => {
+  return withStateLock(slot.file, project, () => {
     const { value: before, damage } = inspectJson(slot.file);
     // Going on would store a part of the state as if it were all of it.
     if (damage && merge) throw new Error(`${damage.message} With merge: false it is set aside and replaced.`);
     assertOwn(slot, before);
-    const kept = damage ? setAside(slot.file) : "";
+    let kept = damage ? setAside(slot.file) : "";
     const { _meta: earlierMeta, ...base } = (merge && before) || {};
     const meta = {
       mode,
@@ -30,9 +33,16 @@ export function writeState(project: Project, change: StateChange): Promise<strin
       updatedAt: new Date().toISOString(),
       updatedBy: "state_write_tool",
     };
-    const state = { ...base, ...fields, _meta: { ...(isRecord(earlierMeta) ? earlierMeta : {}), ...meta } };
+    const state: JsonObject = {
+      ...base,
+      ...withoutSource(fields),
+      _meta: { ...(isRecord(earlierMeta) ? earlierMeta : {}), ...meta },
+    };
+    const isLost = ([key, value]: [string, unknown]): boolean =>
+      key !== "_meta" && jsonText(value) !== jsonText(state[key]);
+    if (Object.entries(before ?? {}).some(isLost)) kept = keepPrevious(slot.file);
     writeJson(slot.file, state);
     const caution = session ? "" : "\nWithout session_id, this state is shared by every session.";
-    return `Wrote ${slot.file}:\n${jsonText(state)}${droppedNote(before, state)}${kept}${caution}`;
+    return storedOutput(state, slot.file, `Written.${droppedNote(before, state)}${kept}${caution}`);
   });
 }

@@ -1,7 +1,9 @@
 import { stat } from "node:fs/promises";
 import { messageOf } from "../../text/message.ts";
+import type { ToolOutput } from "../../tools/tool.ts";
 import { needsApproval } from "../access.ts";
 import { isWithin } from "../omc/confine.ts";
+import { dataOutput } from "../omc/data.ts";
 import { type JsonObject, readJson } from "../omc/json.ts";
 import type { Project } from "../omc/project.ts";
 import { type Entry, entryOf } from "./entry.ts";
@@ -27,7 +29,7 @@ interface Hit {
 const UNIT_MS: Readonly<Record<string, number>> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 const MAX_SKIPPED = 20;
 
-export async function searchSessions(project: Project, request: SearchRequest): Promise<string> {
+export async function searchSessions(project: Project, request: SearchRequest): Promise<ToolOutput> {
   const { query, limit, sessionId, since, caseSensitive } = request;
   const { signal } = project;
   const scope = request.project || "current";
@@ -68,7 +70,7 @@ export async function searchSessions(project: Project, request: SearchRequest): 
   }
 
   if (skipped.length > MAX_SKIPPED) skipped.push(`and ${skipped.splice(MAX_SKIPPED).length} more`);
-  return JSON.stringify({
+  return dataOutput({
     query,
     scope: {
       mode: ["current", "all"].includes(scope) ? scope : "project",
