@@ -112,9 +112,9 @@ export function timeRewrites({ program, project }: Entrant): Promise<string> {
       const args = { pattern, replacement, language: "typescript", path: "rewrite/src", dryRun: false };
       for (let round = 0; round < SEARCH_ROUNDS; round++) {
         generateSources(join(project, "rewrite"), REWRITTEN_FILES);
-        let before = treeCpuMs(connection.pid);
+        let before = treeCpuMs(connection.pids[0] as number);
         const answer = await connection.call({ name: "ast_grep_replace", arguments: args });
-        ours.push(treeCpuMs(connection.pid) - before);
+        ours.push(treeCpuMs(connection.pids[0] as number) - before);
         if (!answer.includes(`Replaced ${REWRITTEN_FILES * 8} matches`)) throw new Error(answer.slice(0, 500));
         generateSources(join(project, "rewrite"), REWRITTEN_FILES);
         before = treeCpuMs(process.pid);

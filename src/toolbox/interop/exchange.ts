@@ -2,6 +2,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import * as z from "zod";
 import { clipped, oneLine } from "../../text/line.ts";
+import type { ToolOutput } from "../../tools/tool.ts";
 import { pathIn } from "../omc/confine.ts";
 import { storedOutput } from "../omc/data.ts";
 import { writeText } from "../omc/files.ts";
