@@ -68,7 +68,9 @@ test("the gateway's home is read by no route", async () => {
     for (const path of ["facade-home/secrets.json", "facade-home", "app/keys.json"]) {
       expect(await route(...search(path))).toContain("gateway's home");
     }
-    expect(await route("t__ast_grep_search", { pattern: '"KEY"', language: "json" })).toContain("No matches");
+    expect(await route("t__ast_grep_search", { pattern: '"KEY"', language: "json" })).toContain(
+      "secrets.json: in the gateway's home",
+    );
   }
   expect(await call("t__lsp_document_symbols", { file: "app/keys.json" })).toContain("gateway's home");
 });

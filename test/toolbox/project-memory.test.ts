@@ -18,7 +18,7 @@ test("the first note makes the file, and the twenty-fifth drops none", async () 
   expect(notes).toHaveLength(25);
   expect(notes[0]).toEqual({ timestamp: expect.any(Number), source: "manual", category: "c", content: "0" });
   expect(await sectionOf(project, "customNotes")).toEqual(notes);
-  expect(await project.call("project_memory_read", { section: "build" })).toContain("none");
+  expect(await project.call("project_memory_read", { section: "build" })).toContain('"build":null');
 });
 
 test("directives are read high first, then newest, and a repeat in another case is ignored", async () => {

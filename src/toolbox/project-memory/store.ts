@@ -80,7 +80,7 @@ export async function replaceMemory(project: Project, given: JsonObject): Promis
       before = value;
       // A repeated call must not push out the version that the first one kept.
       const isRepeat = jsonText({ ...value, lastScanned: 0 }) === jsonText({ ...memory, lastScanned: 0 });
-      if (damage || !isRepeat) kept = damage ? setAside(file) : keepPrevious(file);
+      if (damage || !isRepeat) kept = damage ? setAside(file) : keepPrevious(file) || kept;
       return memory;
     });
   });
