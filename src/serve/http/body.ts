@@ -1,6 +1,5 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf } from "../../text/message.ts";
-import { Deadline } from "../../time/deadline.ts";
 import { PARSE_ERROR } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import type { Exchange } from "./exchange.ts";
@@ -27,7 +26,8 @@ export async function readMessage(exchange: Exchange): Promise<Json> {
   return withTraceContext(message, exchange);
 }
 
-function readBody({ request, user, limits }: Exchange): Promise<Buffer> {
+function readBody(exchange: Exchange): Promise<Buffer> {
+  const { request, user, limits } = exchange;
   const tooLarge = (): Refusal =>
     new Refusal(413, `The body is larger than ${limits.bodyBytes} bytes ($serve.limits.bodyBytes).`);
   if (Number(request.headers["content-length"]) > limits.bodyBytes) throw tooLarge();
@@ -35,24 +35,23 @@ function readBody({ request, user, limits }: Exchange): Promise<Buffer> {
     const chunks: Buffer[] = [];
     let size = 0;
     const end = (refusal?: Refusal): void => {
-      deadline.clear();
-      request.off("data", take).off("end", end).off("error", cutShort);
+      if (!exchange.cutBodyShort) return;
+      exchange.cutBodyShort = undefined;
       user.bufferedBytes -= size;
       if (refusal) reject(refusal);
       else resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
     };
     const take = (chunk: Buffer): void => {
+      if (!exchange.cutBodyShort) return;
       chunks.push(chunk);
       size += chunk.length;
       user.bufferedBytes += chunk.length;
       if (size > limits.bodyBytes) end(tooLarge());
       else if (size > ALWAYS_ALLOWED_BYTES && user.hasFullBuffers) end(overLimit("too much in transit", "bodyBytes"));
     };
-    const cutShort = (): void => end(new Refusal(400, "The body was cut short."));
-    const deadline = new Deadline(limits.transferMs, () =>
-      end(new Refusal(408, "The body came too slowly ($serve.limits.transferMs).", { connection: "close" })),
-    );
-    request.on("data", take).on("end", end).on("error", cutShort);
+    exchange.cutBodyShort = () =>
+      end(new Refusal(408, "The body came too slowly ($serve.limits.transferMs).", { connection: "close" }));
+    request.on("data", take).on("end", end);
   });
 }
 

@@ -23,7 +23,10 @@ export class Exchange {
   stopListening: (() => void) | undefined;
   /** Called when the reply is slow in coming. */
   becomeStream: (() => void) | undefined;
+  /** Set while the body is being read. */
+  cutBodyShort: (() => void) | undefined;
   closed: (() => void) | undefined;
+  private bodyDeadline: Deadline | undefined;
   private wroteAt: number = this.startedAt;
   private unreadBytes = 0;
   private readDeadline: Deadline | undefined;
@@ -88,6 +91,8 @@ export class Exchange {
   tend(): void {
     if (this.grant.isRevoked()) this.response.destroy();
     if (!this.isWritable) return;
+    // Nearly every body has come by now, and has been spared a timer.
+    if (this.cutBodyShort) this.bodyDeadline ??= new Deadline(this.limits.transferMs, () => this.cutBodyShort?.());
     if (Date.now() > this.grant.expiresAt) this.stopListening?.();
     const quietMs = now() - this.wroteAt;
     if (!this.isStream && quietMs > STREAM_AFTER_MS) this.becomeStream?.();
@@ -100,6 +105,8 @@ export class Exchange {
   /** The response has been sent, or its connection is gone. */
   close(): void {
     this.isClosed = true;
+    this.bodyDeadline?.clear();
+    this.cutBodyShort?.();
     this.setUnread(0);
     this.closed?.();
   }

@@ -3,16 +3,16 @@ import { Cancellation } from "../../wire/cancellation.ts";
 import { INTERNAL_ERROR, METHOD_NOT_FOUND, MODERN_ERRORS, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { failure } from "../../wire/peer.ts";
-import { Table } from "../../wire/table.ts";
 import type { Exchange } from "./exchange.ts";
 import { checkArgumentHeaders, type ModernRequest } from "./modern-headers.ts";
+import { SlotTable } from "./slot-table.ts";
 import { Window } from "./window.ts";
 
 const VERSION: Json = Json.of("2.0");
 
 /** Serves one user's requests of revision 2026-07-28. Each has its own response, and ends with it. */
 export class ModernWindow extends Window {
-  private readonly open = new Table<Json, Exchange>();
+  private readonly open = new SlotTable<Json, Exchange>();
 
   /** Resolves to the reply. */
   async post(exchange: Exchange, request: ModernRequest): Promise<Json> {

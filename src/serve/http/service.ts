@@ -9,18 +9,19 @@ import type { Launch } from "../../upstreams/launch.ts";
 import { NotRunError } from "../../upstreams/upstream.ts";
 import { INTERNAL_ERROR } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
-import { Table } from "../../wire/table.ts";
 import { AuditLog } from "./audit.ts";
 import { Authenticator, METADATA_PATH } from "./auth/authenticator.ts";
 import type { Grant } from "./auth/grant.ts";
 import { readMessage } from "./body.ts";
 import { answerPreflight, guardAgainstBrowsers } from "./browser-guard.ts";
 import { Endpoint } from "./endpoint.ts";
+import { endOfTurn } from "./end-of-turn.ts";
 import { Exchange } from "./exchange.ts";
 import { SessionIds } from "./legacy/session-ids.ts";
 import { Metrics } from "./metrics.ts";
 import { Refusal } from "./refusal.ts";
 import { type Scope, ServedConfig } from "./served-config.ts";
+import { SlotTable } from "./slot-table.ts";
 import { User } from "./user.ts";
 import { userOrigin } from "./user-origin.ts";
 
@@ -38,7 +39,8 @@ export class Service {
   private readonly pool = new Pool("alone", undefined, (launch) => this.admitProcess(launch));
   private readonly metrics = new Metrics();
   private readonly users = new Map<string, User>();
-  private readonly exchanges = new Table<Exchange, true>();
+  private readonly exchanges = new SlotTable<number, Exchange>();
+  private lastExchange = 0;
   private readonly audit: AuditLog;
   private readonly authenticator: Authenticator;
   private readonly endpoint: Endpoint;
@@ -61,13 +63,13 @@ export class Service {
     const sweepIds = (): unknown => ids.sweep().catch((error) => origin.warn(messageOf(error)));
     sweepIds();
     setInterval(sweepIds, SWEEP_IDS_MS).unref();
-    setInterval(() => this.exchanges.list().forEach(([exchange]) => void exchange.tend()), TEND_MS).unref();
+    setInterval(() => this.exchanges.values().forEach((exchange) => void exchange.tend()), TEND_MS).unref();
     setInterval(() => this.sweep(), SWEEP_MS).unref();
   }
 
   /** Ends the streams that only wait for news, and says whether anything else is still open. */
   windDown(): boolean {
-    for (const [exchange] of this.exchanges.list()) exchange.stopListening?.();
+    for (const exchange of this.exchanges.values()) exchange.stopListening?.();
     return this.exchanges.size > 0 || this.endpoint.windows.some(({ working }) => working > 0);
   }
 
@@ -93,6 +95,7 @@ export class Service {
       if (request.method === "DELETE") return await this.endpoint.delete(exchange);
       if (request.method !== "POST") throw new Refusal(405, "Use POST.", { allow: "GET, POST, DELETE" });
       message = await readMessage(exchange);
+      await endOfTurn();
       if (exchange.isClosed) return;
       const reply = await this.endpoint.post(exchange, message);
       if (reply) this.metrics.answered(message.get("method")?.string, reply, now() - exchange.startedAt);
@@ -146,10 +149,11 @@ export class Service {
     users.set(grant.user, user);
     user.admitConnection();
     const exchange = new Exchange(request, response, grant, user, scope, config.settings.limits);
-    exchanges.set(exchange, true);
+    const key = ++this.lastExchange;
+    exchanges.set(key, exchange);
     user.connections++;
     response.on("close", () => {
-      exchanges.delete(exchange);
+      exchanges.delete(key);
       user.connections--;
       exchange.close();
     });

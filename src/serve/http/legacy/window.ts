@@ -2,9 +2,9 @@ import { INTERNAL_ERROR, RpcError } from "../../../wire/errors.ts";
 import { Json } from "../../../wire/json.ts";
 import { failure, isId } from "../../../wire/peer.ts";
 import { LEGACY_VERSION } from "../../../wire/protocol.ts";
-import { Table } from "../../../wire/table.ts";
 import type { Exchange } from "../exchange.ts";
 import { Refusal } from "../refusal.ts";
+import { SlotTable } from "../slot-table.ts";
 import { Window } from "../window.ts";
 import { Stream } from "./stream.ts";
 
@@ -14,11 +14,17 @@ const MAX_ID_BYTES = 100;
 const STREAM_LOST =
   "The gateway lost this request, most likely with the replica that had it. The outcome is unknown: it may have run, and was not sent again.";
 
-/** A POST whose requests are being worked on. It has a stream once there is more to send than one reply. */
-interface Post {
-  exchange: Exchange;
-  id: Json | undefined;
-  stream?: Stream;
+/**
+ * A POST whose requests are being worked on. It has a stream once there is more to send than one reply.
+ * V8 would allocate an object literal here as old, and each would keep its request alive until a full collection.
+ */
+class Post {
+  stream: Stream | undefined;
+
+  constructor(
+    readonly exchange: Exchange,
+    readonly id: Json | undefined,
+  ) {}
 }
 
 /** One legacy session: which stream each message takes, and how a broken one is resumed. */
@@ -29,7 +35,7 @@ export class LegacyWindow extends Window {
   private readonly tag: string = Math.random().toString(36).slice(2, 10);
   /** For what belongs to no request. */
   private readonly standalone = new Stream(this.tag);
-  private readonly posts = new Table<Json, Post>();
+  private readonly posts = new SlotTable<Json, Post>();
   private readonly streams = new Map<string, Stream>();
   private lastStream = 0;
 
@@ -40,7 +46,7 @@ export class LegacyWindow extends Window {
 
   /** Resolves to the reply, if there is one. A lost connection cancels nothing. */
   async post(exchange: Exchange, message: Json, ids: Json[]): Promise<Json | undefined> {
-    const post: Post = { exchange, id: message.get("id") };
+    const post = new Post(exchange, message.get("id"));
     this.hold(exchange, () => post.stream && this.detach(post.stream, exchange));
     if (ids.length > 0) exchange.becomeStream = () => this.streamOf(post);
     for (const id of ids) this.posts.set(id, post);
@@ -86,7 +92,7 @@ export class LegacyWindow extends Window {
   protected send(message: Json, request: Json | undefined): void {
     const isNeededNow = message.get("id") !== undefined || message.get("method")?.string === "notifications/cancelled";
     // A client need not open the standalone stream, and a call may be waiting for its roots.
-    const spare = isNeededNow && !this.standalone.exchange ? this.posts.list()[0]?.[1] : undefined;
+    const spare = isNeededNow && !this.standalone.exchange ? this.posts.values()[0] : undefined;
     const post = (request && this.posts.get(request)) ?? spare;
     const isReachable = post && (post.stream || !post.exchange.isClosed);
     (isReachable ? this.streamOf(post) : this.standalone).send(message);
