@@ -139,3 +139,19 @@ test("a profile binds every path, and code or the operator's credentials are ser
   }
   for (const name of ["loose", "toolbox", "omp"]) expect(server.stderr).toContain(`"${name}" is not served`);
 });
+
+test("the operator reviews a user's changed tools, and reads their log, with --user", async () => {
+  const { as, box, mock } = await serveMock({ settings: { onChange: "hold" } });
+  const ana = await as("ana");
+  await ana.tool("mock__echo");
+  mock.change({ tools: [tool("late"), tool("crash")] });
+  await ana.tool("facade__restart", { server: "mock" });
+  await expect.poll(() => ana.text("call", { tool: "mock__late" })).toContain("mcp-facade review");
+  expect((await run(box, ["review", "mock", "--user", "ana", "--yes"])).status).toBe(0);
+  await expect.poll(() => ana.text("call", { tool: "mock__late" })).toContain('"ran":"late"');
+
+  await ana.tool("mock__crash", { say: "her last words" });
+  const log = async (user) => (await run(box, ["logs", "mock", "--user", user])).stdout;
+  await expect.poll(() => log("ana")).toContain("her last words");
+  expect(await log("bo")).not.toContain("her last words");
+});

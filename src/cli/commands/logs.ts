@@ -7,13 +7,14 @@ import { entryId } from "../../home/files.ts";
 import { type LogOwner, readLog } from "../../home/logs.ts";
 import { ago } from "../../meta/status.ts";
 import { launchOf, NO_OFFER } from "../../upstreams/launch.ts";
-import type { Command } from "../command.ts";
+import { type Command, USER_OPTION } from "../command.ts";
 import { aside, note, print, printJson } from "../terminal/output.ts";
 
 export const command: Command = {
   synopsis: "SERVER",
   about:
     "Prints the end of what a server last wrote to stderr, in this folder or else in any, with its secrets masked.",
+  options: { user: USER_OPTION },
   arity: [1, 1],
   async run({ args: [wanted = ""], selection, json, origin }) {
     const config = selectConfig(selection, origin);

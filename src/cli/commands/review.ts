@@ -1,4 +1,4 @@
-import type { Command } from "../command.ts";
+import { type Command, USER_OPTION } from "../command.ts";
 import { review, YES_OPTION } from "../review.ts";
 import { SELECTION_OPTIONS, withNamed } from "../selection.ts";
 import { print, printJson } from "../terminal/output.ts";
@@ -8,7 +8,7 @@ export const command: Command = {
   about:
     "Asks each server for its tools, shows what has changed since they were accepted, in any project, and asks whether\n" +
     "to accept that. Open windows take it up at their next request. Exits 1 if a change is left unaccepted.",
-  options: { ...YES_OPTION, ...SELECTION_OPTIONS },
+  options: { ...YES_OPTION, ...SELECTION_OPTIONS, user: USER_OPTION },
   arity: [0, Number.POSITIVE_INFINITY],
   run: (input) =>
     withNamed(input, async (gateway) => {
