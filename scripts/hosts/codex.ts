@@ -20,7 +20,8 @@ export const codex: Host = {
     const config = {
       model: "mock",
       // With no terminal, nobody can approve a tool that is not read-only.
-      mcp_servers: { facade: { ...entry, default_tools_approval_mode: "approve" } },
+      // Unless a server is required, a busy machine's Codex asks its model before that server has started.
+      mcp_servers: { facade: { ...entry, default_tools_approval_mode: "approve", required: true } },
     };
     mkdirSync(join(home, ".codex"));
     writeFileSync(join(home, ".codex/config.toml"), stringify(config));
