@@ -18,6 +18,7 @@ const MATCH_EVERY = 50;
 /** Both match in the same files. With the first, no file can be passed over unparsed. */
 const PATTERNS = { "words in every file": "console.log($A)", "a word in few files": "audit($A)" };
 const REWRITTEN_FILES = 500;
+const REWRITE_ROUNDS = 3;
 /** Each matches eight times in a file. */
 const REWRITES: Record<string, [pattern: string, replacement: string]> = {
   "One call for another": ["items.filter($A)", "select(items, $A)"],
@@ -110,7 +111,7 @@ export function timeRewrites({ program, project }: Entrant): Promise<string> {
     for (const [label, [pattern, replacement]] of Object.entries(REWRITES)) {
       const [ours, command]: [number[], number[]] = [[], []];
       const args = { pattern, replacement, language: "typescript", path: "rewrite/src", dryRun: false };
-      for (let round = 0; round < SEARCH_ROUNDS; round++) {
+      for (let round = 0; round < REWRITE_ROUNDS; round++) {
         generateSources(join(project, "rewrite"), REWRITTEN_FILES);
         let before = treeCpuMs(connection.pids[0] as number);
         const answer = await connection.call({ name: "ast_grep_replace", arguments: args });
