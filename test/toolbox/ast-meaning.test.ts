@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { LANGUAGES } from "../../src/toolbox/ast/languages.ts";
+import { startHost } from "../support/host.ts";
 import { sandbox } from "../support/sandbox.ts";
+import { INSTALLED, scratch, TSCONFIG } from "./lsp/project.ts";
 import { callerIn } from "./scratch-project.ts";
 
 async function rewritten(language, source, pattern, replacement) {
@@ -58,6 +60,8 @@ describe("brackets", () => {
     ["javascript", "v = f(a).b;", "f($A)", "await g($A)", "v = (await g(a)).b;"],
     ["javascript", "v = f(a + b);", "f($A)", "g('$A', $A)", "v = g('a + b', a + b);"],
     ["javascript", "{ f(1); }\nf(2);", "f($A);", "g(); h($A);", "{ g(); h(1); }\ng(); h(2);"],
+    ["javascript", "export const a = {};", "const $A = $B", "let $A = $B", "export let a = {};"],
+    ["javascript", "v = f(a?.b);", "f($A)", "$A.c", "v = (a?.b).c;"],
     ["typescript", "let v: Array<A | B>;", "let v: Array<$T>", "let v: $T[]", "let v: (A | B)[];"],
     ["python", "v = f(a < b)\n", "f($A)", "$A == c", "v = (a < b) == c\n"],
     ["python", "v = f(1 +\n  2)\n", "f($A)", "$A", "v = (1 +\n  2)\n"],
@@ -117,6 +121,24 @@ describe("a preview", () => {
   it("shows whole lines, once for the matches that share one", async () => {
     const { answer } = await rewritten("javascript", "a;\nif (!f(x) && f(y)) b;\n", "f($A)", "$A > 0");
     expect(answer).toMatch(/\n\na\.js:2\n- if \(!f\(x\) && f\(y\)\) b;\n\+ if \(!\(x > 0\) && y > 0\) b;$/);
+  });
+});
+
+describe("diagnostics", () => {
+  it("are those that the rewrite brought in, and only from a server that runs already", async () => {
+    const source = "export function f(x: number) {}\nexport const old: string = 1;\nf(1);\n";
+    const box = scratch({ "tsconfig.json": TSCONFIG, "a.ts": source });
+    const host = await startHost(sandbox(), {
+      cwd: box.dir,
+      env: { PATH: [INSTALLED, process.env.PATH].join(delimiter) },
+    });
+    const replace = async (pattern, replacement) =>
+      (await host.call("t__ast_grep_replace", { language: "typescript", pattern, replacement, dryRun: false }))
+        .structuredContent;
+    expect(await replace("f(1)", "f(2)")).not.toHaveProperty("checkedFiles");
+    await host.call("t__lsp_document_symbols", { file: "a.ts" });
+    const problems = JSON.stringify((await replace("f($A)", "f(String($A))")).newProblems);
+    expect([problems.includes("2345"), problems.includes("2322")]).toEqual([true, false]);
   });
 });
 

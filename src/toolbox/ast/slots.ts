@@ -57,6 +57,9 @@ export function doubtAbout(slot: Slot, result: string, source: string, language:
   }
   if (language.isScript && wouldOpenStatement(slot, top, before, source, language)) return doubt("bracket", true);
 
+  // An optional chain would take in what follows it.
+  if (language.isScript && opener && top.includes("?.") && /^[.([]/.test(right)) return doubt("bracket", true);
+
   const isDelimited = /[([{,]$/.test(left.slice(-1)) && /^[)\]},]/.test(right);
   // A comma in one captured node, as in a bare tuple, must not come to separate arguments.
   if (isDelimited && !(capture && !isList && top.includes(",")) && !/^(yield|not)\b/.test(top)) return undefined;

@@ -56,7 +56,7 @@ function slotsRule(file: string, bytes: Buffer, doubts: Doubt[], language: Langu
   const { root, brackets = [], isScript } = LANGUAGES[language];
   const positions = positionsIn(
     bytes,
-    doubts.flatMap(({ start, end }) => [start, end - 1, end]),
+    doubts.flatMap(({ start, end }) => [start, end - 1, end, end + 1]),
   );
   const range = (start: number, end: number): object => ({
     range: { start: positions.get(start), end: positions.get(end) },
@@ -66,7 +66,9 @@ function slotsRule(file: string, bytes: Buffer, doubts: Doubt[], language: Langu
     const layer = layers.find((each) => each.end <= start);
     if (layer) layer.end = end;
     if (!layer?.ids.push(`s${index}`)) layers.push({ end, ids: [`s${index}`] });
-    const place = bytes[end - 1] === 0x3b ? { any: [range(start, end), range(start, end - 1)] } : range(start, end);
+    // A statement's node may or may not take in its semicolon.
+    const ends = [end, ...(bytes[end - 1] === 0x3b ? [end - 1] : bytes[end] === 0x3b ? [end + 1] : [])];
+    const place = { any: ends.map((each) => range(start, each)) };
     // Brackets at the start of a line may be read as a call of what ends the line before.
     const shape = slot.isBracketed
       ? [{ any: brackets.map((kind) => ({ kind })) }, { not: { has: { kind: "ERROR", stopBy: "end" } } }]
