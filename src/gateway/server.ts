@@ -151,15 +151,9 @@ export class Server {
   /** Takes new settings. Only a new launch costs it its process, and calls in flight finish on the old one. */
   configure(config: Entry, naming: Naming): void {
     if (JSON.stringify([config, naming]) === JSON.stringify([this.config, this.naming])) return;
-    const isMoved =
-      JSON.stringify([config.upstream, config.file, config.share, config.pin, config.used.length > 0]) !==
-      JSON.stringify([
-        this.config.upstream,
-        this.config.file,
-        this.config.share,
-        this.config.pin,
-        this.config.used.length > 0,
-      ]);
+    const launched = ({ upstream, file, share, pin, used }: Entry): string =>
+      JSON.stringify([upstream, file, share, pin, used.length > 0]);
+    const isMoved = launched(config) !== launched(this.config);
     this.config = config;
     this.naming = naming;
     this.toolset = this.promptTable = this.id = this.watch = undefined;
