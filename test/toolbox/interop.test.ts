@@ -7,7 +7,7 @@ import { scratchProject } from "./scratch-project.ts";
 
 const SWITCHES = { OMC_INTEROP_TOOLS_ENABLED: "1", OMX_OMC_INTEROP_ENABLED: "1", OMX_OMC_INTEROP_MODE: "Active" };
 const MAIL = { teamName: "crew", fromWorker: "lead", toWorker: "one", body: "hello" };
-const recordsIn = (text) => (text.match(/^\{.*/gm) ?? []).map((line) => JSON.parse(line));
+const recordsIn = (text) => text.match(/^\{.*/gm).flatMap((line) => JSON.parse(line).records ?? JSON.parse(line));
 
 function setUp() {
   const project = scratchProject();
@@ -53,13 +53,13 @@ describe("between the two agents", () => {
     }
     write("state/interop/tasks/odd.json", { id: 1 });
     const text = await interop("read_results", { limit: 2 });
-    expect(text).toMatch(/\(2 of 3\).*Skipped \(1\):\n.*odd\.json is damaged \(id: /s);
+    expect(text).toMatch(/"total":3.*"skipped":\["[^"]*odd\.json is damaged \(id: /s);
     expect(recordsIn(text)).toMatchObject([
       { id: "t3", result: `${"r".repeat(199)}…`, wholeIn: expect.stringContaining("t3.json") },
       { id: "t2" },
     ]);
     expect(recordsIn(await interop("read_results", { status: "failed" }))).toMatchObject([{ id: "t1" }]);
-    expect(await interop("read_results", { source: "omc" })).toContain(": none.");
+    expect(await interop("read_results", { source: "omc" })).toContain('"records":[]');
   });
 
   test("only the messages shown are marked, and they keep their other fields", async () => {
@@ -154,7 +154,7 @@ describe("teams", () => {
     ).toEqual(bodies.toSorted());
     expect(events()).toHaveLength(60);
     const text = await interop("read_omx_messages", { teamName: "crew", workerName: "one" });
-    expect(text).toContain("(20 of 60)");
+    expect(text).toContain('"total":60');
     expect(recordsIn(text)).toEqual(mail("one").slice(-20));
   });
 });

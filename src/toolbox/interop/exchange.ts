@@ -47,7 +47,7 @@ export function sendMessage(project: Project, message: Addressed & { content: st
 export function readResults(
   project: Project,
   { source, status, limit }: Selection & { status?: string | undefined },
-): string {
+): ToolOutput {
   const folder = interopPath(project, "tasks");
   const { records, skipped } = readRecords(folder, JSON_FILE, TASK);
   const tasks = records
@@ -57,13 +57,13 @@ export function readResults(
     // The context may be large, but whoever takes the task on has to find it.
     return shortened(context ? { ...task, contextIn: file } : task, ["result"], RESULT_CHARS, file);
   });
-  return listing(`Tasks in ${folder}`, shown, tasks.length, skipped);
+  return listing(folder, shown, tasks.length, skipped);
 }
 
 export async function readMessages(
   project: Project,
   { source, unreadOnly, limit, markAsRead }: Selection & { unreadOnly: boolean; markAsRead: boolean },
-): Promise<string> {
+): Promise<ToolOutput> {
   const folder = interopPath(project, "messages");
   const { records, skipped } = readRecords(folder, JSON_FILE, MESSAGE);
   const messages = records
@@ -73,8 +73,7 @@ export async function readMessages(
   const toMark = shown.filter(({ value }) => markAsRead && !value.read);
   for (const { file } of toMark) await withLock(file, project.signal, () => markRead(file));
   const values = shown.map(({ value }) => value);
-  const list = listing(`Messages in ${folder}`, values, messages.length, skipped);
-  return toMark.length > 0 ? `${list}\n\nMarked ${toMark.length} as read.` : list;
+  return listing(folder, values, messages.length, skipped, toMark.length);
 }
 
 function markRead(file: string): void {

@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../text/message.ts";
 import { isRecord } from "../../text/record.ts";
+import type { ToolOutput } from "../../tools/tool.ts";
 import { setAside } from "../omc/files.ts";
 import { inspect, type JsonObject, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
@@ -53,13 +54,13 @@ export async function sendMail(project: Project, mail: Mail): Promise<string> {
 export function readMail(
   project: Project,
   { teamName, workerName, limit }: { teamName: string; workerName: string; limit: number },
-): string {
+): ToolOutput {
   const file = mailboxFile(project, teamName, workerName);
   const messages = readMailbox(file, workerName).messages.filter(isRecord);
   const shown = messages
     .slice(-limit)
     .map(({ notified_at, ...message }) => shortened(message, ["body"], BODY_CHARS, file));
-  return listing(`The latest messages in ${file}`, shown, messages.length);
+  return listing(file, shown, messages.length);
 }
 
 async function deliver(project: Project, mail: Mail, worker: string): Promise<string> {

@@ -2,9 +2,10 @@ import { join } from "node:path";
 import type * as z from "zod";
 import { clipped } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
+import type { ToolOutput } from "../../tools/tool.ts";
+import { dataOutput } from "../omc/data.ts";
 import { DamagedFile, namesIn } from "../omc/files.ts";
-import { type JsonObject, jsonText, readJson } from "../omc/json.ts";
-import { section } from "../omc/section.ts";
+import { type JsonObject, readJson } from "../omc/json.ts";
 
 export interface Stored<Value> {
   records: { file: string; value: Value }[];
@@ -35,11 +36,21 @@ export function readRecords<Value>(folder: string, wanted: RegExp, schema: z.Zod
   return stored;
 }
 
-/** A line of JSON for each record shown, so that no text in one can pass for another record. */
-export function listing(title: string, shown: JsonObject[], total: number, skipped: readonly string[] = []): string {
-  const lines = shown.map((record) => jsonText(record));
-  const [list = `${title}: none.`] = section(title, lines, lines.length, total);
-  return [list, ...section("Skipped", skipped)].join("\n\n");
+/** The records shown, how many there are, and the file or folder that they come from. */
+export function listing(
+  from: string,
+  records: JsonObject[],
+  total: number,
+  skipped: string[] = [],
+  marked = 0,
+): ToolOutput {
+  return dataOutput({
+    records,
+    total,
+    from,
+    skipped: skipped.length > 0 ? skipped : undefined,
+    markedAsRead: marked || undefined,
+  });
 }
 
 /** The record with those fields cut to `length`. If any was, it names the file with the full text. */

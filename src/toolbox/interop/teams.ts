@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../text/message.ts";
+import type { ToolOutput } from "../../tools/tool.ts";
 import { pathIn } from "../omc/confine.ts";
 import { namesIn } from "../omc/files.ts";
 import type { JsonObject } from "../omc/json.ts";
@@ -14,7 +15,7 @@ const TASK = z.looseObject({ id: z.union([z.string(), z.number()]), subject: z.s
 
 export type Team = z.output<typeof TEAM>;
 
-export function listTeams(project: Project): string {
+export function listTeams(project: Project): ToolOutput {
   const teams = namesIn(teamPath(project), "folders").map((name): JsonObject => {
     try {
       const { task, workers, agent_type, created_at } = readTeam(project, name);
@@ -31,13 +32,13 @@ export function listTeams(project: Project): string {
       return { name, unreadable: messageOf(error) };
     }
   });
-  return listing(`Teams in ${teamPath(project)}`, teams, teams.length);
+  return listing(teamPath(project), teams, teams.length);
 }
 
 export function readTeamTasks(
   project: Project,
   { teamName, status, limit }: { teamName: string; status?: string | undefined; limit: number },
-): string {
+): ToolOutput {
   const folder = teamPath(project, teamName, "tasks");
   const { records, skipped } = readRecords(folder, /^task-\d+\.json$/, TASK);
   const tasks = records
@@ -46,7 +47,7 @@ export function readTeamTasks(
   const shown = tasks
     .slice(0, limit)
     .map(({ file, value }) => shortened(value, ["description", "result"], TEXT_CHARS, file));
-  return listing(`Tasks in ${folder}`, shown, tasks.length, skipped);
+  return listing(folder, shown, tasks.length, skipped);
 }
 
 /** Reads a team from its manifest, or else from its older config. Throws if neither can be read. */
