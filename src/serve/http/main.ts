@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { type AddressInfo, Server } from "node:net";
+import type { AddressInfo } from "node:net";
 import { parse } from "node:path";
 import type { Origin } from "../../config/origin.ts";
 import { Deadline } from "../../time/deadline.ts";
 import { settlesWithin, sleep } from "../../time/wait.ts";
+import { portCloser } from "./close-port.ts";
 import { Service } from "./service.ts";
 
 /** Longer than proxies keep an idle connection, so that they never send on one that is being closed. */
@@ -21,6 +22,7 @@ export async function serveHttp(config: string | undefined, origin: Origin, host
   // The folder may be deleted while we run, and no thread can start in a folder that is gone.
   process.chdir(parse(origin.cwd).root);
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE_MS, headersTimeout: HEADERS_MS }, service.handle);
+  const closePort = portCloser(server);
   await once(server.listen({ host, port, backlog: 4096 }), "listening");
   server.on("error", (error) => origin.warn(`a connection could not be accepted: ${error.message}`));
   // One upstream's oddity must not end the others' work.
@@ -40,8 +42,7 @@ export async function serveHttp(config: string | undefined, origin: Origin, host
   service.isDraining = true;
   const notice = new Deadline(service.isBalanced ? NOTICE_MS : 0);
   while (!notice.hasExpired && signals < 2) await sleep(POLL_MS);
-  // The HTTP server's own close() would also cut idle connections, on which a request may be on its way.
-  Server.prototype.close.call(server);
+  await closePort();
   const deadline = new Deadline(service.config.settings.limits.drainMs);
   do await sleep(POLL_MS);
   while (service.windDown() && !deadline.hasExpired && signals < 2);
