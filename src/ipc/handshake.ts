@@ -1,9 +1,8 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
-import { existsSync, linkSync, readFileSync, rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import type { Origin } from "../config/origin.ts";
-import { replaceFile } from "../disk/replace.ts";
+import { createOnce } from "../disk/create-once.ts";
 import { runFolder } from "./addresses.ts";
 
 // A named pipe on Windows is open to every user, and anyone can take over a dead socket's name. So each end proves
@@ -14,7 +13,7 @@ const BYTES = 32;
 /** Resolves once the other end has proved itself. Otherwise it closes the socket, and rejects. */
 export async function shakeHands(socket: Socket, origin: Origin, role: "client" | "server"): Promise<void> {
   try {
-    const secret = secretOf(origin);
+    const secret = createOnce(join(runFolder(origin), "secret"), () => randomBytes(BYTES).toString("hex"));
     const ours = randomBytes(BYTES);
     socket.write(ours);
     const theirs = await read(socket);
@@ -44,21 +43,4 @@ async function read(socket: Socket): Promise<Buffer> {
       socket.on("readable", wake).on("close", wake);
     });
   }
-}
-
-function secretOf(origin: Origin): Buffer {
-  const file = join(runFolder(origin), "secret");
-  if (!existsSync(file)) {
-    const draft = `${file}.${process.pid}`;
-    replaceFile(draft, randomBytes(BYTES).toString("hex"), { mode: 0o600 });
-    try {
-      // Unlike a rename, a link fails if another process was first.
-      linkSync(draft, file);
-    } catch (error) {
-      if (!existsSync(file)) throw error;
-    } finally {
-      rmSync(draft);
-    }
-  }
-  return readFileSync(file);
 }

@@ -1,9 +1,9 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
-import { existsSync, linkSync, readFileSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { ConfigError } from "../../../config/error.ts";
-import { replaceFile } from "../../../disk/replace.ts";
+import { createOnce } from "../../../disk/create-once.ts";
 import { Json } from "../../../wire/json.ts";
 import { QUESTIONS } from "../../../wire/protocol.ts";
 
@@ -75,20 +75,8 @@ function helloOf(params: Json): Json {
   return [whole, shorter].find(({ bytes }) => bytes.length <= MAX_HELLO_BYTES) ?? Json.EMPTY;
 }
 
-/** Of replicas that start together, the first to link its draft sets the key for all. */
 function sharedKey(file: string): Buffer {
-  if (!existsSync(file)) {
-    const draft = `${file}.${randomBytes(8).toString("hex")}`;
-    replaceFile(draft, randomBytes(KEY_BYTES), { mode: 0o600 });
-    try {
-      linkSync(draft, file);
-    } catch (error) {
-      if (!existsSync(file)) throw error;
-    } finally {
-      rmSync(draft);
-    }
-  }
-  const key = readFileSync(file);
+  const key = createOnce(file, () => randomBytes(KEY_BYTES));
   if (key.length < KEY_BYTES)
     throw new ConfigError(`${file} is damaged; delete it, and clients will start new sessions`);
   return key;

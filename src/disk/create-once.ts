@@ -1,0 +1,19 @@
+import { existsSync, linkSync, readFileSync, rmSync } from "node:fs";
+import { replaceFile } from "./replace.ts";
+
+/** The contents of an owner-only file, which is made if it is missing. Processes that race all get the same. */
+export function createOnce(file: string, contents: () => string | Uint8Array): Buffer {
+  if (!existsSync(file)) {
+    const draft = `${file}.${process.pid}-${Math.random().toString(36).slice(2)}`;
+    replaceFile(draft, contents(), { mode: 0o600 });
+    try {
+      // Unlike a rename, a link fails if another process was first.
+      linkSync(draft, file);
+    } catch (error) {
+      if (!existsSync(file)) throw error;
+    } finally {
+      rmSync(draft);
+    }
+  }
+  return readFileSync(file);
+}
