@@ -1,9 +1,9 @@
 // Runs the sections named as arguments, or all of them, and prints Markdown. A wrong answer of ours ends the run.
-// With --write, a full run also goes into docs/benchmarks.md and docs/benchmark.svg.
+// With --write, each section also goes into docs/benchmarks.md.
 import { arch, cpus, loadavg, release, totalmem, type } from "node:os";
 import { IDENTITY } from "../src/wire/protocol.ts";
 import { rankingReport } from "./ranking/report.ts";
-import { handWritten, writePage } from "./report/page.ts";
+import { aroundSection, writeChart, writeSection } from "./report/page.ts";
 import { commands } from "./sections/commands.ts";
 import { interfaces } from "./sections/interfaces.ts";
 import { memory } from "./sections/memory.ts";
@@ -32,6 +32,9 @@ const SECTIONS = new Map<string, () => string | Promise<string>>([
   ["ranking", () => `## Search ranking\n\n${rankingReport()}`],
 ]);
 
+/** The sections that the chart is drawn from. */
+const CHARTED = ["startup", "memory", "relay"];
+
 const write: boolean = process.argv.includes("--write");
 const asked: string[] = process.argv.slice(2).filter((argument) => argument !== "--write");
 const unknown: string[] = asked.filter((name) => !SECTIONS.has(name));
@@ -39,28 +42,26 @@ if (unknown.length > 0) {
   console.error(`No such section: ${unknown.join(", ")}. The sections are: ${[...SECTIONS.keys()].join(", ")}.`);
   process.exit(2);
 }
-if (write && asked.length > 0) {
-  console.error("--write replaces the whole report, so it takes no section names.");
-  process.exit(2);
-}
+const chosen = [...SECTIONS].filter(([name]) => asked.length === 0 || asked.includes(name));
 // A page without its markers should fail before the run, not after it.
-if (write) handWritten();
+if (write) for (const [name] of chosen) aroundSection(name);
 // Exiting removes the scratch homes, and closes the pipes on which every contender waits.
 process.on("SIGINT", () => process.exit(130));
 
-const report: string[] = [`mcp-facade ${IDENTITY.version} on ${machine()}`];
-console.log(report[0]);
-for (const [name, section] of SECTIONS) {
-  if (asked.length > 0 && !asked.includes(name)) continue;
+console.log(machine());
+if (write) writeSection("machine", machine());
+for (const [name, section] of chosen) {
   const start = performance.now();
-  report.push(await section());
-  console.log(`\n${report.at(-1)}`);
+  const load = `Load average at the start: ${loadavg()[0]?.toFixed(1)}.`;
+  const report = `${await section()}\n\n${load}`;
+  console.log(`\n${report}`);
   console.error(`(${name} took ${Math.round((performance.now() - start) / 1000)} s)`);
+  if (write) writeSection(name, report);
 }
-if (write) writePage(report.join("\n\n"));
+if (write && CHARTED.every((name) => chosen.some(([each]) => each === name))) writeChart();
 
 function machine(): string {
   const hardware = `${cpus()[0]?.model.trim()}, ${cpus().length} cores, ${Math.round(totalmem() / 2 ** 30)} GiB`;
   const system = `${type()} ${release()} ${arch()}, Node ${process.versions.node}`;
-  return `${hardware}; ${system}. Load average at the start: ${loadavg()[0]?.toFixed(1)}.`;
+  return `mcp-facade ${IDENTITY.version} on ${hardware}; ${system}.`;
 }

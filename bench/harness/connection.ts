@@ -61,8 +61,6 @@ export class Connection {
   private stderr = "";
   private failure: Reply | undefined;
   private heard = true;
-  /** What the program said at the handshake for the model to read. */
-  instructions = "";
 
   constructor(private readonly program: Program) {
     const { command, args, env, cwd } = program;
@@ -101,20 +99,12 @@ export class Connection {
   async initialize(): Promise<void> {
     const modern = this.program.era === "modern";
     const hello = { protocolVersion: LEGACY_VERSION, capabilities: {}, clientInfo: CLIENT_INFO };
-    const { instructions } = await this.request<{ instructions?: string }>(
-      modern ? "server/discover" : "initialize",
-      modern ? {} : hello,
-    );
-    this.instructions = instructions ?? "";
+    await this.request(modern ? "server/discover" : "initialize", modern ? {} : hello);
     if (!modern) this.send({ method: "notifications/initialized" });
   }
 
-  async definitions(): Promise<ToolDefinition[]> {
-    return (await this.request<{ tools: ToolDefinition[] }>("tools/list", {})).tools;
-  }
-
   async listTools(): Promise<string[]> {
-    return (await this.definitions()).map((tool) => tool.name);
+    return (await this.request<{ tools: ToolDefinition[] }>("tools/list", {})).tools.map((tool) => tool.name);
   }
 
   async result(call: ToolCall): Promise<ToolResult> {

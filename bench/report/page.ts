@@ -6,23 +6,25 @@ import { chart } from "./chart.ts";
 import { headlines } from "./headlines.ts";
 
 const PAGE: string = join(ROOT, "docs/benchmarks.md");
-const START = "<!-- The benchmark writes from here. -->";
-const END = "<!-- The benchmark writes up to here. -->";
 
-/** Puts the report between the page's markers, one heading level down, and draws the chart. */
-export function writePage(report: string): void {
-  const [before, after] = handWritten();
-  const image = "![Start-up, memory, a small call and an 8 MB result, as ratios to a direct connection](benchmark.svg)";
-  writeFileSync(join(ROOT, "docs/benchmark.svg"), chart(headlines));
-  writeFileSync(PAGE, `${before}${START}\n\n${image}\n\n${report.replace(/^##/gm, "###")}\n\n${END}${after}`);
+/** Puts a section's report between its markers on the page, one heading level down. */
+export function writeSection(name: string, report: string): void {
+  const [before, after] = aroundSection(name);
+  writeFileSync(PAGE, `${before}\n\n${report.replace(/^##/gm, "###")}\n\n${after}`);
   // The linter checks the layout of Markdown too.
   execSync("npx biome format --write docs/benchmarks.md", { cwd: ROOT, stdio: "ignore" });
 }
 
-/** The page before and after the markers. Throws if it lacks them. */
-export function handWritten(): [string, string] {
+export function writeChart(): void {
+  writeFileSync(join(ROOT, "docs/benchmark.svg"), chart(headlines));
+}
+
+/** The page up to a section's marker, and from the next marker on. Throws if it lacks them. */
+export function aroundSection(name: string): [string, string] {
   const page = readFileSync(PAGE, "utf8");
-  const [start, end] = [page.indexOf(START), page.indexOf(END)];
-  if (start === -1 || end < start) throw new Error(`${PAGE} must hold the lines ${START} and ${END}`);
-  return [page.slice(0, start), page.slice(end + END.length)];
+  const marker = `<!-- ${name} -->`;
+  const start = page.indexOf(marker) + marker.length;
+  const end = page.indexOf("<!--", start);
+  if (!page.includes(marker) || end === -1) throw new Error(`${PAGE} must hold ${marker}, and another marker after it`);
+  return [page.slice(0, start), page.slice(end)];
 }

@@ -6,8 +6,6 @@ export type Call = (tool: string, args: Record<string, unknown>) => Promise<stri
 export interface Task {
   name: string;
   data: string;
-  /** What the model has to look for before it can use the gateway, and the tool that it must find. */
-  searches: Record<string, string>;
   /** With the narrowest calls that the servers offer. The code here stands for the model's reading. */
   plain(call: Call): Promise<string[]>;
   /** It looks at one record first, since nobody writes a query for data of unknown shape. */
@@ -18,7 +16,6 @@ export const INCIDENTS: string = JSON.stringify(incidents);
 export const LOG = `${logLines.join("\n")}\n`;
 export const GRAPH: string = services.map((entity) => JSON.stringify({ type: "entity", ...entity })).join("\n");
 
-const READ = { "read a text file": "files__read_text_file" };
 const JOIN = `const incidents = await call("files__read_text_file", { path: "incidents.json" });
 const open = incidents.filter((incident) => incident.state === "open");
 const { entities } = await call("memory__open_nodes", { names: open.map((incident) => incident.service) });
@@ -28,7 +25,6 @@ export const TASKS: Task[] = [
   {
     name: "Services with no on-call rota (`select`)",
     data: `${services.length} records, ${kilobytes(GRAPH)}`,
-    searches: { "read the knowledge graph": "memory__read_graph" },
     async plain(call) {
       const entities: Entity[] = JSON.parse(await call("memory__read_graph", {})).entities;
       return entities.filter((entity) => !observation(entity, "on-call")).map(({ name }) => name);
@@ -43,7 +39,6 @@ export const TASKS: Task[] = [
   {
     name: "Owners of the open incidents (`facade__run`)",
     data: `${incidents.length} records, ${kilobytes(INCIDENTS)}, and the above`,
-    searches: { ...READ, "get knowledge graph nodes by name": "memory__open_nodes" },
     async plain(call) {
       const all: Incident[] = JSON.parse(await call("files__read_text_file", { path: "incidents.json" }));
       const open = all.filter(({ state }) => state === "open");
@@ -62,7 +57,6 @@ export const TASKS: Task[] = [
   {
     name: "The error in a log (`facade__result`)",
     data: `${logLines.length.toLocaleString("en")} lines, ${kilobytes(LOG)}`,
-    searches: READ,
     async plain(call) {
       const log = await call("files__read_text_file", { path: "service.log" });
       return log.split("\n").filter((line) => line.includes("ERROR"));

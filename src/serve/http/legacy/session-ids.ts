@@ -4,6 +4,7 @@ import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { ConfigError } from "../../../config/error.ts";
 import { createOnce } from "../../../disk/create-once.ts";
+import { replaceFile } from "../../../disk/replace.ts";
 import { Json } from "../../../wire/json.ts";
 import { QUESTIONS } from "../../../wire/protocol.ts";
 
