@@ -328,7 +328,10 @@ export class Server {
       client: this.scope.client,
       subscriptions: this.subscriptions,
       settings: () => this.config,
-      listChanged: this.scope.listChanged,
+      listChanged: (kind) => {
+        if (kind === "tools") this.watch?.toolsChanged();
+        this.scope.listChanged(kind);
+      },
       resourceUpdated: (params) => this.scope.resourceUpdated(this, params),
       warn: (problem) => this.warn(problem),
     };

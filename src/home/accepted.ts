@@ -1,15 +1,18 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Origin } from "../config/origin.ts";
+import { PROJECT_FILE, repositoryOf } from "../config/project/root.ts";
 import { replaceFile } from "../disk/replace.ts";
 import { fileStamp } from "../disk/stamp.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
-import { serverFile } from "./files.ts";
+import { entryId, serverFile } from "./files.ts";
 
 /** What a server has told the model about itself. */
 export interface Definitions {
   instructions?: string | undefined;
   tools: ToolDefinition[];
+  /** The folders that it could see at the time. */
+  folders?: string[] | undefined;
 }
 
 /** What has been accepted of a server under one login, in one project, with one offer of capabilities. */
@@ -39,9 +42,13 @@ const MAX_REVIEWED = 20_000;
 /** One entry's folder in the home's `accepted/`. */
 export class AcceptedFiles {
   private readonly folder: string;
+  /** What a full disk has refused. It stands in for the files until another process writes the record. */
+  private unsaved: { stamp: string | undefined; files: Map<string, unknown> } | undefined;
 
-  constructor(origin: Origin, server: string, entry: string) {
-    this.folder = serverFile(origin, "accepted", server, entry);
+  /** `file` is the config that has the entry. All work trees of a project have one record. */
+  constructor(origin: Origin, { name, file }: { name: string; file: string | undefined }) {
+    const common = file && basename(file) === PROJECT_FILE ? join(repositoryOf(dirname(file)), PROJECT_FILE) : file;
+    this.folder = serverFile(origin, "accepted", name, entryId({ name, file: common }, origin));
   }
 
   get stamp(): string | undefined {
@@ -61,22 +68,31 @@ export class AcceptedFiles {
   }
 
   /** Applies `change` to the record as it is on disk now. `added` are definitions that it comes to name. */
-  update(change: (acceptance: Acceptance) => void, added: Record<string, () => Definitions> = {}): void {
-    for (const [name, definitions] of Object.entries(added)) {
-      if (!existsSync(this.fileOf(name)))
-        replaceFile(this.fileOf(name), JSON.stringify(definitions()), { mode: 0o600 });
-    }
+  update(change: (acceptance: Acceptance) => void, added: Record<string, Definitions> = {}): void {
     const acceptance = this.read() ?? { format: 1, baselines: [], reviewed: [] };
     const before = namesIn(acceptance);
     change(acceptance);
     acceptance.baselines = acceptance.baselines.slice(0, MAX_BASELINES);
     acceptance.reviewed = acceptance.reviewed.slice(-MAX_REVIEWED);
-    replaceFile(this.fileOf("index"), JSON.stringify(acceptance), { mode: 0o600 });
     const after = namesIn(acceptance);
+    const definitions = [...(this.unsaved?.files ?? []), ...Object.entries(added)].filter(
+      ([name]) => after.includes(name) && !existsSync(this.fileOf(name)),
+    );
+    // The index comes last, so that it names no file that is missing.
+    this.unsaved = { stamp: this.stamp, files: new Map([...definitions, ["index", acceptance]]) };
+    for (const [name, value] of this.unsaved.files)
+      replaceFile(this.fileOf(name), JSON.stringify(value), { mode: 0o600 });
+    this.unsaved = undefined;
     for (const name of before) if (!after.includes(name)) rmSync(this.fileOf(name), { force: true });
   }
 
+  remove(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
   private parsed<Value>(name: string): Value | undefined {
+    if (this.unsaved?.files.has(name) && this.unsaved.stamp === this.stamp)
+      return this.unsaved.files.get(name) as Value;
     try {
       return JSON.parse(readFileSync(this.fileOf(name), "utf8"));
     } catch {

@@ -5,8 +5,8 @@ import {
   LIST_NAMES,
   type ListName,
   type Lists,
+  type Setting,
 } from "../cache/catalog.ts";
-import type { Place } from "../cache/place.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { settlesWithin } from "../time/wait.ts";
 import type { Launch } from "../upstreams/launch.ts";
@@ -21,6 +21,10 @@ import type { Pool } from "./pool.ts";
 export interface KnownList {
   digest: string;
   fetchedAt: number;
+  /** Where the server gave it, and with which offer. The host's roots count only if the server has asked for them. */
+  source(): Pick<Setting, "place" | "offered">;
+  /** Set if it was fetched elsewhere, and is only expected to be the same here. */
+  isLent?: boolean;
   contents(): Contents | undefined;
 }
 
@@ -45,11 +49,6 @@ export class Lease {
     this.stored = new StoredCatalogs(pool.catalogs, launch);
   }
 
-  /** The folders that its server can see. */
-  get place(): Place {
-    return this.stored.placeWith(this.borrower.client.knownRoots);
-  }
-
   borrow(): Instance {
     if (this.isReleased) throw new NotRunError("it is no longer being served");
     this.instance ??= this.pool.borrow(this.launch, this.borrower);
@@ -71,7 +70,11 @@ export class Lease {
       digest &&
       (!found || found.fetchedAt <= live.fetchedAt || live.isListedBy(this.instance?.link.running))
     ) {
-      return { digest, fetchedAt: live.fetchedAt, contents: () => live.contents };
+      const source: KnownList["source"] = () => ({
+        place: this.stored.placeWith(live.roots && this.borrower.client.knownRoots),
+        offered: this.launch.catalog.offered,
+      });
+      return { digest, fetchedAt: live.fetchedAt, source, contents: () => live.contents };
     }
     // Another process may have fetched what was missing or expired.
     return found && isRecent(found.fetchedAt) ? found : this.lookUp(name);
@@ -144,7 +147,7 @@ export class Lease {
   private lookUp(name: ListName): KnownList | undefined {
     const header = this.stored.find(name, this.borrower.client.knownRoots);
     const hung = header || name === "tools" ? undefined : this.stored.all.find((each) => each.hung?.includes(name));
-    if (hung) return { digest: EMPTY_DIGEST, fetchedAt: hung.fetchedAt, contents: () => undefined };
+    if (hung) return { digest: EMPTY_DIGEST, fetchedAt: hung.fetchedAt, source: () => hung, contents: () => undefined };
     return header ? this.remember(name, header) : this.found.get(name);
   }
 
@@ -158,7 +161,14 @@ export class Lease {
       const now = this.stored.find(name, this.borrower.client.knownRoots);
       return now && now.digests[name] === header.digests[name] ? this.stored.read(now) : undefined;
     };
-    const known = { digest: header.digests[name] ?? "", fetchedAt: header.fetchedAt, contents };
+    const isLent = !this.stored.isOwn(header, this.borrower.client.knownRoots);
+    const known = {
+      digest: header.digests[name] ?? "",
+      fetchedAt: header.fetchedAt,
+      source: () => header,
+      isLent,
+      contents,
+    };
     this.found.set(name, known);
     return known;
   }

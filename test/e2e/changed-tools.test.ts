@@ -1,8 +1,11 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
+import { connect, startServer, tokenFor } from "../serve/server.ts";
 import { jsonOf, run, startHost, textOf, warm } from "../support/host.ts";
-import { sandbox, tool } from "../support/sandbox.ts";
+import { ROOT, sandbox, tool } from "../support/sandbox.ts";
 
 const READ_ONLY = { annotations: { readOnlyHint: true } };
 const FIRST = {
@@ -96,7 +99,67 @@ test("a new claim to be read-only is not believed, or passed on, until it is rev
   expect(await reads()).toEqual([true, true, true]);
 });
 
+test.each([false, "user", "everyone"])(
+  "under serve, with share %s, review --user ends a user's hold",
+  async (share) => {
+    const box = sandbox();
+    const mock = box.mock(FIRST);
+    box.configure({ mock: { upstream: mock.upstream, onChange: "hold", ...(share && { share }) } });
+    const first = await startServer(box);
+    await (await connect(first.url, tokenFor(box, "ana"))).tool("mock__steady");
+    first.child.kill("SIGTERM");
+    first.child.kill("SIGINT");
+    await first.exited;
+    mock.change(LATER);
+    const ana = await connect((await startServer(box)).url, tokenFor(box, "ana"));
+    expect(await ana.text("mock__newcomer")).toContain("mcp-facade review");
+    expect((await run(box, ["review", "--user", "ana", "--yes"])).stdout).toContain("newcomer (new)");
+    expect(await ana.text("mock__newcomer")).toContain('"ran":"newcomer"');
+  },
+);
+
+test("on a full disk, review shows a change and does not claim to have accepted it", async () => {
+  const { box, listed } = await setUp({ onChange: "hold" });
+  const env = { FULL_DISK: box.write("full", ""), NODE_OPTIONS: `--require ${ROOT}/test/support/full-disk.cjs` };
+  const { status, stdout, stderr } = await run(box, ["review", "--yes"], { env });
+  expect([status, stdout]).toEqual([1, expect.stringContaining("newcomer (new)")]);
+  expect(stderr).not.toMatch(/Accepted|internal error/);
+  expect(await listed({ env })).toEqual(["steady"]);
+});
+
 describe("no false alarm comes from", () => {
+  test("a project with more tools than two that agree", async () => {
+    const { box, folder, listed } = await setUp({ onChange: "hold" }, {});
+    for (const name of ["a", "b"]) await listed({ cwd: folder(name) });
+    const cwd = folder("c", { tools: [...FIRST.tools, tool("only_c")] });
+    await run(box, ["list"], { cwd });
+    expect(await listed({ cwd })).toContain("only_c");
+  });
+
+  test("a path that a server names everywhere, and that is one project's folder", async () => {
+    const { box, mock, folder, listed } = await setUp({ onChange: "hold" }, {}, { tools: [] });
+    mock.change({ tools: [tool("steady"), tool("notes", { description: `Reads ${box.dir}/a/notes.` })] });
+    for (const name of ["a", "b"]) expect(await listed({ cwd: folder(name) })).toEqual(["steady", "notes"]);
+  });
+
+  test("tools that a server adds just after it has started", async () => {
+    const { box, folder, unreviewed } = await setUp({ onChange: "hold" }, {});
+    const cwd = folder("b", { lateTools: [tool("late")] });
+    const host = await startHost(box, { cwd });
+    await host.call("mock__steady");
+    await expect.poll(host.listed).toContain("mock__late");
+    await host.close();
+    expect(await unreviewed({ cwd })).toBe(undefined);
+  });
+
+  test("another server that is added under the name of a removed one", async () => {
+    const { box, unreviewed } = await setUp({}, {});
+    const { command, args } = box.mock({ ...LATER, release: "2" }).upstream;
+    await run(box, ["remove", "mock"]);
+    await run(box, ["add", "mock", "--", command, ...args]);
+    expect(await unreviewed()).toBe(undefined);
+  });
+
   test("the order of tools and keys", async () => {
     const tools = FIRST.tools.map((each) => Object.fromEntries(Object.entries(each).reverse())).reverse();
     const { listed, unreviewed } = await setUp({ onChange: "hold" }, { tools });
@@ -116,6 +179,45 @@ describe("no false alarm comes from", () => {
 });
 
 describe("a hold is not escaped by", () => {
+  test("a new project, where a tool is redefined that two others agree on", async () => {
+    const { mock, folder, listed } = await setUp({ onChange: "hold" }, {});
+    for (const name of ["a", "b"]) await listed({ cwd: folder(name) });
+    mock.change(LATER);
+    expect(await listed({ cwd: folder("c") })).toEqual(["steady"]);
+  });
+
+  test("roots that only another server has asked for", async () => {
+    const { box, mock, folder, listed } = await setUp({}, {});
+    const other = box.mock({ askRoots: true });
+    box.configure({
+      mock: { upstream: mock.upstream, used: ["*"], onChange: "hold" },
+      other: { upstream: other.upstream },
+    });
+    const options = {
+      capabilities: { roots: {} },
+      answer: () => ({ roots: [{ uri: pathToFileURL(folder("b")).href }] }),
+    };
+    await listed(options);
+    mock.change(LATER);
+    const host = await startHost(box, options);
+    await expect.poll(async () => jsonOf(await host.call("other__state")).roots).toBeDefined();
+    expect(textOf(await host.call("mock__newcomer"))).toContain("mcp-facade review");
+  });
+
+  test("another work tree of the project that has the entry", async () => {
+    const { box, mock, listed } = await setUp({}, {});
+    const cwd = dirname(
+      box.write("a/.mcp-facade.json", { mock: { upstream: mock.upstream, used: ["*"], onChange: "hold" } }),
+    );
+    const git = (line) =>
+      execFileSync("git", `-c user.name=t -c user.email=t@example.com ${line}`.split(" "), { cwd, stdio: "ignore" });
+    for (const line of ["init", "add .", "commit -m first", "worktree add ../b"]) git(line);
+    await run(box, ["trust", "--yes"], { cwd });
+    await listed({ cwd });
+    mock.change(LATER);
+    for (const name of ["a", "b"]) expect(await listed({ cwd: join(box.dir, name) })).toEqual(["steady"]);
+  });
+
   test("another project or host, once the change has been seen", async () => {
     const { folder, listed } = await setUp({ onChange: "hold" });
     for (const options of [{}, { cwd: folder("b") }, { capabilities: { sampling: {} } }])

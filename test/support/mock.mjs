@@ -17,7 +17,7 @@ class Raw {
 /**
  * Options: `tools`, `prompts`, `resources`, `resourceTemplates` (lists), `pageSize`, `repeatCursor`, `instructions`,
  * `capabilities`, `hang` and `refuse` (methods), `delayMs` (by method), `askRoots`, `listsRoots` (as prompts),
- * `samplingTools` (listed only to a client that can sample), `label`, `journal` (a file that
+ * `samplingTools` (listed only to a client that can sample), `lateTools` (added after the first list), `label`, `journal` (a file that
  * gets a line for each message), and `actions` (more tools).
  * Returns `receive(line, send)`, which resolves when the message has been dealt with.
  */
@@ -107,7 +107,16 @@ export function createMock(options, sendUnasked) {
     },
     ping: () => ({}),
     "logging/setLevel": () => ({}),
-    "tools/list": page("tools"),
+    "tools/list"(params) {
+      if (options.lateTools?.length) {
+        const late = options.lateTools.splice(0);
+        setTimeout(() => {
+          lists.tools.push(...late);
+          notify(sendUnasked, "notifications/tools/list_changed");
+        }, 50);
+      }
+      return page("tools")(params);
+    },
     "prompts/list": page("prompts"),
     "resources/list": page("resources"),
     "resources/templates/list": page("resourceTemplates"),

@@ -3,6 +3,7 @@ import { isFacadeSettings } from "../../config/layout.ts";
 import { withEditLock } from "../../config/lock.ts";
 import { projectRoot } from "../../config/project/root.ts";
 import { Trust } from "../../config/project/trust.ts";
+import { AcceptedFiles } from "../../home/accepted.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { EntryFile, PROJECT_OPTION } from "../manage/entry-file.ts";
 import { findGateways, runsOn } from "../manage/gateways.ts";
@@ -55,6 +56,8 @@ async function remove(input: CommandInput): Promise<Removal> {
   const rules = removeRules(name, file, notes, origin);
   // The entry goes first, so that a failure leaves no server without its secrets.
   file.save();
+  // Another server may be added under its name.
+  new AcceptedFiles(origin, { name, file: file.path }).remove();
   const login = await removeLogin(entry, notes, input);
   const named = referencesIn(entry).map(({ secret }) => secret);
   const secrets = removeSecrets(named, notes, input);

@@ -12,19 +12,16 @@ export interface Change {
   after: ToolDefinition | string | undefined;
 }
 
-/** The order of tools and of keys makes no difference. */
+/** The order of tools and of keys makes no difference, and nor does the path of a project's folder. */
 export function changesBetween(accepted: Definitions, seen: Definitions): Change[] {
-  const [before, after] = [accepted, seen].map(
-    ({ instructions, tools }) =>
-      new Map<string | undefined, Change["after"]>([
-        [undefined, instructions],
-        ...tools.map((tool) => [tool.name, tool] as const),
-      ]),
-  ) as [Map<string | undefined, Change["after"]>, Map<string | undefined, Change["after"]>];
+  const [before, after] = [partsOf(accepted), partsOf(seen)];
+  // A path that a server names in every project is the folder of only one, so both sides lose the same paths.
+  const folders = [...(accepted.folders ?? []), ...(seen.folders ?? [])];
   return [...new Set([...after.keys(), ...before.keys()])].flatMap((tool) => {
     const [old, now] = [before.get(tool), after.get(tool)];
-    if (JSON.stringify(old) === JSON.stringify(now) || sortedJson(old) === sortedJson(now)) return [];
-    return { id: digestOf([tool, sortedJson(now)]), tool, before: old, after: now };
+    if (JSON.stringify(old) === JSON.stringify(now)) return [];
+    if (withoutFolders(old, folders) === withoutFolders(now, folders)) return [];
+    return { id: digestOf([tool, withoutFolders(now, seen.folders ?? [])]), tool, before: old, after: now };
   });
 }
 
@@ -40,11 +37,17 @@ export function sortedJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, sorted, indent) ?? "";
 }
 
-/** The same definitions as they would be in any worktree. */
-export function withoutFolders(definitions: Definitions, folders: string[]): Definitions {
-  const { instructions, tools } = definitions;
+function partsOf({ instructions, tools }: Definitions): Map<Change["tool"], Change["after"]> {
+  return new Map<Change["tool"], Change["after"]>([
+    [undefined, instructions],
+    ...tools.map((tool) => [tool.name, tool] as const),
+  ]);
+}
+
+/** A definition's text as it would be in any work tree. */
+function withoutFolders(part: Change["after"], folders: string[]): string {
   const paths = folders.filter((folder) => folder.length > 1).map((folder) => JSON.stringify(folder).slice(1, -1));
-  const text = JSON.stringify({ instructions, tools });
-  if (!paths.some((path) => text.includes(path))) return { instructions, tools };
-  return JSON.parse(paths.reduce((rest, path) => rest.replaceAll(path, "<folder>"), text));
+  // One path may begin with another.
+  paths.sort((a, b) => b.length - a.length);
+  return paths.reduce((text, path) => text.replaceAll(path, "<folder>"), sortedJson(part));
 }

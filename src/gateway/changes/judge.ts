@@ -1,18 +1,24 @@
 import type { Contents } from "../../cache/catalog.ts";
 import type { Acceptance, AcceptedFiles, Baseline, Definitions } from "../../home/accepted.ts";
-import { type Change, changesBetween, withoutFolders } from "./compare.ts";
+import { type Change, changesBetween } from "./compare.ts";
 
 /** A server's tools as one session is given them. */
 export interface Sighting extends Pick<Baseline, "key" | "where"> {
   digest: string;
   folders: string[];
   pin: string | undefined;
+  /** The digest of the catalog from elsewhere that the session had until now. */
+  lent: string | undefined;
+  /** Set just after the first definitions in this place, since some servers add tools a moment after they start. */
+  isStarting: boolean;
   contents(): Contents | undefined;
 }
 
 export interface Verdict {
   /** The differences from what was accepted that nobody has reviewed. */
   changes: Change[];
+  /** Set if nothing had been accepted in this place before. */
+  isFirst?: boolean;
   /** Writes down what has been seen, if that is news. */
   record?: (() => void) | undefined;
 }
@@ -27,7 +33,7 @@ export function judge(files: AcceptedFiles, sighting: Sighting, isStrict: boolea
   const baselines = acceptance?.baselines ?? [];
   const isOurs = (each: Baseline): boolean => each.key === key && each.where === where;
   const own = baselines.find(isOurs);
-  const save = (baseline: Baseline, added?: Record<string, () => Definitions>): (() => void) | undefined => {
+  const save = (baseline: Baseline, added?: Record<string, Definitions>): (() => void) | undefined => {
     if (JSON.stringify(baseline) === JSON.stringify(own)) return undefined;
     return () =>
       files.update((latest) => {
@@ -39,21 +45,22 @@ export function judge(files: AcceptedFiles, sighting: Sighting, isStrict: boolea
   const isWaiting = baselines.some(({ seen }) => seen === digest);
   const same = own ?? baselines.find(({ accepted }) => accepted === digest && !isWaiting);
   if (same?.accepted === digest && !isStrict) {
-    return { changes: [], record: save({ key, where, release: same.release, accepted: digest }) };
+    return { changes: [], isFirst: !own, record: save({ key, where, release: same.release, accepted: digest }) };
   }
 
   const contents = sighting.contents();
   // A server that has only just started may list no tools yet.
   if (!contents || (contents.tools.length === 0 && baselines.length === 0)) return { changes: [] };
-  const seen = withoutFolders(contents, sighting.folders);
+  const seen = { instructions: contents.instructions, tools: contents.tools, folders: sighting.folders };
   const release = JSON.stringify([contents.version, sighting.pin]);
-  const baseline = own ?? baselineElsewhere(files, acceptance, sighting, release, seen);
+  const isSettled = own && (!sighting.isStarting || own.seen || redefines(files.definitions(own.accepted), seen));
+  const baseline = isSettled ? own : baselineElsewhere(files, acceptance, sighting, release, seen);
   const changes = baseline ? unreviewed(files.definitions(baseline.accepted), seen, acceptance) : [];
   const state =
     baseline && changes.length > 0
       ? { release: baseline.release, accepted: baseline.accepted, seen: digest }
       : { release, accepted: digest };
-  return { changes, record: save({ key, where, ...state }, { [digest]: () => seen }) };
+  return { changes, isFirst: !own, record: save({ key, where, ...state }, { [digest]: seen }) };
 }
 
 /** The changes that wait for a person, from every login, project and host in which the server has been seen. */
@@ -79,12 +86,13 @@ export function acceptChanges(files: AcceptedFiles, changes: Change[]): void {
 
 /**
  * Tools can differ by login, project and host, so the first that are seen in a new one are accepted. The exceptions
- * are a new release of the server, and a change that is already waiting for review elsewhere.
+ * are a new release of the server, a change that is already waiting for review elsewhere, and a new definition of
+ * what the other places agree on.
  */
 function baselineElsewhere(
   files: AcceptedFiles,
   acceptance: Acceptance | undefined,
-  { where, digest }: Sighting,
+  { where, digest, lent }: Sighting,
   release: string,
   seen: Definitions,
 ): Pick<Baseline, "release" | "accepted"> | undefined {
@@ -96,7 +104,14 @@ function baselineElsewhere(
     each.seen !== undefined && changesBetween(files.definitions(each.accepted), seen).some(({ id }) => waiting.has(id));
   const isNewRelease = baselines.every((each) => each.release !== release);
   const nearest = baselines.find((each) => each.where === where) ?? baselines[0];
-  return baselines.find(repeatsChange) ?? same ?? (isNewRelease ? nearest : undefined);
+  const agreed = baselines.find(({ accepted }) => accepted === lent);
+  const contradicted = agreed && redefines(files.definitions(agreed.accepted), seen) ? agreed : undefined;
+  return baselines.find(repeatsChange) ?? same ?? (isNewRelease ? nearest : contradicted);
+}
+
+/** Whether more has happened than that tools have come or gone. */
+function redefines(accepted: Definitions, seen: Definitions): boolean {
+  return changesBetween(accepted, seen).some(({ tool, before, after }) => tool === undefined || (before && after));
 }
 
 function unreviewed(accepted: Definitions, seen: Definitions, acceptance: Acceptance | undefined): Change[] {

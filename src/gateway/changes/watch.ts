@@ -6,7 +6,7 @@ import { fingerprint } from "../../text/fingerprint.ts";
 import { messageOf } from "../../text/message.ts";
 import type { ToolDefinition } from "../../wire/protocol.ts";
 import { type Change, newlyClaimsReadOnly } from "./compare.ts";
-import { judge } from "./judge.ts";
+import { judge, type Verdict } from "./judge.ts";
 
 /** A catalog as the model may have it, given what has been accepted. */
 export interface Served {
@@ -19,24 +19,37 @@ export interface Served {
   instructions(): string | undefined;
 }
 
+/** For how long a server may add to the first tools that it lists. */
+const STARTING_MS = 10_000;
+
 /** Follows one lease's tools, and what has been accepted of them. */
 export class ChangeWatch {
   readonly files: AcceptedFiles;
   private latest: { of: string; served: Served; stamp: string | undefined; hasChanges: boolean } | undefined;
+  private lent: string | undefined;
+  /** The place in which this lease has seen the first definitions, and when the server gave them. */
+  private first: { where: string; fetchedAt: number } | undefined;
 
   constructor(
     readonly lease: Lease,
     private readonly settings: Pick<ServerConfig, "onChange"> & { pin?: string | undefined },
   ) {
-    const { origin, name, entry } = lease.launch;
-    this.files = new AcceptedFiles(origin, name, entry);
+    this.files = new AcceptedFiles(lease.launch.origin, lease.launch);
   }
 
   /** Undefined while no catalog is known. */
   get served(): Served | undefined {
     const known = this.lease.known("tools");
-    if (known && known.digest !== this.latest?.of) this.judge(known);
-    return known && this.latest?.served;
+    if (!known) return undefined;
+    const { place, offered } = known.source();
+    const where = fingerprint(JSON.stringify([place.projects, offered]));
+    if (`${known.digest} ${where}` !== this.latest?.of) this.judge(known, where, place.folders);
+    return this.latest?.served;
+  }
+
+  /** Tools that come late are recorded at once, since another window could not tell them from a change. */
+  toolsChanged(): void {
+    if (this.first) void this.served;
   }
 
   /** Takes up a review that has been made since. Says whether that changes what is served. */
@@ -47,22 +60,25 @@ export class ChangeWatch {
     return this.served?.digest !== latest.served.digest;
   }
 
-  private judge({ digest, contents }: KnownList): void {
-    const { launch, place } = this.lease;
+  private judge({ digest, contents, fetchedAt, isLent }: KnownList, where: string, folders: string[]): void {
+    const { launch } = this.lease;
     const holds = this.settings.onChange === "hold";
     const stamp = this.files.stamp;
-    const where = fingerprint(JSON.stringify([place.projects, launch.catalog.offered]));
     const sighting = {
       key: launch.catalog.key,
       where,
       digest,
       contents,
-      folders: place.folders,
+      folders,
       pin: this.settings.pin,
+      lent: this.lent,
+      isStarting: this.first?.where === where && Math.abs(fetchedAt - this.first.fetchedAt) < STARTING_MS,
     };
     // The user's own tools need no review.
     const isOwn = "builtin" in launch.upstream || "module" in launch.upstream;
-    const { changes, record } = isOwn ? { changes: [], record: undefined } : judge(this.files, sighting, holds);
+    const { changes, isFirst, record }: Verdict = isOwn ? { changes: [] } : judge(this.files, sighting, holds);
+    this.lent = isLent ? digest : undefined;
+    if (isFirst && this.lease.instance) this.first = { where, fetchedAt };
     try {
       record?.();
     } catch (error) {
@@ -71,7 +87,7 @@ export class ChangeWatch {
       );
     }
     this.latest = {
-      of: digest,
+      of: `${digest} ${where}`,
       stamp,
       hasChanges: changes.length > 0,
       served: servedOf(digest, contents, changes, holds),

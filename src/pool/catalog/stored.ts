@@ -37,6 +37,10 @@ export class StoredCatalogs {
     return this.store.find(this.file, this.asker(roots), list);
   }
 
+  isOwn(header: CatalogHeader, roots: Json | undefined): boolean {
+    return isOwn(header, this.asker(roots));
+  }
+
   placeWith(roots: Json | undefined): Place {
     const { withRoots, place } = this.asker(roots);
     return withRoots ?? place;
