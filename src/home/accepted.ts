@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Origin } from "../config/origin.ts";
 import { PROJECT_FILE, repositoryOf } from "../config/project/root.ts";
+import { withBriefLock } from "../disk/brief-lock.ts";
 import { replaceFile } from "../disk/replace.ts";
 import { fileStamp } from "../disk/stamp.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
@@ -69,6 +70,14 @@ export class AcceptedFiles {
 
   /** Applies `change` to the record as it is on disk now. `added` are definitions that it comes to name. */
   update(change: (acceptance: Acceptance) => void, added: Record<string, Definitions> = {}): void {
+    withBriefLock(join(this.folder, "lock"), () => this.rewrite(change, added));
+  }
+
+  remove(): void {
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  private rewrite(change: (acceptance: Acceptance) => void, added: Record<string, Definitions>): void {
     const acceptance = this.read() ?? { format: 1, baselines: [], reviewed: [] };
     const before = namesIn(acceptance);
     change(acceptance);
@@ -84,10 +93,6 @@ export class AcceptedFiles {
       replaceFile(this.fileOf(name), JSON.stringify(value), { mode: 0o600 });
     this.unsaved = undefined;
     for (const name of before) if (!after.includes(name)) rmSync(this.fileOf(name), { force: true });
-  }
-
-  remove(): void {
-    rmSync(this.folder, { recursive: true, force: true });
   }
 
   private parsed<Value>(name: string): Value | undefined {

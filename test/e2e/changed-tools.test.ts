@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
@@ -117,6 +117,16 @@ test.each([false, "user", "everyone"])(
     expect(await ana.text("mock__newcomer")).toContain('"ran":"newcomer"');
   },
 );
+
+test("windows that start together lose none of each other's records", async () => {
+  const { box, folder } = await setUp({ used: [] }, {});
+  const folders = [..."abcde"].map((name) => folder(name, { tools: [tool(name)] }));
+  const hosts = await Promise.all(folders.map((cwd) => startHost(box, { cwd })));
+  await Promise.all(hosts.map((host) => host.call("mock__unknown")));
+  const accepted = join(box.home, "accepted");
+  const index = readFileSync(join(accepted, readdirSync(accepted)[0], "index.json"), "utf8");
+  expect(JSON.parse(index).baselines).toHaveLength(1 + folders.length);
+});
 
 test("on a full disk, review shows a change and does not claim to have accepted it", async () => {
   const { box, listed } = await setUp({ onChange: "hold" });
