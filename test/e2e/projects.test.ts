@@ -137,6 +137,30 @@ test("a project's file with a mistake opens nothing", async () => {
   expect(stdout + stderr).not.toContain("private");
 });
 
+test("a file that a window has only seen with a mistake opens nothing while it is saved anew", async () => {
+  const { production, staging, save, open } = setUp();
+  const file = save("<<<<<<< HEAD");
+  const host = await open();
+  for (const content of ["", { db: { upstream: staging.upstream } }]) {
+    save(content);
+    expect((await host.call("db__count")).isError).toBe(true);
+  }
+  save("<<<<<<< HEAD");
+  const second = await open();
+  expect(production.pids()).toEqual([]);
+  rmSync(file);
+  await expect.poll(async () => textOf(await second.call("db__count"))).toBe("1");
+});
+
+test("disable says when the project's server still runs, and list shows one that the project has disabled", async () => {
+  const { staging, save, command } = setUp();
+  save({ db: { upstream: staging.upstream }, own: { upstream: staging.upstream } });
+  await command(["trust", "--yes"]);
+  expect((await command(["disable", "db"])).stderr).toContain("mcp-facade disable db --project");
+  await command(["disable", "own", "--project"]);
+  expect((await command(["list"])).stdout).toMatch(/own +disabled/);
+});
+
 test("a server in the host's own project file hides the user's, for that host alone", async () => {
   const { box, open } = setUp({ $profiles: { "claude-code": {}, codex: {} } });
   const [claude, codex] = [await open("--profile", "claude-code"), await open("--profile", "codex")];

@@ -69,7 +69,11 @@ export class EntryFile {
     const names = this.layout.entries.map(({ key }) => key);
     const [meant] = nearest(name, names, 1);
     const isProjects = !this.isProject && EntryFile.ofProject(origin).named(name).length > 0;
-    const hint = isProjects ? " This project has: add --project." : meant ? ` Did you mean "${meant}"?` : "";
+    const hint = isProjects
+      ? " This project has one, which --project chooses."
+      : meant
+        ? ` Did you mean "${meant}"?`
+        : "";
     throw new ConfigError(`${this.path} has no server "${name}".${hint}`);
   }
 

@@ -46,6 +46,7 @@ async function run(isOn: boolean, input: CommandInput): Promise<number> {
   if (json) printJson(outcome);
   else print(`${names}: ${outcome.changed ? "" : "already "}${state} in ${where}.`);
   if (isOn) noteObstacles(outcome.servers, input);
+  else noteNamesakes(outcome.servers, input);
   return 0;
 }
 
@@ -70,6 +71,15 @@ function setInProfile(file: EntryFile, entry: JsonNode, profile: string, isOn: b
   else if (isOn) file.set([...path, -1], profile);
   else
     for (const [at, each] of [...listed.entries()].reverse()) if (each === profile) file.set([...path, at], undefined);
+}
+
+/** Disabling the user's server leaves a project's server of that name running. */
+function noteNamesakes(names: string[], { selection, origin }: CommandInput): void {
+  const { servers, project } = selectConfig(selection, origin);
+  for (const { name, file } of servers) {
+    if (project && file === project && names.some((each) => each.toLowerCase() === name.toLowerCase()))
+      note(`This project's own "${name}" is still served. To disable it: mcp-facade disable ${name} --project`);
+  }
 }
 
 /** Says why a server that is now enabled in one place is still not served here. */

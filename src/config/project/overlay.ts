@@ -28,8 +28,8 @@ export function overlay(user: Config, project: ProjectFile, isTrusted: (name: st
   config.facade = isFacadeOn ? adjust(user.facade, FACADE) : { ...user.facade, used: [], allow: [] };
   if (user.profiles) config.profiles = mergeProfiles(user.profiles, project, isTrusted("$profiles"));
   const userNames = namesIn(user);
-  for (const name of userNames.filter(isOff))
-    config.withheld.push({ name, state: "disabled", reason: `is disabled in ${path}.` });
+  const disabledHere = (name: string): Withheld => ({ name, state: "disabled", reason: `is disabled in ${path}.` });
+  config.withheld.push(...userNames.filter(isOff).map(disabledHere));
 
   const pending = [...project.proposals.keys()].filter((name) => !isTrusted(name));
   if (pending.length > 0)
@@ -40,6 +40,8 @@ export function overlay(user: Config, project: ProjectFile, isTrusted: (name: st
     if (entry.is === "broken") {
       if (isUsers || isProjectServerName(name)) config.broken.push({ name, problem: entry.problem });
       else config.warnings.push(entry.problem);
+    } else if (entry.is === "disabled") {
+      if (!isUsers && isProjectServerName(name)) config.withheld.push(disabledHere(name));
     } else if (entry.is === "server" && isTrusted(name)) {
       const inherited = { ...wideningOf(user.defaults ?? {}), ...defaults };
       // Its arguments name the same files in whichever folder of the project the host was opened.

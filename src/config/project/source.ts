@@ -28,17 +28,21 @@ export class Source<Value> {
   check(): boolean {
     const hasChanged = this.file.check();
     if (hasChanged) this.read();
-    if (this.file.content !== undefined || this.value === undefined || !this.isGone()) return hasChanged;
-    this.value = undefined;
+    if (this.file.content !== undefined || (this.value ?? this.problem) === undefined || !this.isGone())
+      return hasChanged;
+    this.value = this.problem = undefined;
     return true;
   }
 
   private read(): void {
     const { content } = this.file;
-    this.missingSince = this.problem = undefined;
+    this.missingSince = undefined;
     try {
       if (content instanceof ConfigError) throw content;
-      if (content && stripComments(content).trim()) this.value = this.parse(content);
+      // A mistake turns servers off, and the save that corrects it must not turn them on half-way.
+      if (!content || !stripComments(content).trim()) return;
+      this.value = this.parse(content);
+      this.problem = undefined;
     } catch (error) {
       if (!(error instanceof ConfigError)) throw error;
       this.problem = error.message;
