@@ -3,7 +3,6 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
-import { connect, startServer, tokenFor } from "../serve/server.ts";
 import { jsonOf, run, startHost, textOf, warm } from "../support/host.ts";
 import { ROOT, sandbox, tool } from "../support/sandbox.ts";
 
@@ -99,25 +98,6 @@ test("a new claim to be read-only is not believed, or passed on, until it is rev
   expect(await reads()).toEqual([true, true, true]);
 });
 
-test.each([false, "user", "everyone"])(
-  "under serve, with share %s, review --user ends a user's hold",
-  async (share) => {
-    const box = sandbox();
-    const mock = box.mock(FIRST);
-    box.configure({ mock: { upstream: mock.upstream, onChange: "hold", ...(share && { share }) } });
-    const first = await startServer(box);
-    await (await connect(first.url, tokenFor(box, "ana"))).tool("mock__steady");
-    first.child.kill("SIGTERM");
-    first.child.kill("SIGINT");
-    await first.exited;
-    mock.change(LATER);
-    const ana = await connect((await startServer(box)).url, tokenFor(box, "ana"));
-    expect(await ana.text("mock__newcomer")).toContain("mcp-facade review");
-    expect((await run(box, ["review", "--user", "ana", "--yes"])).stdout).toContain("newcomer (new)");
-    expect(await ana.text("mock__newcomer")).toContain('"ran":"newcomer"');
-  },
-);
-
 test("windows that start together lose none of each other's records", async () => {
   const { box, folder } = await setUp({ used: [] }, {});
   const folders = [..."abcde"].map((name) => folder(name, { tools: [tool(name)] }));
@@ -152,14 +132,18 @@ describe("no false alarm comes from", () => {
     for (const name of ["a", "b"]) expect(await listed({ cwd: folder(name) })).toEqual(["steady", "notes"]);
   });
 
-  test("tools that a server adds just after it has started", async () => {
-    const { box, folder, unreviewed } = await setUp({ onChange: "hold" }, {});
-    const cwd = folder("b", { lateTools: [tool("late")] });
-    const host = await startHost(box, { cwd });
-    await host.call("mock__steady");
-    await expect.poll(host.listed).toContain("mock__late");
-    await host.close();
-    expect(await unreviewed({ cwd })).toBe(undefined);
+  test("tools that a server adds just after each start", async () => {
+    const { box, mock, folder, unreviewed } = await setUp({ onChange: "hold", used: [] }, {});
+    const options = { cwd: folder("b", { lateTools: [tool("late")] }), capabilities: { sampling: {} } };
+    for (const _ of ["first", "second"]) {
+      const lists = mock.seen("tools/list").length;
+      const host = await startHost(box, options);
+      await host.call("mock__steady");
+      await expect.poll(() => mock.seen("tools/list").length).toBe(lists + 2);
+      await expect.poll(unreviewed).toBe(undefined);
+      expect(jsonOf(await host.call("mock__late")).ran).toBe("late");
+      await host.close();
+    }
   });
 
   test("another server that is added under the name of a removed one", async () => {

@@ -4,6 +4,7 @@ import { AcceptedFiles } from "../../home/accepted.ts";
 import type { KnownList, Lease } from "../../pool/lease.ts";
 import { fingerprint } from "../../text/fingerprint.ts";
 import { messageOf } from "../../text/message.ts";
+import type { Upstream } from "../../upstreams/upstream.ts";
 import type { ToolDefinition } from "../../wire/protocol.ts";
 import { type Change, newlyClaimsReadOnly } from "./compare.ts";
 import { judge, type Verdict } from "./judge.ts";
@@ -27,8 +28,8 @@ export class ChangeWatch {
   readonly files: AcceptedFiles;
   private latest: { of: string; served: Served; stamp: string | undefined; hasChanges: boolean } | undefined;
   private lent: string | undefined;
-  /** The place in which this lease has seen the first definitions, and when the server gave them. */
-  private first: { where: string; fetchedAt: number } | undefined;
+  /** The place in which this lease has seen the first definitions, and which process gave them when. */
+  private first: { where: string; upstream: Upstream; fetchedAt: number } | undefined;
 
   constructor(
     readonly lease: Lease,
@@ -47,9 +48,9 @@ export class ChangeWatch {
     return this.latest?.served;
   }
 
-  /** Tools that come late are recorded at once, since another window could not tell them from a change. */
+  /** A new list is judged at once. If this window asked no more, the record would keep one that was incomplete. */
   toolsChanged(): void {
-    if (this.first) void this.served;
+    if (this.latest) void this.served;
   }
 
   /** Takes up a review that has been made since. Says whether that changes what is served. */
@@ -64,6 +65,8 @@ export class ChangeWatch {
     const { launch } = this.lease;
     const holds = this.settings.onChange === "hold";
     const stamp = this.files.stamp;
+    const { first } = this;
+    const upstream = this.lease.instance?.link.running;
     const sighting = {
       key: launch.catalog.key,
       where,
@@ -72,13 +75,14 @@ export class ChangeWatch {
       folders,
       pin: this.settings.pin,
       lent: this.lent,
-      isStarting: this.first?.where === where && Math.abs(fetchedAt - this.first.fetchedAt) < STARTING_MS,
+      isStarting:
+        first?.where === where && first.upstream === upstream && Math.abs(fetchedAt - first.fetchedAt) < STARTING_MS,
     };
     // The user's own tools need no review.
     const isOwn = "builtin" in launch.upstream || "module" in launch.upstream;
     const { changes, isFirst, record }: Verdict = isOwn ? { changes: [] } : judge(this.files, sighting, holds);
     this.lent = isLent ? digest : undefined;
-    if (isFirst && this.lease.instance) this.first = { where, fetchedAt };
+    if (isFirst && upstream) this.first = { where, upstream, fetchedAt };
     try {
       record?.();
     } catch (error) {
