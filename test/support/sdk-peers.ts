@@ -37,7 +37,11 @@ export async function sdkServer(box, kind) {
   });
   const streams = [];
   const { origin } = await listen(async (request, response) => {
-    if (request.headers["mcp-method"] === "subscriptions/listen") streams.push(response);
+    if (request.headers["mcp-method"] === "subscriptions/listen") {
+      streams.push(response);
+      // A stream is slow to open, so that a call which doesn't wait for it gets there first.
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
     const gone = new AbortController();
     response.on("close", () => gone.abort());
     const body = request.method === "POST" ? await buffer(request) : undefined;

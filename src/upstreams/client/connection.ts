@@ -26,6 +26,8 @@ const TASK_CANCEL_MS = 400;
 export class Connection {
   /** The server's last request for roots, and whether a call was open to carry it to the host. */
   rootsQuestion: { answer: Promise<Json>; hadCall: boolean } | undefined;
+  /** Told which resources a modern server has agreed to report on. */
+  subscribed: ((uris: Json[]) => void) | undefined;
   private channel: Channel | undefined;
   private readonly peer: Peer<OpenCall>;
   /** By progress token, oldest first. */
@@ -247,6 +249,8 @@ export class Connection {
       // It may be a late word about another user's call.
       if (!call && this.context.launch.crossesUsers) return;
       if ((call || !taskId) && this.throttles.logs.admits()) this.callerFor(call)?.notify(method, params);
+    } else if (method === "notifications/subscriptions/acknowledged") {
+      this.subscribed?.(params.get("notifications")?.get("resourceSubscriptions")?.items() ?? []);
     } else if (method === "notifications/resources/updated") {
       this.throttles.updates.pass(params.get("uri")?.text, () => this.context.notification(method, params));
     } else {

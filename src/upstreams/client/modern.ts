@@ -23,6 +23,7 @@ import { readProfile, versionsNamedBy } from "./profile.ts";
 
 const MAX_INPUT_ROUNDS = 100;
 const EMPTY_ROUND_PAUSE_MS = 250;
+const ACKNOWLEDGEMENT_MS = 2000;
 const RELISTEN_MS = 1000;
 const MAX_RELISTEN_MS = 60_000;
 const CLIENT_INFO: Json = Json.of(IDENTITY);
@@ -31,12 +32,17 @@ const CLIENT_INFO: Json = Json.of(IDENTITY);
 export class ModernUpstream implements Upstream {
   /** By resource URI; the stream of list changes has the empty key. */
   private readonly streams = new Map<string, Cancellation>();
+  private readonly unacknowledged = new Map<string, () => void>();
 
   private constructor(
     private readonly connection: Connection,
     readonly profile: Profile,
     readonly objectionTo: Upstream["objectionTo"],
-  ) {}
+  ) {
+    connection.subscribed = (uris) => {
+      for (const uri of uris) this.unacknowledged.get(uri.string ?? "")?.();
+    };
+  }
 
   static async open(
     connection: Connection,
@@ -107,8 +113,13 @@ export class ModernUpstream implements Upstream {
     return closing;
   }
 
-  private subscribe(uri: string): Json {
-    if (!this.streams.has(uri)) void this.listen(uri, { resourceSubscriptions: [uri] });
+  /** Over HTTP the host's next call could overtake the stream, and the update that it causes would be lost. */
+  private async subscribe(uri: string): Promise<Json> {
+    if (this.streams.has(uri)) return Json.EMPTY;
+    const acknowledged = new Promise<void>((resolve) => this.unacknowledged.set(uri, resolve));
+    const ended = this.listen(uri, { resourceSubscriptions: [uri] });
+    await settlesWithin(Promise.race([acknowledged, ended]), ACKNOWLEDGEMENT_MS);
+    this.unacknowledged.delete(uri);
     return Json.EMPTY;
   }
 
