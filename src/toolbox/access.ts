@@ -30,7 +30,9 @@ export async function checkReadable(path: string, context: ToolContext, also: st
 /** Tells whether a path without links is, or lies in, what the gateway keeps to itself. */
 export function privateTest(origin: ToolOrigin): (realPath: string) => boolean {
   const places = PRIVATE_NAMES.map((name) => realPath(join(homeOf(origin), name)));
-  return (path) => places.some((place) => isWithin(place, path));
+  // A user of `serve` works in a folder of their own, which lies in the gateway's home.
+  const own = origin.cwd === join(origin.userHome, "neutral") ? realPath(origin.cwd) : undefined;
+  return (path) => places.some((place) => isWithin(place, path)) && !(own && isWithin(own, path));
 }
 
 export function needsApproval(why: string): Error {

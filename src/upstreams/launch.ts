@@ -5,7 +5,7 @@ import { buildStamp } from "../cache/derived.ts";
 import { placeOf } from "../cache/place.ts";
 import { childEnvironment, TARGET_NAMES } from "../config/environment.ts";
 import { inheritedFrom, withoutWindow } from "../config/inherited.ts";
-import type { Environment, Origin } from "../config/origin.ts";
+import { type Environment, type Origin, ownFolder } from "../config/origin.ts";
 import { secretsFiles } from "../config/secrets.ts";
 import type { ServerConfig, UpstreamConfig } from "../config/types.ts";
 import { expandUpstream } from "../config/variables.ts";
@@ -63,7 +63,10 @@ export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer
   const { name, file, share, pin } = server;
   const crossesUsers = share === "everyone" && session.user !== undefined;
   const given = crossesUsers ? withoutUser(session) : session;
-  const { capabilities: possible, legacyVersion } = share ? sharedOffer(share) : hostOffer;
+  const { capabilities: all, legacyVersion } = share ? sharedOffer(share) : hostOffer;
+  const isServedCode = session.user !== undefined && ("builtin" in server.upstream || "module" in server.upstream);
+  // The roots of a client of `serve` are folders of its own machine, and two users may name the same one.
+  const possible = isServedCode ? withoutRoots(all) : all;
   // A host shows views only for the tools in its list.
   const capabilities = showsViews(hostOffer.capabilities) && server.used.length > 0 ? possible : withoutViews(possible);
   const offer: Offer = { capabilities, legacyVersion };
@@ -73,7 +76,7 @@ export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer
   if (JSON.stringify(server.upstream).includes("${secret:")) secretsFiles(given).forEach(dependOn);
   const { upstream, secrets, commands } = expandUpstream(server, given);
   const child = "command" in upstream || "module" in upstream ? upstream : undefined;
-  const origin = child ? startingOrigin(given, child.cwd, share) : given;
+  const origin = child ? startingOrigin(given, child.cwd, share) : isServedCode ? servedToolboxOrigin(given) : given;
   const { env } = origin;
 
   const identity: unknown[] = [origin.user, upstream];
@@ -153,11 +156,25 @@ export function sharedEnvironment({ upstream, origin }: Launch): Environment {
 }
 
 /** A worktree can be deleted while its window is open. No other project's folder may take its place. */
-function startingOrigin(origin: Origin, ownFolder: string | undefined, share: ServerConfig["share"]): Origin {
-  const isNeutral = (share && share !== "project") || (!ownFolder && !existsSync(origin.cwd));
+function startingOrigin(origin: Origin, entryFolder: string | undefined, share: ServerConfig["share"]): Origin {
+  const isNeutral = (share && share !== "project") || (!entryFolder && !existsSync(origin.cwd));
   const cwd = isNeutral ? neutralFolder(origin) : origin.cwd;
   if (!share) return isNeutral ? { ...origin, cwd } : origin;
   return { ...origin, cwd, env: withoutWindow(origin.env, isNeutral ? undefined : cwd) };
+}
+
+/**
+ * Under `serve` the toolbox takes the user's folder for `~`, so that it finds none of the operator's notes, skills or
+ * transcripts, and no repository above that folder. What it starts inherits no more than any other server.
+ */
+function servedToolboxOrigin(origin: Origin): Origin {
+  const inheritEnv = [...TOOLBOX_SWITCHES, "OMC_PYTHON_LSP", "OMX_OMC_INTEROP_ENABLED", "OMX_OMC_INTEROP_MODE"];
+  const env = { ...childEnvironment({ command: "", inheritEnv }, origin).env, MCP_FACADE_HOME: origin.home };
+  return { ...origin, env, userHome: ownFolder(origin) };
+}
+
+function withoutRoots({ roots: _, ...rest }: ClientCapabilities): ClientCapabilities {
+  return rest;
 }
 
 function withoutUser(origin: Origin): Origin {

@@ -1,3 +1,5 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { extensionServer, TASKS } from "../support/extensions.ts";
 import { run } from "../support/host.ts";
@@ -154,4 +156,29 @@ test("the operator reviews a user's changed tools, and reads their log, with --u
   const log = async (user) => (await run(box, ["logs", "mock", "--user", user])).stdout;
   await expect.poll(() => log("ana")).toContain("her last words");
   expect(await log("bo")).not.toContain("her last words");
+});
+
+test.each([false, true])("the toolbox keeps to each user's folder (the home is a repository: %s)", async (isInGit) => {
+  const box = sandbox();
+  box.configure({ $profiles: { dev: {} }, box: { upstream: { builtin: "toolbox" }, profiles: ["dev"] } });
+  mkdirSync(join(box.dir, ".omc"));
+  box.write(".omc/notepad.md", "## Priority Context\nthe operator's note\n");
+  if (isInGit) box.write("facade-home/.git", "");
+  const { url } = await startServer(box, { env: { OPERATORS: "their-own" } });
+  // Neither client answers a question about its roots, and neither is asked one.
+  const options = { era: "modern", capabilities: { roots: {} } };
+  const [ana, bo] = await Promise.all(["ana", "bo"].map((user) => connect(url, tokenFor(box, user, "dev"), options)));
+  await ana.tool("box__notepad_write_priority", { content: "her note" });
+  expect(await ana.text("box__notepad_read", { workingDirectory: "." })).toContain("her note");
+  expect(await bo.text("box__notepad_read")).toContain("There is no notepad");
+  for (const workingDirectory of ["~", "..", box.home])
+    expect(await bo.text("box__notepad_read", { workingDirectory })).toContain("is in the gateway's home");
+
+  const code = "import os; open('a.js', 'w').write('greet(1)'); print(dict(os.environ))";
+  const printed = await ana.text("box__python_repl", { action: "execute", researchSessionID: "a", code });
+  expect(printed).toContain("PATH");
+  expect(printed).not.toContain("their-own");
+  const search = { pattern: "greet($A)", language: "javascript" };
+  expect(await ana.text("box__ast_grep_search", search)).toContain("a.js");
+  expect(await bo.text("box__ast_grep_search", search)).not.toContain("a.js");
 });
