@@ -1,4 +1,4 @@
-import { appendFileSync } from "node:fs";
+import { closeSync, openSync, writeSync } from "node:fs";
 import { ConfigError } from "../../config/error.ts";
 import type { TracedCall } from "../../gateway/gateway.ts";
 import { isErrorResult } from "../../gateway/results.ts";
@@ -15,6 +15,7 @@ export class AuditLog {
   private pending = "";
   private timer: NodeJS.Timeout | undefined;
   private isFailing = false;
+  private endsInHalfLine = false;
 
   /** `target` gives the file, "-" for stdout, or nothing. It throws a ConfigError if the file cannot be written now. */
   constructor(
@@ -22,14 +23,14 @@ export class AuditLog {
     private readonly warn: (message: string) => void,
   ) {
     try {
-      this.write("");
+      this.write();
     } catch (error) {
       throw new ConfigError(`the audit log cannot be written: ${messageOf(error)}`);
     }
   }
 
   record(user: string, profile: string | undefined, call: TracedCall): void {
-    if (call.ms === undefined || !this.target() || this.pending.length > MAX_PENDING_CHARS) return;
+    if (call.ms === undefined || !this.target()) return;
     const { server, tool, result, wasNotSent } = call;
     const outcome = wasNotSent ? "not_run" : !result ? "failed" : isErrorResult(result) ? "tool_error" : "ok";
     const time = new Date().toISOString();
@@ -45,20 +46,48 @@ export class AuditLog {
     this.timer = undefined;
     if (!this.pending) return;
     try {
-      // A write that failed may have left half a line.
-      this.write(this.isFailing ? `\n${this.pending}` : this.pending);
-      this.pending = "";
+      this.write();
       this.isFailing = false;
     } catch (error) {
       if (!this.isFailing) this.warn(`the audit log cannot be written, and is tried again: ${messageOf(error)}`);
       this.isFailing = true;
+      if (this.pending.length > MAX_PENDING_CHARS) this.giveUp();
     }
   }
 
-  private write(text: string): void {
+  close(): void {
+    this.flush();
+    this.giveUp();
+  }
+
+  /** The lines that can wait no longer go to stderr, so that none is lost. */
+  private giveUp(): void {
+    for (const line of this.pending.split("\n")) if (line) this.warn(`not in the audit log: ${line}`);
+    this.pending = "";
+  }
+
+  private write(): void {
     const target = this.target();
-    if (target === "-") process.stdout.write(text);
-    else if (target) appendFileSync(target, text, { mode: 0o600 });
+    if (target === "-") process.stdout.write(this.pending);
+    else if (target) this.append(target);
+    this.pending = "";
+  }
+
+  /** A disk can fill up in the middle of a write. Only the lines that it did not take whole then stay pending. */
+  private append(file: string): void {
+    const bytes = Buffer.from(this.endsInHalfLine ? `\n${this.pending}` : this.pending);
+    const descriptor = openSync(file, "a", 0o600);
+    let written = 0;
+    try {
+      while (written < bytes.length) written += writeSync(descriptor, bytes, written);
+    } finally {
+      if (written > 0) {
+        const whole = bytes.lastIndexOf("\n", written - 1) + 1;
+        this.endsInHalfLine = whole < written;
+        this.pending = bytes.toString("utf8", whole);
+      }
+      closeSync(descriptor);
+    }
   }
 }
 

@@ -77,8 +77,11 @@ export class Service {
     // The pool goes first, so that calls in flight are answered with the cause.
     await this.pool.close();
     await sleep(0);
-    this.audit.flush();
+    this.audit.close();
     await this.endpoint.closeWhere(() => true);
+    // Calls that waited for their user have ended only now.
+    await sleep(0);
+    this.audit.close();
   }
 
   readonly handle = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
