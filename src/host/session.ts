@@ -45,6 +45,8 @@ const MODERN_EXTENSIONS: ServerCapabilities = {
 
 export interface SessionOptions extends Pick<GatewayOptions, "pool" | "origin" | "config" | "checkConfig" | "single"> {
   outlet: Outlet;
+  /** Hears of each task that opens (1) and ends (-1). */
+  countTasks?: (change: number) => void;
 }
 
 /** The conversation with one host: the handshake of either era, and where each method goes. */
@@ -56,8 +58,10 @@ export class Session {
   private readonly lists: HostLists;
   private readonly subscriptions: Subscriptions;
   private tasks: HostTasks | undefined;
+  private readonly countTasks: SessionOptions["countTasks"];
 
-  constructor({ outlet, ...options }: SessionOptions) {
+  constructor({ outlet, countTasks, ...options }: SessionOptions) {
+    this.countTasks = countTasks;
     this.peer = new Peer<Json>(outlet.send, {
       request: (request) => this.serve(request),
       notification: (method) => this.notified(method),
@@ -128,7 +132,7 @@ export class Session {
 
   private async routeTask(request: IncomingRequest, caller: Caller): Promise<Json> {
     const { HostTasks } = await import("./tasks/tasks.ts");
-    this.tasks ??= new HostTasks(this.client);
+    this.tasks ??= new HostTasks(this.client, this.countTasks);
     if (request.cancellation.reason) throw request.cancellation.reason;
     if (request.method === "subscriptions/listen") return this.subscriptions.listen(request, caller, this.tasks);
     return this.tasks.serve(request, caller, (each) => Promise.resolve(this.route(request, each)).catch(rethrow));

@@ -46,6 +46,18 @@ describe("past a limit, only that user is refused", () => {
     await as("ana");
   });
 
+  test("open tasks, which can still be cancelled", async () => {
+    const { as } = await limited({ openRequests: 2 });
+    const [first, second] = [await as("ana"), await as("ana")];
+    const hang = (client) => client.result("tools/call", { name: "mock__hang", task: {} });
+    const [{ task }] = [await hang(first), await hang(second)];
+    await expect(hang(first)).rejects.toThrow("429");
+    await first.result("tasks/cancel", { taskId: task.taskId });
+    await hang(first);
+    await (await second.http("DELETE")).done;
+    expect(await first.text("mock__count")).toBe("1");
+  });
+
   test("slow writers and readers", async () => {
     const { as, server } = await limited({ transferMs: 500 });
     const ana = await as("ana");
@@ -72,6 +84,14 @@ test("an idle server is stopped and an idle session closed, and the client that 
   }
   await expect.poll(async () => (await get(server, "/metrics", away.headers)).text).toContain("sessions 1\n");
   for (const client of [away, listening]) expect(await client.text("mock__count")).toMatch(/^1\n.*state.* is gone/);
+});
+
+test("a modern client that comes back after its window was closed is told too", async () => {
+  const { as, server } = await limited({ idleMs: 300 });
+  const ana = await as("ana", { era: "modern" });
+  expect(await ana.text("mock__count")).toBe("1");
+  await expect.poll(async () => (await get(server, "/metrics", ana.headers)).text).toContain("sessions 0\n");
+  expect(await ana.text("mock__count")).toMatch(/^1\n.*state.* is gone/);
 });
 
 test("the audit log has a line a call and no arguments, and metrics hold no user's text", async () => {

@@ -9,6 +9,9 @@ const MAX_TASKS = 1000;
 export class TaskTable {
   private readonly held = new Map<string, { task: Task; expiry?: Deadline }>();
 
+  /** `count` hears of each task that opens (1) and ends (-1). */
+  constructor(private readonly count?: (change: number) => void) {}
+
   get all(): Task[] {
     return Array.from(this.held.values(), ({ task }) => task);
   }
@@ -25,7 +28,13 @@ export class TaskTable {
     task.detach();
     this.held.set(task.id, { task });
     this.keep(task);
-    void task.until(() => task.outcome).then(() => this.keep(task));
+    this.count?.(1);
+    void task
+      .until(() => task.outcome)
+      .then(() => {
+        this.count?.(-1);
+        this.keep(task);
+      });
   }
 
   find(id: string | undefined): Task | undefined {

@@ -9,10 +9,15 @@ import { TaskTable } from "./table.ts";
 
 /** One session's tasks, in the dialect of each request's era. */
 export class HostTasks {
-  readonly table = new TaskTable();
+  readonly table: TaskTable;
   readonly requireDeclared: (params: Json) => void = requireTasks;
 
-  constructor(private readonly client: HostClient) {}
+  constructor(
+    private readonly client: HostClient,
+    count?: (change: number) => void,
+  ) {
+    this.table = new TaskTable(count);
+  }
 
   /** Answers a `tasks/` method, or a call that may become a task. `work` makes the call. */
   serve(

@@ -17,6 +17,8 @@ export class Endpoint {
   private readonly legacy = new Map<string, LegacyWindow>();
   /** By owner. */
   private readonly modern = new Map<string, ModernWindow>();
+  /** By owner, the servers whose state went with a modern window. Its client has no session whose end it would see. */
+  private readonly stopped = new Map<string, string[]>();
 
   constructor(
     private readonly shared: Shared,
@@ -31,7 +33,7 @@ export class Endpoint {
   post(exchange: Exchange, message: Json): Promise<Json | undefined> | undefined {
     if (isModern(exchange, message)) return this.postModern(exchange, message);
     const ids = requestIds(message);
-    if (ids.length > 0) admit(exchange, ids.length);
+    if (ids.length > 0) admit(exchange, ids.length, message);
     const [id] = ids;
     if (id && message.get("method")?.string === "initialize") return this.initialize(exchange, id, message);
     return this.legacyWindow(exchange).post(exchange, message, ids);
@@ -48,8 +50,10 @@ export class Endpoint {
     const window = this.legacy.get(id);
     if (window?.owner !== exchange.owner && !this.ids.open(exchange.owner, id)) throw unknownSession();
     this.legacy.delete(id);
-    await window?.close();
+    const closing = window?.close();
+    // Without the mark, a request that came while its servers stop would take the session over.
     this.ids.end(id);
+    await closing;
     exchange.response.writeHead(200).end();
   }
 
@@ -57,7 +61,12 @@ export class Endpoint {
   async closeWhere(test: (window: Window) => boolean): Promise<void> {
     const closing: Promise<void>[] = [];
     for (const windows of [this.legacy, this.modern]) {
-      for (const [key, window] of windows) if (test(window) && windows.delete(key)) closing.push(window.close());
+      for (const [key, window] of windows) {
+        if (!test(window)) continue;
+        windows.delete(key);
+        if (windows === this.modern) this.stopped.set(key, serversWithState(window));
+        closing.push(window.close());
+      }
     }
     await Promise.all(closing);
   }
@@ -66,15 +75,21 @@ export class Endpoint {
     // A modern client cancels by disconnecting, and has nothing else to tell.
     if (message.get("method") && !message.get("id")) return void exchange.response.writeHead(202).end();
     const request = modernRequest(exchange, message);
-    admit(exchange, 1);
-    const { owner } = exchange;
-    let window = this.modern.get(owner);
-    if (!window) {
-      exchange.user.admitSession();
-      window = new ModernWindow(this.shared, exchange);
-      this.modern.set(owner, window);
+    admit(exchange, 1, message);
+    return (this.modern.get(exchange.owner) ?? this.openModern(exchange)).post(exchange, request);
+  }
+
+  private openModern(exchange: Exchange): ModernWindow {
+    const { owner, user } = exchange;
+    user.admitSession();
+    const window = new ModernWindow(this.shared, exchange);
+    this.modern.set(owner, window);
+    const stopped = this.stopped.get(owner);
+    this.stopped.delete(owner);
+    for (const server of window.session.gateway.upstreams) {
+      if (stopped?.includes(server.name)) server.noteLostState("was stopped for being idle, or with a revoked token,");
     }
-    return window.post(exchange, request);
+    return window;
   }
 
   private async initialize(exchange: Exchange, id: Json, message: Json): Promise<Json | undefined> {
@@ -116,9 +131,15 @@ export class Endpoint {
   }
 }
 
-function admit({ user }: Exchange, count: number): void {
+function serversWithState({ session }: Window): string[] {
+  return session.gateway.upstreams.flatMap(({ name, config, instance }) =>
+    !config.share && instance?.calls ? name : [],
+  );
+}
+
+function admit({ user }: Exchange, count: number, message?: Json): void {
   if (user.hasFullBuffers) throw overLimit("responses that you have not read", "transferMs");
-  user.admitCalls(count);
+  user.admitCalls(count, message?.kind === "array" || message?.get("method")?.string === "tools/call");
 }
 
 /** The ids of the requests in a message or batch. */

@@ -12,6 +12,7 @@ export class User {
   connections = 0;
   /** Calls that are being worked on, and streams. A legacy call can outlast its connection. */
   openRequests = 0;
+  openTasks = 0;
   sessions = 0;
   /** Of bodies that are still arriving, and of responses that have not been read. */
   bufferedBytes = 0;
@@ -38,9 +39,11 @@ export class User {
   }
 
   /** For requests that start work, and not for answers and cancellations, which end it. */
-  admitCalls(count: number): void {
+  admitCalls(count: number, callsTools: boolean): void {
     const { callsPerSecond, openRequests } = this.limits();
-    if (this.openRequests + count > openRequests) throw overLimit(`${openRequests} requests open`, "openRequests");
+    // Open tasks hold back only tool calls, so that they can still be asked about and cancelled.
+    const open = this.openRequests + (callsTools ? this.openTasks : 0);
+    if (open + count > openRequests) throw overLimit(`${openRequests} requests or tasks open`, "openRequests");
     const time = now();
     this.spentCalls = Math.max(0, this.spentCalls - ((time - this.spentAt) / 1000) * callsPerSecond);
     this.spentAt = time;

@@ -46,6 +46,9 @@ export abstract class Window {
       config: config.select(scope),
       checkConfig: config.check,
       single: scope.server !== undefined,
+      countTasks: (change) => {
+        user.openTasks += change;
+      },
     });
     this.session.gateway.tracers.add((call: TracedCall) => audit.record(grant.user, scope.profile, call));
     user.sessions++;
