@@ -368,3 +368,14 @@ describe("through the gateway", () => {
     expect(stdout).toMatch(/need the optional package @ast-grep\/cli.*"isError":true/);
   });
 });
+
+it("names the Swift calls that the grammar hides from a pattern", async () => {
+  const lines = ["x / f(y)", "f(y)", "!f(y)", "x + g(y)", "x + o.f(y)", ".f(y)"];
+  const { search, replace } = project({ "a.swift": lines.map((line) => `let a = ${line}\n`).join("") });
+  const named = (text) => text.match(/(?<=^[- ]+a\.swift:)\d+/gm);
+  const swift = { language: "swift" };
+  expect(named(await search("f($A)", swift))).toEqual(["1", "3"]);
+  expect(named(await search("$O.f($A)", swift))).toEqual(["5"]);
+  expect(await search("!f($A)", swift)).not.toContain("by hand");
+  expect(named(await replace("f($A)", "h($A)", swift))).toEqual(["1", "3"]);
+});

@@ -27,6 +27,8 @@ export interface Language {
   isScript?: true;
   /** The grammar groups operators differently from the compiler. */
   hasLoosePrecedence?: true;
+  /** Selects what the grammar takes for the function of a call, though it is an operation that ends in the function. */
+  misreadCallee?: string;
 }
 
 /** Where a keyword cannot stand, a grammar takes it for a name: `return -1` would be a subtraction. */
@@ -103,6 +105,7 @@ const TABLE = {
     root: "source_file",
     brackets: ["tuple_expression", "tuple_type"],
     argumentOnly: LABELLED,
+    misreadCallee: "call_expression > :is(additive_expression, multiplicative_expression, prefix_expression)",
     hasLoosePrecedence: true,
   },
   c: { extensions: ["c", "h"], ...C },

@@ -6,6 +6,7 @@ import { withJob } from "./ast-grep.ts";
 import { withNewProblems } from "./diagnostics.ts";
 import { listFiles } from "./files.ts";
 import { LANGUAGES } from "./languages.ts";
+import { misreadCalls } from "./misread.ts";
 import { matcherFor, type Query } from "./pattern.ts";
 import { type Plan, planRewrites } from "./plan.ts";
 import { diffOf, type Hunk, hunksOf } from "./preview.ts";
@@ -33,6 +34,7 @@ export function replace(query: Replace, context: ToolContext): Promise<ToolOutpu
     const { run, warning } = await matcherFor(job, { pattern, language });
     const set = await listFiles(query, context, true);
     const filter = await filterFor(job, query, set);
+    const misread = await misreadCalls(job, query, set);
     const plans = await planRewrites(job, language, set, run, rule, filter);
     refuseBroken(plans);
     const changed = plans.filter(({ original, result }) => !original.equals(result));
@@ -46,7 +48,7 @@ export function replace(query: Replace, context: ToolContext): Promise<ToolOutpu
     const extent = `${counted(total, "match")} in ${counted(changed.length, "file")}; ${searched}`;
     let status = dryRun ? `Would replace ${extent}. Set dryRun to false to apply.` : `Replaced ${extent}.`;
     if (total === 0) status = `${plans.length === 0 ? "No matches" : "Nothing to change"}; ${searched}.`;
-    const remarks = [warning ?? [], filter.warnings, set.coverage].flat();
+    const remarks = [warning ?? [], filter.warnings, misread, set.coverage].flat();
 
     const paging = { offset: query.offset, limit: MAX_CHANGES };
     const hunks = hunksOf(changed);

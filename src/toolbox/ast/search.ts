@@ -6,6 +6,7 @@ import type { Json } from "../../wire/json.ts";
 import { outputOf, paged, paragraphs } from "../answer.ts";
 import { astGrepFiles, fileOf, withJob } from "./ast-grep.ts";
 import { listFiles } from "./files.ts";
+import { misreadCalls } from "./misread.ts";
 import { matcherFor, type Query } from "./pattern.ts";
 import { filterFor } from "./relations.ts";
 
@@ -55,7 +56,7 @@ export function search(query: Search, context: ToolContext): Promise<ToolOutput>
     const cut = total > hits.length ? ` Showing ${offset > 0 ? "the next" : "the first"} ${hits.length}.` : "";
     const found = total === 0 ? "No matches" : `${counted(total, "match")} in ${counted(matchedFiles.size, "file")}`;
     const status = `${found}; ${searched}.${cut}`;
-    const remarks = [warning ?? [], filter.warnings, set.coverage].flat();
+    const remarks = [warning ?? [], filter.warnings, await misreadCalls(job, query, set), set.coverage].flat();
     const matches: { file: string; line: number; code: string }[] = [];
     for (const file of new Set(hits.map((hit) => hit.file))) {
       const lines = (await readFile(join(set.root, file), "utf8")).replace(/^\uFEFF|\r?\n$/g, "").split(/\r?\n/);

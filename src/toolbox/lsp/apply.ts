@@ -53,7 +53,8 @@ export async function applyPreview({ id }: { id: string }, context: ToolContext)
   const plan = previews.get(id);
   if (!plan) {
     throw new Error(
-      `There is no edit ${id}. An id works once, and only while the gateway that gave it runs. Preview the edit again.`,
+      `There is no edit ${id}. An id works once, and only in the gateway that gave it. Preview the edit again. ` +
+        "Each `mcp-facade call` starts a new gateway, so preview and apply over one connection, as a host does.",
     );
   }
   const answer = await applyEdit(plan, context);

@@ -8,6 +8,7 @@ import { changesOf, type FileEdit, fileEditsOf, isForeign, refuseForeign } from 
 import { compare, contains, rangeText } from "./format.ts";
 import { definitionsAt, inOrder, requestLocations, type Spot } from "./locations.ts";
 import { checkName, isReserved } from "./names.ts";
+import { packageNotes } from "./packages.ts";
 import { alsoOpen, at, type FileQuery, request, serves } from "./query.ts";
 import { pathOf, sourceIn, sourceLines, sourceOf, uriOf } from "./source.ts";
 import { overrideSpots } from "./subclasses.ts";
@@ -89,10 +90,11 @@ export function rename(args: Target & Paging & { newName: string }, context: Too
       clashes.map(({ path }) => query.show(path)),
       10,
     )}. Check that the two do not clash.`;
+    const inPackages = isLocal || isPrivate ? [] : await packageNotes(query, name, replacements);
     const answer = {
       text: paragraphs(shown.text, rest.text),
       data: { ...shown.data, ...rest.data },
-      notes: clashes.length > 0 ? [clash] : [],
+      notes: [...(clashes.length > 0 ? [clash] : []), ...inPackages],
     };
     return "nextOffset" in answer.data ? answer : paged(answer, args, leftovers);
   });

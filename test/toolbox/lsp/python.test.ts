@@ -45,3 +45,18 @@ test("answers follow the disk, opened or not, as files change, come and go", asy
   remove("deep");
   expect(await ask("find_references", USE)).not.toContain("new.py");
 });
+
+test("the rename of a method names the installed packages that may call it by name", async () => {
+  const packages = ".venv/lib/python3.11/site-packages";
+  const { data } = await project({
+    "pyproject.toml": 'dependencies = ["the-signer>=1"]',
+    "codec.py": "class Codec:\n    def decode(self): ...\n\ndef parse(): ...\n",
+    ".venv/pyvenv.cfg": "",
+    [`${packages}/another.py`]: "x.decode()\nx.parse()\n",
+    [`${packages}/the_signer/core.py`]: "def check(codec):\n    codec.decode()\n",
+    [`${packages}/unrelated/core.py`]: "decode(x.decoder)\n",
+  });
+  const { notes } = await data("rename", { symbol: "Codec.decode", newName: "read" });
+  expect(notes.join()).toMatch(/2 installed packages.*: the_signer \(\S+core.py:2\), another \(\S+another.py:1\)\.$/);
+  expect(await data("rename", { symbol: "parse", newName: "read" })).not.toHaveProperty("notes");
+});
