@@ -17,17 +17,17 @@ export interface Review {
   changes: (Omit<Change, "id"> & { kind: string })[];
 }
 
-/** Asks each server for its tools, which records what has changed. */
-export async function lookAtTools(gateway: Gateway): Promise<void> {
+/** Asks each server for its tools, which records what has changed. Resolves to whether all of them answered. */
+export async function lookAtTools(gateway: Gateway): Promise<boolean> {
   const statuses = await tryServers(gateway, (_, server) =>
     server.withLease((lease) => lease.borrow().catalog.load("tools")),
   );
   for (const { name, cause } of statuses) if (cause) gateway.origin.warn(`${name} could not be asked: ${cause}`);
+  return statuses.every(({ cause }) => !cause);
 }
 
 /** Shows what has changed in each server, and asks whether to accept it. Servers without a change are left out. */
 export async function review(gateway: Gateway, { json, options }: CommandInput): Promise<Review[]> {
-  await lookAtTools(gateway);
   const reviews: Review[] = [];
   for (const { name, changes: watch } of gateway.upstreams) {
     const changes = watch ? pendingChanges(watch.files) : [];

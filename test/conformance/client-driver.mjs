@@ -57,7 +57,7 @@ async function argumentsFor(name) {
   }
   // A model gets the whole schema from `describe`, which leaves the dialect to the list.
   const tool = "suite__json_schema_2020_12_tool";
-  const { inputSchema } = JSON.parse(await callWithLogin("describe", { tool }));
+  const { inputSchema } = JSON.parse((await host.callTool({ name: "describe", arguments: { tool } })).content[0].text);
   const { tools } = await host.listTools();
   return { schema: { $schema: tools.find(({ name }) => name === tool).inputSchema.$schema, ...inputSchema } };
 }

@@ -22,8 +22,10 @@ describe.skipIf(!existsSync(SAMPLE))("a .omc folder that oh-my-claudecode wrote"
     expect(await project.call("state_get_status", { session_id: "sess-b2" })).toContain(
       "team: inactive\nralph: no state",
     );
-    const stored = JSON.stringify(project.json("state/sessions/sess-a1/ralph-state.json"));
-    expect(await project.call("state_read", { mode: "ralph", session_id: "sess-a1" })).toContain(stored);
+    const stored = project.json("state/sessions/sess-a1/ralph-state.json");
+    expect(JSON.parse(await project.call("state_read", { mode: "ralph", session_id: "sess-a1" }))).toMatchObject(
+      stored,
+    );
   });
 
   test("its notepad keeps every line through writes", async () => {

@@ -234,3 +234,8 @@ describe("a hold is not escaped by", () => {
     expect(await listed()).toEqual([]);
   });
 });
+
+test("review does not vouch for a server that cannot be asked", async () => {
+  const { box } = await setUp({}, { exitAtStart: "broken" });
+  expect(await run(box, ["review"])).toMatchObject({ status: 1, stdout: "No change has been seen.\n" });
+});

@@ -105,5 +105,5 @@ test.skipIf(process.platform === "win32")("a home that is reached through a link
   mkdirSync(join(box.dir, "real/.git"), { recursive: true });
   symlinkSync("real", join(box.dir, "link"));
   const notes = join(box.dir, "real/notes");
-  expect(repositoryOf(notes, { userHome: join(box.dir, "link") })).toBe(notes);
+  expect(repositoryOf(notes, join(box.dir, "real"), { userHome: join(box.dir, "link") })).toBe(notes);
 });

@@ -22,7 +22,10 @@ export const command: Command = {
       async moved(before, after) {
         // The old version may never have been asked, and then there would be nothing to compare with.
         await withGateway(before, input.origin, lookAtTools);
-        const [reviewed] = await withGateway(after, input.origin, (gateway) => review(gateway, input));
+        const [reviewed] = await withGateway(after, input.origin, async (gateway) => {
+          await lookAtTools(gateway);
+          return review(gateway, input);
+        });
         return { accepted: true, changes: [], ...reviewed };
       },
     }),
