@@ -85,9 +85,15 @@ function valueFor(groups: Partial<Record<string, string>>, path: string, scope: 
   const value = source === "secret" ? secretValue(name, scope) : variableValue(name, scope);
   if (!value && fallback !== undefined) return expandText(fallback, path, scope);
   if (value !== undefined) return value;
+  const { user } = scope.origin;
+  // Without --user, one person's secret would be stored for all.
+  const advice =
+    user === undefined
+      ? `the user can store it with "mcp-facade secret set ${name}"`
+      : `whoever runs this gateway can store it with "mcp-facade secret set ${name}", with --user for ${JSON.stringify(user)} alone`;
   throw new ConfigError(
     source === "secret"
-      ? `${path} needs the secret ${name}, which is not in ${secretsFile(scope.origin)}; the user can store it with "mcp-facade secret set ${name}"`
+      ? `${path} needs the secret ${name}, which is not in ${secretsFile(scope.origin)}; ${advice}`
       : `${path} needs the environment variable ${name}, which is not set`,
   );
 }

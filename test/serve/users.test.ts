@@ -182,3 +182,15 @@ test.each([false, true])("the toolbox keeps to each user's folder (the home is a
   expect(await ana.text("box__ast_grep_search", search)).toContain("a.js");
   expect(await bo.text("box__ast_grep_search", search)).not.toContain("a.js");
 });
+
+test("a missing secret is to be stored for its user, and the operator reads a user's statistics with --user", async () => {
+  const config = { locked: { upstream: { command: "node", env: { KEY: "${secret:KEY}" } } } };
+  const { as, box } = await serveMock({ config });
+  const ana = await as("ana");
+  expect(await ana.text("call", { tool: "locked__any" })).toContain('--user for "ana"');
+  await ana.tool("mock__count");
+  await (await ana.http("DELETE")).done;
+  const stats = async (user) => (await run(box, ["stats", "--user", user])).stdout;
+  await expect.poll(() => stats("ana")).toContain("count");
+  expect(await stats("bo")).toContain("No calls");
+});

@@ -5,7 +5,7 @@ import { ago } from "../../meta/status.ts";
 import { approximately } from "../../meta/tokens.ts";
 import { counted } from "../../text/count.ts";
 import { seconds } from "../../time/wait.ts";
-import type { Command } from "../command.ts";
+import { type Command, USER_OPTION } from "../command.ts";
 import { SELECTION_OPTIONS, withNamed } from "../selection.ts";
 import { print, printJson, printTable, styled } from "../terminal/output.ts";
 import { applySuggestions } from "./stats/apply.ts";
@@ -22,6 +22,7 @@ export const command: Command = {
   options: {
     apply: { type: "boolean", help: 'Add the suggested tools to "used" in the config' },
     ...SELECTION_OPTIONS,
+    user: USER_OPTION,
   },
   arity: [0, Number.POSITIVE_INFINITY],
   run: (input) =>
