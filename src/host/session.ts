@@ -27,6 +27,7 @@ import { ModernEra } from "./modern.ts";
 import type { Outlet } from "./outlet.ts";
 import { RELAYS } from "./relay.ts";
 import { Subscriptions } from "./subscriptions.ts";
+import type { Task } from "./tasks/task.ts";
 import type { HostTasks } from "./tasks/tasks.ts";
 
 /** Everything, because no upstream may be started to find out what it has. */
@@ -84,6 +85,10 @@ export class Session {
   /** Whether a task is open or has a result to fetch, which would be lost with the session. */
   get hasTasks(): boolean {
     return Boolean(this.tasks?.table.all.length);
+  }
+
+  get openTasks(): Task[] {
+    return this.tasks?.table.all.filter(({ outcome }) => !outcome) ?? [];
   }
 
   /** Whether the host still waits for an answer. */

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
@@ -5,7 +6,7 @@ import { expect, test } from "vitest";
 import { run } from "../support/host.ts";
 import { listen } from "../support/mock-http.ts";
 import { isRunning, sandbox } from "../support/sandbox.ts";
-import { connect, ERAS, send, serveMock } from "./server.ts";
+import { connect, ERAS, send, serveMock, tokenFor } from "./server.ts";
 
 const statusWith = async (url, headers) => (await send(url, { method: "GET", headers })).status;
 
@@ -108,4 +109,27 @@ test("a JWT needs the provider's signature, issuer and audience, a life and a pr
   expect((await client.open("ping", {}, renewed)).status).toBe(200);
   const { authorization } = (await as("ana", { profile: "ci" })).headers;
   expect((await client.open("ping", {}, { authorization })).status).toBe(404);
+});
+
+test("revoking one of a user's tokens cancels its calls and tasks, and not the other's in the same session", async () => {
+  const { as, box } = await serveMock();
+  const old = await as("ana");
+  const kept = { authorization: `Bearer ${tokenFor(box, "ana")}` };
+  const startTask = async (headers) => (await old.result("tools/call", { name: "mock__hang", task: {} }, headers)).task;
+  const call = await old.start("mock__hang");
+  const tasks = [await startTask({}), await startTask(kept)];
+  const statuses = () =>
+    Promise.all(tasks.map(async ({ taskId }) => (await old.result("tasks/get", { taskId }, kept)).status));
+  await old.http("GET", kept);
+  box.write("facade-home/serve/tokens/damaged.json", "");
+  const revoked = await run(box, [
+    "token",
+    "revoke",
+    createHash("sha256").update(old.token).digest("hex").slice(0, 12),
+  ]);
+  expect(revoked).toMatchObject({ status: 0, stderr: expect.stringContaining("damaged.json") });
+  await call.done;
+  // It ends only once the call has.
+  await (await old.http("GET", { ...kept, "last-event-id": call.ids[0] })).done;
+  await expect.poll(statuses).toEqual(["cancelled", "working"]);
 });

@@ -36,7 +36,7 @@ function create(store: TokenStore, user: string, { selection: { config, profile 
 }
 
 function list(store: TokenStore, { json }: CommandInput): void {
-  const tokens = store.list();
+  const tokens = store.list(note);
   const rows = tokens.map(({ id, user, profile = "", createdAt }) => [id, user, profile, createdAt.slice(0, 10)]);
   if (json) printJson(tokens);
   else if (rows.length > 0) printTable(["ID", "USER", "PROFILE", "CREATED"], rows);
@@ -45,7 +45,7 @@ function list(store: TokenStore, { json }: CommandInput): void {
 
 function revoke(store: TokenStore, name: string, { selection, json }: CommandInput): void {
   if (selection.profile !== undefined) throw new UsageError("to revoke only one of a user's tokens, give its ID");
-  const revoked = store.list().filter(({ id, user }) => name === user || name === id);
+  const revoked = store.list(note).filter(({ id, user }) => name === user || name === id);
   if (revoked.length === 0) throw new ConfigError(`no token has the user or ID ${JSON.stringify(name)}`);
   for (const { id } of revoked) store.revoke(id);
   if (json) printJson({ revoked });

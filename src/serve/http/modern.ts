@@ -35,6 +35,7 @@ export class ModernWindow extends Window {
       status = statusOf(error, method);
     }
     this.count(-1);
+    this.noteTasks(exchange, reply);
     this.open.delete(id);
     exchange.finish(reply, status);
     return reply;

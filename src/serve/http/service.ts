@@ -189,6 +189,7 @@ export class Service {
     this.audit.flush();
     const { idleMs } = this.config.settings.limits;
     void this.endpoint.closeWhere((window) => window.isOver(idleMs));
+    for (const window of this.endpoint.windows) window.cancelRevoked();
     for (const { link, calls, subscriptions } of this.pool.instances) {
       if (link.running && calls > 0 && subscriptions.size === 0 && !link.wasBusyWithin(idleMs))
         link.replace("was idle");

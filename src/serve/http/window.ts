@@ -26,6 +26,8 @@ export abstract class Window {
   protected readonly user: User;
   private readonly scope: Scope;
   private grant: Grant;
+  /** By task id, the token that started it. A user may use one window with several. */
+  private readonly taskGrants = new Map<string, Grant>();
   private usedAt: number = now();
   private exchanges = 0;
 
@@ -60,6 +62,16 @@ export abstract class Window {
     return (this.working === 0 && !this.session.hasTasks && now() - this.usedAt > idleMs) || this.grant.isRevoked();
   }
 
+  /** Cancels what a revoked token has started, and what no connection's end would stop. */
+  cancelRevoked(): void {
+    if (this.taskGrants.size === 0) return;
+    const open = new Map(this.session.openTasks.map((task) => [task.id, task]));
+    for (const [id, grant] of this.taskGrants) {
+      if (!open.has(id)) this.taskGrants.delete(id);
+      else if (grant.isRevoked()) open.get(id)?.cancel(new Error("its token was revoked"));
+    }
+  }
+
   configChanged(): void {
     this.session.configure(this.shared.config.select(this.scope));
   }
@@ -78,6 +90,16 @@ export abstract class Window {
       this.usedAt = now();
       closed?.();
     };
+  }
+
+  /** The first reply that names a task is the one to the request that started it. */
+  protected noteTasks({ grant }: Exchange, reply: Json | undefined): void {
+    if (!reply || this.user.openTasks === 0) return;
+    for (const each of reply.kind === "array" ? reply.items() : [reply]) {
+      const result = each.get("result");
+      const id = (result?.get("task") ?? result)?.get("taskId")?.string;
+      if (id && !this.taskGrants.has(id)) this.taskGrants.set(id, grant);
+    }
   }
 
   /** Counts requests as open, or with a negative count, as done. */

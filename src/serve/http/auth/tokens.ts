@@ -27,10 +27,18 @@ export class TokenStore {
     return token;
   }
 
-  list(): TokenRecord[] {
-    return this.names()
-      .map((name) => ({ id: name.slice(0, ID_LENGTH), ...read(join(this.folder, name)) }))
-      .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  /** A damaged record admits nobody, and must not keep the others from being revoked. */
+  list(warn: (problem: string) => void): TokenRecord[] {
+    const records = this.names().flatMap((name) => {
+      try {
+        return { id: name.slice(0, ID_LENGTH), ...read(join(this.folder, name)) };
+      } catch (error) {
+        if (!(error instanceof ConfigError)) throw error;
+        warn(error.message);
+        return [];
+      }
+    });
+    return records.sort((a, b) => a.createdAt.localeCompare(b.createdAt));
   }
 
   revoke(id: string): void {

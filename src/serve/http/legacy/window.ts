@@ -24,6 +24,7 @@ class Post {
   constructor(
     readonly exchange: Exchange,
     readonly id: Json | undefined,
+    readonly ids: Json[],
   ) {}
 }
 
@@ -46,13 +47,14 @@ export class LegacyWindow extends Window {
 
   /** Resolves to the reply, if there is one. A lost connection cancels nothing. */
   async post(exchange: Exchange, message: Json, ids: Json[]): Promise<Json | undefined> {
-    const post = new Post(exchange, message.get("id"));
+    const post = new Post(exchange, message.get("id"), ids);
     this.hold(exchange, () => post.stream && this.detach(post.stream, exchange));
     if (ids.length > 0) exchange.becomeStream = () => this.streamOf(post);
     for (const id of ids) this.posts.set(id, post);
     this.count(ids.length);
     const reply = await this.session.peer.respond(message);
     this.count(-ids.length);
+    this.noteTasks(exchange, reply);
     for (const id of ids) this.posts.delete(id);
     if (post.stream) this.finish(post.stream, reply);
     else if (ids.length > 0 || reply) exchange.finish(reply, ids.length > 0 ? 200 : 400);
@@ -81,6 +83,17 @@ export class LegacyWindow extends Window {
     if (stream !== this.standalone) return;
     exchange.stopListening = () => exchange.finish(undefined);
     if (this.takesEmptyEvents) stream.prime();
+  }
+
+  override cancelRevoked(): void {
+    super.cancelRevoked();
+    for (const { exchange, ids } of new Set(this.posts.values())) {
+      if (!exchange.isClosed || !exchange.grant.isRevoked()) continue;
+      for (const requestId of ids) {
+        const params = Json.object({ requestId, reason: "its token was revoked" });
+        void this.session.peer.respond(Json.object({ jsonrpc: "2.0", method: "notifications/cancelled", params }));
+      }
+    }
   }
 
   override close(): Promise<void> {
