@@ -5,16 +5,17 @@ import type { ToolContext } from "../../tools/tool.ts";
 import { type Answer, withNotes } from "../answer.ts";
 import { applyEdit, type PlannedEdit } from "./apply.ts";
 import { refuseForeign, withEdits } from "./edit.ts";
-import { type Extent, extentOf } from "./extent.ts";
+import { type Extent, extentOf, isPython } from "./extent.ts";
 import { contains } from "./format.ts";
+import { indented } from "./indent.ts";
 import { definitionsAt, type Spot } from "./locations.ts";
 import { type Definition, outlineOf, pathName } from "./outline.ts";
 import { alsoOpen, type FileQuery, serves, withFile } from "./query.ts";
 import type { Match } from "./search.ts";
-import { sourceLines, sourceOf } from "./source.ts";
+import { type Source, sourceLines, sourceOf } from "./source.ts";
 import { oneDefinition, type Target } from "./target.ts";
 import { findUses } from "./uses.ts";
-import { isCommentLine } from "./words.ts";
+import { isCommentLine, occurrences } from "./words.ts";
 
 type Action = "replace" | "insert_before" | "insert_after" | "delete";
 
@@ -40,8 +41,10 @@ export async function editSymbol(
     if (isShared && (action !== "replace" || !/^(Function|Method|Constructor|Class)$/.test(match.kind))) {
       throw new Error(`${pathName(match)} shares its line or statement with other code, so edit that as text`);
     }
+    if (args.line === undefined) refuseIfRedefined(match);
+    if (action === "replace") notes.push(...lostDecorators(match.source, extent, match.position.line, text));
     if (action === "delete") notes.push(...(await refuseIfUsed(query, match, extent)));
-    const after = withEdits(before, [editOf(action, text, sourceLines(match.source), extent)], query.show(path));
+    const after = withEdits(before, [editOf(action, text, match.source, extent)], query.show(path));
     return { files: [{ path, before, after }], repository, name: match.names.at(-1) };
   });
   return withNotes(await applyEdit(planned.result, context), [...notes, ...planned.notes]);
@@ -54,16 +57,41 @@ function declaresToo(match: Match, other: Definition, extent: Extent): boolean {
   return isData(match) && isData(other) && isSibling && contains(extent, other.position);
 }
 
-function editOf(
-  action: Action,
-  given: string,
-  lines: string[],
-  { start, end, commentLine, isAlone }: Extent,
-): TextEdit {
+/** Pyright's outline has only the last definition of a name, such as a property's setter, which may not be the one meant. */
+function refuseIfRedefined(match: Match): void {
+  const { source, parent, position, label } = match;
+  if (!isPython(source.path)) return;
+  const lines = sourceLines(source);
+  const others = occurrences(source, label).filter(
+    ({ start }) =>
+      start.line !== position.line &&
+      /^\s*((async\s+)?def|class)\s+$/.test(lines[start.line]?.slice(0, start.character) ?? "") &&
+      start.character === position.character &&
+      (!parent || contains(parent.range, start)),
+  );
+  if (others.length === 0) return;
+  const named = others.map(({ start }) => start.line + 1).join(", ");
+  throw new Error(
+    `${pathName(match)} is also defined on line ${named}. Give line ${position.line + 1} to edit the definition there, or edit another as text.`,
+  );
+}
+
+/** Decorators are part of a definition, and code often still runs without one that checks a login or caches a result. */
+function lostDecorators(source: Source, { start }: Extent, nameLine: number, text: string): string[] {
+  const decoratorsIn = (code: string): string[] => code.match(/(?<=^\s*)@[\w.]+/gm) ?? [];
+  const kept = decoratorsIn(text);
+  const head = sourceLines(source).slice(start.line, nameLine + 1);
+  const lost = decoratorsIn(head.join("\n")).filter((each) => !kept.includes(each));
+  return lost.length > 0 ? [`The old definition had ${lost.join(", ")}, which the new text lacks.`] : [];
+}
+
+function editOf(action: Action, given: string, source: Source, { start, end, commentLine, isAlone }: Extent): TextEdit {
+  const lines = sourceLines(source);
   const indent = /^\s*/.exec(lines[start.line] ?? "")?.[0] ?? "";
   const trimmed = given.replace(/^\s*\n/, "").trimEnd();
-  const text = /^\s/.test(trimmed) ? trimmed : trimmed.replace(/^(?=.)/gm, indent);
+  const text = /^\s/.test(trimmed) ? trimmed : indented(trimmed, indent, source.path);
   const lineStart = (line: number): TextEdit["range"]["start"] => ({ line, character: 0 });
+  const lineEnd = { line: end.line, character: lines[end.line]?.length ?? 0 };
   const isBlank = (line: number): boolean => lines[line]?.trim() === "";
   const blanksFrom = (line: number, step: number): number => (isBlank(line) ? 1 + blanksFrom(line + step, step) : 0);
   // The new neighbour is set off as the symbol itself is, by at most two blank lines.
@@ -79,11 +107,16 @@ function editOf(
     }
     case "insert_before":
       return { range: { start: lineStart(commentLine), end: lineStart(commentLine) }, newText: text + gap };
-    case "insert_after": {
-      const lineEnd = { line: end.line, character: lines[end.line]?.length ?? 0 };
+    case "insert_after":
       return { range: { start: lineEnd, end: lineEnd }, newText: gap + text };
-    }
     case "delete": {
+      const isCode = (line: string): boolean => /^\s*[^\s#]/.test(line);
+      const head = lines.slice(0, commentLine).findLast(isCode) ?? "";
+      const next = lines.slice(end.line + 1).find(isCode) ?? "";
+      // A block in Python cannot be empty.
+      if (isPython(source.path) && indent && /^[^#]*:\s*(#.*)?$/.test(head) && !next.startsWith(indent)) {
+        return { range: { start: lineStart(commentLine), end: lineEnd }, newText: `${indent}pass` };
+      }
       // One of the two gaps goes with it: the smaller, unless it is the first or last in its file or block.
       const opensBlock = commentLine === above || /[{(:]\s*$/.test(lines[commentLine - 1] ?? "");
       const closesBlock = isLast || /^\s*[})]/.test(lines[end.line + 1] ?? "");

@@ -13,6 +13,9 @@ export interface Extent extends Range {
 
 const KEYWORDS = /^\s*(?:[\w#]+[\s*]+)*$/;
 const REST_OF_LINE = /^\s*,?\s*(\/\/.*|\/\*.*\*\/\s*|#.*)?$/;
+/** A comment that speaks for the whole file, and so belongs to no definition. */
+const FILE_COMMENT =
+  /^\/\/\/\s*<reference|^#.*coding[:=]|^# (ruff|flake8|mypy|pyright):|@ts-(no)?check|@jsx|@flow|eslint-disable(?!-)|SPDX-|Copyright\b|@license/m;
 /** Strings, comments, brackets and ends of lines in Python. */
 const PYTHON_TOKEN = /("""|''')(?:\\.|.)*?\1|(["'])(?:\\.|[^\n])*?\2|[ \t]*#[^\n]*|\\\n|[()[\]{}\n;]|$/gs;
 
@@ -20,7 +23,7 @@ export function extentOf(source: Source, { range, kind, label }: Definition): Ex
   const lines = sourceLines(source);
   let { start, end } = range;
   const isNameOnly = start.line === end.line && end.character - start.character === label.length;
-  if (isNameOnly && /\.py[iw]?$/.test(source.path)) end = endOfStatement(lines, end);
+  if (isNameOnly && isPython(source.path)) end = endOfStatement(lines, end);
   const before = lines[start.line]?.slice(0, start.character) ?? "";
   const startsLine = KEYWORDS.test(before);
   if (startsLine) start = { line: start.line, character: before.length - before.trimStart().length };
@@ -35,6 +38,10 @@ export function extentOf(source: Source, { range, kind, label }: Definition): Ex
   const isTuple = isNameOnly && /^\s*,/.test(lines[range.end.line]?.slice(range.end.character) ?? "") && isVariable;
   const isAlone = startsLine && REST_OF_LINE.test(after) && !isInList && !isTuple;
   return { start, end, isAlone, commentLine: startsLine ? commentStart(lines, start.line) : start.line };
+}
+
+export function isPython(path: string): boolean {
+  return /\.py[iw]?$/.test(path);
 }
 
 /** The text of a definition, with its indentation. */
@@ -52,8 +59,9 @@ function commentStart(lines: string[], line: number): number {
     if (/\*\/\s*$/.test(above)) {
       const opening = lines.slice(0, first).findLastIndex((each) => each.includes("/*"));
       if (!/^\s*\/\*/.test(lines[opening] ?? "")) break;
+      if (FILE_COMMENT.test(lines.slice(opening, first).join("\n"))) break;
       first = opening;
-    } else if (/^\s*(\/\/|#(\s|:|$))/.test(above)) first--;
+    } else if (/^\s*(\/\/|#(\s|:|$))/.test(above) && !FILE_COMMENT.test(above)) first--;
     else break;
   }
   return first;

@@ -60,3 +60,25 @@ test("the rename of a method names the installed packages that may call it by na
   expect(notes.join()).toMatch(/2 installed packages.*: the_signer \(\S+core.py:2\), another \(\S+another.py:1\)\.$/);
   expect(await data("rename", { symbol: "parse", newName: "read" })).not.toHaveProperty("notes");
 });
+
+test("an edit by symbol damages neither strings, nor a setter, nor a block, nor the file's own comments", async () => {
+  const property = "class P:\n    @property\n    def v(self): ...\n    @v.setter\n    def v(self, x): ...\n";
+  const { ask, fails, read } = await project({
+    "pyproject.toml": "",
+    "a.py": "class A:\r\n\t@staticmethod\r\n\tdef only(): ...\r\nx = 1\r\n",
+    "b.py": "# -*- coding: utf-8 -*-\n# About it.\ndef first(): ...\n",
+    "p.py": property,
+  });
+  const text = 'def only(self):\n\t"""One.\n\tTwo."""\n\treturn """a\nb"""';
+  expect(await ask("edit_symbol", { symbol: "only", action: "replace", text })).toContain("had @staticmethod");
+  expect(read("a.py")).toContain('\t\t"""One.\r\n\t\tTwo."""\r\n\t\treturn """a\r\nb"""\r\n');
+  await ask("edit_symbol", { symbol: "only", action: "delete" });
+  expect(read("a.py")).toBe("class A:\r\n\tpass\r\nx = 1\r\n");
+  await ask("edit_symbol", { symbol: "first", action: "delete" });
+  expect(read("b.py")).toBe("# -*- coding: utf-8 -*-\n");
+
+  const setter = { symbol: "P.v", action: "replace", text: "@v.setter\ndef v(self, y): ..." };
+  expect(await fails("edit_symbol", setter)).toContain("also defined on line 3. Give line 5");
+  await ask("edit_symbol", { ...setter, line: 5 });
+  expect(read("p.py")).toBe(property.replace("self, x", "self, y"));
+});
