@@ -44,6 +44,8 @@ export async function editSymbol(
     if (args.line === undefined) refuseIfRedefined(match);
     if (action === "replace") notes.push(...lostDecorators(match.source, extent, match.position.line, text));
     if (action === "delete") notes.push(...(await refuseIfUsed(query, match, extent)));
+    if (action !== "replace" && isNumbered(match))
+      notes.push("Members of this enumeration that follow, and have no value of their own, now have other numbers.");
     const after = withEdits(before, [editOf(action, text, match.source, extent)], query.show(path));
     return { files: [{ path, before, after }], repository, name: match.names.at(-1) };
   });
@@ -83,6 +85,14 @@ function lostDecorators(source: Source, { start }: Extent, nameLine: number, tex
   const head = sourceLines(source).slice(start.line, nameLine + 1);
   const lost = decoratorsIn(head.join("\n")).filter((each) => !kept.includes(each));
   return lost.length > 0 ? [`The old definition had ${lost.join(", ")}, which the new text lacks.`] : [];
+}
+
+/** Whether it is in a list that counts its members, such as an enum or Go's constants after `iota`. */
+function isNumbered({ source, parent, kind, position }: Match): boolean {
+  if (!source.path.endsWith(".go")) return parent?.kind === "Enum";
+  const lines = sourceLines(source).slice(0, position.line + 1);
+  const group = lines.slice(lines.findLastIndex((line) => /^const\b/.test(line)));
+  return kind === "Constant" && group.length > 1 && group.some((line) => /\biota\b/.test(line));
 }
 
 function editOf(action: Action, given: string, source: Source, { start, end, commentLine, isAlone }: Extent): TextEdit {

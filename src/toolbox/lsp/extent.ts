@@ -11,6 +11,7 @@ export interface Extent extends Range {
   commentLine: number;
 }
 
+const C_FAMILY = /\.([ch](pp|xx|\+\+)?|cc|hh|[it]pp|inl)$/i;
 const KEYWORDS = /^\s*(?:[\w#]+[\s*]+)*$/;
 const REST_OF_LINE = /^\s*,?\s*(\/\/.*|\/\*.*\*\/\s*|#.*)?$/;
 /** A comment that speaks for the whole file, and so belongs to no definition. */
@@ -27,6 +28,7 @@ export function extentOf(source: Source, { range, kind, label }: Definition): Ex
   const before = lines[start.line]?.slice(0, start.character) ?? "";
   const startsLine = KEYWORDS.test(before);
   if (startsLine) start = { line: start.line, character: before.length - before.trimStart().length };
+  if (startsLine && C_FAMILY.test(source.path)) start = withPrefixLines(lines, start);
   const semicolon = /^\s*;/.exec(lines[end.line]?.slice(end.character) ?? "")?.[0] ?? "";
   end = { line: end.line, character: end.character + semicolon.length };
 
@@ -50,6 +52,18 @@ export function bodyOf(source: Source, definition: Definition): string {
   const lines = sourceLines(source).slice(start.line, end.line + 1);
   lines.push(lines.pop()?.slice(0, end.character) ?? "");
   return lines.join("\n").slice(isAlone ? 0 : start.character);
+}
+
+/** clangd leaves out `template <…>` and `[[…]]`. Left behind, they would silently join the next definition. */
+function withPrefixLines(lines: string[], start: Position): Position {
+  let first = start;
+  for (let line = start.line - 1; line >= 0; line--) {
+    const text = lines[line] ?? "";
+    const code = text.replace(/\/\/.*|\/\*.*?\*\/|"[^"]*"/g, "");
+    if (/^\s*(#|$)|[;{}]|(:|\\|\*\/)\s*$/.test(code)) break;
+    if (/^\s*(template\s*<|\[\[)/.test(code)) first = { line, character: text.search(/\S/) };
+  }
+  return first;
 }
 
 function commentStart(lines: string[], line: number): number {

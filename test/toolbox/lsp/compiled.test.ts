@@ -37,6 +37,13 @@ withGo("gopls: a file that its build tag leaves out is not called clean, and a r
   expect(await ask("edit_symbol", { symbol: "Cart.Price", action: "replace", text })).toContain("1 new problem");
 });
 
+withGo("gopls: deleting a constant after iota says that the next are renumbered", async () => {
+  const code = "package shop\n\nconst (\n\tSmall = iota\n\tMedium\n\tLarge\n)\n\nconst Other = 1\n";
+  const { ask } = await project({ "go.mod": GO["go.mod"], "size.go": code }, OPTIONS);
+  expect(await ask("edit_symbol", { symbol: "Medium", action: "delete" })).toContain("other numbers");
+  expect(await ask("edit_symbol", { symbol: "Other", action: "delete" })).not.toContain("other numbers");
+});
+
 withGo("gopls: build tags come from the config", async () => {
   const languageServers = { go: { settings: { gopls: { buildFlags: ["-tags=slow"] } } } };
   const { ask } = await project(GO, { ...OPTIONS, languageServers });

@@ -1,6 +1,8 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { extentOf } from "../../../src/toolbox/lsp/extent.ts";
+import { sourceOf } from "../../../src/toolbox/lsp/source.ts";
 import { textOf } from "../../support/host.ts";
 import { project, TSCONFIG } from "./project.ts";
 
@@ -98,4 +100,14 @@ test("an installed package is never renamed", async () => {
   });
   const args = { file: "a.ts", line: 2, symbol: "go", newName: "run" };
   expect(await fails("rename", args)).toContain("not one of the project's own files");
+});
+
+test("a C++ definition includes its template head and attributes, which clangd leaves out", () => {
+  const lines = ["[[a]] int x;", "// Doc.", "template <class T,", "  class U>", "[[nodiscard]]", "T f() {}"];
+  const range = { start: { line: 5, character: 0 }, end: { line: 5, character: 8 } };
+  const source = sourceOf("/a.cpp", Buffer.from(lines.join("\n")));
+  expect(extentOf(source, { range, kind: "Function", label: "f" })).toMatchObject({
+    start: { line: 2 },
+    commentLine: 1,
+  });
 });
