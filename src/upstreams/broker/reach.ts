@@ -44,13 +44,18 @@ export function releaseStart(origin: Origin): void {
 /** Spares windows that open together a crowd of brokers. That only one serves is up to the brokers themselves. */
 function claimStart(origin: Origin): boolean {
   const claim = claimOf(origin);
-  if (mkdirSync(claim, { recursive: true })) {
-    // The last holder may have finished since we looked.
-    if (listenersOf(brokerKind(), origin).length === 0) return true;
-    releaseStart(origin);
-  } else if (Math.abs(Date.now() - (statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? Date.now())) > START_MS) {
-    releaseStart(origin);
+  try {
+    // A recursive mkdir would fail if the holder removed the folder just then.
+    mkdirSync(claim);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
+    const claimedAt = statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    if (Math.abs(Date.now() - claimedAt) > START_MS) releaseStart(origin);
+    return false;
   }
+  // The last holder may have finished since we looked.
+  if (listenersOf(brokerKind(), origin).length === 0) return true;
+  releaseStart(origin);
   return false;
 }
 
