@@ -37,14 +37,12 @@ export async function sdkServer(box, kind) {
   });
   const streams = [];
   const { origin } = await listen(async (request, response) => {
-    if (request.headers["mcp-method"] === "subscriptions/listen") {
-      streams.push(response);
-      // A stream is slow to open, so that a call which doesn't wait for it gets there first.
-      await new Promise((resolve) => setTimeout(resolve, 100));
-    }
+    if (request.headers["mcp-method"] === "subscriptions/listen") streams.push(response);
     const gone = new AbortController();
     response.on("close", () => gone.abort());
     const body = request.method === "POST" ? await buffer(request) : undefined;
+    // A subscription is slow to open, so that a call which doesn't wait for it gets there first.
+    if (body?.includes("resourceSubscriptions")) await new Promise((resolve) => setTimeout(resolve, 100));
     const answer = await handler.fetch(
       new Request(origin + request.url, {
         method: request.method,
