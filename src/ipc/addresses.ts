@@ -25,6 +25,8 @@ export interface Listener {
 /** Longer paths are cut without a word, at 104 bytes on macOS. */
 const MAX_FOLDER_BYTES = 60;
 const RECHECK_MS = 5000;
+/** A listener that dies while we connect resets the connection, where one that is already dead refuses it. */
+const GONE: string[] = ["ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE"];
 const WINDOWS: boolean = process.platform === "win32";
 
 /** The home's `run/`, which only its owner can enter. */
@@ -83,7 +85,7 @@ export async function dial({ file }: Listener): Promise<Socket | undefined> {
     const socket = connect(address);
     return await new Promise((resolve, reject) => socket.on("error", reject).on("connect", () => resolve(socket)));
   } catch (error) {
-    if (!["ENOENT", "ECONNREFUSED"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
+    if (!GONE.includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
     withdraw(file, address);
     return undefined;
   }
