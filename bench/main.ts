@@ -6,6 +6,7 @@ import { rankingReport } from "./ranking/report.ts";
 import { aroundSection, writeChart, writeSection } from "./report/page.ts";
 import { commands } from "./sections/commands.ts";
 import { interfaces } from "./sections/interfaces.ts";
+import { large } from "./sections/large.ts";
 import { memory } from "./sections/memory.ts";
 import { relay } from "./sections/relay.ts";
 import { serving } from "./sections/serving.ts";
@@ -20,6 +21,7 @@ import { toolbox } from "./sections/toolbox.ts";
 const SECTIONS = new Map<string, () => string | Promise<string>>([
   ["startup", startup],
   ["memory", memory],
+  ["large", large],
   ["sharing", sharing],
   ["relay", relay],
   ["interfaces", interfaces],

@@ -55,6 +55,11 @@ export function cpuMs(pids: number[]): number {
   return sum(threads.map((thread) => Number.parseInt(readFileSync(`${thread}/schedstat`, "utf8"), 10))) / 1e6;
 }
 
+/** The same for their main threads alone. */
+export function mainThreadMs(pids: number[]): number {
+  return sum(pids.map((pid) => Number.parseInt(readFileSync(`/proc/${pid}/schedstat`, "utf8"), 10))) / 1e6;
+}
+
 function megabytes(kib: number): number {
   return (kib * 1024) / 1e6;
 }
