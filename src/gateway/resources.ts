@@ -100,7 +100,8 @@ export class Resources {
   noteLinks(server: Server, result: Json): Promise<void> | undefined {
     if (this.servers().length === 1 || !server.instance?.link.running?.profile.capabilities.resources) return undefined;
     const blocks = result.get("content") ?? result.get("messages");
-    return blocks?.mentions('"uri"') ? this.remember(server, blocks) : undefined;
+    // A search that starts at a quote is slow in text that is JSON.
+    return blocks?.mentions('uri"') ? this.remember(server, blocks) : undefined;
   }
 
   private async remember(server: Server, blocks: Json): Promise<void> {

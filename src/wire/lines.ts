@@ -44,7 +44,7 @@ export class Arrival {
   size = 0;
   private pieces: Buffer[] = [];
   /** A huge message is copied piece by piece, into room that takes no memory until it is written. */
-  private huge: { room: Buffer; scan: EarlyScan } | undefined;
+  private huge: { room: Buffer; scan: EarlyScan; validTo: number } | undefined;
 
   constructor(private readonly limit: number = MAX_MESSAGE_BYTES) {}
 
@@ -62,13 +62,28 @@ export class Arrival {
     } else if (this.size < HUGE_BYTES) {
       this.pieces.push(piece);
     } else {
-      this.huge ??= { room: sharedBuffer(this.limit), scan: new EarlyScan() };
-      const { room, scan } = this.huge;
+      this.huge ??= { room: sharedBuffer(this.limit), scan: new EarlyScan(), validTo: 0 };
+      const { room, scan, validTo } = this.huge;
       let at = 0;
       for (const earlier of this.pieces.splice(0)) at += earlier.copy(room, at);
       piece.copy(room, before);
+      if (validTo === 0 && room.subarray(0, 3).equals(BOM)) room.fill(" ", 0, 3);
+      this.huge.validTo = this.mend(room, validTo);
       scan.advance(room.subarray(0, this.size));
     }
+  }
+
+  /** Replaces what is not UTF-8, up to the last character, which may be incomplete. Returns where that starts. */
+  private mend(room: Buffer, from: number): number {
+    let to = this.size - 1;
+    while (to > Math.max(from, this.size - 4) && ((room[to] as number) & 0xc0) === 0x80) to--;
+    if (isUtf8(room.subarray(from, to))) return to;
+    const mended = Buffer.from(room.toString("utf8", from, to));
+    const added = mended.length - (to - from);
+    if (this.size + added > this.limit) return to;
+    room.copyWithin(to + added, to, this.size).set(mended, from);
+    this.size += added;
+    return to + added;
   }
 
   /** Gives the message, and makes way for the next. */
@@ -128,7 +143,7 @@ export function deliver(line: Buffer, sink: MessageSink): void {
   }
   let message: Json;
   try {
-    const bytes = start === 0 ? line : line.subarray(start);
+    const bytes = line[0] === BOM[0] ? line.subarray(start) : line;
     // Bytes are passed on as they came, and a strict reader would drop the connection for one that is not UTF-8.
     message = Json.parse(isUtf8(bytes) ? bytes : bytes.toString());
   } catch (error) {

@@ -12,7 +12,7 @@ function split(line, chunkBytes, limit) {
     { message: (json) => seen.push(json), unreadable: (...why) => seen.push(why.join(" ")) },
     limit,
   );
-  const bytes = Buffer.from(`${line}\n{"id":8}\n`);
+  const bytes = Buffer.concat([Buffer.from(line), Buffer.from('\n{"id":8}\n')]);
   for (let at = 0; at < bytes.length; at += chunkBytes) splitter.push(bytes.subarray(at, at + chunkBytes));
   expect(seen[1].text).toBe('{"id":8}');
   return seen[0];
@@ -31,6 +31,17 @@ test.each([65_536, 9973, 50e6])("a huge line in chunks of %d bytes has the same 
 test.each([0.1, 0.3, 0.7, 0.999])("a fault at %d of a huge line is found", (share) => {
   const at = Math.floor(LINE.length * share);
   expect(split(`${LINE.slice(0, at)}\u0002${LINE.slice(at)}`, 65_536)).toContain("not valid JSON");
+});
+
+test.each([65_536, 9973])("a huge line is mended as a whole one is, in chunks of %d bytes", (chunkBytes) => {
+  const pattern = Buffer.concat([Buffer.from("é🎉 plain words "), Buffer.of(0xff, 0xe2, 0x82, 0x20, 0x80, 0xf0, 0x9f)]);
+  const text = Buffer.alloc(12e6, pattern);
+  const line = Buffer.concat([Buffer.from('\uFEFF {"text":"'), text, Buffer.from('"}')]);
+  expect(
+    split(line, chunkBytes)
+      .get("text")
+      .bytes.equals(Buffer.from(`"${text}"`)),
+  ).toBe(true);
 });
 
 test("a huge line past the limit keeps its edges", () => {

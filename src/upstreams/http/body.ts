@@ -1,7 +1,10 @@
 import type { IncomingMessage } from "node:http";
-import { createParser, type ParserCallbacks } from "eventsource-parser";
 import type { Backpressure } from "../../wire/backpressure.ts";
-import { Arrival, deliver, MAX_MESSAGE_BYTES, type MessageSink, TOO_LARGE } from "../../wire/lines.ts";
+import { Arrival, MAX_MESSAGE_BYTES, TOO_LARGE } from "../../wire/lines.ts";
+import { type EventHandlers, EventParser } from "./events.ts";
+
+/** After this much, the others get a turn. Node would read megabytes from a fast server in one. */
+const TURN_BYTES = 256 * 1024;
 
 export function isEventStream(response: IncomingMessage): boolean {
   return /text\/event-stream/i.test(response.headers["content-type"] ?? "");
@@ -11,47 +14,27 @@ export function isEventStream(response: IncomingMessage): boolean {
 export async function readEvents(
   response: IncomingMessage,
   backpressure: Backpressure | undefined,
-  callbacks: ParserCallbacks,
+  handlers: EventHandlers,
 ): Promise<void> {
-  let size = 0;
-  let hasEnded = false;
-  const decoder = new TextDecoder();
-  const parser = createParser({
-    ...callbacks,
-    onEvent(event) {
-      size = 0;
-      // An event that the end cut short must come again if the stream is resumed.
-      callbacks.onEvent?.(hasEnded ? { ...event, id: undefined } : event);
-    },
-    onComment() {
-      size = 0;
-    },
-  });
+  const parser = new EventParser(handlers);
   await readChunks(response, backpressure, (chunk) => {
-    size += chunk.length;
-    if (size <= MAX_MESSAGE_BYTES) parser.feed(decoder.decode(chunk, { stream: true }));
-    return size;
+    parser.push(chunk);
+    return parser.size;
   });
-  // Some servers leave out the empty line after their last event.
-  hasEnded = true;
-  parser.feed("\n\n");
+  parser.end();
 }
 
+/** A body may be indented, and the host's transport needs one line. In JSON, a line break is only space. */
 export async function readBody(response: IncomingMessage, backpressure?: Backpressure): Promise<Buffer> {
   const body = new Arrival();
   await readChunks(response, backpressure, (chunk) => {
+    for (const lineBreak of [0x0a, 0x0d]) {
+      for (let at = chunk.indexOf(lineBreak); at >= 0; at = chunk.indexOf(lineBreak, at + 1)) chunk[at] = 0x20;
+    }
     body.add(chunk);
     return body.size;
   });
   return body.take();
-}
-
-/** HTTP bodies may be pretty-printed, and the host's transport needs one line. In JSON, a line break is only space. */
-export function deliverBody(body: Buffer, sink: MessageSink): void {
-  for (const lineBreak of [0x0a, 0x0d]) {
-    for (let at = body.indexOf(lineBreak); at >= 0; at = body.indexOf(lineBreak, at + 1)) body[at] = 0x20;
-  }
-  deliver(body, sink);
 }
 
 export class TooLargeError extends Error {}
@@ -69,12 +52,19 @@ async function readChunks(
     const broke = (error?: Error | null): void =>
       reject(new Error(`the connection broke${error ? `: ${error.message}` : ""}`));
     if (body.destroyed) return broke(body.errored);
+    let inThisTurn = 0;
     body.on("data", (chunk: Buffer) => {
       if (take(chunk) > MAX_MESSAGE_BYTES) {
         reject(new TooLargeError(`its reply is ${TOO_LARGE}`));
         body.destroy();
       }
-      backpressure?.pauseIfCongested(body);
+      inThisTurn += chunk.length;
+      if (backpressure?.isCongested) backpressure.pauseIfCongested(body);
+      else if (inThisTurn > TURN_BYTES) {
+        inThisTurn = 0;
+        body.pause();
+        setImmediate(() => body.resume());
+      }
     });
     body.on("end", resolve);
     body.on("error", broke);

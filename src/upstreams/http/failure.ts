@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { RpcError } from "../../wire/errors.ts";
-import { Json } from "../../wire/json.ts";
-import { edgesOf } from "../../wire/lines.ts";
+import type { Json } from "../../wire/json.ts";
+import { deliver, edgesOf } from "../../wire/lines.ts";
 import { NotRunError } from "../upstream.ts";
 import { readBody } from "./body.ts";
 
@@ -35,10 +35,37 @@ export interface Failure {
   error: Error;
   /** Whether it means that the session is gone. A tool's own error can sound like that, which makes it "perhaps". */
   sessionLost: "yes" | "perhaps" | "no";
+  /** What the server said, without the id of the request. */
+  words: string;
 }
 
-export function soundsLikeLostSession(text: string): boolean {
-  return /session|initiali[sz]/i.test(text);
+const ABOUT_SESSION = /session|initiali[sz]/i;
+/** What a server says when it looks a session up. One that has only "expired" or "closed" may have done so mid-call. */
+const NO_SUCH_SESSION =
+  /(not (yet |been )?|un)initiali[sz]ed|before initiali[sz]ation|session\b.{0,60}(not found|does not exist)|(unknown|invalid|missing|no valid|no such|no active)\b.{0,20}session/i;
+/** A longer error is no complaint about a session, and is not worth holding up the others for. */
+const MAX_COMPLAINT_BYTES = 64 * 1024;
+/** A proxy gives these, and may have tried another server first. */
+const PROXY_STATUSES: readonly number[] = [502, 504];
+
+/** The words of a reply's error, if they may mean that the session is gone. */
+export function complaintAboutSession(reply: Json): string | undefined {
+  const error = reply.get("error");
+  return error && error.size < MAX_COMPLAINT_BYTES && ABOUT_SESSION.test(error.text) ? wordsOf(error) : undefined;
+}
+
+/**
+ * Whether a request was turned away before it ran: its `words` say that there is no such session, and a request
+ * that runs no tool got the same `refusal`, so they are not the tool's. Under a 4xx, either is enough.
+ */
+export function provesRefusal(status: number, words: string, refusal: string): boolean {
+  if (status >= 400 && status < 500) return words === refusal || NO_SUCH_SESSION.test(words);
+  return words === refusal && NO_SUCH_SESSION.test(words) && !PROXY_STATUSES.includes(status);
+}
+
+function wordsOf(error: Json): string {
+  const { code, message } = RpcError.from(error);
+  return `${code} ${message}`;
 }
 
 /** Reads a response with a status of 400 or more. */
@@ -48,22 +75,30 @@ export async function failureOf(response: IncomingMessage): Promise<Failure> {
   const text = edgesOf(body).replace(/\s+/g, " ").trim();
   const advice = adviceIn(response);
   // Error pages are mostly not JSON; the text above says what they hold.
-  const reply = Json.fromText(body.toString().trim());
+  const reply = jsonIn(body);
   const rpcError = reply?.get("jsonrpc") && reply.get("error");
   const answersUs = rpcError && reply?.get("id")?.kind === "number";
   // The specification says 404, and many servers say 400 or something else.
   const isGone = status === 404 || status === 410;
-  const sessionLost = isGone && !answersUs ? "yes" : isGone || soundsLikeLostSession(text) ? "perhaps" : "no";
+  const sessionLost = isGone && !answersUs ? "yes" : isGone || ABOUT_SESSION.test(text) ? "perhaps" : "no";
+  const words = rpcError ? wordsOf(rpcError) : text;
   if (rpcError && (answersUs || status === 400)) {
     const error = RpcError.from(rpcError);
     return {
       sessionLost,
+      words,
       error: new RpcRefusal(status, advice ? error.with({ message: error.message + advice }) : error),
     };
   }
   const message = `it answered HTTP ${status} ${response.statusMessage ?? ""}${text && `: ${text}`}${advice}`;
   // A proxy's 5xx may come after the server has done the work.
-  return { sessionLost, error: status < 500 ? new HttpRefusal(status, message) : new Error(message) };
+  return { sessionLost, words, error: status < 500 ? new HttpRefusal(status, message) : new Error(message) };
+}
+
+function jsonIn(body: Buffer): Json | undefined {
+  let json: Json | undefined;
+  deliver(body, { message: (message) => (json = message), unreadable() {} });
+  return json;
 }
 
 /** What the headers of a refusal say can be done about it. */

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import type { Json } from "../../wire/json.ts";
-import { edgesOf, type MessageSink } from "../../wire/lines.ts";
-import { deliverBody, isEventStream, readBody } from "./body.ts";
+import { deliver, edgesOf, type MessageSink } from "../../wire/lines.ts";
+import { isEventStream, readBody } from "./body.ts";
 import { OldTransportError } from "./failure.ts";
 import type { StreamableRequests } from "./requests.ts";
 import { type EventSink, follow } from "./streams.ts";
@@ -30,7 +30,7 @@ export function awaitReply(
         if (!isReplyTo(id, message)) {
           // It may be a proxy's error, or the reply to another request.
           if (message.get("error") ?? message.get("result"))
-            problem = `its reply is not for this request: ${edgesOf(Buffer.from(message.text))}`;
+            problem = `its reply is not for this request: ${edgesOf(message.bytes)}`;
           return passOn(message);
         }
         answered = true;
@@ -50,7 +50,7 @@ export function awaitReply(
     };
     const reading = isEventStream(response)
       ? follow(requests, response, sink, signal, () => answered)
-      : readBody(response, backpressure).then((body) => deliverBody(body, sink));
+      : readBody(response, backpressure).then((body) => deliver(body, sink));
     reading.then(() => (answered || !problem ? resolve(undefined) : reject(new Error(problem))), reject);
   });
 }

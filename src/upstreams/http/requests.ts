@@ -6,7 +6,7 @@ import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { isEventStream, readBody, readEvents } from "./body.ts";
 import { type HttpRequest, POST_HEADERS } from "./client.ts";
-import { failureOf, soundsLikeLostSession } from "./failure.ts";
+import { complaintAboutSession, failureOf } from "./failure.ts";
 
 /** Not a ping, which servers may answer without a session. */
 const SESSION_CHECK = '{"jsonrpc":"2.0","id":0,"method":"tools/list"}';
@@ -39,19 +39,25 @@ export class StreamableRequests {
     return this.send("GET", { headers, signal, optional });
   }
 
-  /** Asks whether the server has really forgotten the session, since a tool's own error can sound the same. */
-  async isSessionGone(): Promise<boolean> {
+  /**
+   * Asks whether the server has really forgotten the session, since a tool's own error can sound the same.
+   * If it has, gives the words with which it refused.
+   */
+  async refusalOfSession(): Promise<string | undefined> {
     try {
       const response = await this.post({
         body: [SESSION_CHECK],
         signal: timeoutSignal(SESSION_CHECK_MS),
         repeatable: true,
       });
-      if ((response.statusCode ?? 0) >= 400) return (await failureOf(response)).sessionLost !== "no";
-      const error = (await firstReply(response))?.get("error");
-      return error !== undefined && soundsLikeLostSession(error.text);
+      if ((response.statusCode ?? 0) >= 400) {
+        const { words, sessionLost } = await failureOf(response);
+        return sessionLost === "no" ? undefined : words;
+      }
+      const reply = await firstReply(response);
+      return reply && complaintAboutSession(reply);
     } catch (error) {
-      return error instanceof SessionLostError;
+      return error instanceof SessionLostError ? error.message : undefined;
     }
   }
 
@@ -80,8 +86,8 @@ async function firstReply(response: IncomingMessage): Promise<Json | undefined> 
   if (!isEventStream(response)) return Json.fromText(`${await readBody(response)}`);
   return new Promise((resolve, reject) => {
     readEvents(response, undefined, {
-      onEvent({ data }) {
-        const message = Json.fromText(data);
+      event({ data }) {
+        const message = Json.fromText(`${data}`);
         if (!message || message.get("method")) return;
         resolve(message);
         response.destroy();

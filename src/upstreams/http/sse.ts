@@ -1,11 +1,12 @@
 import { setMaxListeners } from "node:events";
 import { settlesWithin } from "../../time/wait.ts";
 import type { Json } from "../../wire/json.ts";
+import { deliver } from "../../wire/lines.ts";
 import type { Channel, ChannelSink, OpenCall } from "../client/channel.ts";
 import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { AwaitedReplies } from "./awaited.ts";
-import { deliverBody, isEventStream, readEvents } from "./body.ts";
+import { isEventStream, readEvents } from "./body.ts";
 import { failureOf, PostAddressError } from "./failure.ts";
 import { isWithinOrigin } from "./redirect.ts";
 
@@ -71,10 +72,10 @@ export class SseChannel implements Channel {
     const sink = { ...this.sink, message: (message: Json) => this.awaited.route(message, this.sink.message) };
     const cause = await new Promise<Error>((ended) => {
       readEvents(response, this.sink.backpressure, {
-        onEvent: ({ event = "message", data }) => {
-          if (event === "message") deliverBody(Buffer.from(data), sink);
-          if (event !== "endpoint") return;
-          const named = URL.canParse(data, url.href) ? new URL(data, url) : undefined;
+        event: ({ type, data }) => {
+          if (type === "message") deliver(data, sink);
+          if (type !== "endpoint") return;
+          const named = URL.canParse(`${data}`, url.href) ? new URL(`${data}`, url) : undefined;
           if (!named || !isWithinOrigin(url, named)) {
             const where = named?.origin ?? "a malformed address";
             return ended(new PostAddressError(`it wants messages at ${where}, outside ${url.origin}`));

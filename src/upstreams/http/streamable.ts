@@ -8,7 +8,7 @@ import { SessionLostError, StateLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { AwaitedReplies } from "./awaited.ts";
 import { isEventStream } from "./body.ts";
-import { failureOf, soundsLikeLostSession } from "./failure.ts";
+import { complaintAboutSession, failureOf, provesRefusal } from "./failure.ts";
 import { headerProblem, mirroredHeaders } from "./mirror.ts";
 import { awaitReply, LINGER_MS } from "./reply.ts";
 import { StreamableRequests } from "./requests.ts";
@@ -27,6 +27,8 @@ export class StreamableChannel implements Channel {
   private readonly awaited = new AwaitedReplies();
   /** Gives up each request whose reply can only come on the server's own stream. */
   private readonly deferred = new Set<() => void>();
+  /** The calls that the server has sent something for, and so has begun. */
+  private readonly begun = new WeakSet<OpenCall>();
   private hasOwnStream = false;
   private isForgotten = false;
   private closed = false;
@@ -111,10 +113,8 @@ export class StreamableChannel implements Channel {
         return this.request(message, call, authorization, next);
       });
     }
-    const error = reply.get("error");
-    if (error && soundsLikeLostSession(error.text) && (await this.confirmsLostSession())) {
-      throw this.lostSession(message, RpcError.from(error));
-    }
+    const words = complaintAboutSession(reply);
+    if (words) await this.checkSession(message, call, 200, words, RpcError.from(reply.get("error") as Json));
     this.sink.message(reply, call);
   }
 
@@ -137,14 +137,16 @@ export class StreamableChannel implements Channel {
     const response = await this.requests.post(request, authorization);
     const status = response.statusCode ?? 0;
     if (status < 400) {
-      const passOn = (other: Json): void => this.awaited.route(other, (rest) => this.sink.message(rest, call));
+      const passOn = (other: Json): void => {
+        this.begun.add(call);
+        this.awaited.route(other, (rest) => this.sink.message(rest, call));
+      };
       const reply = await awaitReply(this.requests, response, message, { ...this.sink, message: passOn }, signal);
       return reply ?? this.awaitOnOwnStream(response, shared, signal);
     }
-    const { error, sessionLost } = await failureOf(response);
-    if (sessionLost === "yes" ? hadSession : sessionLost === "perhaps" && (await this.confirmsLostSession())) {
-      throw status < 500 ? new SessionLostError(error.message) : this.lostSession(message, error);
-    }
+    const { error, words, sessionLost } = await failureOf(response);
+    if (sessionLost === "yes" && hadSession) throw new SessionLostError(error.message);
+    if (sessionLost === "perhaps") await this.checkSession(message, call, status, words, error);
     const refusal = error instanceof RpcError && Json.object({ error: error.body });
     if (refusal && authorization.isRefusedBy(refusal)) return refusal;
     throw error;
@@ -167,16 +169,21 @@ export class StreamableChannel implements Channel {
     });
   }
 
-  private async confirmsLostSession(): Promise<boolean> {
-    return this.isLegacy && (await this.requests.isSessionGone());
-  }
-
-  /** For a session that was lost with no proof that the request was turned away. The next request opens a new one. */
-  private lostSession(request: Json, { message }: Error): Error {
+  /** Throws if an error that sounds like a lost session is one. The request is sent again only if it cannot have run. */
+  private async checkSession(
+    request: Json,
+    call: OpenCall,
+    status: number,
+    words: string,
+    error: Error,
+  ): Promise<void> {
+    const refusal = this.isLegacy ? await this.requests.refusalOfSession() : undefined;
+    if (refusal === undefined) return;
     this.isForgotten = true;
-    if (isRepeatable(request)) return new SessionLostError(message);
-    return new StateLostError(
-      `${message}\nIt forgot its session, so any state that it held is gone. The next call opens a new one.`,
+    const isTurnedAway = provesRefusal(status, words, refusal) && !this.begun.has(call);
+    if (isRepeatable(request) || isTurnedAway) throw new SessionLostError(error.message);
+    throw new StateLostError(
+      `${error.message}\nIt forgot its session, so any state that it held is gone. The next call opens a new one.`,
     );
   }
 

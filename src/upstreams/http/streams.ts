@@ -3,9 +3,9 @@ import { setTimeout as setTimeoutAsync } from "node:timers/promises";
 import { messageOf } from "../../text/message.ts";
 import { backOffMs } from "../../time/back-off.ts";
 import { now } from "../../time/wait.ts";
-import type { MessageSink } from "../../wire/lines.ts";
+import { deliver, type MessageSink } from "../../wire/lines.ts";
 import { CredentialError } from "../upstream.ts";
-import { deliverBody, isEventStream, readBody, readEvents, TooLargeError } from "./body.ts";
+import { isEventStream, readBody, readEvents, TooLargeError } from "./body.ts";
 import type { StreamableRequests } from "./requests.ts";
 
 /** Where a stream of events has got to, so that it can be taken up again. */
@@ -56,7 +56,7 @@ export async function follow(
       failures = 0;
       const reading = isStream(response)
         ? readStream(response, position, sink)
-        : readBody(response, sink.backpressure).then((body) => deliverBody(body, sink));
+        : readBody(response, sink.backpressure).then((body) => deliver(body, sink));
       breakage = await reading.catch((error: Error) => error);
     } catch (error) {
       // The request has been delivered, so no failure from here on may pass for "not run".
@@ -108,13 +108,13 @@ function isStream(response: IncomingMessage): boolean {
 
 function readStream(response: IncomingMessage, position: Position, sink: EventSink): Promise<void> {
   return readEvents(response, sink.backpressure, {
-    onRetry(ms) {
+    retry(ms) {
       position.retryMs = ms;
     },
-    onEvent({ id, event = "message", data }) {
+    event({ id, type, data }) {
       position.lastEventId = id ?? position.lastEventId;
-      if (event === "message") deliverBody(Buffer.from(data), sink);
-      else if (event === "endpoint") sink.endpoint?.();
+      if (type === "message") deliver(data, sink);
+      else if (type === "endpoint") sink.endpoint?.();
     },
   });
 }

@@ -115,11 +115,41 @@ describe("a forgotten session", () => {
     expect(await call()).toMatch(/^1\n.*state that it held is gone/);
   });
 
-  test.each([200, 500])("costs one call under %i, which is not sent again", async (status) => {
-    const { call, server } = await forgetful(status);
+  test.each([[200], [500], [503, "No such session"]])("costs no call if it is refused under %i", async (...how) => {
+    const { call, server } = await forgetful(...how);
     await call();
     server.sessions.clear();
-    expect(await call()).toMatch(/not initialized.*state that it held is gone/s);
+    expect(await call()).toMatch(/^1\n.*state that it held is gone/);
+  });
+
+  test("costs none of the calls that meet it at once", async () => {
+    const { call, server } = await forgetful(200);
+    await call();
+    server.sessions.clear();
+    const answers = await Promise.all(Array.from({ length: 5 }, () => call()));
+    expect(answers.map((text) => text.split("\n")[0]).sort()).toEqual(["1", "2", "3", "4", "5"]);
+  });
+
+  test.each([
+    ["the words are the tool's own", 200, "Session not found in the shop", error.message],
+    ["the words are the tool's own, under 400", 400, "Paid, and the session is over", error.message],
+    ["the session may have ended during the call", 500, "Session terminated", "Session terminated"],
+    ["a proxy answers", 502, error.message, error.message],
+    ["the call has reported progress", "stream", error.message, error.message],
+  ])("is no reason to send a call again if %s", async (_, status, words, refusal) => {
+    const { call, server } = await behind((request, response, { sessions }) => {
+      const id = request.headers["mcp-session-id"];
+      const failure = (message) => reply(request, { error: { ...error, message } });
+      if (!request.params?.arguments?.fail) return id && !sessions.has(id) && json(response, failure(refusal));
+      sessions.clear();
+      if (status !== "stream") return json(response, failure(words), status);
+      const progress = { jsonrpc: "2.0", method: "notifications/progress", params: { progressToken: 0, progress: 1 } };
+      return stream(response).end(
+        [JSON.stringify(progress), failure(words)].map((each) => `data: ${each}\n\n`).join(""),
+      );
+    });
+    await call();
+    expect(await call({ fail: true })).toMatch(new RegExp(`${words}.*state that it held is gone`, "s"));
     expect(server.calls()).toHaveLength(2);
     expect(await call()).toBe("1");
   });
