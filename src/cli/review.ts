@@ -2,6 +2,7 @@ import type { Change } from "../gateway/changes/compare.ts";
 import { acceptChanges, pendingChanges } from "../gateway/changes/judge.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { counted } from "../text/count.ts";
+import { userOption } from "../text/shell.ts";
 import type { CommandInput } from "./command.ts";
 import { kindOf, printChanges } from "./terminal/changes.ts";
 import { askYesNo, note } from "./terminal/output.ts";
@@ -36,7 +37,12 @@ export async function review(gateway: Gateway, { json, options }: CommandInput):
     const question = `Accept ${counted(changes.length, "change")} to ${name}?`;
     const accepted = options.yes === true || (!json && (await askYesNo(question)));
     if (accepted) acceptChanges(watch.files, changes);
-    if (!json) note(accepted ? `Accepted for ${name}.` : `Not accepted. To accept: mcp-facade review ${name} --yes`);
+    if (!json)
+      note(
+        accepted
+          ? `Accepted for ${name}.`
+          : `Not accepted. To accept: mcp-facade review ${name}${userOption(gateway.origin.user)} --yes`,
+      );
     reviews.push({
       name,
       accepted,

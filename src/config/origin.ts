@@ -12,6 +12,8 @@ export interface Origin {
   forwarded: ReadonlyMap<string, string>;
   /** Who it works for, where one process serves several people. */
   user?: string | undefined;
+  /** Set where a user's processes are limited. It throws at the limit, and else counts one until its result is called. */
+  countProcess?: (() => () => void) | undefined;
   /** What `~` stands for. */
   userHome: string;
   /** The folder for the config, secrets, tokens, catalogs and logs. */

@@ -1,6 +1,7 @@
 import { globMatcher } from "../config/glob.ts";
 import type { ServerSettings } from "../config/types.ts";
 import { isRecord } from "../text/record.ts";
+import { userOption } from "../text/shell.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import type { Tool } from "./names.ts";
 import { SEPARATOR } from "./names.ts";
@@ -23,7 +24,9 @@ export function policyOf(
   settings: ServerSettings,
   alwaysAllowed?: string,
   held?: ReadonlySet<unknown>,
+  user?: string,
 ): Policy {
+  const reviewer = user === undefined ? "the user" : "whoever runs this gateway";
   const allowLists = [...(settings.allow ? [settings.allow] : []), ...(settings.alsoAllow ?? [])];
   const allowed = allowLists.map((globs) => toolMatcher(server, globs));
   const denied = toolMatcher(server, settings.deny);
@@ -45,7 +48,7 @@ export function policyOf(
       if (!isForView && !isVisibleTo("model", tool.item))
         return "here: its server keeps it for its own app, and from the model";
       if (held?.has(tool.item.name))
-        return 'yet: it is new or changed, and waits for the user to run "mcp-facade review"';
+        return `yet: it is new or changed, and waits for ${reviewer} to run "mcp-facade review${userOption(user)}"`;
       return (
         refusalByName(tool) ??
         (writes(tool) ? `${BY_CONFIG}"readOnly" is set, and it is not a read-only tool` : undefined)

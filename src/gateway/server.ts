@@ -119,7 +119,13 @@ export class Server {
     const digest = this.builtIn ? "" : served?.digest;
     if (digest === this.toolset?.digest) return this.toolset;
     const definitions = this.builtIn?.tools ?? served?.tools();
-    const policy = policyOf(this.name, this.config, this.builtIn?.alwaysAllowed, served?.held);
+    const policy = policyOf(
+      this.name,
+      this.config,
+      this.builtIn?.alwaysAllowed,
+      served?.held,
+      this.lease?.launch.origin.user,
+    );
     this.toolset = definitions && new Toolset(this.config, this.naming, definitions, policy, digest ?? "");
     return this.toolset;
   }

@@ -18,7 +18,7 @@ interface Question {
 /** The only requests that may be answered `input_required`. */
 const MAY_ASK = new Set(["tools/call", "prompts/get", "resources/read"]);
 /** A host that gives up says nothing, so its call has to expire. */
-const EXPIRY_MS = 60 * 60 * 1000;
+export const EXPIRY_MS: number = 60 * 60 * 1000;
 const MAX_WAITING = 1000;
 /** Plain names only, as a key is not masked. */
 const OWN_KEY = /^[a-z][a-z_-]{0,30}\d{0,2}$/i;

@@ -37,6 +37,8 @@ export class HostLists {
   private readonly given = new Map<ListName, string>();
   /** Set if the host that last asked for the tools shows views. */
   private withViews: ((gateway: Gateway, tools: ToolDefinition[]) => ToolDefinition[]) | undefined;
+  /** Set if that host is a modern client of `serve`. */
+  private withWholeSchemas: ((tools: ToolDefinition[]) => ToolDefinition[]) | undefined;
   private readonly timers = new Map<ListKind, NodeJS.Timeout>();
 
   constructor(
@@ -45,8 +47,10 @@ export class HostLists {
     private readonly announce: (kind: ListKind) => void,
   ) {}
 
-  async answer(list: ListName, { capabilities }: Caller): Promise<Json> {
+  async answer(list: ListName, { capabilities, isModern }: Caller): Promise<Json> {
     const { gateway } = this;
+    const withWholeSchemas =
+      list === "tools" && isModern && gateway.origin.user !== undefined ? await this.loadWholeSchemas() : undefined;
     const withViews =
       list === "tools" && showsViews(capabilities) ? (await import("../meta/apps.ts")).withViews : undefined;
     for (const { server, failure } of await this.gather(list, gateway.single ? SINGLE_WAIT_MS : WAIT_MS)) {
@@ -54,7 +58,10 @@ export class HostLists {
       server.warn(`its ${list} are not listed ${why}`);
     }
     if (list === "resources") gateway.resources.noteListed();
-    if (list === "tools") this.withViews = withViews;
+    if (list === "tools") {
+      this.withViews = withViews;
+      this.withWholeSchemas = withWholeSchemas;
+    }
     const contents = this.contents(list);
     if (list === "tools")
       this.client.markedTools = (contents as ToolDefinition[]).filter(requiresUser).map(({ name }) => name);
@@ -85,7 +92,16 @@ export class HostLists {
 
   private contents(list: ListName): unknown[] {
     const contents = CONTENTS[list](this.gateway, this.client);
-    return list === "tools" && this.withViews ? this.withViews(this.gateway, contents as ToolDefinition[]) : contents;
+    if (list !== "tools") return contents;
+    const tools = this.withViews?.(this.gateway, contents as ToolDefinition[]) ?? (contents as ToolDefinition[]);
+    return this.withWholeSchemas?.(tools) ?? tools;
+  }
+
+  private async loadWholeSchemas(): Promise<HostLists["withWholeSchemas"]> {
+    // The next request may be another client's, so the name is read first.
+    const hostName = this.client.info?.get("name")?.string ?? "";
+    const { withWholeSchemas } = await import("../meta/whole-schemas.ts");
+    return (tools) => withWholeSchemas(this.gateway, tools, hostName);
   }
 
   private gather(list: ListName, waitMs: number): Promise<LeftOut[]> {

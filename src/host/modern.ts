@@ -34,7 +34,9 @@ export class ModernEra {
   ): Promise<Json> {
     if (meta?.get(META.version)) this.learn(meta);
     const { method, params } = request;
-    const state = params.get("requestState")?.string;
+    // A retry with a damaged state must not pass for a new request.
+    const given = params.get("requestState");
+    const state = given?.kind === "null" ? undefined : (given?.string ?? given?.text);
     const dialogue =
       state === undefined
         ? new Dialogue(this.client, this.declared.capabilities, this.waiting, request, work)

@@ -5,7 +5,7 @@ import { Gateway, type GatewayOptions } from "../gateway/gateway.ts";
 import { instructions } from "../meta/definitions.ts";
 import { OWN_TOOLS } from "../meta/facade/own.ts";
 import { LISTS } from "../pool/catalog/fetch.ts";
-import type { Caller } from "../upstreams/upstream.ts";
+import { type Caller, OverLimitError } from "../upstreams/upstream.ts";
 import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { type IncomingRequest, Peer } from "../wire/peer.ts";
@@ -28,7 +28,7 @@ import type { Outlet } from "./outlet.ts";
 import { RELAYS } from "./relay.ts";
 import { Subscriptions } from "./subscriptions.ts";
 import type { Task } from "./tasks/task.ts";
-import type { HostTasks } from "./tasks/tasks.ts";
+import type { HostTasks, TaskHooks } from "./tasks/tasks.ts";
 
 /** Everything, because no upstream may be started to find out what it has. */
 const CAPABILITIES: ServerCapabilities = {
@@ -46,8 +46,9 @@ const MODERN_EXTENSIONS: ServerCapabilities = {
 
 export interface SessionOptions extends Pick<GatewayOptions, "pool" | "origin" | "config" | "checkConfig" | "single"> {
   outlet: Outlet;
-  /** Hears of each task that opens (1) and ends (-1). */
-  countTasks?: (change: number) => void;
+  taskHooks?: TaskHooks;
+  /** Hears of a request that is about to fail, without having run, because its user is at a limit. */
+  overLimit?: (id: Json) => void;
 }
 
 /** The conversation with one host: the handshake of either era, and where each method goes. */
@@ -59,10 +60,12 @@ export class Session {
   private readonly lists: HostLists;
   private readonly subscriptions: Subscriptions;
   private tasks: HostTasks | undefined;
-  private readonly countTasks: SessionOptions["countTasks"];
+  private readonly taskHooks: SessionOptions["taskHooks"];
+  private readonly overLimit: SessionOptions["overLimit"];
 
-  constructor({ outlet, countTasks, ...options }: SessionOptions) {
-    this.countTasks = countTasks;
+  constructor({ outlet, taskHooks, overLimit, ...options }: SessionOptions) {
+    this.taskHooks = taskHooks;
+    this.overLimit = overLimit;
     this.peer = new Peer<Json>(outlet.send, {
       request: (request) => this.serve(request),
       notification: (method) => this.notified(method),
@@ -82,13 +85,9 @@ export class Session {
     this.lists = new HostLists(this.gateway, this.client, (kind) => this.subscriptions.listChanged(kind));
   }
 
-  /** Whether a task is open or has a result to fetch, which would be lost with the session. */
-  get hasTasks(): boolean {
-    return Boolean(this.tasks?.table.all.length);
-  }
-
-  get openTasks(): Task[] {
-    return this.tasks?.table.all.filter(({ outcome }) => !outcome) ?? [];
+  /** Its tasks that are open, or have a result to fetch. */
+  get heldTasks(): Task[] {
+    return this.tasks?.table.all ?? [];
   }
 
   /** Whether the host still waits for an answer. */
@@ -122,7 +121,7 @@ export class Session {
       }
       return await serveLegacy(this.client, request, work);
     } catch (error) {
-      return rethrow(error);
+      return this.rethrow(request, error);
     }
   }
 
@@ -137,10 +136,18 @@ export class Session {
 
   private async routeTask(request: IncomingRequest, caller: Caller): Promise<Json> {
     const { HostTasks } = await import("./tasks/tasks.ts");
-    this.tasks ??= new HostTasks(this.client, this.countTasks);
+    this.tasks ??= new HostTasks(this.client, this.taskHooks);
     if (request.cancellation.reason) throw request.cancellation.reason;
+    if (request.method !== "tools/call") this.taskHooks?.inherit(this.tasks.table, caller);
     if (request.method === "subscriptions/listen") return this.subscriptions.listen(request, caller, this.tasks);
-    return this.tasks.serve(request, caller, (each) => Promise.resolve(this.route(request, each)).catch(rethrow));
+    return this.tasks.serve(request, caller, (each) =>
+      Promise.resolve(this.route(request, each)).catch((error) => this.rethrow(request, error)),
+    );
+  }
+
+  private rethrow({ id }: IncomingRequest, error: unknown): never {
+    if (error instanceof Error && error.cause instanceof OverLimitError) this.overLimit?.(id);
+    throw error instanceof UnknownNameError ? new RpcError(INVALID_PARAMS, error.message) : error;
   }
 
   private route(request: IncomingRequest, caller: Caller): Json | Promise<Json> {
@@ -199,8 +206,4 @@ export class Session {
     for (const server of this.gateway.upstreams) server.lease?.rootsChanged();
     this.lists.reconfigured();
   }
-}
-
-function rethrow(error: unknown): never {
-  throw error instanceof UnknownNameError ? new RpcError(INVALID_PARAMS, error.message) : error;
 }

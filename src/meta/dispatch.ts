@@ -4,7 +4,7 @@ import { toolMatcher } from "../gateway/policy.ts";
 import { resolveCall } from "../gateway/resolve.ts";
 import { errorResult } from "../gateway/results.ts";
 import { traceUnsent } from "../gateway/trace.ts";
-import type { Caller } from "../upstreams/upstream.ts";
+import { type Caller, OverLimitError } from "../upstreams/upstream.ts";
 import type { Json } from "../wire/json.ts";
 import { showsViews } from "../wire/protocol.ts";
 import { call, callForModel } from "./call.ts";
@@ -41,9 +41,10 @@ export async function dispatch(
     return await callForModel(gateway, target, args, caller);
   } catch (error) {
     traceUnsent(gateway, (metaTool && args.get("tool")?.string) || name, args, error);
-    // For the protocol, only an unknown tool in `tools/call` itself is an error of the request.
+    // For the protocol, only an unknown tool in `tools/call` itself is an error of the request. A limit is one too.
     const isProtocolError = error instanceof UnknownNameError && !metaTool;
-    if (error instanceof GatewayError && !isProtocolError) return errorResult(error.message);
+    if (error instanceof GatewayError && !isProtocolError && !(error.cause instanceof OverLimitError))
+      return errorResult(error.message);
     throw error;
   }
 }

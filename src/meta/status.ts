@@ -3,6 +3,7 @@ import { pendingChanges } from "../gateway/changes/judge.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { Server } from "../gateway/server.ts";
 import { counted } from "../text/count.ts";
+import { userOption } from "../text/shell.ts";
 import { printable } from "../text/terminal.ts";
 import { usedTools } from "./listing.ts";
 import { approximately, toolTokens } from "./tokens.ts";
@@ -32,6 +33,8 @@ export interface ServerStatus {
   newest?: string;
   /** How many changes to its tools wait for `review`, in any project. */
   unreviewed?: number;
+  /** The user of `serve` whose changes those are. */
+  user?: string;
   /** Names and globs in its settings that match no tool. */
   mistakes: string[];
 }
@@ -68,15 +71,15 @@ export function renderStatuses(statuses: ServerStatus[]): string {
   return printable(lines.join("\n")) || "No server is configured.";
 }
 
-export function changedTools(count: number): string {
-  return `its tools have changed (${counted(count, "change")}): see "mcp-facade review"`;
+export function changedTools(count: number, user?: string): string {
+  return `its tools have changed (${counted(count, "change")}): see "mcp-facade review${userOption(user)}"`;
 }
 
 export function problemLines(status: ServerStatus): string[] {
   const { cause, advice, notSharedBecause, unreviewed, pin, newest, mistakes } = status;
   const remarks = [
     advice,
-    unreviewed && changedTools(unreviewed),
+    unreviewed && changedTools(unreviewed, status.user),
     notSharedBecause && `not shared: ${notSharedBecause}`,
     newest && `Its pin, ${pin}, is old. "mcp-facade update" moves it to ${newest}.`,
   ];
@@ -96,6 +99,8 @@ export function statusOf(gateway: Gateway, server: Server): ServerStatus {
   if (server.config.pin) status.pin = server.config.pin;
   const unreviewed = server.changes ? pendingChanges(server.changes.files).length : 0;
   if (unreviewed > 0) status.unreviewed = unreviewed;
+  const user = unreviewed > 0 ? server.lease?.launch.origin.user : undefined;
+  if (user !== undefined) status.user = user;
   if (!tools) return status;
   const listed = usedTools(server, tools);
   return {

@@ -18,7 +18,7 @@ export interface ToolDeclaration<Shape extends z.ZodRawShape = z.ZodRawShape> {
 export type ToolOutput = string | CallToolResult | object | number | boolean | null | undefined;
 
 /** The part of an origin that tools see. */
-export type ToolOrigin = Pick<Origin, "cwd" | "env" | "userHome">;
+export type ToolOrigin = Pick<Origin, "cwd" | "env" | "userHome" | "countProcess">;
 
 export interface ToolContext {
   /** The folder, environment and home folder that the server was started with. They need not be the process's. */

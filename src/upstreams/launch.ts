@@ -178,7 +178,7 @@ function withoutRoots({ roots: _, ...rest }: ClientCapabilities): ClientCapabili
 }
 
 function withoutUser(origin: Origin): Origin {
-  const common = { ...origin, user: undefined };
+  const common = { ...origin, user: undefined, countProcess: undefined };
   return { ...common, cwd: neutralFolder(common) };
 }
 

@@ -90,6 +90,9 @@ export interface ConnectContext {
 /** The request certainly did not run. After any other failure, its outcome is unknown. */
 export class NotRunError extends Error {}
 
+/** Its user already has as many processes as they may. */
+export class OverLimitError extends NotRunError {}
+
 /** The server no longer knows the session, so the request may be sent again on a new one. */
 export class SessionLostError extends NotRunError {
   /** Why, in words that follow the server's name. */

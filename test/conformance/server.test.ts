@@ -6,8 +6,6 @@ import { runSuite, withToken } from "./suite.ts";
 
 const FIXTURE = join(import.meta.dirname, "server-fixture.mjs");
 const MAY_FAIL_AS_A_TOOL = ["tools-call-error"];
-/** A listed schema is rewritten on purpose, since model APIs refuse a root `allOf`. `describe` gives the original. */
-const KNOWN_FAILURES = ["sep-2106-composition-keywords-preserved", "sep-2106-anchor-keyword-preserved"];
 
 test.each([
   { era: "legacy", revision: "2025-11-25", scenarios: 33 },
@@ -28,15 +26,13 @@ test.each([
 
     expect.soft(outcomes).toHaveLength(scenarios);
     for (const { scenario, checks } of outcomes) {
-      const problems = checks
-        .filter(({ id }) => !KNOWN_FAILURES.includes(id))
-        .filter(
-          // Some checks pass on any text, even an error's.
-          ({ status, details }) =>
-            status === "FAILURE" ||
-            status === "WARNING" ||
-            (details?.result?.isError && !MAY_FAIL_AS_A_TOOL.includes(scenario)),
-        );
+      const problems = checks.filter(
+        // Some checks pass on any text, even an error's.
+        ({ status, details }) =>
+          status === "FAILURE" ||
+          status === "WARNING" ||
+          (details?.result?.isError && !MAY_FAIL_AS_A_TOOL.includes(scenario)),
+      );
       expect
         .soft(
           problems.map(({ id, errorMessage, details }) => `${id}: ${errorMessage ?? JSON.stringify(details)}`),

@@ -3,10 +3,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
 import { expect, test } from "vitest";
+import { extensionServer, TASKS } from "../support/extensions.ts";
 import { run } from "../support/host.ts";
 import { listen } from "../support/mock-http.ts";
 import { isRunning, sandbox } from "../support/sandbox.ts";
-import { connect, ERAS, send, serveMock, tokenFor } from "./server.ts";
+import { connect, ERAS, send, serveMock, startServer, tokenFor } from "./server.ts";
 
 const statusWith = async (url, headers) => (await send(url, { method: "GET", headers })).status;
 
@@ -132,4 +133,23 @@ test("revoking one of a user's tokens cancels its calls and tasks, and not the o
   // It ends only once the call has.
   await (await old.http("GET", { ...kept, "last-event-id": call.ids[0] })).done;
   await expect.poll(statuses).toEqual(["cancelled", "working"]);
+});
+
+test("revoking the token that a modern user had last leaves them the tasks of their other one", async () => {
+  const box = sandbox();
+  box.configure({ jobs: { upstream: extensionServer(box, { modern: true }).upstream } });
+  const { url } = await startServer(box);
+  const as = () => connect(url, tokenFor(box, "ana"), { era: "modern", capabilities: TASKS });
+  const [kept, old] = [await as(), await as()];
+  const [{ taskId }, revoked] = [await kept.tool("jobs__held"), await old.tool("jobs__held")];
+  await run(box, ["token", "revoke", createHash("sha256").update(old.token).digest("hex").slice(0, 12)]);
+  // No request may come before the revocation has been acted on, or its token would be the last.
+  const metrics = async () => {
+    const reply = await send(new URL("/metrics", url), { method: "GET", headers: kept.headers });
+    await reply.done;
+    return reply.text;
+  };
+  await expect.poll(metrics).toContain("mcp_facade_open_tasks 1\n");
+  expect((await kept.result("tasks/get", { taskId: revoked.taskId })).status).toBe("cancelled");
+  expect((await kept.result("tasks/get", { taskId })).status).toBe("working");
 });

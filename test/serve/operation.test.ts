@@ -37,13 +37,42 @@ describe("past a limit, only that user is refused", () => {
     const [first, second, bo] = [await as("ana"), await as("ana"), await as("bo")];
     await expect(as("ana")).rejects.toThrow("429");
     await first.tool("mock__count");
-    expect(await second.text("mock__count")).toContain("limits.processes");
+    await expect(second.text("mock__count")).rejects.toThrow(/^429.*limits.processes/);
     expect(await bo.text("mock__count")).toBe("1");
     await Promise.all([first.start("mock__hang"), first.http("GET")]);
     expect((await second.open("ping")).status).toBe(429);
     await first.http("DELETE");
-    await expect.poll(() => second.text("mock__count")).toBe("1");
+    await expect.poll(() => second.text("mock__count").catch(String)).toBe("1");
     await as("ana");
+  });
+
+  test.each(ERAS)("processes, also when %s calls race, and never with a 429 once something has run", async (era) => {
+    const { as, box, configure, mock } = await limited({});
+    const other = box.mock();
+    configure({ other: { upstream: other.upstream }, $serve: { limits: { processes: 1 } } });
+    const ana = await as("ana", { era });
+    const replies = await Promise.all([ana.start("mock__count"), ana.start("call", { tool: "other__count" })]);
+    expect(replies.map(({ status }) => status).sort()).toEqual([200, 429]);
+    const [running, refused] = replies[0].status === 200 ? ["mock", "other"] : ["other", "mock"];
+    expect(replies.find(({ status }) => status === 429).headers["retry-after"]).toBe("1");
+    const code = `await call("${running}__count", {}); await call("${refused}__count", {})`;
+    expect(await ana.text("facade__run", { code })).toContain("limits.processes");
+    expect(await ana.text(`${running}__count`)).toBe("3");
+    expect([...mock.pids(), ...other.pids()]).toHaveLength(1);
+  });
+
+  test("processes, of which a Python kernel is one", async () => {
+    const box = { upstream: { builtin: "toolbox" }, profiles: ["dev"] };
+    const { as } = await serveMock({ config: { box, $profiles: { dev: {} }, $serve: { limits: { processes: 1 } } } });
+    const [ana, bo] = [await as("ana", { profile: "dev" }), await as("bo", { profile: "dev" })];
+    const python = (client, researchSessionID, action = "execute") =>
+      client.text("box__python_repl", { action, researchSessionID, code: "print(6 * 7)" });
+    expect(await python(ana, "a")).toContain("42");
+    expect(await python(ana, "b")).toContain("limits.processes");
+    await expect(ana.text("mock__count")).rejects.toThrow("429");
+    expect(await python(bo, "a")).toContain("42");
+    await python(ana, "a", "reset");
+    expect(await ana.text("mock__count")).toBe("1");
   });
 
   test("open tasks, which can still be cancelled", async () => {

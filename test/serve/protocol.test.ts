@@ -159,3 +159,23 @@ describe("a modern request", () => {
     expect(stream.messages[1].params._meta).toEqual({ "io.modelcontextprotocol/subscriptionId": 2 });
   });
 });
+
+test("only a modern client that takes any schema gets a root allOf, and only without compression", async () => {
+  const inputSchema = { type: "object", allOf: [{ properties: { id: { $anchor: "id", type: "string" } } }] };
+  const broken = { ...inputSchema, properties: { lost: { $ref: "#/nowhere" } } };
+  const tools = [
+    { name: "sound", inputSchema },
+    { name: "broken", inputSchema: broken },
+  ];
+  const { as, mock, configure } = await serveMock({ options: { tools }, settings: { used: ["*"], compress: false } });
+  const whole = async (era, name) => {
+    const _meta = { "io.modelcontextprotocol/clientInfo": { name, version: "1" } };
+    const listed = await (await as("ana", { era })).result("tools/list", { _meta });
+    return listed.tools.flatMap((tool) => (tool.inputSchema.allOf ? tool.inputSchema : []));
+  };
+  expect(await whole("modern", "agent")).toEqual([inputSchema]);
+  for (const name of ["claude-code", "codex-mcp-client"]) expect(await whole("modern", name)).toEqual([]);
+  expect(await whole("legacy", "agent")).toEqual([]);
+  configure({ mock: { upstream: mock.upstream, used: ["*"] } });
+  expect(await whole("modern", "agent")).toEqual([]);
+});

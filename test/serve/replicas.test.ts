@@ -95,10 +95,7 @@ describe.each(["haproxy", "nginx"])("three replicas behind %s, under load", (bal
       replicas[at] = await startServer(box, { port: old.port });
       await load.goesOn();
     }
-    // nginx has no health check, so it may connect in the instant in which a port closes. That call never runs.
-    const reset = balancer === "nginx" ? load.lost().slice(0, 1) : [];
-    expect(load.lost()).toEqual(reset);
-    for (const { id } of reset) expect(mock.calls().map((call) => call.arguments.id)).not.toContain(id);
+    expect(load.lost()).toEqual([]);
 
     const headers = { authorization: `Bearer ${tokenFor(box, "operator")}` };
     const sessions = await Promise.all(replicas.map(({ url }) => sessionsOn(url, headers)));
@@ -106,14 +103,11 @@ describe.each(["haproxy", "nginx"])("three replicas behind %s, under load", (bal
     await load.goesOn();
     const calls = await load.stop();
     // Each user has one call in flight at a time.
-    const losers = load
-      .lost()
-      .filter((call) => !reset.includes(call))
-      .map(({ user }) => user);
+    const losers = load.lost().map(({ user }) => user);
     expect(new Set(losers).size).toBe(losers.length);
     const ran = mock.calls().map((call) => call.arguments.id);
     expect(new Set(ran).size).toBe(ran.length);
-    context.annotate(`${calls.length} calls, ${losers.length} lost to the kill, ${reset.length} to restarts`);
+    context.annotate(`${calls.length} calls, ${losers.length} lost to the kill`);
     expect(calls.some(({ answer }) => answer.includes("state that it held is gone"))).toBe(true);
   });
 });

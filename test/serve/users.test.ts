@@ -39,11 +39,19 @@ test("a requestState serves its user, once, and unchanged", async () => {
   const [ana, bo] = await Promise.all(["ana", "bo"].map((user) => as(user, { era: "modern", capabilities })));
   const { requestState, inputRequests } = await ana.tool("mock__ask", QUESTION);
   const inputResponses = { [Object.keys(inputRequests)[0]]: { action: "decline" } };
-  const retry = (client, state = requestState) =>
-    client.result("tools/call", { name: "mock__ask", arguments: QUESTION, requestState: state, inputResponses });
-  await expect(retry(bo)).rejects.toThrow("unknown, used or expired");
-  await expect(retry(ana, `${requestState}0`)).rejects.toThrow("unknown, used or expired");
-  expect((await retry(ana)).content[0].text).toContain("decline");
+  const retry = (client, changes = {}) =>
+    client.result("tools/call", { name: "mock__ask", arguments: QUESTION, requestState, inputResponses, ...changes });
+  await expect(retry(bo)).rejects.toThrow("given to another user");
+  const changes = [
+    ...[`${requestState}0`, requestState.replace(/\.(\d+)\./, ".9$1."), requestState.split(".")[0], 7].map((state) => ({
+      requestState: state,
+    })),
+    { name: "mock__count" },
+    { arguments: { ...QUESTION, more: 1 } },
+  ];
+  for (const change of changes) await expect(retry(ana, change)).rejects.toThrow("has been changed");
+  const reordered = { arguments: { params: QUESTION.params, method: QUESTION.method } };
+  expect((await retry(ana, reordered)).content[0].text).toContain("decline");
   await expect(retry(ana)).rejects.toThrow("unknown, used or expired");
   expect(mock.calls()).toHaveLength(1);
 });
@@ -148,7 +156,8 @@ test("the operator reviews a user's changed tools, and reads their log, with --u
   await ana.tool("mock__echo");
   mock.change({ tools: [tool("late"), tool("crash")] });
   await ana.tool("facade__restart", { server: "mock" });
-  await expect.poll(() => ana.text("call", { tool: "mock__late" })).toContain("mcp-facade review");
+  await expect.poll(() => ana.text("call", { tool: "mock__late" })).toContain("mcp-facade review --user=ana");
+  expect(await ana.text("facade__status")).toContain("mcp-facade review --user=ana");
   expect((await run(box, ["review", "mock", "--user", "ana", "--yes"])).status).toBe(0);
   await expect.poll(() => ana.text("call", { tool: "mock__late" })).toContain('"ran":"late"');
 

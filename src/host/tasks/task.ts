@@ -23,7 +23,6 @@ const MAX_POLL_MS = 2000;
 
 /** A call that goes on after the host's request has been answered with a handle. The server's own id never leaves. */
 export class Task {
-  readonly id: string = crypto.randomUUID();
   readonly cancellation = new Cancellation();
   /** What the call is made with. Until `detach`, its questions and news go to the host's request. */
   readonly caller: Caller;
@@ -36,15 +35,17 @@ export class Task {
   isServerTask = false;
   private isDetached = false;
   private readonly unlink: () => void;
-  private readonly createdAt = Date.now();
-  private updatedAt = this.createdAt;
+  private updatedAt: number;
   private message: string | undefined;
   private lastKey = 0;
 
   constructor(
     private readonly request: Caller,
     wanted: Json,
+    readonly id: string = crypto.randomUUID(),
+    readonly createdAt: number = Date.now(),
   ) {
+    this.updatedAt = createdAt;
     this.keepMs = Math.min(Math.max(Math.ceil(Number(wanted.get("ttl")?.text)) || 0, KEEP_MS), MAX_KEEP_MS);
     this.unlink = request.cancellation.listen((reason) => this.cancellation.cancel(reason));
     const isParked = (): boolean => this.isDetached || Boolean(request.isParked);
@@ -115,7 +116,7 @@ export class Task {
     });
   }
 
-  private finish(outcome: Task["outcome"]): void {
+  finish(outcome: Task["outcome"]): void {
     if (this.outcome) return;
     this.outcome = outcome;
     this.message = outcome instanceof RpcError ? outcome.message : undefined;

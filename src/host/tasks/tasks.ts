@@ -7,6 +7,14 @@ import { callLegacy, serveLegacy } from "./legacy.ts";
 import { callModern, detailsOf, requireTasks, serveModern } from "./modern.ts";
 import { TaskTable } from "./table.ts";
 
+/** What `serve` adds to a session's tasks. */
+export interface TaskHooks {
+  /** Hears of each task that opens (1) and ends (-1). */
+  count(change: number): void;
+  /** Adds the tasks that began in another process. It is called before each request about tasks. */
+  inherit(table: TaskTable, caller: Caller): void;
+}
+
 /** One session's tasks, in the dialect of each request's era. */
 export class HostTasks {
   readonly table: TaskTable;
@@ -14,9 +22,9 @@ export class HostTasks {
 
   constructor(
     private readonly client: HostClient,
-    count?: (change: number) => void,
+    hooks?: TaskHooks,
   ) {
-    this.table = new TaskTable(count);
+    this.table = new TaskTable(hooks?.count);
   }
 
   /** Answers a `tasks/` method, or a call that may become a task. `work` makes the call. */

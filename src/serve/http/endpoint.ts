@@ -2,14 +2,16 @@ import { Json } from "../../wire/json.ts";
 import { isId } from "../../wire/peer.ts";
 import { LEGACY_VERSIONS } from "../../wire/protocol.ts";
 import type { Exchange } from "./exchange.ts";
-import type { SessionIds } from "./legacy/session-ids.ts";
+import { SessionIds } from "./legacy/session-ids.ts";
 import { LegacyWindow } from "./legacy/window.ts";
-import { ModernWindow } from "./modern.ts";
-import { isModern, modernRequest } from "./modern-headers.ts";
+import { isModern, modernRequest } from "./modern/headers.ts";
+import { ModernWindow } from "./modern/window.ts";
 import { overLimit, Refusal } from "./refusal.ts";
 import type { Shared, Window } from "./window.ts";
 
 const MAX_BATCH = 1000;
+/** A session may have been on another replica since its last request. A busy one is checked for that only this often. */
+const RECHECK_MS = 100;
 
 /** `/mcp`: finds or opens the window that a request belongs to. */
 export class Endpoint {
@@ -17,13 +19,11 @@ export class Endpoint {
   private readonly legacy = new Map<string, LegacyWindow>();
   /** By owner. */
   private readonly modern = new Map<string, ModernWindow>();
-  /** By owner, the servers whose state went with a modern window. Its client has no session whose end it would see. */
-  private readonly stopped = new Map<string, string[]>();
+  private readonly ids: SessionIds;
 
-  constructor(
-    private readonly shared: Shared,
-    private readonly ids: SessionIds,
-  ) {}
+  constructor(private readonly shared: Shared) {
+    this.ids = new SessionIds(shared.folder, shared.replica);
+  }
 
   get windows(): Window[] {
     return [...this.legacy.values(), ...this.modern.values()];
@@ -64,7 +64,6 @@ export class Endpoint {
       for (const [key, window] of windows) {
         if (!test(window)) continue;
         windows.delete(key);
-        if (windows === this.modern) this.stopped.set(key, serversWithState(window));
         closing.push(window.close());
       }
     }
@@ -80,15 +79,9 @@ export class Endpoint {
   }
 
   private openModern(exchange: Exchange): ModernWindow {
-    const { owner, user } = exchange;
-    user.admitSession();
+    exchange.user.admitSession();
     const window = new ModernWindow(this.shared, exchange);
-    this.modern.set(owner, window);
-    const stopped = this.stopped.get(owner);
-    this.stopped.delete(owner);
-    for (const server of window.session.gateway.upstreams) {
-      if (stopped?.includes(server.name)) server.noteLostState("was stopped for being idle, or with a revoked token,");
-    }
+    this.modern.set(exchange.owner, window);
     return window;
   }
 
@@ -109,7 +102,15 @@ export class Endpoint {
     if (version !== undefined && !LEGACY_VERSIONS.includes(version))
       throw new Refusal(400, `In a session, MCP-Protocol-Version must be one of ${LEGACY_VERSIONS.join(", ")}.`);
     const window = this.legacy.get(id);
-    return window?.owner === exchange.owner ? window : this.takeOver(exchange, id);
+    if (window?.owner !== exchange.owner) return this.takeOver(exchange, id);
+    if (exchange.startedAt - window.checkedAt < RECHECK_MS) return window;
+    window.checkedAt = exchange.startedAt;
+    if (this.ids.hasEnded(id)) {
+      void this.closeWhere((each) => each === window);
+      throw unknownSession();
+    }
+    if (this.ids.claim(id, exchange.user.origin.warn)) window.noteLostState(true);
+    return window;
   }
 
   private takeOver(exchange: Exchange, id: string): LegacyWindow {
@@ -117,24 +118,16 @@ export class Endpoint {
     if (!hello) throw unknownSession();
     const window = this.open(exchange, id);
     void window.initialize(Json.of("taken over"), hello);
-    for (const server of window.session.gateway.upstreams) {
-      if (!server.config.share) server.noteLostState("was stopped when this session expired or left its replica,");
-    }
+    window.noteLostState(this.ids.claim(id, exchange.user.origin.warn));
     return window;
   }
 
   private open(exchange: Exchange, id: string): LegacyWindow {
     exchange.user.admitSession();
-    const window = new LegacyWindow(this.shared, exchange);
+    const window = new LegacyWindow(this.shared, exchange, id);
     this.legacy.set(id, window);
     return window;
   }
-}
-
-function serversWithState({ session }: Window): string[] {
-  return session.gateway.upstreams.flatMap(({ name, config, instance }) =>
-    !config.share && instance?.calls ? name : [],
-  );
 }
 
 function admit({ user }: Exchange, count: number, message?: Json): void {

@@ -3,6 +3,7 @@ import { Deadline } from "../../time/deadline.ts";
 import { now } from "../../time/wait.ts";
 import type { Json, Output } from "../../wire/json.ts";
 import type { Grant } from "./auth/grant.ts";
+import { RETRY_SOON } from "./refusal.ts";
 import type { Scope } from "./served-config.ts";
 import type { Limits } from "./settings.ts";
 import type { User } from "./user.ts";
@@ -19,6 +20,8 @@ export class Exchange {
   readonly startedAt: number = now();
   isStream = false;
   isClosed = false;
+  /** Set if its only request needed a process too many, and so has not run. */
+  isOverLimit = false;
   /** Set on a stream that only waits for news, and so never ends by itself. */
   stopListening: (() => void) | undefined;
   /** Called when the reply is slow in coming. */
@@ -80,7 +83,9 @@ export class Exchange {
     }
     const parts = message.parts();
     const length = parts.reduce((sum, part) => sum + Buffer.byteLength(part), 0);
-    this.response.writeHead(status, { "content-type": "application/json", "content-length": length });
+    const headers = { "content-type": "application/json", "content-length": length };
+    if (this.isOverLimit) this.response.writeHead(429, { ...headers, ...RETRY_SOON });
+    else this.response.writeHead(status, headers);
     const last = parts.pop();
     for (const part of parts) this.response.write(part);
     this.response.end(last);

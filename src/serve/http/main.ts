@@ -14,9 +14,11 @@ const HEADERS_MS = 20_000;
 /** The time that a load balancer gets to notice a drain, while new requests are still served. */
 const NOTICE_MS = 3000;
 const CLOSE_MS = 5000;
+/** More than all the steps of a stop take, apart from the wait for open calls. */
+const STOP_MARGIN_MS = 20_000;
 const POLL_MS = 20;
 
-/** Serves HTTP until a signal comes, and then finishes the open calls. */
+/** Serves HTTP until a signal comes, and then finishes the open calls and tasks. */
 export async function serveHttp(config: string | undefined, origin: Origin, host: string, port: number): Promise<void> {
   const service = new Service(config, origin, host.toLowerCase());
   // The folder may be deleted while we run, and no thread can start in a folder that is gone.
@@ -39,11 +41,12 @@ export async function serveHttp(config: string | undefined, origin: Origin, host
   await signalled;
 
   origin.warn("finishing the open calls; a second signal stops at once");
-  service.isDraining = true;
+  const { drainMs } = service.config.settings.limits;
+  service.startDrain(drainMs + STOP_MARGIN_MS);
   const notice = new Deadline(service.isBalanced ? NOTICE_MS : 0);
   while (!notice.hasExpired && signals < 2) await sleep(POLL_MS);
   await closePort();
-  const deadline = new Deadline(service.config.settings.limits.drainMs);
+  const deadline = new Deadline(drainMs);
   do await sleep(POLL_MS);
   while (service.windDown() && !deadline.hasExpired && signals < 2);
   server.closeIdleConnections();

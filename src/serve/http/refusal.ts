@@ -3,6 +3,8 @@ import { INVALID_REQUEST, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { failure, isId } from "../../wire/peer.ts";
 
+export const RETRY_SOON = { "retry-after": "1" };
+
 /** A request that is turned away before anything has run. */
 export class Refusal extends Error {
   constructor(
@@ -21,5 +23,5 @@ export class Refusal extends Error {
 }
 
 export function overLimit(what: string, limit: string): Refusal {
-  return new Refusal(429, `You have ${what} ($serve.limits.${limit}). Nothing was run.`, { "retry-after": "1" });
+  return new Refusal(429, `You have ${what} ($serve.limits.${limit}). Nothing was run.`, RETRY_SOON);
 }

@@ -1,12 +1,10 @@
+import { randomBytes } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { unescape as unescapePath } from "node:querystring";
 import type { Origin } from "../../config/origin.ts";
-import type { Instance } from "../../pool/instance.ts";
 import { Pool } from "../../pool/pool.ts";
 import { messageOf } from "../../text/message.ts";
 import { now, sleep } from "../../time/wait.ts";
-import type { Launch } from "../../upstreams/launch.ts";
-import { NotRunError } from "../../upstreams/upstream.ts";
 import { INTERNAL_ERROR } from "../../wire/errors.ts";
 import type { Json } from "../../wire/json.ts";
 import { AuditLog } from "./audit.ts";
@@ -17,32 +15,38 @@ import { answerPreflight, guardAgainstBrowsers } from "./browser-guard.ts";
 import { endOfTurn } from "./end-of-turn.ts";
 import { Endpoint } from "./endpoint.ts";
 import { Exchange } from "./exchange.ts";
-import { SessionIds } from "./legacy/session-ids.ts";
 import { Metrics } from "./metrics.ts";
+import { ProcessLimit } from "./process-limit.ts";
 import { Refusal } from "./refusal.ts";
 import { type Scope, ServedConfig } from "./served-config.ts";
+import { SharedFolder } from "./shared-folder.ts";
 import { SlotTable } from "./slot-table.ts";
 import { User } from "./user.ts";
 import { userOrigin } from "./user-origin.ts";
+import type { Shared } from "./window.ts";
 
 const TEND_MS = 250;
 const SWEEP_MS = 1000;
-const SWEEP_IDS_MS = 6 * 3_600_000;
+const SWEEP_FOLDER_MS = 6 * 3_600_000;
 const MCP_PATH = /^\/mcp(?:\/([^/]+))?\/?$/;
 
 /** All that one `serve` process holds, and where each HTTP request goes. */
 export class Service {
   readonly config: ServedConfig;
-  isDraining = false;
   /** Whether a load balancer has shown itself, by a health check or a forwarded request. */
   isBalanced = false;
-  private readonly pool = new Pool("alone", undefined, (launch) => this.admitProcess(launch));
+  private readonly pool: Pool = new Pool("alone", undefined, (launch) => this.processes.admitServer(launch));
+  private readonly processes: ProcessLimit = new ProcessLimit(
+    () => this.pool.instances,
+    () => this.config.settings.limits.processes,
+  );
   private readonly metrics = new Metrics();
   private readonly users = new Map<string, User>();
   private readonly exchanges = new SlotTable<number, Exchange>();
   private lastExchange = 0;
   private readonly audit: AuditLog;
   private readonly authenticator: Authenticator;
+  private readonly shared: Shared;
   private readonly endpoint: Endpoint;
 
   /** Throws a ConfigError if it cannot start. */
@@ -55,22 +59,34 @@ export class Service {
       this.authenticator.configChanged();
       for (const window of this.endpoint.windows) window.configChanged();
     });
-    const ids = new SessionIds(origin.home);
+    const folder = new SharedFolder(origin.home);
+    const replica = randomBytes(6).toString("hex");
     this.config = config;
     this.audit = new AuditLog(() => config.settings.audit, origin.warn);
     this.authenticator = new Authenticator(config, origin);
-    this.endpoint = new Endpoint({ pool: this.pool, config, audit: this.audit }, ids);
-    const sweepIds = (): unknown => ids.sweep().catch((error) => origin.warn(messageOf(error)));
-    sweepIds();
-    setInterval(sweepIds, SWEEP_IDS_MS).unref();
+    this.shared = { pool: this.pool, config, audit: this.audit, folder, replica, stopsAt: undefined };
+    this.endpoint = new Endpoint(this.shared);
+    const sweepFolder = (): unknown => folder.sweep().catch((error) => origin.warn(messageOf(error)));
+    sweepFolder();
+    setInterval(sweepFolder, SWEEP_FOLDER_MS).unref();
     setInterval(() => this.exchanges.values().forEach((exchange) => void exchange.tend()), TEND_MS).unref();
     setInterval(() => this.sweep(), SWEEP_MS).unref();
+  }
+
+  private get isDraining(): boolean {
+    return this.shared.stopsAt !== undefined;
+  }
+
+  /** Fails the health check from now on. This process will be gone within `ms`. */
+  startDrain(ms: number): void {
+    this.shared.stopsAt = Date.now() + ms;
+    for (const window of this.endpoint.windows) window.saveTasks();
   }
 
   /** Ends the streams that only wait for news, and says whether anything else is still open. */
   windDown(): boolean {
     for (const exchange of this.exchanges.values()) exchange.stopListening?.();
-    return this.exchanges.size > 0 || this.endpoint.windows.some(({ working }) => working > 0);
+    return this.exchanges.size > 0 || this.endpoint.windows.some(({ isBusy }) => isBusy);
   }
 
   async close(): Promise<void> {
@@ -101,7 +117,8 @@ export class Service {
       await endOfTurn();
       if (exchange.isClosed) return;
       const reply = await this.endpoint.post(exchange, message);
-      if (reply) this.metrics.answered(message.get("method")?.string, reply, now() - exchange.startedAt);
+      if (exchange.isOverLimit) this.metrics.refused(429);
+      else if (reply) this.metrics.answered(message.get("method")?.string, reply, now() - exchange.startedAt);
     } catch (error) {
       this.refuse(response, error, message?.get("id"));
     }
@@ -131,7 +148,8 @@ export class Service {
     const text = this.metrics.render({
       mcp_facade_sessions: this.endpoint.windows.length,
       mcp_facade_open_requests: this.exchanges.size,
-      mcp_facade_processes: [...this.pool.instances].filter(hasProcess).length,
+      mcp_facade_open_tasks: [...this.users.values()].reduce((sum, { openTasks }) => sum + openTasks, 0),
+      mcp_facade_processes: this.processes.users.length,
       process_resident_memory_bytes: process.memoryUsage.rss(),
     });
     response.writeHead(200, { "content-type": "text/plain; version=0.0.4" }).end(text);
@@ -147,9 +165,8 @@ export class Service {
   }
 
   private begin(request: IncomingMessage, response: ServerResponse, grant: Grant, scope: Scope): Exchange {
-    const { config, users, exchanges } = this;
-    const user = users.get(grant.user) ?? new User(userOrigin(this.origin, grant.user), () => config.settings.limits);
-    users.set(grant.user, user);
+    const { config, exchanges } = this;
+    const user = this.users.get(grant.user) ?? this.addUser(grant.user);
     user.admitConnection();
     const exchange = new Exchange(request, response, grant, user, scope, config.settings.limits);
     const key = ++this.lastExchange;
@@ -163,6 +180,13 @@ export class Service {
     return exchange;
   }
 
+  private addUser(name: string): User {
+    const origin = userOrigin(this.origin, name, () => this.processes.admitResident(name));
+    const user = new User(origin, () => this.config.settings.limits);
+    this.users.set(name, user);
+    return user;
+  }
+
   private refuse(response: ServerResponse, error: unknown, id: Json | undefined): void {
     if (!(error instanceof Refusal)) this.origin.warn(`internal error: ${(error as Error).stack ?? error}`);
     const refusal =
@@ -174,34 +198,16 @@ export class Service {
     else refusal.send(response, id);
   }
 
-  private admitProcess({ origin, upstream }: Launch): void {
-    if (origin.user === undefined || !isProcess(upstream)) return;
-    const { processes } = this.config.settings.limits;
-    const own = [...this.pool.instances].filter((each) => each.launch.origin.user === origin.user && hasProcess(each));
-    if (own.length < processes) return;
-    throw new NotRunError(
-      `you already have ${processes} servers running ($serve.limits.processes), so nothing was run`,
-    );
-  }
-
   private sweep(): void {
     this.config.check();
     this.audit.flush();
     const { idleMs } = this.config.settings.limits;
     void this.endpoint.closeWhere((window) => window.isOver(idleMs));
-    for (const window of this.endpoint.windows) window.cancelRevoked();
+    for (const window of this.endpoint.windows) window.tend();
     for (const { link, calls, subscriptions } of this.pool.instances) {
       if (link.running && calls > 0 && subscriptions.size === 0 && !link.wasBusyWithin(idleMs))
         link.replace("was idle");
     }
     for (const [name, user] of this.users) if (user.isIdle) this.users.delete(name);
   }
-}
-
-function hasProcess({ launch, link }: Instance): boolean {
-  return isProcess(launch.upstream) && (link.running !== undefined || link.starting);
-}
-
-function isProcess(upstream: Launch["upstream"]): boolean {
-  return "command" in upstream || "module" in upstream;
 }

@@ -5,7 +5,7 @@ import { folderOf } from "../../home/files.ts";
 const OPERATORS_OWN = /^(SSH_AUTH_SOCK|(WAYLAND_)?DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS|CLAUDE_PROJECT_DIR)$/i;
 
 /** The origin of one user of `serve`. Their servers start in a folder of their own, and in no project. */
-export function userOrigin(operator: Origin, user: string): Origin {
+export function userOrigin(operator: Origin, user: string, countProcess?: Origin["countProcess"]): Origin {
   const env = { ...operator.env };
   const forwarded = new Map(operator.forwarded);
   for (const [name, value] of Object.entries(env)) {
@@ -14,6 +14,6 @@ export function userOrigin(operator: Origin, user: string): Origin {
     delete env[name];
   }
   const warn = (message: string): void => operator.warn(`user ${JSON.stringify(user)}: ${message}`);
-  const origin = { ...operator, env, forwarded, user, warn };
+  const origin = { ...operator, env, forwarded, user, warn, countProcess };
   return { ...origin, cwd: folderOf(origin, "neutral") };
 }

@@ -1,6 +1,9 @@
 import type { TracedCall } from "../../gateway/gateway.ts";
+import type { Server } from "../../gateway/server.ts";
 import { Session } from "../../host/session.ts";
+import type { Task } from "../../host/tasks/task.ts";
 import type { Pool } from "../../pool/pool.ts";
+import { digestOf } from "../../text/digest.ts";
 import { now } from "../../time/wait.ts";
 import { Backpressure } from "../../wire/backpressure.ts";
 import type { Json } from "../../wire/json.ts";
@@ -8,6 +11,8 @@ import type { AuditLog } from "./audit.ts";
 import type { Grant } from "./auth/grant.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Scope, ServedConfig } from "./served-config.ts";
+import type { SharedFolder } from "./shared-folder.ts";
+import { TaskHandover } from "./task-handover.ts";
 import type { User } from "./user.ts";
 
 /** What all windows of the process have in common. */
@@ -15,6 +20,11 @@ export interface Shared {
   pool: Pool;
   config: ServedConfig;
   audit: AuditLog;
+  folder: SharedFolder;
+  /** The id of this process. The id of each of its windows starts with it. */
+  replica: string;
+  /** Set during a drain, to the time by which this process will be gone. */
+  stopsAt: number | undefined;
 }
 
 /** One `Session` over HTTP: a legacy client's own, or the one that a user's modern requests share. */
@@ -24,21 +34,25 @@ export abstract class Window {
   /** Requests that are being worked on, whether or not their client still listens. */
   working = 0;
   protected readonly user: User;
+  /** By token id, the tokens that have used it. */
+  protected readonly grants = new Map<string, Grant>();
   private readonly scope: Scope;
-  private grant: Grant;
-  /** By task id, the token that started it. A user may use one window with several. */
+  private handover: TaskHandover | undefined;
+  /** By task id, the token that started it. */
   private readonly taskGrants = new Map<string, Grant>();
   private usedAt: number = now();
   private exchanges = 0;
 
+  /** `key` tells it from its owner's other windows, and is the same on every replica. */
   constructor(
-    private readonly shared: Shared,
+    protected readonly shared: Shared,
     { user, scope, grant, owner }: Exchange,
+    private readonly key: string,
   ) {
     const { pool, config, audit } = shared;
     this.user = user;
     this.scope = scope;
-    this.grant = grant;
+    this.grants.set(grant.tokenId, grant);
     this.owner = owner;
     this.session = new Session({
       pool,
@@ -48,27 +62,60 @@ export abstract class Window {
       config: config.select(scope),
       checkConfig: config.check,
       single: scope.server !== undefined,
-      countTasks: (change) => {
-        user.openTasks += change;
+      taskHooks: {
+        count: (change) => {
+          user.openTasks += change;
+        },
+        inherit: (table, caller) => this.taskHandover().inherit(table, caller),
+      },
+      overLimit: (request) => {
+        const exchange = this.exchangeOf(request);
+        if (exchange) exchange.isOverLimit = true;
       },
     });
     this.session.gateway.tracers.add((call: TracedCall) => audit.record(grant.user, scope.profile, call));
     user.sessions++;
   }
 
-  /** Whether it has been left, or the token that used it last has been revoked. */
-  isOver(idleMs: number): boolean {
-    if (this.exchanges > 0) return false;
-    return (this.working === 0 && !this.session.hasTasks && now() - this.usedAt > idleMs) || this.grant.isRevoked();
+  /** Whether a drain has to wait for it. A task that needs its user's answer cannot get one any more. */
+  get isBusy(): boolean {
+    const isRunning = ({ id, status }: Task): boolean => status === "working" && !this.handover?.isInherited(id);
+    return this.working > 0 || this.session.heldTasks.some(isRunning);
   }
 
-  /** Cancels what a revoked token has started, and what no connection's end would stop. */
-  cancelRevoked(): void {
+  /** Whether it has been left, or every token that has used it has been revoked. */
+  isOver(idleMs: number): boolean {
+    if (this.exchanges > 0) return false;
+    if (this.working === 0 && this.session.heldTasks.length === 0 && now() - this.usedAt > idleMs) return true;
+    return [...this.grants.values()].every((grant) => grant.isRevoked());
+  }
+
+  /** To be called about once a second. Cancels what a revoked token has started, and no connection's end would stop. */
+  tend(): void {
+    this.handover?.follow();
+    for (const [id, { expiresAt }] of this.grants)
+      if (this.grants.size > 1 && Date.now() > expiresAt) this.grants.delete(id);
     if (this.taskGrants.size === 0) return;
-    const open = new Map(this.session.openTasks.map((task) => [task.id, task]));
+    const tasks = new Map(this.session.heldTasks.map((task) => [task.id, task]));
     for (const [id, grant] of this.taskGrants) {
-      if (!open.has(id)) this.taskGrants.delete(id);
-      else if (grant.isRevoked()) open.get(id)?.cancel(new Error("its token was revoked"));
+      const task = tasks.get(id);
+      if (!task || task.outcome) this.taskGrants.delete(id);
+      else if (grant.isRevoked()) task.cancel(new Error("its token was revoked"));
+    }
+  }
+
+  /** During a drain, lets the replica that the client goes on with answer for the tasks. */
+  saveTasks(): void {
+    const { stopsAt } = this.shared;
+    if (stopsAt !== undefined) this.taskHandover().save(this.session.heldTasks, stopsAt);
+  }
+
+  /** Has the next result of each server, or of those named, say that the state it had in an earlier window is gone. */
+  noteLostState(hasMoved: boolean, names?: string[]): void {
+    for (const server of this.session.gateway.upstreams) {
+      if (server.config.share === "everyone" || (names && !names.includes(server.name))) continue;
+      if (hasMoved) server.noteLostState("ran on another replica, or before this one started,");
+      else if (!this.runsForOtherWindow(server)) server.noteLostState("was stopped while it was not in use,");
     }
   }
 
@@ -78,12 +125,13 @@ export abstract class Window {
 
   close(): Promise<void> {
     this.user.sessions--;
+    this.handover?.stopFollowing();
     return this.session.close();
   }
 
   /** Keeps the window open for as long as the exchange is. */
   protected hold(exchange: Exchange, closed?: () => void): void {
-    this.grant = exchange.grant;
+    this.grants.set(exchange.grant.tokenId, exchange.grant);
     this.exchanges++;
     exchange.closed = () => {
       this.exchanges--;
@@ -94,11 +142,12 @@ export abstract class Window {
 
   /** The first reply that names a task is the one to the request that started it. */
   protected noteTasks({ grant }: Exchange, reply: Json | undefined): void {
+    this.saveTasks();
     if (!reply || this.user.openTasks === 0) return;
     for (const each of reply.kind === "array" ? reply.items() : [reply]) {
       const result = each.get("result");
       const id = (result?.get("task") ?? result)?.get("taskId")?.string;
-      if (id && !this.taskGrants.has(id)) this.taskGrants.set(id, grant);
+      if (id && !this.taskGrants.has(id) && !this.handover?.isInherited(id)) this.taskGrants.set(id, grant);
     }
   }
 
@@ -108,6 +157,22 @@ export abstract class Window {
     this.user.openRequests += requests;
   }
 
+  /** The exchange that carries this request and no other. */
+  protected abstract exchangeOf(request: Json): Exchange | undefined;
+
   /** `request` is the very `Json` that was read as a request's id, so equal ids of two clients stay apart. */
   protected abstract send(message: Json, request: Json | undefined): void;
+
+  private taskHandover(): TaskHandover {
+    this.handover ??= new TaskHandover(
+      this.shared.folder.path("tasks", digestOf([this.owner, this.key])),
+      this.user.origin.warn,
+    );
+    return this.handover;
+  }
+
+  private runsForOtherWindow({ config, lease }: Server): boolean {
+    const instances = config.share ? [...this.shared.pool.instances] : [];
+    return instances.some(({ launch, link }) => launch.key === lease?.launch.key && link.running);
+  }
 }

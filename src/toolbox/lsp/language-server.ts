@@ -2,7 +2,8 @@ import type { InitializeResult, ServerCapabilities } from "vscode-languageserver
 import { messageOf } from "../../text/message.ts";
 import { seconds } from "../../time/wait.ts";
 import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
-import { type ProcessTree, startProcess } from "../../upstreams/stdio/process.ts";
+import type { ProcessTree } from "../../upstreams/stdio/process.ts";
+import { startResident } from "../resident.ts";
 import { type Change, CREATED, changesFor, isSetting } from "./changes.ts";
 import { ANSWER_MS, LspClient, RefusedError } from "./client.ts";
 import { Documents } from "./documents.ts";
@@ -38,10 +39,8 @@ export class LanguageServer {
   private readonly unreported: Changes = new Map();
   private loaded = false;
 
-  static async start(launch: LspLaunch, tree: FileTree, { env }: ToolOrigin): Promise<LanguageServer> {
-    const child = await startProcess(launch.command, launch.args, { cwd: launch.root, env });
-    // An idle server must not keep this process alive. A call that waits for it does, through its timer.
-    child.unref();
+  static async start(launch: LspLaunch, tree: FileTree, origin: ToolOrigin): Promise<LanguageServer> {
+    const child = await startResident(launch.command, launch.args, launch.root, origin);
     return new LanguageServer(launch, tree, child);
   }
 

@@ -3,9 +3,10 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { now, seconds, settlesWithin } from "../../time/wait.ts";
 import type { ToolOrigin } from "../../tools/tool.ts";
-import { type ProcessTree, signalGroup, startProcess } from "../../upstreams/stdio/process.ts";
+import { type ProcessTree, signalGroup } from "../../upstreams/stdio/process.ts";
 import { withScratchFolder } from "../folders.ts";
 import { findProgram, findProjectProgram } from "../programs.ts";
+import { startResident } from "../resident.ts";
 import { BRIDGE } from "./bridge.ts";
 import { Output } from "./output.ts";
 
@@ -51,9 +52,7 @@ export class Interpreter {
       (await findProgram("python3", folder, origin)) ??
       (await findProgram("python", folder, origin));
     if (!program) throw new Error(`Python was not found in a .venv of ${folder} or on PATH. Install Python 3.`);
-    const child = await startProcess(program, ["-u", "-c", BRIDGE], { cwd: folder, env: origin.env });
-    // An idle Python must not keep this process alive. A call that waits for it does, through its timer.
-    child.unref();
+    const child = await startResident(program, ["-u", "-c", BRIDGE], folder, origin);
     return new Interpreter(program, child, origin);
   }
 

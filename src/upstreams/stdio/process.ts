@@ -28,6 +28,8 @@ export interface ProcessOptions {
   extraPipes?: number;
   /** How long `stop` waits by default before it sends a signal. */
   exitGraceMs?: number;
+  /** Called as soon as the child has exited, which is before `stop` or `ended` resolve. */
+  exited?: (() => void) | undefined;
 }
 
 const WINDOWS: boolean = process.platform === "win32";
@@ -63,6 +65,7 @@ export async function startProcess(command: string, args: string[], options: Pro
     // On Windows a missing command shows only once the shell has run.
     failure.then((error) => resolve(`did not run: ${describeSpawnError(error, command, cwd)}`));
   });
+  void exited.then(options.exited);
   const drained = new Promise((resolve) => child.on("close", resolve));
   let stopping: Promise<void> | undefined;
   // Bun's pipes may lack `ref` and `unref`.

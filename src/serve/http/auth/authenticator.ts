@@ -1,12 +1,12 @@
 import type { IncomingMessage } from "node:http";
 import type { Origin } from "../../../config/origin.ts";
 import { messageOf } from "../../../text/message.ts";
-import { Refusal } from "../refusal.ts";
+import { RETRY_SOON, Refusal } from "../refusal.ts";
 import type { ServedConfig } from "../served-config.ts";
 import type { OidcSettings } from "../settings.ts";
 import type { Grant } from "./grant.ts";
 import type { OidcVerifier } from "./oidc.ts";
-import { TOKEN_PREFIX, TokenStore } from "./tokens.ts";
+import { hashOf, TOKEN_PREFIX, TokenStore } from "./tokens.ts";
 
 export const METADATA_PATH = "/.well-known/oauth-protected-resource";
 /** Keeps the provider's users apart from the named ones. */
@@ -79,7 +79,7 @@ export class Authenticator {
     const claims = await (await provider.verifier).verify(token).catch((error) => {
       if (this.lastOutage !== messageOf(error)) this.origin.warn(messageOf(error));
       this.lastOutage = messageOf(error);
-      throw new Refusal(503, "The identity provider cannot be reached to check the token.", { "retry-after": "1" });
+      throw new Refusal(503, "The identity provider cannot be reached to check the token.", RETRY_SOON);
     });
     if (typeof claims === "string") throw this.unauthorized(request, `The token is not valid: ${claims}.`);
     if (typeof claims.sub !== "string" || claims.sub === "") return undefined;
@@ -90,7 +90,13 @@ export class Authenticator {
     if (profileClaim !== undefined && profile === undefined)
       throw new Refusal(403, `The token's ${JSON.stringify(profileClaim)} claim names no profile that is served.`);
     const expiresAt = (claims.exp as number) * 1000;
-    return { user: OIDC_USER + claims.sub, profile, expiresAt, isRevoked: () => this.provider !== provider };
+    return {
+      tokenId: hashOf(token),
+      user: OIDC_USER + claims.sub,
+      profile,
+      expiresAt,
+      isRevoked: () => this.provider !== provider,
+    };
   }
 
   private unauthorized(request: IncomingMessage, message: string, hasToken = true): Refusal {

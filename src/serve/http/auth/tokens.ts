@@ -49,7 +49,13 @@ export class TokenStore {
     const file = this.fileOf(token);
     if (!existsSync(file)) return undefined;
     const { user, profile } = read(file);
-    return { user, profile, expiresAt: Number.POSITIVE_INFINITY, isRevoked: () => !existsSync(file) };
+    return {
+      tokenId: hashOf(token),
+      user,
+      profile,
+      expiresAt: Number.POSITIVE_INFINITY,
+      isRevoked: () => !existsSync(file),
+    };
   }
 
   private names(): string[] {
@@ -57,8 +63,12 @@ export class TokenStore {
   }
 
   private fileOf(token: string): string {
-    return join(this.folder, `${createHash("sha256").update(token).digest("hex")}.json`);
+    return join(this.folder, `${hashOf(token)}.json`);
   }
+}
+
+export function hashOf(token: string): string {
+  return createHash("sha256").update(token).digest("hex");
 }
 
 function read(file: string): z.infer<typeof recordSchema> {

@@ -1,64 +1,64 @@
-import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readdir, rm } from "node:fs/promises";
-import { join } from "node:path";
-import { ConfigError } from "../../../config/error.ts";
-import { createOnce } from "../../../disk/create-once.ts";
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
 import { replaceFile } from "../../../disk/replace.ts";
+import { messageOf } from "../../../text/message.ts";
 import { Json } from "../../../wire/json.ts";
 import { QUESTIONS } from "../../../wire/protocol.ts";
+import { DAY_MS, SESSION_DAYS, type SharedFolder } from "../shared-folder.ts";
 
-const KEY_BYTES = 32;
-const DAY_MS = 86_400_000;
-const VALID_DAYS = 30;
 /** Proxies limit the size of a header. */
 const MAX_HELLO_BYTES = 1000;
+const SESSION_ID = /^([\da-f]+\.(\d+)\.([\w-]+))\.([\w-]+)$/;
 
 /**
  * Session ids that carry the session's handshake, signed for its owner, so that any replica can take it over.
- * An id is `NONCE.DAY.HELLO.SIGNATURE`.
+ * An id is `NONCE.DAY.HELLO.SIGNATURE`, and the nonce starts with the id of the replica that made it.
  */
 export class SessionIds {
-  private readonly key: Buffer;
-  private readonly ended: string;
-
-  constructor(home: string) {
-    this.key = sharedKey(join(home, "serve", "session.key"));
-    this.ended = join(home, "serve", "ended");
-  }
+  constructor(
+    private readonly folder: SharedFolder,
+    private readonly replica: string,
+  ) {}
 
   /** `params` are those of `initialize`. */
   seal(owner: string, params: Json): string {
-    const body = [randomBytes(16).toString("hex"), today(), helloOf(params).bytes.toString("base64url")].join(".");
-    return `${body}.${this.signatureOf(owner, body)}`;
+    const nonce = this.replica + randomBytes(16).toString("hex");
+    const body = [nonce, today(), helloOf(params).bytes.toString("base64url")].join(".");
+    return `${body}.${this.folder.sign(["session", owner, body])}`;
   }
 
   /** The handshake in an id, unless that is forged, another's, too old or ended. */
   open(owner: string, id: string): Json | undefined {
-    const [, body, day, hello = "", signature = ""] = /^([\da-f]{32}\.(\d+)\.([\w-]+))\.([\w-]{43})$/.exec(id) ?? [];
-    if (!body || !timingSafeEqual(Buffer.from(signature), Buffer.from(this.signatureOf(owner, body)))) return undefined;
-    if (today() - Number(day) > VALID_DAYS || existsSync(this.markOf(id))) return undefined;
+    const [, body, day, hello = "", signature = ""] = SESSION_ID.exec(id) ?? [];
+    if (!body || !this.folder.isSigned(["session", owner, body], signature)) return undefined;
+    if (today() - Number(day) > SESSION_DAYS || this.hasEnded(id)) return undefined;
     return Json.parse(Buffer.from(hello, "base64url"));
   }
 
   /** Tells every replica that the session is not to be taken over. */
   end(id: string): void {
-    replaceFile(this.markOf(id), "", { durable: false });
+    replaceFile(this.fileOf(id, "ended"), "", { durable: false });
   }
 
-  /** Deletes the marks of ids that have expired anyway. */
-  async sweep(): Promise<void> {
-    for (const day of existsSync(this.ended) ? await readdir(this.ended) : [])
-      if (today() - Number(day) > VALID_DAYS) await rm(join(this.ended, day), { recursive: true, force: true });
+  hasEnded(id: string): boolean {
+    return existsSync(this.fileOf(id, "ended"));
   }
 
-  private markOf(id: string): string {
+  /** Notes that this replica serves the session now, and says whether another did before. */
+  claim(id: string, warn: (message: string) => void): boolean {
+    const file = this.fileOf(id, "replica");
+    if ((existsSync(file) ? readFileSync(file, "utf8") : id).startsWith(this.replica)) return false;
+    try {
+      replaceFile(file, this.replica, { durable: false });
+    } catch (error) {
+      warn(`other replicas cannot be told that a session has moved: ${messageOf(error)}`);
+    }
+    return true;
+  }
+
+  private fileOf(id: string, extension: string): string {
     const [nonce = "", day = ""] = id.split(".");
-    return join(this.ended, day, nonce);
-  }
-
-  private signatureOf(owner: string, body: string): string {
-    return createHmac("sha256", this.key).update(`${owner}\n${body}`).digest("base64url");
+    return this.folder.path("sessions", day, `${nonce}.${extension}`);
   }
 }
 
@@ -74,13 +74,6 @@ function helloOf(params: Json): Json {
   const basic = Object.fromEntries([...QUESTIONS.values()].map((name) => [name, capabilities?.get(name)]));
   const shorter = whole.with({ capabilities: Json.object(basic) });
   return [whole, shorter].find(({ bytes }) => bytes.length <= MAX_HELLO_BYTES) ?? Json.EMPTY;
-}
-
-function sharedKey(file: string): Buffer {
-  const key = createOnce(file, () => randomBytes(KEY_BYTES));
-  if (key.length < KEY_BYTES)
-    throw new ConfigError(`${file} is damaged; delete it, and clients will start new sessions`);
-  return key;
 }
 
 function today(): number {

@@ -1,3 +1,4 @@
+import { now } from "../../../time/wait.ts";
 import { INTERNAL_ERROR, RpcError } from "../../../wire/errors.ts";
 import { Json } from "../../../wire/json.ts";
 import { failure, isId } from "../../../wire/peer.ts";
@@ -30,6 +31,8 @@ class Post {
 
 /** One legacy session: which stream each message takes, and how a broken one is resumed. */
 export class LegacyWindow extends Window {
+  /** When the shared folder last showed that the session is still this replica's. */
+  checkedAt: number = now();
   /** Older clients fail on an event that has no message. */
   private takesEmptyEvents = false;
   /** Tells its event ids from those that another replica gave to the same session. */
@@ -85,8 +88,8 @@ export class LegacyWindow extends Window {
     if (this.takesEmptyEvents) stream.prime();
   }
 
-  override cancelRevoked(): void {
-    super.cancelRevoked();
+  override tend(): void {
+    super.tend();
     for (const { exchange, ids } of new Set(this.posts.values())) {
       if (!exchange.isClosed || !exchange.grant.isRevoked()) continue;
       for (const requestId of ids) {
@@ -100,6 +103,11 @@ export class LegacyWindow extends Window {
     this.standalone.finish(undefined);
     for (const stream of this.streams.values()) this.forget(stream);
     return super.close();
+  }
+
+  protected exchangeOf(request: Json): Exchange | undefined {
+    const post = this.posts.get(request);
+    return post?.ids.length === 1 ? post.exchange : undefined;
   }
 
   protected send(message: Json, request: Json | undefined): void {

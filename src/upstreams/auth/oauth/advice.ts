@@ -1,5 +1,6 @@
 import { findConfig } from "../../../config/paths.ts";
 import type { Account } from "../../../home/tokens.ts";
+import { quoted } from "../../../text/shell.ts";
 import { LoginRequiredError } from "../../upstream.ts";
 
 /** Names the command that mends it. The user's terminal has neither this process's options nor its environment. */
@@ -13,12 +14,4 @@ export function loginRequired({ name, file, origin }: Account, cause: string, sc
   return new LoginRequiredError(
     `${cause}. ${who} should run this in a terminal${home}:\nmcp-facade login ${words.join(" ")}`,
   );
-}
-
-/** One word for the shell. Scopes come from the server, and must stay text. */
-function quoted(word: string): string {
-  if (/^[\w./:-]+$/.test(word)) return word;
-  // cmd.exe and PowerShell have no common way to escape these.
-  if (process.platform === "win32") return `"${word.replace(/["%!$`\u201c-\u201e]/g, "_")}"`;
-  return `'${word.replace(/['\\]/g, "'\\$&'")}'`;
 }

@@ -1,12 +1,12 @@
-import type { Gateway } from "../../gateway/gateway.ts";
-import { toolListing } from "../../meta/listing.ts";
-import { mirroredArguments } from "../../upstreams/http/mirror.ts";
-import { HEADER_MISMATCH, INVALID_PARAMS, METHOD_NOT_FOUND } from "../../wire/errors.ts";
-import { Json } from "../../wire/json.ts";
-import { type IncomingRequest, isId } from "../../wire/peer.ts";
-import { LEGACY_VERSIONS, META, type ToolDefinition } from "../../wire/protocol.ts";
-import type { Exchange } from "./exchange.ts";
-import { Refusal } from "./refusal.ts";
+import type { Gateway } from "../../../gateway/gateway.ts";
+import { toolListing } from "../../../meta/listing.ts";
+import { mirroredArguments } from "../../../upstreams/http/mirror.ts";
+import { HEADER_MISMATCH, INVALID_PARAMS, METHOD_NOT_FOUND } from "../../../wire/errors.ts";
+import { Json } from "../../../wire/json.ts";
+import { type IncomingRequest, isId } from "../../../wire/peer.ts";
+import { LEGACY_VERSIONS, META, type ToolDefinition } from "../../../wire/protocol.ts";
+import type { Exchange } from "../exchange.ts";
+import { Refusal } from "../refusal.ts";
 
 export type ModernRequest = Omit<IncomingRequest, "cancellation">;
 
