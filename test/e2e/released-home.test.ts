@@ -1,5 +1,5 @@
 // The files here are as release 0.1.0 wrote them. They stay as they are when the product's own formats move on.
-import { readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { fingerprint } from "../../src/text/fingerprint.ts";
@@ -78,4 +78,13 @@ test("the import is undone, and the server that the user added stays", async () 
   expect(readFileSync(join(box.dir, ".claude.json"), "utf8")).toBe(before);
   const config = JSON.parse(readFileSync(join(box.home, "facade.servers.json"), "utf8"));
   expect([config.old, config.remote]).toEqual([undefined, expect.anything()]);
+});
+
+test("the lock of an import that was killed is taken over", async () => {
+  const { box, before } = await releasedHome();
+  const lock = join(box.home, "import/backups.lock");
+  mkdirSync(lock);
+  utimesSync(lock, 1, 1);
+  expect((await run(box, ["import", "--undo", "--yes"])).status).toBe(0);
+  expect([readFileSync(join(box.dir, ".claude.json"), "utf8"), existsSync(lock)]).toEqual([before, false]);
 });
