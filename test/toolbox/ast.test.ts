@@ -331,11 +331,23 @@ describe("ast_grep_replace", () => {
     expect(box.read("a.js")).toBe("f(1)");
   });
 
+  const apply = (box, names) => {
+    const [original, result] = [Buffer.from("old"), Buffer.from("new")];
+    const plans = names.map((name) => ({ path: join(box.dir, name), shown: name, original, result }));
+    return applyPlans(plans, contextIn(box.dir));
+  };
+
   it("writes nothing if a file has changed since it was read", async () => {
     const box = project({ a: "old", b: "edited" });
-    const plan = (name) => ({ path: join(box.dir, name), shown: name, original: Buffer.from("old"), result: "new" });
-    await expect(applyPlans([plan("a"), plan("b")], new AbortController().signal)).rejects.toThrow("b: it has changed");
+    await expect(apply(box, ["a", "b"])).rejects.toThrow("b: it has changed");
     expect([box.read("a"), box.read("b")]).toEqual(["old", "edited"]);
+  });
+
+  it("puts back the files that it has written if a later one fails", async () => {
+    const box = project({ a: "old", b: "old" });
+    // The second write of `a` finds what the first one left.
+    await expect(apply(box, ["a", "b", "a"])).rejects.toThrow("Nothing is changed");
+    expect([box.read("a"), box.read("b")]).toEqual(["old", "old"]);
   });
 });
 

@@ -77,6 +77,13 @@ describe.skipIf(process.platform === "win32")("python_repl", () => {
     expect(await whole()).toContain(`stdout:\n${"x".repeat(2 ** 20 - 1)}`);
   });
 
+  it("keeps the rest of a long result after a crash", async () => {
+    const { act, run, whole } = await python();
+    expect(await run("import os; print('x' * 30_000 + 'middle' + 'x' * 30_000); os._exit(7)")).not.toContain("middle");
+    expect(await whole()).toContain("middle");
+    expect(await act("get_state")).toContain("variables are lost");
+  });
+
   it.each([
     [1, "while True: pass"],
     [200, "import time; time.sleep(600)"],

@@ -20,6 +20,17 @@ test("any JSON value reads back the same", async () => {
   );
 });
 
+test.each([{ key: "K" }, { namespace: "N" }])(
+  "%j is not taken for its lower case, whose file it has",
+  async (other) => {
+    const { call, write, json } = scratchProject();
+    write(FILE, { ...at, ...other, value: 1 });
+    for (const [action, args] of Object.entries({ read: at, write: { ...at, value: 2 }, delete: at }))
+      await expect(call(`shared_memory_${action}`, args)).rejects.toThrow("this file system cannot tell");
+    expect(json(FILE).value).toBe(1);
+  },
+);
+
 test("overwriting keeps createdAt, and resets or drops the time to live", async () => {
   const { call, json } = scratchProject();
   vi.setSystemTime("2030-01-01T00:00:00Z");

@@ -104,9 +104,11 @@ describe("session_search", () => {
     expect([await count(), await count("all"), await count("APP-two")]).toEqual([2, 4, 1]);
     box.write("linked/.git", `gitdir: ${join(root, ".git/worktrees/linked")}`);
     box.write("app/.git/worktrees/linked/commondir", "../..");
-    expect(await callerIn(join(box.dir, "linked"))("session_search", { query: "needle" })).toContain(
-      '"totalMatches":2',
-    );
+    const fromLinked = () => callerIn(join(box.dir, "linked"))("session_search", { query: "needle" });
+    // Any folder can hold a `.git` file, so it counts only once the repository lists it too.
+    expect(await fromLinked()).toContain('"totalMatches":0');
+    box.write("app/.git/worktrees/linked/gitdir", join(box.dir, "linked/.git"));
+    expect(await fromLinked()).toContain('"totalMatches":2');
   });
 
   test("gives the newest, counts all, and filters by age and session", async () => {

@@ -1,29 +1,29 @@
-import { readFileSync } from "node:fs";
-import { replaceFile } from "../../disk/replace.ts";
-import { listed } from "../../text/count.ts";
-import { messageOf } from "../../text/message.ts";
 import { inSlices } from "../../time/slices.ts";
-import { checkWritable } from "../lsp/write.ts";
+import type { ToolContext } from "../../tools/tool.ts";
+import type { Answer } from "../answer.ts";
+import { realOrSame } from "../folders.ts";
+import { writeAndCheck } from "../lsp/new-problems.ts";
+import { runningServers } from "../lsp/pool.ts";
+import { byWorkspace } from "../lsp/workspace.ts";
+import { writeEach } from "../write.ts";
 import type { Plan } from "./plan.ts";
 
-type Write = Pick<Plan, "path" | "shown" | "original" | "result">;
-
-/** Writes each file atomically, through any link and with its mode and owner. Starts only if all can be written. */
-export async function applyPlans(plans: Write[], signal: AbortSignal): Promise<void> {
+/** Writes all files or none, and reports the new problems in those whose language server is already running. */
+export async function applyPlans(plans: Plan[], context: ToolContext): Promise<Answer | undefined> {
   const names = new Map(plans.map(({ path, shown }) => [path, shown]));
   const edits = plans.map(({ path, original, result }) => ({ path, before: original, after: result }));
-  checkWritable(edits, (path) => names.get(path) ?? path);
+  const steps = writeEach(edits, (path) => names.get(path) ?? path);
+  // There may be thousands of files, so other calls run meanwhile. A cancellation must not stop it halfway.
+  const write = (): Promise<void> => inSlices(steps, new AbortController().signal, () => {});
 
-  // Past this point a cancellation would leave the job half done, and nobody would read the result.
-  signal.throwIfAborted();
-  await inSlices(plans.entries(), new AbortController().signal, ([index, plan]) => {
-    try {
-      if (!plan.original.equals(readFileSync(plan.path))) throw new Error("it changed after it was read");
-      replaceFile(plan.path, plan.result);
-    } catch (error) {
-      const written = plans.slice(0, index).map(({ shown }) => shown);
-      const stopped = `Stopped at ${plan.shown}, with ${index} of ${plans.length} files written: ${messageOf(error)}`;
-      throw new Error([stopped, ...listed("Written", written)].join("\n"));
-    }
-  });
+  const running = runningServers(context);
+  const real = running.length > 0 ? [...names.keys()].map(realOrSame) : [];
+  const paths = (await byWorkspace(real, context))
+    .filter(({ language, root }) => running.some((each) => each.language.id === language.id && each.root === root))
+    .flatMap(({ files }) => files);
+  context.signal.throwIfAborted();
+  if (paths.length === 0) return void (await write());
+  const served = new Set(paths);
+  const unserved = real.filter((path) => !served.has(path));
+  return writeAndCheck({ paths, unchecked: [unserved, "no language server is running for it"], write }, context);
 }

@@ -8,6 +8,7 @@ import type { Json } from "../../wire/json.ts";
 import { readLines } from "../../wire/lines.ts";
 import { withScratchFolder } from "../folders.ts";
 import { perServer } from "../per-server.ts";
+import { withProgress } from "../progress.ts";
 import { astGrepBinary } from "./binary.ts";
 import type { LanguageName } from "./languages.ts";
 
@@ -33,7 +34,6 @@ export interface Span {
   end: number;
 }
 
-const PROGRESS_MS = 1000;
 /** With the longest pattern, this still fits in a command. */
 const BATCH_CHARACTERS: number = process.platform === "win32" ? 10_000 : 100_000;
 
@@ -46,9 +46,10 @@ const runningOf = perServer(
 );
 
 export function withJob<T>(context: ToolContext, work: (job: Job) => Promise<T>): Promise<T> {
-  const heartbeat = setInterval(() => context.progress(), PROGRESS_MS);
-  const done = withScratchFolder(context.origin, (scratch) => work({ context, scratch }));
-  return done.finally(() => clearInterval(heartbeat));
+  return withProgress(
+    withScratchFolder(context.origin, (scratch) => work({ context, scratch })),
+    context,
+  );
 }
 
 /** Runs ast-grep once, and returns what it wrote to stderr. */

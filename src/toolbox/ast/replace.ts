@@ -3,7 +3,6 @@ import type { ToolContext, ToolOutput } from "../../tools/tool.ts";
 import { outputOf, paged, pageOf, paragraphs } from "../answer.ts";
 import { applyPlans } from "./apply.ts";
 import { withJob } from "./ast-grep.ts";
-import { withNewProblems } from "./diagnostics.ts";
 import { listFiles } from "./files.ts";
 import { LANGUAGES } from "./languages.ts";
 import { misreadCalls } from "./misread.ts";
@@ -38,10 +37,7 @@ export function replace(query: Replace, context: ToolContext): Promise<ToolOutpu
     const plans = await planRewrites(job, language, set, run, rule, filter);
     refuseBroken(plans);
     const changed = plans.filter(({ original, result }) => !original.equals(result));
-    const paths = changed.map(({ path }) => path);
-    const problems = dryRun
-      ? undefined
-      : await withNewProblems(paths, context, () => applyPlans(changed, context.signal));
+    const problems = dryRun ? undefined : await applyPlans(changed, context);
 
     const searched = `${counted(set.searched, "file")} searched`;
     const total = changed.reduce((sum, { count }) => sum + count, 0);

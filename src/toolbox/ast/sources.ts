@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import ignore, { type Ignore } from "ignore";
 import { isWorkTree } from "../../disk/git.ts";
 import { walk } from "../../disk/walk.ts";
 import { inSlices } from "../../time/slices.ts";
+import { type IgnoreRules, isIgnored, readRules } from "../gitignore.ts";
 
 export interface Visitor {
   file(path: string): void;
@@ -12,12 +12,6 @@ export interface Visitor {
   /** Another work tree, a submodule or a repository of its own, which is not entered. */
   repository(path: string): void;
   unreadable(path: string, error: unknown): void;
-}
-
-/** The patterns of one ignore file, and the folder that they start at. */
-interface Rules {
-  folder: string;
-  patterns: Ignore;
 }
 
 const SKIPPED_FOLDERS = new Set(["node_modules", "dist", "build", "__pycache__", ".venv", "venv"]);
@@ -46,31 +40,17 @@ export function visitSources(root: string, endings: string[], visitor: Visitor, 
 }
 
 /** The rules of the folders from the top of the repository down. Outside a repository there are none. */
-function rulesAbove(root: string): Rules[] {
+function rulesAbove(root: string): IgnoreRules[] {
   const above: string[] = [];
   for (let folder = root; !existsSync(join(folder, ".git")); folder = dirname(folder)) {
     if (folder === dirname(folder)) return [];
     above.unshift(dirname(folder));
   }
-  return above.reduce<Rules[]>((rules, folder) => rulesIn(folder, rules), []);
+  return above.reduce<IgnoreRules[]>((rules, folder) => rulesIn(folder, rules), []);
 }
 
 /** The rules that hold in a folder, strongest first. A repository inherits none. */
-function rulesIn(folder: string, inherited: Rules[]): Rules[] {
-  const own = [".gitignore", ".git/info/exclude"]
-    .map((name) => join(folder, name))
-    .filter((file) => existsSync(file) && statSync(file).isFile())
-    .map((file) => ({
-      folder: join(folder, sep),
-      patterns: ignore({ ignorecase: false, allowRelativePaths: true }).add(readFileSync(file, "utf8")),
-    }));
+function rulesIn(folder: string, inherited: IgnoreRules[]): IgnoreRules[] {
+  const own = [".gitignore", ".git/info/exclude"].flatMap((name) => readRules(folder, name));
   return existsSync(join(folder, ".git")) ? own : [...own, ...inherited];
-}
-
-function isIgnored(path: string, rules: Rules[]): boolean {
-  for (const { folder, patterns } of rules) {
-    const { ignored, unignored } = patterns.test(path.slice(folder.length).replaceAll(sep, "/"));
-    if (ignored || unignored) return ignored;
-  }
-  return false;
 }

@@ -10,7 +10,7 @@ export interface Change {
 
 export const CREATED = 1;
 export const CHANGED = 2;
-export const DELETED = 3;
+const DELETED = 3;
 
 /** Those of the changes that can alter the answers of a server for `language`. */
 export function changesFor(language: Language, changes: Changes, tree: FileTree): Change[] {

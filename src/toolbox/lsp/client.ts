@@ -25,6 +25,14 @@ const RETRY_CODES: ReadonlySet<number> = new Set([-32801, -32802]);
 /** The server answered a request with an error, and is still running. */
 export class RefusedError extends Error {}
 
+/** The answer to a request, or nothing if the server refused it. */
+export function unlessRefused<Result>(answer: Promise<Result>): Promise<Result | undefined> {
+  return answer.catch((error) => {
+    if (error instanceof RefusedError) return undefined;
+    throw error;
+  });
+}
+
 /** JSON-RPC with one language server process, which also records why the process ended. */
 export class LspClient {
   readonly rpc: MessageConnection;

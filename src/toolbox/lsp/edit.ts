@@ -1,4 +1,5 @@
 // Works out what a server's edit makes of each file, and shows that as a diff.
+
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { relative, sep } from "node:path";
@@ -7,18 +8,10 @@ import type { Position, TextEdit, WorkspaceEdit } from "vscode-languageserver-pr
 import { realPath } from "../access.ts";
 import type { ShowPath } from "../answer.ts";
 import { isWithin } from "../omc/confine.ts";
+import { type FileEdit, sameBytes } from "../write.ts";
 import { compare } from "./format.ts";
 import type { FileQuery } from "./query.ts";
 import { pathOf, sourceIn, sourceOf } from "./source.ts";
-
-/** A file's bytes before and after an edit. Undefined stands for no file. */
-export interface FileEdit {
-  path: string;
-  before: Buffer | undefined;
-  after: Buffer | undefined;
-  /** The permissions of a file that is moved here. */
-  mode?: number;
-}
 
 const DIFF_MS = 2000;
 
@@ -84,10 +77,6 @@ export function isForeign(path: string, repository: string): boolean {
   return (
     names.some((name) => /^(node_modules|site-packages|\.git)$/.test(name)) || !isWithin(repository, realPath(path))
   );
-}
-
-export function sameBytes(a: Buffer | undefined, b: Buffer | undefined): boolean {
-  return a && b ? a.equals(b) : a === b;
 }
 
 /** The file after the edits, with its BOM and its kind of line ends. */

@@ -5,7 +5,7 @@ import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
 import type { ProcessTree } from "../../upstreams/stdio/process.ts";
 import { startResident } from "../resident.ts";
 import { type Change, CREATED, changesFor, isSetting } from "./changes.ts";
-import { ANSWER_MS, LspClient, RefusedError } from "./client.ts";
+import { ANSWER_MS, LspClient, unlessRefused } from "./client.ts";
 import { Documents } from "./documents.ts";
 import { initializeParams } from "./handshake.ts";
 import { TSSERVER } from "./languages.ts";
@@ -109,11 +109,7 @@ export class LanguageServer {
     documents.open(source);
     if (!this.loaded && this.capabilities?.documentSymbolProvider) {
       // By the time a server has parsed its first file, it has announced the indexing that this set off.
-      await client
-        .request("textDocument/documentSymbol", { textDocument: { uri: source.uri } }, context)
-        .catch((error) => {
-          if (!(error instanceof RefusedError)) throw error;
-        });
+      await this.waitUntilParsed(source, context);
     }
     this.loaded = true;
     const idle = (): boolean => state.ready && state.working.size === 0;
@@ -124,6 +120,11 @@ export class LanguageServer {
     // Work that has outlasted one wait may never end, so later calls don't wait for it again.
     const limitMs = this.isStillIndexing ? 0 : INDEXING_MS;
     this.isStillIndexing = !(await client.until(idle, `${client.name} to load the project`, context, limitMs));
+  }
+
+  /** A server answers a request on a file only once it has parsed it. */
+  async waitUntilParsed({ uri }: Source, context: ToolContext): Promise<void> {
+    await unlessRefused(this.client.request("textDocument/documentSymbol", { textDocument: { uri } }, context));
   }
 
   private configure(): void {

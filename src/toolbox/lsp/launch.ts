@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, realpath } from "node:fs/promises";
 import { dirname, isAbsolute, join, parse } from "node:path";
 import { fileStamp } from "../../disk/stamp.ts";
+import { isRecord } from "../../text/record.ts";
 import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
 import { perServer } from "../per-server.ts";
 import { findProgram, findProjectProgram, programFolders } from "../programs.ts";
@@ -62,10 +63,9 @@ function specOf(command: string, { servers }: Language): ServerSpec {
 }
 
 function merged(base: object = {}, over: object = {}): Record<string, unknown> {
-  const isTable = (value: unknown): value is object => value instanceof Object && !Array.isArray(value);
   const all = new Map(Object.entries(base));
   for (const [key, value] of Object.entries(over)) {
-    all.set(key, isTable(value) && isTable(all.get(key)) ? merged(all.get(key), value) : value);
+    all.set(key, isRecord(value) && isRecord(all.get(key)) ? merged(all.get(key), value) : value);
   }
   return Object.fromEntries(all);
 }

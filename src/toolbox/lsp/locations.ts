@@ -1,5 +1,5 @@
 import type { Location, LocationLink, Position, Range } from "vscode-languageserver-protocol";
-import { RefusedError } from "./client.ts";
+import { unlessRefused } from "./client.ts";
 import { compare } from "./format.ts";
 import { at, type FileQuery, request, serves } from "./query.ts";
 import { pathOf, sourceIn } from "./source.ts";
@@ -44,11 +44,8 @@ export async function spotsAt(query: FileQuery, method: string, position: Positi
 }
 
 /** None where the server knows of no symbol, which some say with an error. */
-export function definitionsAt(query: FileQuery, position: Position): Promise<Spot[]> {
-  return spotsAt(query, "definition", position).catch((error) => {
-    if (error instanceof RefusedError) return [];
-    throw error;
-  });
+export async function definitionsAt(query: FileQuery, position: Position): Promise<Spot[]> {
+  return (await unlessRefused(spotsAt(query, "definition", position))) ?? [];
 }
 
 export function inOrder<Item extends Spot>(spots: Item[]): Item[] {

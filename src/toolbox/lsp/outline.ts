@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { DocumentSymbol, Position, Range, SymbolInformation } from "vscode-languageserver-protocol";
-import { RefusedError } from "./client.ts";
+import { unlessRefused } from "./client.ts";
 import { compare, contains, kindName } from "./format.ts";
 import type { LanguageServer } from "./language-server.ts";
 import { alsoOpen, type FileQuery, request, serves } from "./query.ts";
@@ -50,11 +50,7 @@ export async function outlineOf(query: FileQuery, source: Source = query.source)
 /** The outline of a file that an answer points into. Empty if the server has none for it. */
 export async function outlineIfAny(query: FileQuery, path: string): Promise<Definition[]> {
   const source = serves(query, path) && query.server.tree.files.has(path) && sourceIn(query.server.tree, path);
-  if (!source) return [];
-  return outlineOf(query, source).catch((error) => {
-    if (error instanceof RefusedError) return [];
-    throw error;
-  });
+  return (source && (await unlessRefused(outlineOf(query, source)))) || [];
 }
 
 /** The innermost symbol around a position, other than a local variable and the one that is named there. */

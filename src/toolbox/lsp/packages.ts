@@ -1,8 +1,10 @@
 // In Python and JavaScript a library can use a member of an object that it is handed, by name alone. No server sees that.
+
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { walk } from "../../disk/walk.ts";
 import { counted, firstFew } from "../../text/count.ts";
+import { literalPattern } from "../../text/pattern.ts";
 import { inSlices } from "../../time/slices.ts";
 import { now } from "../../time/wait.ts";
 import { isWithin } from "../omc/confine.ts";
@@ -12,7 +14,8 @@ import type { Spot } from "./locations.ts";
 import { isLocal, outlineIfAny } from "./outline.ts";
 import { packageFolders } from "./project-files.ts";
 import type { FileQuery } from "./query.ts";
-import { MAX_BYTES, sourceIn, sourceLines } from "./source.ts";
+import { MAX_BYTES } from "./source.ts";
+import { followsDot } from "./words.ts";
 
 interface Ecosystem {
   folder: string;
@@ -41,8 +44,8 @@ const MAX_NAMED = 20;
 export async function packageNotes(query: FileQuery, name: string, spots: Spot[]): Promise<string[]> {
   const ecosystem = ECOSYSTEMS[query.server.launch.language.id];
   if (!ecosystem || !(await isMember(query, spots))) return [];
-  // Before a quote it is the end of a file's name.
-  const use = new RegExp(`(?<!\\.)\\.${name.replaceAll("$", "\\$")}(?![\\p{ID_Continue}$"'])`, "u");
+  // Before a quote, `.name` is a file extension and no member.
+  const use = new RegExp(`(?<!\\.)\\.${literalPattern(name)}(?![\\p{ID_Continue}$"'])`, "u");
   const deadline = now() + SEARCH_MS;
   const found: string[] = [];
   const unsearched: string[] = [];
@@ -68,11 +71,7 @@ export async function packageNotes(query: FileQuery, name: string, spots: Spot[]
 }
 
 async function isMember(query: FileQuery, spots: Spot[]): Promise<boolean> {
-  const followsDot = ({ path, range: { start } }: Spot): boolean => {
-    const source = sourceIn(query.server.tree, path);
-    return /(?<!\.)\.$/.test((source && sourceLines(source)[start.line]?.slice(0, start.character)) ?? "");
-  };
-  if (spots.some(followsDot)) return true;
+  if (spots.some((spot) => followsDot(query.server.tree, spot))) return true;
   const { path } = query.source;
   return (await outlineIfAny(query, path)).some(
     (each) =>

@@ -2,9 +2,10 @@ import type { Location, Position, PrepareRenameResult, WorkspaceEdit } from "vsc
 import { firstFew } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { type Answer, groupBy, type Paging, paged, paragraphs } from "../answer.ts";
+import type { FileEdit } from "../write.ts";
 import { preview } from "./apply.ts";
 import { RefusedError } from "./client.ts";
-import { changesOf, type FileEdit, fileEditsOf, isForeign, refuseForeign } from "./edit.ts";
+import { changesOf, fileEditsOf, isForeign, refuseForeign } from "./edit.ts";
 import { compare, contains, rangeText } from "./format.ts";
 import { definitionsAt, inOrder, requestLocations, type Spot } from "./locations.ts";
 import { checkName, isReserved } from "./names.ts";
@@ -14,7 +15,7 @@ import { pathOf, sourceIn, sourceLines, sourceOf, uriOf } from "./source.ts";
 import { overrideSpots } from "./subclasses.ts";
 import { queryTarget, type Target } from "./target.ts";
 import { findUses, isLocalVariable, type Leftover, leftoversAnswer, leftoversOf, openLeftovers } from "./uses.ts";
-import { isCommentLine, occurrences, wordAt } from "./words.ts";
+import { followsDot, isCommentLine, occurrences, textBefore, wordAt } from "./words.ts";
 
 type Replacement = Spot & { newText: string };
 
@@ -52,11 +53,13 @@ export function prepareRename(target: Target, context: ToolContext): Promise<Ans
 export function rename(args: Target & Paging & { newName: string }, context: ToolContext): Promise<Answer> {
   const { newName } = args;
   return queryTarget(args, context, async (query, position) => {
-    const { language } = query.server.launch;
-    const name = wordAt(query.source, position)?.word ?? "";
+    const {
+      tree,
+      launch: { language },
+    } = query.server;
+    const { word: name = "", start = position } = wordAt(query.source, position) ?? {};
     checkName(newName, language);
-    const isPrivate =
-      language.id === "typescript" && textBefore(query, query.source.path, position, name).endsWith("#");
+    const isPrivate = language.id === "typescript" && textBefore(tree, query.source.path, start).endsWith("#");
     if (newName === (isPrivate ? `#${name}` : name)) throw new Error(`The symbol is already named ${newName}`);
     if (newName.startsWith("#") && language.id === "typescript" && !isPrivate) {
       throw new Error(`${newName} is a private name, and ${name} is not private`);
@@ -64,7 +67,7 @@ export function rename(args: Target & Paging & { newName: string }, context: Too
 
     const { replacements, operations } = await completeRename(query, position, name, newName);
     // In JavaScript a property may be named like a keyword.
-    const isProperty = ({ path, range }: Spot): boolean => /(?<!\.)\.$/.test(textBefore(query, path, range.start, ""));
+    const isProperty = (spot: Spot): boolean => followsDot(tree, spot);
     if (isReserved(newName, language) && !(language.id === "typescript" && replacements.some(isProperty))) {
       throw new Error(`"${newName}" is not a valid name in ${language.name}: it is a reserved word`);
     }
@@ -196,7 +199,7 @@ async function withOverrides(
 /** With a method, gopls also renames the calls of a library's interface that it implements, which cannot compile. */
 async function refuseForeignUses(query: FileQuery, found: Replacement[], name: string): Promise<void> {
   const { tree } = query.server;
-  const selected = found.filter(({ path, range }) => textBefore(query, path, range.start, "").endsWith("."));
+  const selected = found.filter((spot) => followsDot(tree, spot));
   for (const { path, range } of selected.slice(0, MAX_PROBES)) {
     const source = sourceIn(tree, path);
     const definitions = source ? await definitionsAt({ ...query, source }, range.start) : [];
@@ -246,11 +249,4 @@ async function leftAfter(query: FileQuery, name: string, files: FileEdit[]): Pro
     const ranges = occurrences(sourceOf(leftover.path, edited.get(leftover.path) ?? Buffer.alloc(0)), name);
     return ranges.length > 0 ? { ...leftover, ranges } : [];
   });
-}
-
-/** The line up to the word at a position. */
-function textBefore({ server }: FileQuery, path: string, { line, character }: Position, word: string): string {
-  const source = sourceIn(server.tree, path);
-  const text = (source && sourceLines(source)[line]) ?? "";
-  return text.slice(0, text.indexOf(word, character));
 }

@@ -1,5 +1,6 @@
 // Finds definitions by name. A server's own search covers only the projects that it has loaded, and leaves out the
 // symbols around a match. So the files that hold the name are outlined, and that search only narrows or adds to them.
+
 import type { WorkspaceSymbol } from "vscode-languageserver-protocol";
 import { counted, firstFew } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
@@ -8,7 +9,7 @@ import { checkReadable } from "../access.ts";
 import { groupBy, pathShower } from "../answer.ts";
 import { realOrSame } from "../folders.ts";
 import { isWithin } from "../omc/confine.ts";
-import { RefusedError } from "./client.ts";
+import { unlessRefused } from "./client.ts";
 import { codeLanguageOf } from "./configured.ts";
 import { type Definition, isLocal, namesIn, outlineIfAny, outlineOf } from "./outline.ts";
 import type { Leased } from "./pool.ts";
@@ -109,9 +110,7 @@ async function searchProject(
 
 /** The files in which the server's own search finds the name, those with an exact match first. */
 async function filesReported(query: FileQuery, name: string, similar: boolean): Promise<string[]> {
-  const symbols = await request<WorkspaceSymbol[] | null>(query, "workspace/symbol", { query: name }).catch((error) => {
-    if (!(error instanceof RefusedError)) throw error;
-  });
+  const symbols = await unlessRefused(request<WorkspaceSymbol[] | null>(query, "workspace/symbol", { query: name }));
   const named = (test: (own: string) => boolean): string[] =>
     (symbols || []).filter((each) => test(namesIn(each.name).at(-1) ?? "")).map(({ location }) => pathOf(location.uri));
   return [...named((own) => own === name), ...(similar ? named((own) => holds(own, name)) : [])];

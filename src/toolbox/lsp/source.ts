@@ -30,7 +30,6 @@ const recentSources = new LRUCache<FileVersion, Source>({
 export async function locate(name: string, context: ToolContext, kind: "file" | "directory"): Promise<string> {
   const path = resolve(await context.project(), expandHome(name, context.origin.userHome));
   await checkReadable(path, context);
-  await checkReadable(path, context);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats) throw new Error(`The ${kind} ${path} does not exist`);
   if (kind === "file" ? !stats.isFile() : !stats.isDirectory()) throw new Error(`${path} is not a ${kind}`);

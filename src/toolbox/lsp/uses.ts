@@ -1,19 +1,19 @@
 // A server finds uses only in what it has loaded, and says nothing of the rest. So its answer is compared with the
 // text of the whole repository: it is given the files that it passed over, and what is still left is named.
+
 import type { Position, Range } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
 import { groupBy, type Paging, pageOf, type ShowPath } from "../answer.ts";
-import { RefusedError } from "./client.ts";
 import { contains } from "./format.ts";
 import type { LanguageServer } from "./language-server.ts";
 import { TSSERVER } from "./languages.ts";
 import { type Spot, spotsAt } from "./locations.ts";
 import { isLocal, outlineIfAny } from "./outline.ts";
-import { alsoOpen, type FileQuery, request, serves } from "./query.ts";
-import { type Source, sourceIn, sourceLines } from "./source.ts";
+import { alsoOpen, type FileQuery, serves } from "./query.ts";
+import { type Source, sourceIn } from "./source.ts";
 import { projectFiles } from "./tsserver.ts";
 import { filesThatMayHold } from "./word-index.ts";
-import { occurrences, wordAt } from "./words.ts";
+import { occurrences, textBefore, wordAt } from "./words.ts";
 
 /** Where a file holds a name that an answer does not account for. A file too large to read has no source. */
 export interface Leftover {
@@ -73,13 +73,8 @@ export async function isLocalVariable(query: FileQuery, spots: Spot[]): Promise<
       /^(Variable|Constant)$/.test(each.kind) &&
       isLocal(each) &&
       spots.some(({ range }) => contains(range, each.position)) &&
-      isDeclaration(query, path, each.position),
+      /\b(const|let|var)\s+$/.test(textBefore(query.server.tree, path, each.position)),
   );
-}
-
-function isDeclaration({ server }: FileQuery, path: string, { line, character }: Position): boolean {
-  const source = sourceIn(server.tree, path);
-  return /\b(const|let|var)\s+$/.test((source && sourceLines(source)[line]?.slice(0, character)) ?? "");
 }
 
 /** Has the server load the files of its language that hold leftovers. Says whether any was new to it. */
@@ -99,7 +94,7 @@ export async function openLeftovers(query: FileQuery, leftovers: Leftover[]): Pr
     kept.add(source.path);
     opened ||= isNew;
     if (loaded) loaded.push(await projectOf(other));
-    else if (isNew) await parsed(other);
+    else if (isNew) await query.server.waitUntilParsed(source, query.context);
   }
   documents.kept = new Set([...kept, ...[...documents.kept].slice(0, Math.max(0, MAX_OPENED - kept.size))]);
   return opened;
@@ -129,11 +124,4 @@ async function projectOf({ server, source, context }: FileQuery): Promise<Set<st
   if (known.byFile.size > MAX_OPENED) known.byFile.clear();
   known.byFile.set(source.path, files);
   return files;
-}
-
-/** A server answers a request on a file only once it has parsed it. */
-async function parsed(query: FileQuery): Promise<void> {
-  await request(query, "textDocument/documentSymbol", { textDocument: { uri: query.source.uri } }).catch((error) => {
-    if (!(error instanceof RefusedError)) throw error;
-  });
 }

@@ -1,7 +1,6 @@
 import { settlesWithin } from "../../time/wait.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-
-const PROGRESS_MS = 1000;
+import { withProgress } from "../progress.ts";
 
 /** Waits until `work` settles or `limitMs` pass, and says which. Reports progress, and throws on cancellation. */
 export async function waitFor(
@@ -18,13 +17,11 @@ export async function waitFor(
   work.then(wake, wake);
   signal.throwIfAborted();
   signal.addEventListener("abort", wake);
-  const heartbeat = setInterval(() => context.progress(`Waiting for ${what}`), PROGRESS_MS);
   try {
-    const inTime = await settlesWithin(woken, limitMs);
+    const inTime = await withProgress(settlesWithin(woken, limitMs), context, `Waiting for ${what}`);
     signal.throwIfAborted();
     return inTime;
   } finally {
-    clearInterval(heartbeat);
     signal.removeEventListener("abort", wake);
   }
 }

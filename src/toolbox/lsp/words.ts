@@ -1,5 +1,7 @@
 import type { Position, Range } from "vscode-languageserver-protocol";
-import { type Source, sourceLines } from "./source.ts";
+import { literalPattern } from "../../text/pattern.ts";
+import { type Source, sourceIn, sourceLines } from "./source.ts";
+import type { FileTree } from "./tree.ts";
 
 const WORD = /[\p{ID_Continue}$]+/gu;
 const COMMENT_LINE = /^\s*(\/\/|\/\*|\*(\s|\/|$)|#(\s|#|$))/;
@@ -19,8 +21,7 @@ export function wordAt(source: Source, { line, character }: Position): { word: s
 export function occurrences(source: Source, word: string): Range[] {
   const last = lastSearch.get(source);
   if (last?.word === word) return last.ranges;
-  const escaped = word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-  const pattern = new RegExp(`(?<!\\p{ID_Continue})${escaped}(?![\\p{ID_Continue}$])`, "gu");
+  const pattern = new RegExp(`(?<!\\p{ID_Continue})${literalPattern(word)}(?![\\p{ID_Continue}$])`, "gu");
   const ranges = sourceLines(source).flatMap((text, line) =>
     [...(text.includes(word) ? text.matchAll(pattern) : [])].map(({ index }) => ({
       start: { line, character: index },
@@ -29,6 +30,17 @@ export function occurrences(source: Source, word: string): Range[] {
   );
   lastSearch.set(source, { word, ranges });
   return ranges;
+}
+
+/** The start of a line in any file of the tree, up to a position. */
+export function textBefore(tree: FileTree, path: string, { line, character }: Position): string {
+  const source = sourceIn(tree, path);
+  return (source && sourceLines(source)[line]?.slice(0, character)) ?? "";
+}
+
+/** Whether a name is used as a member, as in `a.name` but not `...name`. */
+export function followsDot(tree: FileTree, { path, range }: { path: string; range: Range }): boolean {
+  return /(?<!\.)\.$/.test(textBefore(tree, path, range.start));
 }
 
 export function isCommentLine(line: string | undefined): boolean {

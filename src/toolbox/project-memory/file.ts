@@ -1,8 +1,9 @@
 // oh-my-claudecode rewrites project memory without the lock, from a copy that it may have read before our write, and
 // cuts its lists to 20. This file notices both, and puts back what was lost.
-import { statSync } from "node:fs";
+
 import { basename, dirname } from "node:path";
 import { replaceFile } from "../../disk/replace.ts";
+import { fileStamp } from "../../disk/stamp.ts";
 import { now, sleep } from "../../time/wait.ts";
 import { pathIn } from "../omc/confine.ts";
 import { inspectJson, type JsonObject, jsonText, readJson, writeJson } from "../omc/json.ts";
@@ -46,12 +47,12 @@ export function loadMemory(file: string): JsonObject | undefined {
 /** Under the lock, writes what `change` makes of the file. It starts again if the file is replaced meanwhile. */
 export function rewrite(file: string, change: () => JsonObject | undefined): JsonObject | undefined {
   for (;;) {
-    const version = versionOf(file);
+    const version = fileStamp(file);
     const memory = change();
     if (!memory) return undefined;
-    if (!writeJson(file, memory, () => versionOf(file) === version)) continue;
+    if (!writeJson(file, memory, () => fileStamp(file) === version)) continue;
     const lists = Object.fromEntries(LISTS.map((key) => [key, memory[key]]));
-    if (LISTS.some((key) => memory[key]) || versionOf(listsOf(file))) {
+    if (LISTS.some((key) => memory[key]) || fileStamp(listsOf(file))) {
       replaceFile(listsOf(file), jsonText(lists), { durable: false });
     }
     return memory;
@@ -103,7 +104,7 @@ function lookAgain(file: string, seen: string | undefined): void {
   const look = async (): Promise<void> => {
     let version: string | undefined;
     try {
-      version = versionOf(file);
+      version = fileStamp(file);
       if (version !== seen) await mend(file);
     } catch {
       // Nobody waits for this look. The next call meets the same fault, and reports it.
@@ -114,11 +115,6 @@ function lookAgain(file: string, seen: string | undefined): void {
     else recentWrites.delete(file);
   };
   setTimeout(look, LOOK_MS).unref();
-}
-
-function versionOf(file: string): string | undefined {
-  const stats = statSync(file, { throwIfNoEntry: false });
-  return stats && `${stats.ino} ${stats.mtimeMs} ${stats.size}`;
 }
 
 /** The notes and directives as we last wrote them. */

@@ -3,12 +3,12 @@ import { expandHome } from "../../config/origin.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { PAGE_CHARACTERS, pageOfText } from "../answer.ts";
 import { perServer } from "../per-server.ts";
+import { withProgress } from "../progress.ts";
 import type { ReplArguments } from "./arguments.ts";
 import { Kernel } from "./kernel.ts";
 import { describeResult, describeState, describeStatus } from "./report.ts";
 
 const MAX_KERNELS = 16;
-const PROGRESS_MS = 1000;
 const GO_ON = 'use the action "get_output" with';
 const TAIL_CHARACTERS = 4000;
 
@@ -52,22 +52,26 @@ async function execute(args: ReplArguments, project: string, context: ToolContex
   if (projectDir !== undefined && folder !== kernel.folder) {
     throw new Error(`Session "${id}" runs in ${kernel.folder}. Reset it, or use another name for ${folder}.`);
   }
-  const heartbeat = setInterval(() => context.progress(), PROGRESS_MS);
   try {
-    const result = await kernel.execute({ ...args, code }, context.signal);
+    const result = await withProgress(kernel.execute({ ...args, code }, context.signal), context);
     kernel.lastReport = describeResult(result, args.executionLabel);
     const report = firstPage(kernel.lastReport);
     if (result.stopped || result.end || result.reply?.error) throw new Error(report);
     return report;
   } finally {
-    clearInterval(heartbeat);
-    if (!kernel.interpreter && kernel.calls === 0 && kernels.get(id) === kernel) kernels.delete(id);
+    // A session whose process has ended gives up its place, unless `get_output` has more of its last result.
+    const isEmpty = !kernel.interpreter && kernel.calls === 0 && isShownWhole(kernel.lastReport);
+    if (isEmpty && kernels.get(id) === kernel) kernels.delete(id);
   }
 }
 
-/** With the end too, which is where a value or a traceback is. */
+function isShownWhole(report: string): boolean {
+  return report.length <= PAGE_CHARACTERS + TAIL_CHARACTERS;
+}
+
+/** The start of a long result, and also its end, which is where a value or a traceback is. */
 function firstPage(report: string): string {
-  if (report.length <= PAGE_CHARACTERS + TAIL_CHARACTERS) return report;
+  if (isShownWhole(report)) return report;
   const tail = report.slice(-TAIL_CHARACTERS).replace(/^[\uDC00-\uDFFF]/, "");
   return `${pageOfText(report, 0, GO_ON)}\nIt ends:\n…${tail}`;
 }

@@ -25,7 +25,7 @@ export function describeStatus({ number, stopped, end, reply }: ExecutionResult,
 }
 
 export function describeState({ interpreter, folder, calls }: Kernel): string {
-  if (!interpreter) return "Python is starting.";
+  if (!interpreter) return calls > 0 ? "Python is starting." : describeLoss("has ended");
   if (interpreter.end) return describeLoss(interpreter.end);
   const { program, state, executions } = interpreter;
   const activity = calls > 0 ? `Running execution ${executions}; this is from before it` : "Idle";

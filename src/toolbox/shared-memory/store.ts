@@ -24,6 +24,7 @@ export function writeEntry(
   return withLock(file, project.signal, () => {
     const { value: stored, damage } = inspectEntry(file);
     const before = stored && !isExpired(stored) ? stored : {};
+    refuseOtherCase(before, { namespace, key }, file);
     const isLost = "value" in before && jsonText(before.value) !== jsonText(value);
     const kept = damage ? setAside(file) : isLost ? keepPrevious(file) : "";
     const time = Date.now();
@@ -54,6 +55,7 @@ export async function readEntry(project: Project, address: Address): Promise<Too
     await removeIfExpired(project, file);
     return `${notFound(project, address)} It expired at ${entry.expiresAt}.`;
   }
+  refuseOtherCase(entry, address, file);
   const { value, createdAt, updatedAt, expiresAt } = entry;
   return storedOutput({ value, createdAt, updatedAt, expiresAt }, file, commonNote(project, ...names));
 }
@@ -78,7 +80,9 @@ export async function deleteEntry(project: Project, address: Address): Promise<s
   const file = pathIn(project.omc, ...names);
   const remove = (): string => {
     if (!existsSync(file)) return notFound(project, address);
-    const kept = inspectEntry(file).damage ? setAside(file) : keepPrevious(file);
+    const { value: entry = {}, damage } = inspectEntry(file);
+    refuseOtherCase(entry, address, file);
+    const kept = damage ? setAside(file) : keepPrevious(file);
     rmSync(file, { force: true });
     return `Deleted ${file}.${kept}`;
   };
@@ -122,6 +126,13 @@ function removeIfExpired(project: Project, file: string): Promise<boolean> {
 function inspectEntry(file: string): Inspected {
   const found = inspectJson(file);
   return found.value && !("value" in found.value) ? { damage: new DamagedFile(file, 'it has no "value"') } : found;
+}
+
+/** Where file names ignore letter case, two keys that differ only in it have one file. */
+function refuseOtherCase(entry: JsonObject, { namespace, key }: Address, file: string): void {
+  const [stored, wanted] = [`${entry.namespace}/${entry.key}`, `${namespace}/${key}`];
+  if (stored === wanted || stored.toLowerCase() !== wanted.toLowerCase()) return;
+  throw new Error(`${file} holds ${stored}, which this file system cannot tell from ${wanted}. Use another key.`);
 }
 
 function isExpired({ expiresAt }: JsonObject): boolean {

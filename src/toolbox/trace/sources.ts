@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
-import { commonGitFolder, isWorkTree } from "../../disk/git.ts";
+import { basename, join } from "node:path";
 import { pathIn } from "../omc/confine.ts";
 import { filesBelow } from "../omc/files-below.ts";
 import { claudeConfigFolder, type Project } from "../omc/project.ts";
+import { mainWorkTree } from "../omc/worktree.ts";
 import { replaysOf } from "./replay.ts";
 
 export interface Source {
@@ -18,8 +18,7 @@ export interface Source {
 
 /** The project's root and, for a linked worktree, the main one. */
 export function rootsOf({ root }: Project): string[] {
-  const git = isWorkTree(root) ? commonGitFolder(root) : "";
-  return basename(git) === ".git" ? [root, dirname(git)] : [root];
+  return [root, mainWorkTree(root) ?? []].flat();
 }
 
 /** The files that may hold the project's sessions, or with `everywhere`, any project's. */

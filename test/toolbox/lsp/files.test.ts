@@ -7,7 +7,7 @@ import { withEdits } from "../../../src/toolbox/lsp/edit.ts";
 import { LANGUAGES } from "../../../src/toolbox/lsp/languages.ts";
 import { FileTree } from "../../../src/toolbox/lsp/tree.ts";
 import { filesThatMayHold } from "../../../src/toolbox/lsp/word-index.ts";
-import { writeAll } from "../../../src/toolbox/lsp/write.ts";
+import { writeAll } from "../../../src/toolbox/write.ts";
 import { contextIn } from "../scratch-project.ts";
 import { scratch } from "./project.ts";
 
