@@ -1,5 +1,6 @@
 // Puts the built gateway in front of three real servers, uses it as an agent would, and counts what that saves.
 
+import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -7,7 +8,6 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
-import { memoryAfter } from "../src/cli/commands/import/memory.ts";
 import { messageOf } from "../src/text/message.ts";
 
 interface Program {
@@ -79,11 +79,13 @@ async function demo(): Promise<void> {
 
 /** With the memory in MB that they take, where that can be measured. */
 async function connectAll(programs: Program[]): Promise<[Client[], number | undefined]> {
-  let connected: Client[] = [];
-  const memory = await memoryAfter(async () => {
-    connected = await Promise.all(programs.map(connect));
-  });
-  return [connected, memory];
+  const connected = await Promise.all(programs.map(connect));
+  const tree = new Set(connected.map(({ transport }) => (transport as StdioClientTransport).pid));
+  const table = spawnSync("ps", ["-A", "-o", "pid=,ppid=,rss="], { encoding: "utf8" }).stdout ?? "";
+  const rows = table.split("\n").map((line) => line.trim().split(/\s+/).map(Number));
+  for (const parent of tree) for (const [pid = 0, ppid] of rows) if (ppid === parent) tree.add(pid);
+  const kilobytes = rows.reduce((sum, [pid = 0, , rss = 0]) => sum + (tree.has(pid) ? rss : 0), 0);
+  return [connected, Math.round(kilobytes / 1024) || undefined];
 }
 
 function realServer(name: string, ...args: string[]): Program {

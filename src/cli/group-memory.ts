@@ -8,6 +8,12 @@ export function memoryByGroup(): Map<number, number> {
   return groups;
 }
 
+/** The same for one group, in MB. Unknown on Windows. */
+export function megabytesOf(group: number | undefined): number | undefined {
+  const bytes = group && memoryByGroup().get(group);
+  return bytes ? Math.round(bytes / 2 ** 20) : undefined;
+}
+
 function processes(): [group: number, kilobytes: number][] {
   if (process.platform === "win32") return [];
   // Containers often have no `ps`.

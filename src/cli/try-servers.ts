@@ -17,8 +17,10 @@ const SIDE_LISTS_MS = 300;
 
 type Attempt = (gateway: Gateway, server: Server) => Promise<void>;
 
+const loadTools: Attempt = (_, server) => server.withLease((lease) => lease.borrow().catalog.load("tools"));
+
 /** Tries the servers that a command names, prints how they stand, and resolves to the exit status. */
-export function tryAndShow(input: CommandInput, attempt: Attempt): Promise<number> {
+export function tryAndShow(input: CommandInput, attempt?: Attempt): Promise<number> {
   return withNamed(input, async (gateway) => {
     const { config, origin } = gateway;
     const hasPins = config.servers.some(({ pin }) => pin);
@@ -33,7 +35,7 @@ export function tryAndShow(input: CommandInput, attempt: Attempt): Promise<numbe
 }
 
 /** Starts each server, a few at a time, does `attempt` with it and stops it again. Returns how every entry stands. */
-export async function tryServers(gateway: Gateway, attempt: Attempt): Promise<ServerStatus[]> {
+export async function tryServers(gateway: Gateway, attempt: Attempt = loadTools): Promise<ServerStatus[]> {
   const slot = slots(AT_ONCE, SLOT_MS);
   const tried = new Map<string, ServerStatus>();
   const report = (): void => {

@@ -1,4 +1,3 @@
-import { constants } from "node:os";
 import type { Origin } from "../config/origin.ts";
 import type { Config } from "../config/types.ts";
 import { Gateway } from "../gateway/gateway.ts";
@@ -12,9 +11,8 @@ import { Backpressure } from "../wire/backpressure.ts";
 import { Cancellation } from "../wire/cancellation.ts";
 import { Json } from "../wire/json.ts";
 import { type ClientCapabilities, LEGACY_VERSION } from "../wire/protocol.ts";
+import { exitOnSignal } from "./signals.ts";
 import { canAsk } from "./terminal/output.ts";
-
-export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export type Work<Result> = (gateway: Gateway, caller: Caller) => Promise<Result>;
 
@@ -41,21 +39,17 @@ export async function withGateway<Result>(
     resourceUpdated() {},
   });
   const caller = terminalCaller(client);
-  const close = (): Promise<void> => pool.close().then(() => gateway.close());
-
-  let leaving: Promise<never> | undefined;
-  const leave = (signal: (typeof SIGNALS)[number]): void => {
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => (closing ??= pool.close().then(() => gateway.close()));
+  const stopListening = exitOnSignal(() => {
     caller.cancellation.cancel(new Error("it was interrupted"));
-    leaving ??= close().then(() => process.exit(128 + constants.signals[signal]));
-  };
-  for (const signal of SIGNALS) process.on(signal, leave);
+    return close();
+  });
   try {
     return await work(gateway, caller);
   } finally {
-    await (leaving ?? close());
-    // A signal may have come meanwhile, and then the command must not go on.
-    await leaving;
-    for (const signal of SIGNALS) process.off(signal, leave);
+    await close();
+    await stopListening();
   }
 }
 

@@ -2,3 +2,13 @@
 export class ConfigError extends Error {
   override name = "ConfigError";
 }
+
+/** What `work` returns, or nothing if it meets a mistake in a config. */
+export function unlessConfigError<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof ConfigError) return undefined;
+    throw error;
+  }
+}

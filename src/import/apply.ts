@@ -3,15 +3,8 @@ import { type RuleEdit, ruleEdits, settingOf } from "./approvals.ts";
 import { type Document, documentOf, editedText, type Values, valueAt } from "./files/document.ts";
 import { rewriteFile } from "./files/rewrite.ts";
 import { type Setting, SettingsEditor } from "./files/settings.ts";
-import {
-  newGatewayEntry,
-  onlyOf,
-  profileOf,
-  withOnly,
-  withProfile,
-  withRequirements,
-  withThisProgram,
-} from "./gateway-entry.ts";
+import { newGatewayEntry, withRequirements, withThisProgram } from "./gateway-entry.ts";
+import { onlyOf, profileOf, withOnly, withProfile } from "./gateway-options.ts";
 import {
   backUp,
   type Journal,

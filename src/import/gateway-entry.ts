@@ -1,5 +1,4 @@
-import { delimiter, dirname, extname, isAbsolute, sep } from "node:path";
-import which from "which";
+import { delimiter, dirname, extname } from "node:path";
 import { secretsInText } from "../config/credentials.ts";
 import { isInSafeBase } from "../config/environment.ts";
 import { FORWARDED, FORWARDED_PREFIX } from "../config/forwarded.ts";
@@ -7,19 +6,17 @@ import type { JsonNode } from "../config/jsonc.ts";
 import { DEFAULT_SETTINGS } from "../config/load.ts";
 import type { Environment, Origin } from "../config/origin.ts";
 import { installedFile } from "../config/paths.ts";
-import { splitNames } from "../config/select.ts";
-import { isThisGateway, takeOption } from "../config/self-entry.ts";
+import { isThisGateway } from "../config/self-entry.ts";
 import type { ServerConfig, StdioConfig } from "../config/types.ts";
 import type { Values } from "./files/document.ts";
 import type { Host } from "./hosts.ts";
 import type { OwnConfig } from "./own-config.ts";
+import { runtimePath, searchPath } from "./runtime-path.ts";
 import { asValues } from "./shapes.ts";
 import { isSameFile } from "./sources.ts";
 import { CannotMoveError } from "./template.ts";
 import { commonForm, type Translation } from "./translate.ts";
 
-/** Folders that npx, its kin and fnm put on the PATH of one command or shell. */
-const TEMPORARY_FOLDER = /[\\/](_npx|dlx|bunx-[^\\/]*)[\\/]|node-gyp-bin|fnm_multishells/;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const NETWORK_VARIABLE = /^((HTTPS?|ALL|NO)_PROXY|NODE_(EXTRA_CA_CERTS|USE_SYSTEM_CA)|SSL_CERT_(FILE|DIR))$/i;
 
@@ -76,29 +73,6 @@ export function withThisProgram(entry: Values, origin: Origin): Values {
   return Array.isArray(entry.command) ? { ...entry, command: [command, ...args] } : { ...entry, command, args };
 }
 
-/** The names after `--only`. */
-export function onlyOf(entry: Values): string[] | undefined {
-  return splitNames(splitOption(entry, "--only").value);
-}
-
-export function profileOf(entry: Values): string | undefined {
-  return splitOption(entry, "--profile").value;
-}
-
-/** With `undefined`, the option is taken away. */
-export function withOnly(entry: Values, names: string[] | undefined): Values {
-  return withOption(entry, "--only", names && [...new Set(names)].join(","));
-}
-
-export function withProfile(entry: Values, name: string | undefined): Values {
-  return withOption(entry, "--profile", name);
-}
-
-function withOption(entry: Values, option: string, wanted: string | undefined): Values {
-  const { key, rest, value } = splitOption(entry, option);
-  return value === wanted ? entry : { ...entry, [key]: wanted === undefined ? rest : [...rest, option, wanted] };
-}
-
 type GatewayKind = "ours" | "other" | undefined;
 
 /** Whether an entry starts mcp-facade, and if so, whether as a gateway on this config. */
@@ -139,35 +113,4 @@ function forwarding(
     return [[withholdsSecrets && !isInSafeBase(name) ? FORWARDED_PREFIX + name : name, reference(name)]];
   });
   return { [key]: { ...Object.fromEntries(references), ...asValues(entry[key]) } };
-}
-
-function splitOption(entry: Values, option: string): { key: string; rest: string[]; value: string | undefined } {
-  const key = Array.isArray(entry.command) ? "command" : "args";
-  return { key, ...takeOption(Array.isArray(entry[key]) ? entry[key].map(String) : [], option) };
-}
-
-/** Prefers a link on the PATH, such as Homebrew's, since an upgrade keeps the link and removes its target. */
-export function runtimePath(origin: Origin): string {
-  const { env } = origin;
-  const search = { path: env.PATH ?? "", pathExt: env.PATHEXT, all: true, nothrow: true } as const;
-  const found = which.sync(process.versions.bun ? "bun" : "node", search) ?? [];
-  return (
-    found.find((path) => isPermanent(dirname(path), origin) && isSameFile(path, process.execPath)) ?? process.execPath
-  );
-}
-
-function isPermanent(folder: string, { cwd, env, userHome }: Origin): boolean {
-  // npm adds the `node_modules/.bin` of the working folder and of each one above it. Yarn's global one is elsewhere.
-  const project = /^(.*[\\/])node_modules[\\/]\.bin[\\/]?$/.exec(folder)?.[1];
-  const isOfProject = project && (cwd + sep).startsWith(project) && (env.npm_execpath || project !== userHome + sep);
-  return isAbsolute(folder) && !TEMPORARY_FOLDER.test(folder) && !isOfProject;
-}
-
-/** This shell's PATH, without what is on it only for now. */
-function searchPath(origin: Origin): string {
-  const folders = (origin.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => (/fnm_multishells/.test(folder) ? dirname(process.execPath) : folder));
-  const permanent = folders.filter((folder) => isPermanent(folder, origin));
-  return [...new Set([...permanent, dirname(process.execPath)])].join(delimiter);
 }

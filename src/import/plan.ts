@@ -6,7 +6,7 @@ import type { Origin } from "../config/origin.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { identityOf, keepsRulesOf } from "./entries.ts";
 import { valueAt } from "./files/document.ts";
-import { onlyOf, profileOf } from "./gateway-entry.ts";
+import { onlyOf, profileOf } from "./gateway-options.ts";
 import { entryFingerprint, type Journal, readJournal } from "./journal.ts";
 import type { Tuning } from "./known.ts";
 import { freeName, numbered, plainName } from "./names.ts";

@@ -4,7 +4,7 @@ import { SEPARATOR } from "../gateway/names.ts";
 import { toolsToList } from "./approvals.ts";
 import { plannedEntries, RULE_KEYS } from "./entries.ts";
 import type { Setting } from "./files/settings.ts";
-import { onlyOf, profileOf } from "./gateway-entry.ts";
+import { onlyOf, profileOf } from "./gateway-options.ts";
 import { borrowedBy } from "./omp/borrowed.ts";
 import { TOOLBOX } from "./own-config.ts";
 import type { HostPlan, Plan } from "./plan.ts";

@@ -10,7 +10,7 @@ import { accountOf } from "../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../upstreams/auth/oauth/forget.ts";
 import { childrenAt, readOrEmpty, type Values } from "./files/document.ts";
 import { SettingsEditor } from "./files/settings.ts";
-import { onlyOf, profileOf } from "./gateway-entry.ts";
+import { onlyOf, profileOf } from "./gateway-options.ts";
 import { entryFingerprint, type Journal, type Rewrite, writeJournal } from "./journal.ts";
 import { NEW_CONFIG } from "./own-config.ts";
 import { secretNamesIn } from "./secrets.ts";

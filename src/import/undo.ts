@@ -15,7 +15,7 @@ import {
 } from "./files/document.ts";
 import { rewriteFile } from "./files/rewrite.ts";
 import { SettingsEditor } from "./files/settings.ts";
-import { onlyOf, profileOf, withOnly, withProfile } from "./gateway-entry.ts";
+import { onlyOf, profileOf, withOnly, withProfile } from "./gateway-options.ts";
 import {
   changesOf,
   type FileChange,

@@ -11,11 +11,11 @@ import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { EntryFile, PROJECT_OPTION } from "../manage/entry-file.ts";
 import { findGateways, runsOn } from "../manage/gateways.ts";
 import { askYesNo, note, print, printJson, styled } from "../terminal/output.ts";
+import { fetchCatalogs, type Trial } from "../trial.ts";
 import { dropTuning, NO_PIN, tuneEntry } from "../tune.ts";
 import { fillPlaceholders } from "./add/placeholders.ts";
 import { type NamedDraft, readRequest } from "./add/request.ts";
 import { checkDrafts, saveDrafts } from "./add/save.ts";
-import { fetchCatalogs, type Trial } from "./import/trial.ts";
 
 interface Addition {
   name: string;
@@ -151,7 +151,7 @@ function printAdded(name: string, profiles: string[] | undefined, secrets: strin
 async function offerLogin(server: ServerConfig, { origin }: CommandInput): Promise<Trial | undefined> {
   if (await askYesNo(`${server.name} needs a login. Log in now?`)) {
     try {
-      await (await import("./login.ts")).login(server, origin);
+      await (await import("../login.ts")).login(server, origin);
       const trial = (await fetchCatalogs([server], origin)).get(server.name);
       if (trial && "failure" in trial) origin.warn(`${server.name}: ${trial.failure}`);
       return trial;

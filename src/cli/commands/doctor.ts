@@ -3,10 +3,9 @@ import { fileProblem } from "../../import/sources.ts";
 import { counted } from "../../text/count.ts";
 import type { Command } from "../command.ts";
 import { isAgreed } from "../terminal/agree.ts";
-import { print, printJson, printTable, styled } from "../terminal/output.ts";
+import { print, printJson, printTable, styled, withTilde } from "../terminal/output.ts";
 import { type Examination, examine } from "./doctor/examine.ts";
 import type { Repair } from "./doctor/finding.ts";
-import { withTilde } from "./import/print.ts";
 
 export const command: Command = {
   synopsis: "",

@@ -10,10 +10,11 @@ import { undo } from "../../import/undo.ts";
 import { warn } from "../../serve/warn.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { isAgreed } from "../terminal/agree.ts";
-import { print, printJson, printTable } from "../terminal/output.ts";
+import { print, printJson, printTable, withTilde } from "../terminal/output.ts";
 import { NO_PIN } from "../tune.ts";
-import { printOutcome, printPlan, withTilde } from "./import/print.ts";
-import { addCosts, reportOf } from "./import/report.ts";
+import { addCosts } from "./import/costs.ts";
+import { printOutcome, printPlan } from "./import/print.ts";
+import { reportOf } from "./import/report.ts";
 import { tryMoves } from "./import/trial.ts";
 import { tuneMoves, tuningNotes } from "./import/tune.ts";
 

@@ -1,5 +1,3 @@
-import { constants } from "node:os";
-import { createInterface, type Interface } from "node:readline";
 import { ConfigError } from "../../config/error.ts";
 import type { Origin } from "../../config/origin.ts";
 import { selectConfig } from "../../config/select.ts";
@@ -8,14 +6,10 @@ import type { Server } from "../../gateway/server.ts";
 import { warn } from "../../serve/warn.ts";
 import { counted } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
-import { readyToExit } from "../../time/exit.ts";
-import { accountOf } from "../../upstreams/auth/oauth/account.ts";
-import { authorize } from "../../upstreams/auth/oauth/authorize.ts";
-import { resolveUpstream } from "../../upstreams/exec.ts";
 import { type Command, USER_OPTION } from "../command.ts";
-import { openBrowser } from "../terminal/browser.ts";
-import { note, print, printJson, styled } from "../terminal/output.ts";
-import { SIGNALS, withGateway } from "../with-gateway.ts";
+import { login } from "../login.ts";
+import { print, printJson, styled } from "../terminal/output.ts";
+import { withGateway } from "../with-gateway.ts";
 
 export const command: Command = {
   synopsis: "SERVER",
@@ -43,42 +37,6 @@ export const command: Command = {
   },
 };
 
-export interface LoginOptions {
-  /** False only prints the address. */
-  browser?: boolean;
-  /** To ask for beside the usual scopes. */
-  scope?: string | undefined;
-}
-
-/** Takes the user through a login, talking on stderr. Resolves once the tokens are stored. */
-export async function login(
-  server: ServerConfig,
-  origin: Origin,
-  { browser = true, scope }: LoginOptions = {},
-): Promise<void> {
-  let pasted: Interface | undefined;
-  // Tokens that are on their way are saved first.
-  const leave = (signal: (typeof SIGNALS)[number]): void =>
-    void readyToExit().then(() => process.exit(128 + constants.signals[signal]));
-  for (const signal of SIGNALS) process.on(signal, leave);
-  try {
-    await authorize(accountOf(server, origin, await resolveUpstream(server, origin)), scope, (url, paste) => {
-      note(
-        `To log in to ${server.name}, ${browser ? "approve it in your browser, at" : "open this in a browser"}:\n\n${url.href}\n\n` +
-          "A browser on another machine will end at a page that does not load. Paste that page's address here.",
-      );
-      pasted = readAddresses(paste);
-      if (browser)
-        openBrowser(url).catch((error) => warn(`no browser opened (${messageOf(error)}); open the address above`));
-    });
-  } finally {
-    pasted?.close();
-    // After a signal the command must not go on, so its exit is given a turn.
-    await new Promise(setImmediate);
-    for (const signal of SIGNALS) process.off(signal, leave);
-  }
-}
-
 /** Shows that the server takes the token. Another account may also have other tools. */
 function fetchCatalog(config: Config, origin: Origin): Promise<{ tools: number } | { error: string }> {
   return withGateway(config, origin, async ({ servers }) => {
@@ -86,15 +44,4 @@ function fetchCatalog(config: Config, origin: Origin): Promise<{ tools: number }
     await server.withLease((lease) => lease.borrow().catalog.refresh());
     return { tools: server.list("tools")?.length ?? 0 };
   }).catch((error) => ({ error: messageOf(error) }));
-}
-
-function readAddresses(paste: (address: string) => boolean): Interface {
-  // With an output, a terminal is read raw; macOS would otherwise cut a line at 1,024 characters.
-  const output = process.stdin.isTTY ? process.stderr : undefined;
-  return createInterface({ input: process.stdin, output })
-    .on("SIGINT", () => process.kill(process.pid, "SIGINT"))
-    .on("line", (line) => {
-      if (line.trim() && !paste(line))
-        warn("that address is not this login's; paste all of it, with its code and state");
-    });
 }

@@ -1,4 +1,4 @@
-import { ConfigError } from "../../config/error.ts";
+import { unlessConfigError } from "../../config/error.ts";
 import { namesIn } from "../../config/load.ts";
 import type { Origin } from "../../config/origin.ts";
 import { narrowConfig, selectConfig } from "../../config/select.ts";
@@ -39,13 +39,9 @@ export const command: Command = {
 
 function ownerOf({ servers, file }: Config, name: string, origin: Origin): LogOwner {
   const server = servers.find((each) => each.name === name);
-  try {
-    if (server) return launchOf(server, origin, NO_OFFER);
-  } catch (error) {
-    // A variable that its host has may be missing here.
-    if (!(error instanceof ConfigError)) throw error;
-  }
-  return { entry: entryId({ file, name }, origin) };
+  // A variable that the server's host has may be missing in this terminal.
+  const launch = server && unlessConfigError(() => launchOf(server, origin, NO_OFFER));
+  return launch ?? { entry: entryId({ file, name }, origin) };
 }
 
 /** The name as the config spells it. A server that is now broken or disabled still has its log. */

@@ -9,5 +9,5 @@ export const command: Command = {
     "about what all would cost in tokens, and the cause of a failure. Exits 1 if any server fails.",
   options: SELECTION_OPTIONS,
   arity: [0, Number.POSITIVE_INFINITY],
-  run: (input) => tryAndShow(input, (_, server) => server.withLease((lease) => lease.borrow().catalog.load("tools"))),
+  run: tryAndShow,
 };

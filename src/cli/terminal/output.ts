@@ -1,4 +1,6 @@
+import { sep } from "node:path";
 import picocolors from "picocolors";
+import type { Origin } from "../../config/origin.ts";
 import { warn } from "../../serve/warn.ts";
 import { clipped } from "../../text/line.ts";
 import { printable } from "../../text/terminal.ts";
@@ -128,4 +130,9 @@ function outputFailed(error: NodeJS.ErrnoException): void {
   process.once("exit", () => {
     process.exitCode = 1;
   });
+}
+
+/** Writes the user's home at the start of a text as `~`. */
+export function withTilde(text: string, { userHome }: Origin): string {
+  return text.startsWith(userHome + sep) ? `~${text.slice(userHome.length)}` : text;
 }

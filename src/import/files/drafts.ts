@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isAlive } from "../../disk/process.ts";
 
 /** The name under which `replaceFile` writes, with the id of the process. */
 const DRAFT = /^\.(\d+)-[a-z\d]+\.tmp$/;
@@ -10,15 +11,7 @@ export function removeDrafts(files: string[]): void {
   for (const folder of [...folders].filter(existsSync)) {
     for (const name of readdirSync(folder)) {
       const pid = DRAFT.exec(name)?.[1];
-      if (pid && hasEnded(Number(pid))) rmSync(join(folder, name), { force: true });
+      if (pid && !isAlive(Number(pid))) rmSync(join(folder, name), { force: true });
     }
-  }
-}
-
-function hasEnded(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
   }
 }

@@ -1,6 +1,6 @@
 import type { JsonNode } from "../../config/jsonc.ts";
 import { childrenAt } from "../files/document.ts";
-import { onlyOf, profileOf } from "../gateway-entry.ts";
+import { onlyOf, profileOf } from "../gateway-options.ts";
 import { type HostPlan, holdBack, type Plan } from "../plan.ts";
 import { entriesOf, isUserLevel } from "../sources.ts";
 import { isBuiltIn } from "./settings.ts";

@@ -1,33 +1,23 @@
-import type { Location, Position, PrepareRenameResult, WorkspaceEdit } from "vscode-languageserver-protocol";
+import type { PrepareRenameResult } from "vscode-languageserver-protocol";
 import { firstFew } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { type Answer, groupBy, type Paging, paged, paragraphs } from "../answer.ts";
 import type { FileEdit } from "../write.ts";
 import { preview } from "./apply.ts";
 import { RefusedError } from "./client.ts";
-import { changesOf, fileEditsOf, isForeign, refuseForeign } from "./edit.ts";
-import { compare, contains, rangeText } from "./format.ts";
-import { definitionsAt, inOrder, requestLocations, type Spot } from "./locations.ts";
+import { completeRename } from "./complete-rename.ts";
+import { fileEditsOf } from "./edit.ts";
+import { rangeText } from "./format.ts";
+import type { Spot } from "./locations.ts";
 import { checkName, isReserved } from "./names.ts";
 import { packageNotes } from "./packages.ts";
-import { alsoOpen, at, type FileQuery, request, serves } from "./query.ts";
-import { pathOf, sourceIn, sourceLines, sourceOf, uriOf } from "./source.ts";
-import { overrideSpots } from "./subclasses.ts";
+import { at, type FileQuery, request } from "./query.ts";
+import { sourceLines, sourceOf, uriOf } from "./source.ts";
 import { queryTarget, type Target } from "./target.ts";
-import { findUses, isLocalVariable, type Leftover, leftoversAnswer, leftoversOf, openLeftovers } from "./uses.ts";
-import { followsDot, isCommentLine, occurrences, textBefore, wordAt } from "./words.ts";
-
-type Replacement = Spot & { newText: string };
-
-/** A server's rename, taken apart. */
-interface Renaming {
-  replacements: Replacement[];
-  /** The files that it creates, moves or deletes. */
-  operations: ReturnType<typeof changesOf>;
-}
+import { isLocalVariable, type Leftover, leftoversAnswer, leftoversOf } from "./uses.ts";
+import { followsDot, occurrences, textBefore, wordAt } from "./words.ts";
 
 const NOTHING: Answer = { text: "There is nothing to rename at this position." };
-const MAX_PROBES = 2000;
 
 export function prepareRename(target: Target, context: ToolContext): Promise<Answer> {
   return queryTarget(target, context, async (query, position) => {
@@ -101,144 +91,6 @@ export function rename(args: Target & Paging & { newName: string }, context: Too
     };
     return "nextOffset" in answer.data ? answer : paged(answer, args, leftovers);
   });
-}
-
-async function completeRename(start: FileQuery, position: Position, name: string, newName: string): Promise<Renaming> {
-  const { id } = start.server.launch.language;
-  const isTypeScript = id === "typescript";
-  let [query, origin] = [start, position];
-  let renaming = isTypeScript ? await renameAt(query, origin, newName) : undefined;
-  // At a use, TypeScript only gives the import an alias, and other servers may search less than from the definition.
-  if (!renaming || renaming.replacements.some(({ newText }) => newText === `${name} as ${newName}`)) {
-    [query, origin] = await definitionOf(start, position, name);
-    renaming = await renameAt(query, origin, newName);
-  }
-  if (renaming.replacements.length === 0) return renaming;
-  if (await openLeftovers(query, await leftoversOf(query, name, renaming.replacements))) {
-    renaming = await renameAt(query, origin, newName);
-  }
-  const own = renaming.replacements;
-  if (isTypeScript) return { ...renaming, replacements: await throughExports(query, own, name, newName) };
-  if (id === "go") await refuseForeignUses(query, own, name);
-  const found = id === "python" ? await withOverrides(query, origin, own, newName) : own;
-  const searched = new Set(own.map(({ path }) => path));
-  return { ...renaming, replacements: [...found, ...(await missedUses(query, found, searched, name, newName))] };
-}
-
-async function renameAt(query: FileQuery, position: Position, newName: string): Promise<Renaming> {
-  const locationsIn = (edit: WorkspaceEdit | null): (Location & { newText: string })[] =>
-    changesOf(edit).flatMap((change) =>
-      "kind" in change
-        ? []
-        : change.edits.flatMap((each) => ("newText" in each ? { ...each, uri: change.textDocument.uri } : [])),
-    );
-  const edit = await requestLocations(query, "textDocument/rename", { ...at(query, position), newName }, locationsIn);
-  return {
-    replacements: locationsIn(edit).map(({ uri, range, newText }) => ({ path: pathOf(uri), range, newText })),
-    operations: changesOf(edit).filter((change) => "kind" in change),
-  };
-}
-
-/** Where the symbol is defined under this name. An alias stays where it is. */
-async function definitionOf(query: FileQuery, position: Position, name: string): Promise<[FileQuery, Position]> {
-  const { tree } = query.server;
-  const spots = await definitionsAt(query, position);
-  if (spots.some(({ path, range }) => path === query.source.path && contains(range, position)))
-    return [query, position];
-  for (const { path, range } of spots) {
-    const source = serves(query, path) ? sourceIn(tree, path) : undefined;
-    if (!source || wordAt(source, range.start)?.word !== name) continue;
-    refuseForeign(path, tree.root, query.show);
-    return [await alsoOpen(query, source), range.start];
-  }
-  return [query, position];
-}
-
-/** TypeScript stops at `export { name }` and keeps the old name there as an alias. This goes on to the importers. */
-async function throughExports(
-  query: FileQuery,
-  first: Replacement[],
-  name: string,
-  newName: string,
-): Promise<Replacement[]> {
-  const keyOf = ({ path, range: { start } }: Spot): string => `${start.line} ${start.character} ${path}`;
-  const all = new Map(first.map((each) => [keyOf(each), each]));
-  for (const [key, each] of all) {
-    const source = each.newText === `${newName} as ${name}` && sourceIn(query.server.tree, each.path);
-    if (!source) continue;
-    const { replacements } = await renameAt(await alsoOpen(query, source), each.range.start, newName);
-    if (!replacements.some((other) => keyOf(other) === key && other.newText === `${name} as ${newName}`)) continue;
-    all.set(key, { ...each, newText: newName });
-    for (const other of replacements) if (!all.has(keyOf(other))) all.set(keyOf(other), other);
-  }
-  return inOrder([...all.values()]);
-}
-
-/** A method that keeps its name while the one it overrides is renamed would silently no longer be called. */
-async function withOverrides(
-  query: FileQuery,
-  origin: Position,
-  found: Replacement[],
-  newName: string,
-): Promise<Replacement[]> {
-  const all = [...found];
-  for (const { path, range } of await overrideSpots(query, origin)) {
-    const source = sourceIn(query.server.tree, path);
-    if (!source) continue;
-    const other = await alsoOpen(query, source);
-    const name = wordAt(source, range.start)?.word ?? "";
-    // Pyright refuses a rename in a file that its settings leave out, where it still finds references.
-    const { spots } = await findUses(other, range.start);
-    const own = spots.filter((spot) => !isForeign(spot.path, query.server.tree.root));
-    const named = own.filter(({ range: { start, end } }) => end.character - start.character === name.length);
-    all.push(...named.map((spot) => ({ ...spot, newText: newName })));
-  }
-  return inOrder(all);
-}
-
-/** With a method, gopls also renames the calls of a library's interface that it implements, which cannot compile. */
-async function refuseForeignUses(query: FileQuery, found: Replacement[], name: string): Promise<void> {
-  const { tree } = query.server;
-  const selected = found.filter((spot) => followsDot(tree, spot));
-  for (const { path, range } of selected.slice(0, MAX_PROBES)) {
-    const source = sourceIn(tree, path);
-    const definitions = source ? await definitionsAt({ ...query, source }, range.start) : [];
-    const foreign = definitions.find((each) => isForeign(each.path, tree.root));
-    if (foreign)
-      throw new Error(
-        `${name} is tied to a method of ${foreign.path}, used at ${query.show(path)}:${range.start.line + 1}, so it must keep its name`,
-      );
-  }
-}
-
-/** The uses in files that the server's rename passed over, where it says that their definition is being renamed. */
-async function missedUses(
-  query: FileQuery,
-  found: Replacement[],
-  searched: Set<string>,
-  name: string,
-  newName: string,
-): Promise<Replacement[]> {
-  const isRenamed = (spot: Spot): boolean =>
-    found.some(
-      ({ path, range, newText }) =>
-        path === spot.path && newText === newName && compare(range.start, spot.range.start) === 0,
-    );
-  const missed: Replacement[] = [];
-  let probes = 0;
-  for (const { path, source, ranges } of await leftoversOf(query, name, found)) {
-    if (!source || searched.has(path) || !query.server.documents.kept.has(path)) continue;
-    const other = await alsoOpen(query, source);
-    for (const range of ranges) {
-      if (isCommentLine(sourceLines(source)[range.start.line]) || ++probes > MAX_PROBES) continue;
-      const definitions = await definitionsAt(other, range.start);
-      if (definitions.length === 0 || !definitions.every(isRenamed)) continue;
-      // clangd guesses a definition by name in comments and in code that is switched off, but has no hover there.
-      if (await request(other, "textDocument/hover", at(other, range.start)))
-        missed.push({ path, range, newText: newName });
-    }
-  }
-  return missed;
 }
 
 /** Where the old name would still be once the files are written. */

@@ -1,6 +1,8 @@
 // The protocol is oh-my-claudecode's, so that the two can share a folder: `<file>.lock`, made exclusively, names its holder.
+
 import { linkSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { isAlive } from "../../disk/process.ts";
 import { Deadline } from "../../time/deadline.ts";
 import { seconds, sleep } from "../../time/wait.ts";
 import { codeOf } from "./files.ts";
@@ -86,12 +88,4 @@ function isAbandoned(lock: string): boolean {
 function holderOf(lock: string): number | undefined {
   const pid = inspectJson(lock).value?.pid;
   return typeof pid === "number" && pid > 0 ? pid : undefined;
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
 }

@@ -4,6 +4,7 @@ import { ConfigError } from "../../config/error.ts";
 import { type JsonNode, member, readJsonc } from "../../config/jsonc.ts";
 import type { Origin } from "../../config/origin.ts";
 import { findConfig } from "../../config/paths.ts";
+import { isAlive } from "../../disk/process.ts";
 import { CONFIGS, ifPossible, namesIn, pinsFolder, RECORD, rememberConfig, USERS } from "./store.ts";
 
 /**
@@ -21,7 +22,7 @@ export function sweepPins(origin: Origin): string[] {
       .filter((file) => existsSync(file));
     for (const name of namesIn(pins)) {
       const installer = /~(\d+)-\w+$/.exec(name)?.[1];
-      if (installer && !isRunning(installer)) ifPossible(() => removeIfUnused(join(pins, name), configs, kept));
+      if (installer && !isAlive(Number(installer))) ifPossible(() => removeIfUnused(join(pins, name), configs, kept));
     }
   });
   return kept;
@@ -29,7 +30,7 @@ export function sweepPins(origin: Origin): string[] {
 
 function removeIfUnused(folder: string, configs: string[], kept: string[]): void {
   const record = join(folder, RECORD);
-  const isInUse = (): boolean => namesIn(join(folder, USERS)).some(isRunning);
+  const isInUse = (): boolean => namesIn(join(folder, USERS)).map(Number).some(isAlive);
   if (existsSync(record)) {
     const [name = "", version = ""] = readFileSync(record, "utf8").split("\n");
     if (isInUse() || configs.some((file) => mayPin(file, name, version))) return;
@@ -62,13 +63,5 @@ function mayPin(file: string, name: string, version: string): boolean {
   } catch (error) {
     if (error instanceof ConfigError) return true;
     throw error;
-  }
-}
-
-function isRunning(pid: string): boolean {
-  try {
-    return process.kill(Number(pid), 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }

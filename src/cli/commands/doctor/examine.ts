@@ -135,9 +135,7 @@ async function examineHost(
 
 /** The servers that no host has tried are tried from this terminal. Rules are left out, as they may be for the others. */
 async function tryHere(config: Config, origin: Origin): Promise<ServerStatus[]> {
-  const statuses = await withGateway(config, { ...origin, warn() {} }, (gateway) =>
-    tryServers(gateway, (_, server) => server.withLease((lease) => lease.borrow().catalog.load("tools"))),
-  );
+  const statuses = await withGateway(config, { ...origin, warn() {} }, (gateway) => tryServers(gateway));
   return statuses.map((status) => {
     const inherited = config.servers.find(({ name }) => name === status.name)?.inherited ?? [];
     const mistakes = status.mistakes.filter((mistake) => !inherited.some((glob) => mistake.startsWith(`"${glob}"`)));

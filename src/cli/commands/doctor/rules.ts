@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { ConfigError } from "../../../config/error.ts";
+import { unlessConfigError } from "../../../config/error.ts";
 import { globMatcher } from "../../../config/glob.ts";
 import { FACADE } from "../../../config/layout.ts";
 import { namesIn } from "../../../config/load.ts";
@@ -28,14 +28,9 @@ export function namesAny(glob: string, servers: string[]): boolean {
 export function projectServers(config: string | undefined, origin: Origin): string[] {
   return knownFiles(config, origin)
     .filter((file) => basename(file) === PROJECT_FILE)
-    .flatMap((file) => {
-      try {
-        return [...readProjectFile(new EntryFile(file, true).root).entries.values()];
-      } catch (error) {
-        if (error instanceof ConfigError) return [];
-        throw error;
-      }
-    })
+    .flatMap(
+      (file) => unlessConfigError(() => [...readProjectFile(new EntryFile(file, true).root).entries.values()]) ?? [],
+    )
     .flatMap(({ name, is }) => (is === "settings" ? [] : name));
 }
 

@@ -1,8 +1,7 @@
-import { sep } from "node:path";
 import type { Origin } from "../../../config/origin.ts";
 import type { Stay } from "../../../import/survey.ts";
 import { approximately } from "../../../meta/tokens.ts";
-import { print, printTable, styled } from "../../terminal/output.ts";
+import { print, printTable, styled, withTilde } from "../../terminal/output.ts";
 
 import type { Report } from "./report.ts";
 
@@ -64,11 +63,6 @@ export function printOutcome(planned: Report, { hosts }: Report, origin: Origin)
   print(
     isMoved ? "\nRestart these hosts to use the gateway. To go back: mcp-facade import --undo" : "Nothing was moved.",
   );
-}
-
-/** Writes the user's home at the start of a text as `~`. */
-export function withTilde(text: string, { userHome }: Origin): string {
-  return text.startsWith(userHome + sep) ? `~${text.slice(userHome.length)}` : text;
 }
 
 function printStay({ name, reason }: Stay, origin: Origin): void {

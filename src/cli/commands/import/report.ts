@@ -2,22 +2,16 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import type { Origin } from "../../../config/origin.ts";
 import { packageRoot } from "../../../config/paths.ts";
-import { selectConfig } from "../../../config/select.ts";
 import { ruleEdits } from "../../../import/approvals.ts";
-import { profileOf, withThisProgram } from "../../../import/gateway-entry.ts";
-import { originOf } from "../../../import/launch.ts";
+import { withThisProgram } from "../../../import/gateway-entry.ts";
+import { profileOf } from "../../../import/gateway-options.ts";
 import { borrowedBy } from "../../../import/omp/borrowed.ts";
 import type { HostPlan, Move, Plan } from "../../../import/plan.ts";
 import { changedHosts, gainedBy, lacksProfile } from "../../../import/profiles.ts";
 import { extractSecrets } from "../../../import/secrets.ts";
 import { isUserLevel, projectOf } from "../../../import/sources.ts";
 import type { Stay } from "../../../import/survey.ts";
-import { toolListing } from "../../../meta/listing.ts";
-import { toolTokens } from "../../../meta/tokens.ts";
 import { counted } from "../../../text/count.ts";
-import { withGateway } from "../../with-gateway.ts";
-import { gatewayMemory } from "./memory.ts";
-import { type Answer, launchOf } from "./trial.ts";
 
 /** A plan as it may be shown: it has names and places, and no value from any entry. */
 export interface Report {
@@ -42,7 +36,7 @@ interface HostReport {
   cost?: Record<"before" | "after", Cost>;
 }
 
-interface Cost {
+export interface Cost {
   processes: number;
   /** In MB. */
   memory: number | undefined;
@@ -74,30 +68,6 @@ export function reportOf(plan: Plan): Report {
     notes: inNpxCache ? ["This mcp-facade is in npx's cache, which may be cleared. Install it before you import."] : [],
     problems: plan.problems,
   };
-}
-
-/** Adds processes, memory and tokens to the report of a plan that has been applied. */
-export async function addCosts(report: Report, plan: Plan, answers: Map<Move, Answer>): Promise<void> {
-  for (const each of plan.hosts) {
-    const host = report.hosts.find(({ file }) => file === each.document.file);
-    const running = each.moves.filter((move) => answers.has(move));
-    const launch = launchOf(each, plan);
-    if (!host || running.length === 0 || typeof launch === "string") continue;
-    const local = running.filter(({ entry }) => "command" in entry.upstream);
-    const sum = (moves: Move[], key: "tokens" | "memory"): number =>
-      moves.reduce((total, move) => total + (answers.get(move)?.[key] ?? 0), 0);
-    const isMeasured = local.every((move) => answers.get(move)?.memory !== undefined);
-    const before: Cost = { processes: local.length, memory: isMeasured ? sum(local, "memory") : undefined };
-    const after: Cost = { processes: 1, memory: await gatewayMemory(launch) };
-    if (!each.host.hasToolSearch) {
-      const origin = originOf(launch, plan.origin);
-      const only = running.map(({ as }) => as).join(",");
-      const config = selectConfig({ config: plan.config.file, profile: each.profile, only }, origin);
-      before.tokens = sum(running, "tokens");
-      after.tokens = await withGateway(config, origin, async (gateway) => toolTokens(toolListing(gateway)));
-    }
-    host.cost = { before, after };
-  }
 }
 
 function carried({ as, entry, variables }: Move, plan: Plan): string[] {

@@ -1,14 +1,10 @@
-import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import which from "which";
 import { globMatcher } from "../../../config/glob.ts";
-import { configOf, serverOf } from "../../../config/load.ts";
+import { serverOf } from "../../../config/load.ts";
 import type { Origin } from "../../../config/origin.ts";
 import type { ServerConfig } from "../../../config/types.ts";
-import type { Gateway } from "../../../gateway/gateway.ts";
-import type { Server } from "../../../gateway/server.ts";
-import { tokenFile } from "../../../home/tokens.ts";
 import { plannedGateway } from "../../../import/apply.ts";
 import { plannedEntries } from "../../../import/entries.ts";
 import { type HostLaunch, hostLaunch, originOf } from "../../../import/launch.ts";
@@ -18,32 +14,15 @@ import { hostSpelling } from "../../../import/rules/rule.ts";
 import { isSameFile } from "../../../import/sources.ts";
 import { CannotMoveError } from "../../../import/template.ts";
 import type { Entry } from "../../../import/translate.ts";
-import { toolTokens } from "../../../meta/tokens.ts";
-import { counted } from "../../../text/count.ts";
 import { messageOf } from "../../../text/message.ts";
-import { accountOf, otherAuthorization } from "../../../upstreams/auth/oauth/account.ts";
-import { resourceMetadata } from "../../../upstreams/auth/oauth/discover.ts";
-import { LoginRequiredError } from "../../../upstreams/upstream.ts";
 import type { ToolDefinition } from "../../../wire/protocol.ts";
-import { refreshCatalog } from "../../refresh-catalog.ts";
-import { askYesNo, canAsk, note, showProgress, styled } from "../../terminal/output.ts";
-import { tryServers } from "../../try-servers.ts";
+import { askYesNo, canAsk, note, styled } from "../../terminal/output.ts";
+import { fetchCatalogs, type PassedTrial, type Trial } from "../../trial.ts";
 import { dropTuning } from "../../tune.ts";
-import { withGateway } from "../../with-gateway.ts";
-import { memoryAfter } from "./memory.ts";
-
-/** A server that answered: its tools, what they cost when listed, and the memory of its processes in MB. */
-export interface Answer {
-  tools: ToolDefinition[];
-  tokens: number;
-  memory: number | undefined;
-}
-
-export type Trial = Answer | { failure: string; needsLogin: boolean };
 
 /** Starts each server as its host's gateway will, and takes those that don't answer out of the plan. */
-export async function tryMoves(plan: Plan): Promise<Map<Move, Answer>> {
-  const answers = new Map<Move, Answer>();
+export async function tryMoves(plan: Plan): Promise<Map<Move, PassedTrial>> {
+  const answers = new Map<Move, PassedTrial>();
   const declined = new Set<string>();
   // A `${exec:…}` runs in this folder. If it cannot be made, writing the config will say so.
   await mkdir(dirname(plan.config.file), { recursive: true, mode: 0o700 }).catch(() => {});
@@ -127,52 +106,6 @@ async function tryHost(host: HostPlan, plan: Plan, origin: Origin, declined: Set
   return trials;
 }
 
-export function fetchCatalogs(servers: ServerConfig[], origin: Origin): Promise<Map<string, Trial>> {
-  return withGateway(configOf(servers), origin, async (gateway) => {
-    const trials = new Map<string, Trial>();
-    await tryServers(gateway, async (_, server) => {
-      const trial = await fetchCatalog(gateway, server);
-      trials.set(server.name, trial);
-      const said =
-        "failure" in trial
-          ? styled("red", trial.needsLogin ? "needs a login" : "failed")
-          : styled("green", counted(trial.tools.length, "tool"));
-      showProgress("");
-      note(styled("dim", `[${trials.size}/${servers.length}] `), `${server.name}: `, said);
-    });
-    return trials;
-  });
-}
-
-async function fetchCatalog(gateway: Gateway, server: Server): Promise<Trial> {
-  // Only the tools decide whether it moves.
-  const unlessListed = (error: unknown): void => {
-    if (!server.tools || server.failure) throw error;
-  };
-  try {
-    const memory = await memoryAfter(() =>
-      server.withLease((lease) => lease.borrow().catalog.refresh()).catch(unlessListed),
-    );
-    if (await lacksLogin(server.config as ServerConfig, gateway.origin))
-      return { failure: "it needs a login", needsLogin: true };
-    await refreshCatalog(gateway, server).catch(unlessListed);
-    const { definitions = [], permittedDefinitions = [] } = server.tools ?? {};
-    return { tools: definitions, tokens: toolTokens(permittedDefinitions), memory };
-  } catch (error) {
-    const failure = `it does not answer through the gateway: ${server.failure ?? messageOf(error)}`;
-    return { failure, needsLogin: needsLogin(error) };
-  }
-}
-
-/** Some servers list their tools for anyone, and want a login only for a call. They still say where to log in. */
-async function lacksLogin(server: ServerConfig, origin: Origin): Promise<boolean> {
-  if (!("url" in server.upstream)) return false;
-  const account = accountOf(server, origin);
-  if (otherAuthorization(account.config) || account.secrets.size > 0 || existsSync(tokenFile(account))) return false;
-  const about = await resourceMetadata(account, new URL(account.config.url), undefined).catch(() => undefined);
-  return about?.authorization_servers !== undefined;
-}
-
 /** Resolves to why there is no login, if there is none. */
 async function offerLogin(server: ServerConfig, origin: Origin, declined: Set<string>): Promise<string | undefined> {
   if (!canAsk()) return "it needs a login: run mcp-facade import in a terminal, which offers one";
@@ -181,15 +114,11 @@ async function offerLogin(server: ServerConfig, origin: Origin, declined: Set<st
     return "it needs a login";
   }
   try {
-    await (await import("../login.ts")).login(server, origin);
+    await (await import("../../login.ts")).login(server, origin);
     return undefined;
   } catch (error) {
     return `the login failed: ${messageOf(error)}`;
   }
-}
-
-function needsLogin(error: unknown): boolean {
-  return error instanceof LoginRequiredError || (error instanceof Error && needsLogin(error.cause));
 }
 
 /** A host's rule says `a_b` for a tool called `a.b`, and only the catalog tells. */

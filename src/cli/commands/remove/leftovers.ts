@@ -1,5 +1,5 @@
 import { readEntry } from "../../../config/entry.ts";
-import { ConfigError } from "../../../config/error.ts";
+import { unlessConfigError } from "../../../config/error.ts";
 import { isUnwrapped, readHostEntry } from "../../../config/host-entry.ts";
 import { type JsonNode, LocatedError, member, readJsonc } from "../../../config/jsonc.ts";
 import { readLayout } from "../../../config/layout.ts";
@@ -49,9 +49,9 @@ export async function removeLogin(entry: JsonNode, notes: string[], input: Comma
     const account = accountFor(entry, origin);
     if (!account) return false;
     const sharer = knownFiles(selection.config, origin)
-      .flatMap((file) => unlessMistaken(() => readLayout(readJsonc(file)).entries) ?? [])
+      .flatMap((file) => unlessConfigError(() => readLayout(readJsonc(file)).entries) ?? [])
       .filter(({ key }) => key.toLowerCase() === entry.key.toLowerCase())
-      .map((other) => unlessMistaken(() => accountFor(other, origin)))
+      .map((other) => unlessConfigError(() => accountFor(other, origin)))
       .find((other) => other && tokenFile(other) === tokenFile(account));
     return !sharer && (await forgetLogin(account));
   } catch (error) {
@@ -85,13 +85,4 @@ function accountFor(node: JsonNode, origin: Origin): Account | undefined {
   // Headers don't decide which login is the server's, and may lack a variable.
   const server: ServerConfig = serverOf(node.key, { upstream: { ...upstream, headers: {} } }, {}, node.file);
   return accountOf(server, origin);
-}
-
-function unlessMistaken<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof ConfigError) return undefined;
-    throw error;
-  }
 }

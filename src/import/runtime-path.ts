@@ -1,0 +1,33 @@
+import { delimiter, dirname, isAbsolute, sep } from "node:path";
+import which from "which";
+import type { Origin } from "../config/origin.ts";
+import { isSameFile } from "./sources.ts";
+
+/** Folders that npx, its kin and fnm put on the PATH of one command or shell. */
+const TEMPORARY_FOLDER = /[\\/](_npx|dlx|bunx-[^\\/]*)[\\/]|node-gyp-bin|fnm_multishells/;
+
+/** Prefers a link on the PATH, such as Homebrew's, since an upgrade keeps the link and removes its target. */
+export function runtimePath(origin: Origin): string {
+  const { env } = origin;
+  const search = { path: env.PATH ?? "", pathExt: env.PATHEXT, all: true, nothrow: true } as const;
+  const found = which.sync(process.versions.bun ? "bun" : "node", search) ?? [];
+  return (
+    found.find((path) => isPermanent(dirname(path), origin) && isSameFile(path, process.execPath)) ?? process.execPath
+  );
+}
+
+/** This shell's PATH, without what is on it only for now. */
+export function searchPath(origin: Origin): string {
+  const folders = (origin.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => (/fnm_multishells/.test(folder) ? dirname(process.execPath) : folder));
+  const permanent = folders.filter((folder) => isPermanent(folder, origin));
+  return [...new Set([...permanent, dirname(process.execPath)])].join(delimiter);
+}
+
+function isPermanent(folder: string, { cwd, env, userHome }: Origin): boolean {
+  // npm adds the `node_modules/.bin` of the working folder and of each one above it. Yarn's global one is elsewhere.
+  const project = /^(.*[\\/])node_modules[\\/]\.bin[\\/]?$/.exec(folder)?.[1];
+  const isOfProject = project && (cwd + sep).startsWith(project) && (env.npm_execpath || project !== userHome + sep);
+  return isAbsolute(folder) && !TEMPORARY_FOLDER.test(folder) && !isOfProject;
+}
