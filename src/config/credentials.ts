@@ -3,7 +3,7 @@ import type { UpstreamConfig } from "./types.ts";
 // Decides what counts as a secret. Masking also changes tool descriptions and error text, so a value that
 // is short, a path or an everyday word is left alone: hiding it would cost sense and protect nothing.
 
-const MIN_LENGTH = 6;
+export const MIN_LENGTH = 6;
 const MIN_OPAQUE = 16;
 
 // These three see a name as lower-case words joined by "_".
@@ -109,6 +109,12 @@ export function findPassword(text: string): { at: number; value: string } | unde
 
 export function isWorthMasking(secret: string): boolean {
   return secret.length >= MIN_LENGTH && !EVERYDAY_WORD.test(secret);
+}
+
+/** What follows a token's prefix, if no piece of it could be part of something else. Ids in hex often share pieces. */
+export function randomPartOf(secret: string): string | undefined {
+  const part = secret.replace(/^(?:[a-z]+\d{0,2}[._-])+/, "");
+  return isOpaque(part) && !/^[\da-f-]{0,36}$/i.test(part) ? part : undefined;
 }
 
 /** Each `name=value` or `name: value` whose name suggests a credential. `at` is where the value starts. */

@@ -1,7 +1,6 @@
+import { ENCODINGS, type Encoding } from "../text/encodings.ts";
 import { ESCAPINGS, type Escaping } from "../text/escapes.ts";
-import { formsOf } from "./secret-forms.ts";
-
-type Span = [start: number, end: number];
+import { matchesOf, SecretFinder, type Span } from "./secret-finder.ts";
 
 /** The text, or what is left of another reading once one layer of escapes is decoded. */
 interface Reading {
@@ -9,38 +8,146 @@ interface Reading {
   source?: { reading: Reading; escaping: Escaping };
 }
 
-/** Enough for any three layers, and for more of the usual kinds. It bounds the work that a server can cause. */
-const MAX_READINGS = 160;
-/** How much of a secret must stand beside a cut to be taken for one. */
-const MIN_PIECE = 4;
-const CUT = "…";
-const knownForms = new WeakMap<object, Map<string, string[]>>();
+/** Enough for any four layers, and for more of the usual kinds. It bounds the work that a server can cause. */
+const MAX_READINGS = 400;
+/** How many encodings may lie on top of each other, each with its own layers of escapes. */
+const MAX_DEPTH = 5;
+/** A long text is searched in windows, which bounds the memory that its readings take. */
+const WINDOW_CHARS = 64 * 1024;
+/** Windows overlap by this many times the longest secret, since encoding makes it longer. */
+const GROWTH = 16;
+const MIN_OVERLAP = 4096;
+/** Decoded bytes that are text, in UTF-8 or UTF-16. Random bytes seldom have such a stretch. */
+const READABLE = /[\0\t\n\r -~]{12,}/g;
+/** So much around such a stretch is taken with it, for the characters that are not ASCII. */
+const READABLE_MARGIN = 96;
 
-/** Replaces each secret, however it is encoded or escaped, and any piece of one beside a `…`. */
-export function mask(text: string, secrets: Iterable<string>, replacement = "***"): string {
-  const forms = formsOfAll(secrets);
-  if (forms.length === 0) return text;
+const finders = new WeakMap<object, { count: number; finder: SecretFinder }>();
+
+/**
+ * Replaces each secret, however it is encoded or escaped, and what a cut has left of one.
+ * `secrets` may grow between calls. A function for `replacement` is given what it replaces.
+ */
+export function mask(
+  text: string,
+  secrets: ReadonlySet<string> | readonly string[],
+  replacement: string | ((found: string) => string) = "***",
+): string {
   // All are found before any is replaced, so that no piece of two overlapping secrets is left.
-  const spans = readingsOf(text).flatMap((reading) => inOriginal(reading, spansIn(reading.text, forms)));
+  const spans = new Search(finderOf(secrets)).inWindows(text);
   let masked = "";
   let done = 0;
-  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
-    if (start >= done) masked += text.slice(done, start) + replacement;
-    done = Math.max(done, end);
+  for (const [start, end] of joined(spans)) {
+    masked +=
+      text.slice(done, start) + (typeof replacement === "string" ? replacement : replacement(text.slice(start, end)));
+    done = end;
   }
   return masked + text.slice(done);
 }
 
-/** Whether a secret is there to be found without decoding any escape. */
-export function holdsUnescaped(text: string, secrets: Iterable<string>): boolean {
-  return formsOfAll(secrets).some((forms) => forms.some((form) => text.includes(form)));
+export function holdsSecret(text: string, secrets: ReadonlySet<string> | readonly string[]): boolean {
+  return new Search(finderOf(secrets)).inWindows(text).length > 0;
 }
 
-function formsOfAll(secrets: Iterable<string>): string[][] {
-  const known = knownForms.get(secrets) ?? new Map<string, string[]>();
-  knownForms.set(secrets, known);
-  for (const secret of secrets) if (!known.has(secret)) known.set(secret, formsOf(secret));
-  return [...known.values()];
+function finderOf(secrets: ReadonlySet<string> | readonly string[]): SecretFinder {
+  const count = "size" in secrets ? secrets.size : secrets.length;
+  let known = finders.get(secrets);
+  if (known?.count !== count) {
+    known = { count, finder: new SecretFinder([...secrets]) };
+    finders.set(secrets, known);
+  }
+  return known.finder;
+}
+
+/** Looks for secrets in one text, and in all that it can be decoded to. */
+class Search {
+  /** By encoding and run, since most runs are the same in every reading. */
+  private known: Map<string, Span[]>[] = [];
+
+  constructor(private readonly finder: SecretFinder) {}
+
+  inWindows(text: string): Span[] {
+    const spans: Span[] = [];
+    const overlap = Math.max(MIN_OVERLAP, GROWTH * this.finder.longest);
+    const step = Math.max(WINDOW_CHARS, 4 * overlap);
+    for (let at = 0; this.finder.longest > 0 && (at === 0 || at + overlap < text.length); at += step) {
+      const window = text.slice(at, at + step + overlap);
+      this.known = [];
+      addMoved(spans, this.inReadings(window, 0), at);
+    }
+    return spans;
+  }
+
+  private inReadings(text: string, depth: number): Span[] {
+    const spans = this.inText(text, depth);
+    // A whole text has escapes of all kinds, and so hundreds of readings. Each of its phrases has few.
+    for (const [start, end] of this.finder.escapedPhrases(text)) {
+      for (const reading of readingsOf(text.slice(start, end)).slice(1)) {
+        addMoved(spans, inOriginal(reading, joined(this.inText(reading.text, depth))), start);
+      }
+    }
+    return spans;
+  }
+
+  private inText(text: string, depth: number): Span[] {
+    const spans = this.finder.spansIn(text, depth > 0);
+    if (depth === MAX_DEPTH) return spans;
+    ENCODINGS.forEach((encoding, kind) => {
+      const shortest = this.finder.shortest * encoding.digitsPerCharacter;
+      for (const { 0: run, index } of text.length < shortest ? [] : matchesOf(encoding.run, text)) {
+        if (run.length < shortest || !encoding.sign.test(run)) continue;
+        this.known[kind] ??= new Map();
+        const known = this.known[kind];
+        const found = known.get(run) ?? this.inRun(run, encoding, depth + 1);
+        known.set(run, found);
+        addMoved(spans, found, index);
+      }
+    });
+    return spans;
+  }
+
+  private inRun(run: string, { starts, decode, digitsPerCharacter, digit }: Encoding, depth: number): Span[] {
+    const spans: Span[] = [];
+    for (let start = 0; start < starts; start++) {
+      for (const [from, to] of joined(this.inBytes(decode(run, start), depth))) {
+        spans.push([start + Math.floor(from * digitsPerCharacter), start + Math.ceil(to * digitsPerCharacter)]);
+      }
+    }
+    if (!digit || spans.length === 0) return spans;
+    const digits = matchesOf(digit, run);
+    return spans.map(([from, to]) => {
+      const last = digits[to - 1];
+      return [digits[from]?.index ?? 0, last ? last.index + last[0].length : run.length];
+    });
+  }
+
+  /** Only what is text is decoded further. */
+  private inBytes(bytes: string, depth: number): Span[] {
+    const spans = this.finder.spansIn(bytes, true);
+    // A few bytes may be text with no such stretch.
+    const stretches: Span[] = /^[\0 -~]{6,11}$/.test(bytes) ? [[0, bytes.length]] : [];
+    for (const { 0: stretch, index } of matchesOf(READABLE, bytes)) {
+      stretches.push([Math.max(0, index - READABLE_MARGIN), index + stretch.length + READABLE_MARGIN]);
+    }
+    for (const [from, to] of joined(stretches)) addMoved(spans, this.inReadings(bytes.slice(from, to), depth), from);
+    return spans;
+  }
+}
+
+function addMoved(spans: Span[], found: Span[], by: number): void {
+  for (const [start, end] of found) spans.push([start + by, end + by]);
+}
+
+/** In order, and with those that overlap made one. */
+function joined(spans: Span[]): Span[] {
+  if (spans.length < 2) return spans;
+  const result: Span[] = [];
+  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+    const last = result.at(-1);
+    if (last && start < last[1]) last[1] = Math.max(last[1], end);
+    else result.push([start, end]);
+  }
+  return result;
 }
 
 /** The escapings are tried one at a time and in every order, since a secret may itself hold what looks like an escape. */
@@ -54,36 +161,6 @@ function readingsOf(text: string): Reading[] {
     }
   }
   return readings;
-}
-
-function spansIn(text: string, formsBySecret: string[][]): Span[] {
-  const spans: Span[] = [];
-  const cuts = placesOf(CUT, text);
-  for (const forms of formsBySecret) {
-    for (const form of forms) {
-      if (form.length <= text.length) for (const at of placesOf(form, text)) spans.push([at, at + form.length]);
-      for (const cut of form.length > MIN_PIECE ? cuts : []) spans.push(...piecesAt(cut, text, form));
-    }
-  }
-  return spans;
-}
-
-/** The start of `form` where it runs up to the cut, and its end where it follows the cut. */
-function piecesAt(cut: number, text: string, form: string): Span[] {
-  const before = text.slice(Math.max(0, cut - form.length), cut);
-  const after = text.slice(cut + 1, cut + 1 + form.length);
-  const head = placesOf(form.slice(0, MIN_PIECE), before, 1).find((at) => form.startsWith(before.slice(at)));
-  const tail = placesOf(form.slice(-MIN_PIECE), after, 1).findLast((at) =>
-    form.endsWith(after.slice(0, at + MIN_PIECE)),
-  );
-  const spans: Span[] = head === undefined ? [] : [[cut - before.length + head, cut]];
-  return tail === undefined ? spans : [...spans, [cut + 1, cut + 1 + tail + MIN_PIECE]];
-}
-
-function placesOf(part: string, text: string, step: number = part.length): number[] {
-  const places: number[] = [];
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + step)) places.push(at);
-  return places;
 }
 
 /** Where spans of a reading lie in the text that it was first decoded from. */

@@ -3,20 +3,24 @@ import { isWorthMasking } from "./credentials.ts";
 
 /** A shorter line of a secret with many lines, such as a key file's "}", says nothing. */
 const MIN_LINE = 16;
+/** A shorter secret in another case may be an ordinary word. */
+const MIN_ANY_CASE = 16;
 /** The encoding of fewer bytes would turn up by chance. */
-const MIN_ENCODED_BYTES = 6;
+export const MIN_ENCODED_BYTES = 6;
+/** From here on, base64 is long enough to be told from a word, and so is decoded. */
+const MIN_DECODED_BYTES = 24;
 
-/** The ways in which a secret can be written, other than by escaping some of its characters. */
+/** The ways in which a secret can be written that no decoding leads back from. */
 export function formsOf(secret: string): string[] {
   // A log may show one line of a key at a time.
   const lines = secret.split(/\r?\n/).filter((line) => line.length >= MIN_LINE);
   const wholes = [...new Set([secret, secret.trim(), ...basicLogin(secret)])];
-  const texts = [...wholes, ...lines, oneLine(secret)].flatMap((text) => {
-    // Escaped bytes are decoded to one character each.
-    const spellings = [text, Buffer.from(text).toString("latin1")];
+  const cases = secret.length >= MIN_ANY_CASE ? [secret.toLowerCase(), secret.toUpperCase()] : [];
+  const texts = [...new Set([...wholes, ...lines, ...cases, ...quotings(secret), oneLine(secret)])].flatMap((text) => {
+    const spellings = /[^\0-~]/.test(text) ? [text, ...misreadings(text)] : [text];
     return [...spellings, ...spellings.map((spelling) => spelling.replaceAll(" ", "+"))];
   });
-  return [...new Set([...texts, ...wholes.flatMap(encodingsOf)])].filter((form) => /[^\s+]/.test(form));
+  return [...new Set([...texts, ...wholes.flatMap(shortBase64)])].filter((form) => /[^\s+]/.test(form));
 }
 
 /** A server that is sent Basic credentials may print what they decode to. */
@@ -27,30 +31,27 @@ function basicLogin(secret: string): string[] {
   return user === undefined ? [] : [login, password || user].filter(isWorthMasking);
 }
 
-function encodingsOf(text: string): string[] {
+/** As SQL, CSV and shells put it between quotes. */
+function quotings(text: string): string[] {
+  return [text.replaceAll('"', '""'), ...["''", "'\\''", `'"'"'`].map((quote) => text.replaceAll("'", quote))];
+}
+
+/** Its bytes as one character each, and what is left of it when bytes that are not UTF-8 are read as that. */
+function misreadings(text: string): string[] {
+  const wide = [Buffer.from(text, "utf16le"), Buffer.from(text, "utf16le").swap16()];
+  const others = [...wide, Buffer.from(text, "latin1")].filter(({ length }) => length >= MIN_ENCODED_BYTES);
+  return [Buffer.from(text).toString("latin1"), ...others.flatMap((bytes) => [`${bytes}`, bytes.toString("latin1")])];
+}
+
+function shortBase64(text: string): string[] {
   const bytes = Buffer.from(text);
-  if (bytes.length < MIN_ENCODED_BYTES) return [];
-  const pairs = bytes.toString("hex").match(/../g) ?? [];
-  const hex = ["", " ", ":", "-"].map((separator) => pairs.join(separator));
-  const decimal = [" ", ",", ", "].map((separator) => bytes.join(separator));
-  // What is put into base64 is often a query, or JSON as JavaScript, Python, PHP or Go writes it.
-  const json = JSON.stringify(text).slice(1, -1);
-  const ascii = json.replace(/[^ -~]/g, unicodeEscape);
-  const dialects = [json, ascii, ascii.replaceAll("/", "\\/"), json.replace(/[&<>]/g, unicodeEscape)];
-  const inner = new Set([text, ...dialects, encodeURIComponent(bytes.toString())]);
-  const base64 = [bytes.toString("base64"), bytes.toString("base64url"), ...[...inner].flatMap(withinBase64)];
-  const base64url = base64.map((form) => form.replaceAll("+", "-").replaceAll("/", "_"));
-  return [...hex, ...hex.map((form) => form.toUpperCase()), ...decimal, ...base64, ...base64url];
-}
-
-function unicodeEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-}
-
-/** The characters that depend on `text` alone, for each place that it can have in a group of three bytes. */
-function withinBase64(text: string): string[] {
-  return [0, 1, 2].map((offset) => {
-    const bytes = Buffer.from(" ".repeat(offset) + text);
-    return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
-  });
+  if (bytes.length < MIN_ENCODED_BYTES || bytes.length >= MIN_DECODED_BYTES) return [];
+  // These are the characters that depend on the text alone, for each place that it can have in a group of three bytes.
+  const forms = [0, 1, 2].map((offset) =>
+    Buffer.from(" ".repeat(offset) + text)
+      .toString("base64")
+      .slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + bytes.length) * 4) / 3)),
+  );
+  forms.push(bytes.toString("base64"));
+  return [...forms, ...forms.map((form) => form.replaceAll("+", "-").replaceAll("/", "_"))];
 }

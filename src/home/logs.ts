@@ -7,7 +7,8 @@ import { printable } from "../text/terminal.ts";
 import { serverFile } from "./files.ts";
 
 const SAVED_CHARS = 32_000;
-/** More is held than is shown, so that a secret which straddles the cut is still seen whole and masked. */
+/** More is masked than is shown, so that a secret which straddles the cut is still seen whole. */
+const MARGIN_CHARS = 12_000;
 const HELD_BYTES = 5 * SAVED_CHARS;
 const TAIL_CHARS = 1500;
 const SAVE_DELAY_MS = 1000;
@@ -72,9 +73,10 @@ export class StderrLog {
   }
 
   tail(chars: number = TAIL_CHARS): string {
-    const held = this.held.toString();
+    const all = this.held.toString();
+    const held = all.slice(-chars - MARGIN_CHARS);
     // Both ends are marked as cuts, since a secret may have begun before the one or go on after the other.
-    const marked = `${this.isCut ? held.replace(/^\S{0,4000}/, "…") : held}…`;
+    const marked = `${this.isCut || held.length < all.length ? held.replace(/^\S{0,4000}/, "…") : held}…`;
     const text = printable(mask(marked, this.secrets)).replace(/…$/, "").trim();
     return text.length > chars ? `…${text.slice(-chars)}` : text;
   }

@@ -1,6 +1,5 @@
-import { isWorthMasking } from "../config/credentials.ts";
-import { holdsUnescaped, mask } from "../config/mask.ts";
-import { MAY_BE_ESCAPED } from "../text/escapes.ts";
+import { isWorthMasking, MIN_LENGTH } from "../config/credentials.ts";
+import { holdsSecret, mask } from "../config/mask.ts";
 import { Json } from "../wire/json.ts";
 import { QUOTE, skipSpace, skipString } from "../wire/scan.ts";
 
@@ -9,48 +8,68 @@ export const STAND_IN = "MASKED";
 
 const COLON = 0x3a;
 const PLAIN_WORD = /^([A-Za-z][a-z]{0,11}|[A-Z]{1,12})$/;
-/** Under these keys stand names and the protocol's own words, which a password such as "grafana" must not change. */
-const NAMES = new Set(
-  "name required $ref type format role mode mimeType resultType cacheScope audience visibility".split(" "),
+/** The passwords that programs come with. They are words of many tools' names, and no secret. */
+const STOCK_WORD = /^(admin|root|test|user|guest|demo|dev|local|app|pass|key|token|none|null|true|false|mysql|redis)$/i;
+/** A shorter text is a part of too many names to say anything. */
+const MIN_IN_NAMES = 3;
+/** Under these keys stand the protocol's own words. Like keys, they are not changed for a password such as "string". */
+const KEYWORDS = new Set(
+  "required $ref type format role mode mimeType resultType cacheScope audience visibility".split(" "),
 );
-/** Under these stand values that the host sends back. */
-const REFERENCES = new Set("uri uriTemplate enum const values".split(" "));
+/** Under these stand names and choices, which the host sends back. */
+const NAMES = new Set("name enum const values".split(" "));
+const ADDRESSES = new Set(["uri", "uriTemplate"]);
 const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;
+
+export type MaskUse = "report" | "offer";
 
 /** What the text of a key, or of a value under `key`, becomes. */
 type Rewrite = (text: string, key: string | undefined) => string;
 
+/** The secrets that are masked in each kind of place. */
+interface Subsets {
+  size: number;
+  inKeys: string[];
+  inNames: string[];
+  inAddresses: string[];
+  /** The others, where they stand in a name or address as a whole word, or at least as a URL's password. */
+  short: RegExp | undefined;
+}
+
 /** Masks one server's JSON, and puts back what was masked in the names and addresses that return to it. */
 export class JsonMask {
-  /** What each name or address with a stand-in was. */
-  private readonly originals = new Map<string, string>();
-  private subsets = { size: 0, inNames: [] as string[], inReferences: [] as string[] };
+  private known: Subsets | undefined;
 
-  constructor(private readonly secrets: ReadonlySet<string>) {}
+  constructor(
+    readonly secrets: ReadonlySet<string>,
+    /** What the server is called. A password such as "grafana" is in its tools' names anyway, and so stays there. */
+    readonly serverNames: string = "",
+    /** What each name or address with a stand-in was. */
+    readonly originals: Map<string, string> = new Map(),
+  ) {}
 
   /** For what is only read, such as an error or a log message. */
   report(json: Json): Json {
     return this.masked(json, (text, key) =>
-      mask(text, key === undefined || key === "level" ? this.subset("inNames") : this.secrets),
+      mask(text, key === undefined || key === "level" ? this.subsets.inKeys : this.secrets),
     );
   }
 
   /** For what the host may refer to later, such as a list or a form. */
   offer(json: Json): Json {
     return this.masked(json, (text, key) => {
-      if (key === undefined || NAMES.has(key)) return this.standIn(text, this.subset("inNames"));
-      if (REFERENCES.has(key)) return PLAIN_WORD.test(text) ? text : this.standIn(text, this.subset("inReferences"));
-      const masked = mask(text, this.secrets);
-      if (masked === text || !(key === "blob" || key === "data") || !BASE64.test(text)) return masked;
-      // Hosts refuse a blob or an image that is not valid base64.
-      const bytes = mask(Buffer.from(text, "base64").toString("latin1"), this.secrets);
-      return mask(Buffer.from(bytes, "latin1").toString("base64"), this.secrets, "AAAA");
+      const { inKeys, inNames, inAddresses, short } = this.subsets;
+      if (key === undefined || KEYWORDS.has(key)) return this.standIn(text, inKeys);
+      if (NAMES.has(key)) return this.standIn(text, inNames, short);
+      if (ADDRESSES.has(key)) return this.standIn(text, inAddresses, short);
+      const isBlob = (key === "blob" || (key === "data" && text.length % 4 === 0)) && BASE64.test(text);
+      return isBlob ? this.inBlob(text) : mask(text, this.secrets);
     });
   }
 
   /** Only whole texts that the server has offered are put back, so that nobody can have a secret sent elsewhere. */
   restore(json: Json, mayRestore: (text: string) => boolean = () => true): Json {
-    if (!json.mentions(STAND_IN)) return json;
+    if (this.originals.size === 0 || !json.mentions(STAND_IN)) return json;
     return rewritten(json, (text, key) => {
       if (!text.includes(STAND_IN) || !mayRestore(text)) return text;
       return this.originals.get(text) ?? (key === "uri" ? this.fromTemplate(text) : text);
@@ -58,21 +77,34 @@ export class JsonMask {
   }
 
   private masked(json: Json, rewrite: Rewrite): Json {
-    if (this.secrets.size === 0) return json;
-    // One search of the whole spares most strings a search of their own.
-    const isSuspect = holdsUnescaped(json.text, this.secrets);
-    if (!isSuspect) return rewritten(json, rewrite, MAY_BE_ESCAPED);
-    const inNumbers = this.subset("inNames");
-    return rewritten(json, rewrite, undefined, (between) =>
-      between
-        .replace(/\[[\d\s,]+\]/g, (bytes) => (/,/.test(bytes) && holdsUnescaped(bytes, inNumbers) ? "[]" : bytes))
-        .replace(/-?\d[\d.eE+-]*/g, (number) => (holdsUnescaped(number, inNumbers) ? "0" : number)),
+    // One search of the whole spares most messages a search of each string.
+    if (this.secrets.size === 0 || !holdsSecret(json.text, this.secrets)) return json;
+    const { inKeys } = this.subsets;
+    return rewritten(json, rewrite, (between) =>
+      between.length < MIN_LENGTH
+        ? between
+        : between
+            .replace(/\[[\d\s,-]+\]/g, (bytes) => (/,/.test(bytes) && holdsSecret(bytes, inKeys) ? "[]" : bytes))
+            .replace(/-?\d[\d.eE+-]*/g, (number) => (holdsSecret(number, inKeys) ? "0" : number)),
     );
   }
 
-  private standIn(text: string, secrets: string[]): string {
+  /** Hosts refuse a blob or an image that is not valid base64, and a binary file breaks if its parts move. */
+  private inBlob(blob: string): string {
+    const bytes = Buffer.from(blob, "base64").toString("latin1");
+    const isBinary = bytes.includes("\0");
+    const secrets = isBinary ? this.subsets.inAddresses : this.secrets;
+    const masked = mask(bytes, secrets, isBinary ? (found) => found.replace(/[^\0]/g, "*") : "***");
+    const encoded = masked === bytes ? blob : Buffer.from(masked, "latin1").toString("base64");
+    // The secret may also be the base64 itself.
+    return mask(encoded, this.subsets.inAddresses, (found) => "A".repeat(found.length));
+  }
+
+  private standIn(text: string, secrets: string[], short?: RegExp): string {
     for (let count = 1; ; count++) {
-      const masked = mask(text, secrets, count === 1 ? STAND_IN : STAND_IN + count);
+      const standIn = count === 1 ? STAND_IN : STAND_IN + count;
+      const withoutLong = mask(text, secrets, standIn);
+      const masked = short ? withoutLong.replace(short, standIn) : withoutLong;
       if (masked === text) return text;
       if ((this.originals.get(masked) ?? text) !== text) continue;
       this.originals.set(masked, text);
@@ -92,18 +124,35 @@ export class JsonMask {
     return uri;
   }
 
-  private subset(name: "inNames" | "inReferences"): string[] {
-    if (this.subsets.size !== this.secrets.size) {
-      const inReferences = [...this.secrets].filter(isWorthMasking);
-      const inNames = inReferences.filter((secret) => !PLAIN_WORD.test(secret));
-      this.subsets = { size: this.secrets.size, inNames, inReferences };
-    }
-    return this.subsets[name];
+  private get subsets(): Subsets {
+    if (this.known?.size === this.secrets.size) return this.known;
+    const all = [...this.secrets];
+    const serverNames = this.serverNames.toLowerCase();
+    const isTelling = (secret: string): boolean =>
+      !STOCK_WORD.test(secret) && !(PLAIN_WORD.test(secret) && serverNames.includes(secret.toLowerCase()));
+    const inAddresses = all.filter(isWorthMasking);
+    const short = all.flatMap((secret) => {
+      if (isWorthMasking(secret) && isTelling(secret)) return [];
+      const spellings = [secret, encodeURIComponent(`${Buffer.from(secret)}`)].map((text) =>
+        text.replace(/\W/g, "\\$&"),
+      );
+      const isWord = secret.length >= MIN_IN_NAMES && secret.length < MIN_LENGTH && isTelling(secret);
+      const [before, after] = isWord ? ["(?<![A-Za-z\\d])", "(?![A-Za-z\\d])"] : ["(?<=:)", "(?=@)"];
+      return secret ? `${before}(?:${spellings.join("|")})${after}` : [];
+    });
+    this.known = {
+      size: all.length,
+      inKeys: inAddresses.filter((secret) => !PLAIN_WORD.test(secret)),
+      inNames: inAddresses.filter(isTelling),
+      inAddresses,
+      short: short.length > 0 ? new RegExp(short.join("|"), "g") : undefined,
+    };
+    return this.known;
   }
 }
 
-/** Rewrites the strings and keys, or those that match `only`, at any depth. All else keeps its bytes. */
-function rewritten(json: Json, rewrite: Rewrite, only?: RegExp, rewriteBetween?: (text: string) => string): Json {
+/** Rewrites the strings and keys at any depth. All else keeps its bytes. */
+function rewritten(json: Json, rewrite: Rewrite, rewriteBetween?: (text: string) => string): Json {
   const bytes = Buffer.from(json.text);
   let output = "";
   let copied = 0;
@@ -125,7 +174,7 @@ function rewritten(json: Json, rewrite: Rewrite, only?: RegExp, rewriteBetween?:
     const text: string = literal.includes("\\") ? JSON.parse(literal) : literal.slice(1, -1);
     const isKey = bytes[skipSpace(bytes, end)] === COLON;
     if (isKey) key = text;
-    const changed = !only || only.test(literal) ? rewrite(text, isKey ? undefined : key) : text;
+    const changed = rewrite(text, isKey ? undefined : key);
     if (changed !== text) put(start, end, JSON.stringify(changed));
   }
   return copied === 0 ? json : Json.parse(output + bytes.toString("utf8", copied));

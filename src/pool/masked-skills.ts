@@ -1,6 +1,5 @@
 import { createHash } from "node:crypto";
 import { Json } from "../wire/json.ts";
-import type { JsonMask } from "./mask-json.ts";
 
 /** How many files one list may have read ahead of the host, since the list has a time limit. */
 const MAX_READS = 500;
@@ -10,7 +9,7 @@ export class MaskedSkills {
   /** By a file's digest at the server: its digest and size once masked, or null if masking leaves it alone. */
   private readonly verdicts = new Map<string, { digest: string; size: number } | null>();
 
-  constructor(private readonly mask: JsonMask) {}
+  constructor(private readonly mask: (json: Json) => Promise<Json>) {}
 
   /** Masks a result of `skills/list` or `skills/get`. With `read`, files that have not been seen yet are looked at. */
   async offer(result: Json, read: ((uri: Json) => Promise<Json>) | undefined): Promise<Json> {
@@ -24,29 +23,33 @@ export class MaskedSkills {
         () => {},
       );
     }
-    const masked = this.mask.offer(result.with({ skill: undefined, skills: undefined }));
+    const masked = await this.mask(result);
+    const maskedList = masked.get("skills")?.items() ?? [];
     return masked.with({
-      skill: one && this.entry(one),
-      skills: list?.kind === "array" ? Json.array(list.items().map((skill) => this.entry(skill))) : list && null,
+      skill: one && this.entry(one, masked.get("skill")),
+      skills:
+        list?.kind === "array"
+          ? Json.array(list.items().map((skill, at) => this.entry(skill, maskedList[at])))
+          : list && null,
       nextCursor: result.get("nextCursor"),
     });
   }
 
   /** Takes in a file as the server sent it. One that fails its own digest gets no verdict under it, and still fails. */
-  private note(answer: Json): void {
-    const [before, after] = [fileOf(answer), fileOf(this.mask.offer(answer))];
+  private async note(answer: Json): Promise<void> {
+    const [before, after] = [fileOf(answer), fileOf(await this.mask(answer))];
     this.verdicts.set(before.digest, before.digest === after.digest ? null : after);
   }
 
-  private entry(skill: Json): Json {
-    const masked = this.mask.offer(skill);
+  private entry(skill: Json, masked: Json = Json.EMPTY): Json {
     const files = skill.get("resources");
     if (files?.kind !== "array") return masked;
-    const corrected = files.items().map((file) => {
+    const maskedFiles = masked.get("resources")?.items() ?? [];
+    const corrected = files.items().map((file, at) => {
       const [digest, size] = [file.get("digest"), file.get("size")];
       // A short secret may occur in a digest or a size by chance.
       const kept = /^sha256:[\da-f]{64}$/.test(digest?.string ?? "") && size?.kind === "number" && { digest, size };
-      return this.mask.offer(file).with({ ...kept, ...this.verdicts.get(digest?.string ?? "") });
+      return maskedFiles[at]?.with({ ...kept, ...this.verdicts.get(digest?.string ?? "") });
     });
     return masked.with({ resources: Json.array(corrected) });
   }

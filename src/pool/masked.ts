@@ -1,13 +1,17 @@
 import { loginsIn } from "../config/credentials.ts";
 import { globMatcher } from "../config/glob.ts";
 import { mask } from "../config/mask.ts";
+import type { Launch } from "../upstreams/launch.ts";
 import { type Caller, type ConnectContext, NotRunError, type Upstream } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { META, type ToolDefinition } from "../wire/protocol.ts";
 import { fetchList, hasList } from "./catalog/fetch.ts";
-import { JsonMask, STAND_IN } from "./mask-json.ts";
+import { JsonMask, type MaskUse, STAND_IN } from "./mask-json.ts";
 import type { MaskedSkills } from "./masked-skills.ts";
+
+/** A message up to this size is masked at once, since even the slowest such message holds up nobody. */
+const SMALL_BYTES = 32 * 1024;
 
 /** Connects so that all which the server says, but for a tool's own result, reaches the rest of the gateway masked. */
 export async function connectMasked(
@@ -23,11 +27,12 @@ export async function connectMasked(
   const upstream = await connect({
     ...context,
     idleCaller: boundary.caller(context.idleCaller),
-    notification: (method, params) => context.notification(method, boundary.notification(params)),
-    lost: (cause) => context.lost(boundary.error(cause)),
-  }).catch((error) => Promise.reject(boundary.error(error)));
+    notification: (method, params) => boundary.notification(method, params),
+    lost: (cause) => context.lost(boundary.errorAtOnce(cause)),
+  }).catch((error) => boundary.rethrow(error));
   const { profile } = upstream;
-  if (secrets.size > 0) Object.assign(profile, boundary.json.report(Json.of(profile)).value, { era: profile.era });
+  if (secrets.size > 0)
+    Object.assign(profile, (await boundary.masked("report", Json.of(profile))).value, { era: profile.era });
 
   const send = upstream.request.bind(upstream);
   // An HTTP server's first token may come during a request.
@@ -39,15 +44,25 @@ export async function connectMasked(
   return upstream;
 }
 
+interface MaskingCaller extends Caller {
+  /** Set while a large notification is being masked. Later ones, and the result, keep their place behind it. */
+  backlog: Promise<void> | undefined;
+}
+
 /** What passes between the gateway and one connection. */
 class Boundary {
-  readonly json: JsonMask;
+  private readonly json: JsonMask;
   private skills: MaskedSkills | undefined;
   /** The addresses that the host subscribed with. It may know one with a secret from a tool's result. */
   private readonly subscribed = new Set<string | undefined>();
 
   constructor(private readonly context: ConnectContext) {
-    this.json = new JsonMask(context.secrets);
+    this.json = new JsonMask(context.secrets, namesOf(context.launch));
+  }
+
+  masked(use: MaskUse, json: Json): Json | Promise<Json> {
+    if (json.size <= SMALL_BYTES || this.context.secrets.size === 0) return this.json[use](json);
+    return import("./mask-thread.ts").then(({ maskLarge }) => maskLarge(this.json, use, json));
   }
 
   async request(
@@ -61,66 +76,101 @@ class Boundary {
     if (method === "resources/subscribe") this.subscribed.add(params.get("uri")?.string);
     if (method === "resources/unsubscribe") this.subscribed.delete(params.get("uri")?.string);
     const isList = method.endsWith("/list");
+    const masking = this.caller(caller);
     try {
       let sent = params;
       if (this.context.secrets.size > 0 && !isList && params.mentions(STAND_IN)) {
         sent = tool ? this.restoredCall(params, caller, tool) : await this.restored(upstream, params, caller);
       }
-      const result = await send(method, sent, this.caller(caller), tool);
+      const result = await send(method, sent, masking, tool);
+      if (masking.backlog) await masking.backlog;
       if (this.context.secrets.size === 0) return result;
       if (method === "tools/call") {
         const meta = result.get("_meta");
         const info = meta?.get(META.serverInfo);
-        return info ? result.with({ _meta: meta?.with({ [META.serverInfo]: this.json.report(info) }) }) : result;
+        return info
+          ? result.with({ _meta: meta?.with({ [META.serverInfo]: await this.masked("report", info) }) })
+          : result;
       }
       if (method.startsWith("skills/")) {
         const { MaskedSkills } = await import("./masked-skills.ts");
-        this.skills ??= new MaskedSkills(this.json);
+        this.skills ??= new MaskedSkills(async (json) => this.masked("offer", json));
         // A list is read at each connect, which is too often to fetch every file of a remote server.
         const mayRead = !(isList && "url" in this.context.launch.upstream);
-        const read = (uri: Json): Promise<Json> => send("resources/read", Json.object({ uri }), this.caller(caller));
+        const read = (uri: Json): Promise<Json> => send("resources/read", Json.object({ uri }), masking);
         return await this.skills.offer(result, mayRead ? read : undefined);
       }
-      const masked = this.json.offer(result);
+      const masked = await this.masked("offer", result);
       // A cursor goes nowhere but back to the server.
       return isList && masked !== result ? masked.with({ nextCursor: result.get("nextCursor") }) : masked;
     } catch (error) {
-      throw this.error(error);
+      await masking.backlog;
+      return this.rethrow(error);
     }
   }
 
   /** The same caller, with what it is told and asked masked. */
-  caller(caller: Caller): Caller {
-    const masked: Pick<Caller, "notify" | "ask"> = {
-      notify: (method, params) => caller.notify(method, this.json.report(params)),
-      ask: (method, params, cancellation, key) => {
-        const question = this.json.offer(params);
-        // The server's reason for withdrawing a question goes to the host too.
-        const unlisten = cancellation.listen((reason) => void this.error(reason));
-        const answer = caller.ask(method, question, cancellation, key);
-        answer.then(unlisten, unlisten);
-        return question === params ? answer : answer.then((given) => this.json.restore(given, isIn(question.text)));
-      },
+  caller(caller: Caller): MaskingCaller {
+    const masking: MaskingCaller = Object.create(caller);
+    masking.backlog = undefined;
+    masking.notify = (method, params) => {
+      const masked = this.masked("report", params);
+      if (masked instanceof Json && !masking.backlog) return caller.notify(method, masked);
+      const backlog = Promise.allSettled([masked, masking.backlog]).then(([outcome]) => {
+        if (masking.backlog === backlog) masking.backlog = undefined;
+        if (outcome.status === "fulfilled") caller.notify(method, outcome.value);
+      });
+      masking.backlog = backlog;
     };
-    return Object.assign(Object.create(caller), masked);
+    masking.ask = async (method, params, cancellation, key) => {
+      // The server's reason for withdrawing a question goes to the host too.
+      const unlisten = cancellation.listen((reason) => void this.errorAtOnce(reason));
+      try {
+        const masked = this.masked("offer", params);
+        const question = masked instanceof Json ? masked : await masked;
+        const answer = await caller.ask(method, question, cancellation, key);
+        return question === params ? answer : this.json.restore(answer, isIn(question.text));
+      } finally {
+        unlisten();
+      }
+    };
+    return masking;
   }
 
-  notification(params: Json): Json {
-    const masked = this.json.offer(params);
+  notification(method: string, params: Json): void {
     const uri = params.get("uri");
-    return masked !== params && uri && this.subscribed.has(uri.string) ? masked.with({ uri }) : masked;
+    const pass = (masked: Json): void =>
+      this.context.notification(
+        method,
+        masked !== params && uri && this.subscribed.has(uri.string) ? masked.with({ uri }) : masked,
+      );
+    const masked = this.masked("offer", params);
+    if (masked instanceof Json) pass(masked);
+    else masked.then(pass, () => {});
   }
 
   /** Masks an error and its causes in place, since their classes say whether a call may have run. */
-  error<Thrown>(error: Thrown): Thrown {
-    const seen = new Set<unknown>();
-    for (let each: unknown = error; each instanceof Error && !seen.has(each); each = each.cause) {
-      seen.add(each);
-      const message = mask(each.message, this.context.secrets);
-      // The stack quotes the message. Some errors' messages cannot be assigned to.
-      const masked = { value: message, writable: true };
-      if (message !== each.message) Object.defineProperties(each, { message: masked, stack: masked });
-      if (each instanceof RpcError) Object.assign(each, { body: this.json.report(each.body) });
+  async rethrow(error: unknown): Promise<never> {
+    for (const each of this.context.secrets.size > 0 ? causesOf(error) : []) {
+      setMessage(each, (await this.masked("report", Json.of(each.message))).string ?? "");
+      if (each instanceof RpcError) Object.assign(each, { body: await this.masked("report", each.body) });
+    }
+    throw error;
+  }
+
+  /** The same for an error that cannot wait. It only gives a reason, so the start of a long one is enough. */
+  errorAtOnce(error: Error): Error {
+    for (const each of causesOf(error)) {
+      const { message } = each;
+      setMessage(
+        each,
+        mask(message.length > SMALL_BYTES ? `${message.slice(0, SMALL_BYTES)}…` : message, this.context.secrets),
+      );
+      if (!(each instanceof RpcError)) continue;
+      const isSmall = each.body.size <= SMALL_BYTES;
+      Object.assign(each, {
+        body: isSmall ? this.json.report(each.body) : Json.of({ code: each.code, message: each.message }),
+      });
     }
     return error;
   }
@@ -153,4 +203,23 @@ class Boundary {
 
 function isIn(json: string): (text: string) => boolean {
   return (text) => json.includes(JSON.stringify(text));
+}
+
+function causesOf(error: unknown): Set<Error> {
+  const causes = new Set<Error>();
+  for (let each = error; each instanceof Error && !causes.has(each); each = each.cause) causes.add(each);
+  return causes;
+}
+
+function setMessage(error: Error, message: string): void {
+  // The stack quotes the message. Some errors' messages cannot be assigned to.
+  const masked = { value: message, writable: true };
+  if (message !== error.message) Object.defineProperties(error, { message: masked, stack: masked });
+}
+
+/** The entry's name, and that of its host, program or package. */
+function namesOf({ name, upstream }: Launch): string {
+  if ("url" in upstream) return `${name} ${/:\/\/(?:[^/]*@)?([^/?#]*)/.exec(upstream.url)?.[1]}`;
+  const words = "command" in upstream ? [upstream.command, ...(upstream.args ?? [])] : [];
+  return [name, ...words.filter((word) => /^[^=]*(mcp|server)[^=]*$/i.test(word) && !word.includes("://"))].join(" ");
 }

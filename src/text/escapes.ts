@@ -50,12 +50,17 @@ export const ESCAPINGS: readonly Escaping[] = [
       return characterOf(code) ?? sequence;
     },
   },
+  // Quoted-printable, as in mail.
+  {
+    pattern: /=(?:[\dA-F]{2}|\r?\n)/g,
+    decode: (sequence) => Buffer.from(sequence.slice(1), "hex").toString("latin1"),
+  },
   // The bytes of one character in UTF-8.
   { pattern: /[\xc2-\xf4][\x80-\xbf]{1,3}/g, decode: (sequence) => Buffer.from(sequence, "latin1").toString() },
-  // What stands for nothing: colours, the line ends of wrapped base64, and an escape that a cut has left unfinished.
+  // What stands for nothing: colours, the break in a long word that was wrapped, and an escape that a cut has left unfinished.
   {
     pattern: new RegExp(
-      String.raw`${TERMINAL_CODES.source}|\n(?<=[\w+/-]{60}\r?\n)|(?:\\{1,8}\w{0,8}|%\w?|&#?\w{0,8}|\ufffd)(?=…)`,
+      String.raw`${TERMINAL_CODES.source}|[ │]{0,40}\r?\n(?<=\S{16}[ │]{0,40}\r?\n)[ \t│]*|(?:\\{1,8}\w{0,8}|%\w?|&#?\w{0,8}|\ufffd)(?=…)`,
       "g",
     ),
     decode: () => "",
@@ -63,7 +68,8 @@ export const ESCAPINGS: readonly Escaping[] = [
 ];
 
 /** Matches all text that one of the escapings could change, and all that was cut short. */
-export const MAY_BE_ESCAPED = /[\\%&…\p{Cc}]/u;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they stand for nothing
+export const MAY_BE_ESCAPED: RegExp = /[\\%&…\0-\x1f\x7f-\x9f\xc2-\xf4]|=[\dA-F]{2}/;
 
 function characterOf(code: number | undefined): string | undefined {
   return code !== undefined && code <= 0x10ffff ? String.fromCodePoint(code) : undefined;

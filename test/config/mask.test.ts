@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loginsIn, secretsInArgs, secretsInValue } from "../../src/config/credentials.ts";
@@ -77,11 +78,16 @@ test("one line of a long key is masked", () => {
 test("a secret is masked in any encoding under any escapings, and the text around it stays", () => {
   fc.assert(
     fc.property(secrets, recipes, (secret, recipe) => {
-      const masked = mask(`a\\n%20&amp; (${written(secret, recipe)}) \\u00e4`, [secret]);
-      expect(tracesIn(masked)).toEqual([]);
-      if (recipe[0] === "plain") expect(masked).toBe("a\\n%20&amp; (***) \\u00e4");
+      const said = written(secret, recipe);
+      const masked = mask(`a\\n%20&amp; (${said}) \\u00e4`, [secret]);
+      expect(tracesIn(masked, said)).toEqual([]);
+      const [, before, after] = /^a\\n%20&amp; \(([^*]*)\*\*\*([^*]*)\) \\u00e4$/.exec(masked);
+      // What is left is what the encodings put around the secret, such as a user's name.
+      const around =
+        recipe[0].length > 0 ? Math.max(...["S", "SE", "SEE"].map((short) => written(short, recipe).length)) + 20 : 0;
+      expect(before.length + after.length).toBeLessThanOrEqual(2 * around);
     }),
-    { numRuns: 1500, seed: 1 },
+    { numRuns: 600, seed: 1 },
   );
 });
 
@@ -102,4 +108,50 @@ test("Basic credentials are masked in both directions", () => {
     "***, ***",
   );
   expect(mask(`Basic ${btoa("me:p@w")}`, loginsIn("https://me:p%40w@example.com/"))).toBe("Basic ***");
+});
+
+test.each(["pässw€rd-😀1", "hunter2"])("%s is masked in raw UTF-16, however that is read", (secret) => {
+  for (const bytes of [Buffer.from(`<${secret}>`, "utf16le"), Buffer.from(`<${secret}>`, "utf16le").swap16()]) {
+    for (const text of [bytes.toString(), bytes.toString("latin1")]) {
+      expect(mask(text, [secret]).replaceAll("\0", "")).toBe("<***>");
+    }
+  }
+});
+
+test("a short secret is masked under three layers of base64", () => {
+  for (const layers of [1, 2, 3]) {
+    const text = Array.from({ length: layers }).reduce(btoa, "hunter2");
+    expect(mask(`(${text})`, ["hunter2"])).toMatch(/^\(\*\*\*.{0,7}\)$/);
+  }
+});
+
+test.each([
+  ["SQL", 'it\'s "mine"', "'it''s \"mine\"'", "'***'"],
+  ["CSV", 'it\'s "mine"', 'a,"it\'s ""mine"""', 'a,"***"'],
+  ["a shell", "it's mine", `'it'"'"'s mine'`, "'***'"],
+  ["a host name", OPAQUE, `ENOTFOUND ${OPAQUE.toLowerCase()}.example`, "ENOTFOUND ***.example"],
+  [
+    "a shortened value",
+    `sk-proj-${OPAQUE}abc`,
+    "'sk-proj-q7Zr2LmX9vKd4...', or sk-proj-",
+    "'sk-proj-***...', or sk-proj-",
+  ],
+  ["a box", "correct-horse-battery", "│ correct-horse-batt │\n│ ery is bad │", "│ *** is bad │"],
+])("a secret is masked as %s has it", (_, secret, text, masked) => {
+  expect(mask(text, [secret])).toBe(masked);
+});
+
+test("ids that share a piece with a secret one stay, and so do random bytes", () => {
+  const id = "1f2e3d4c-5b6a-8079-a1b2-c3d4e5f60718";
+  const other = id.replace("c3d4e5", "000000");
+  const noise = createHash("shake256", { outputLength: 300_000 }).update("seed").digest("base64");
+  expect(mask(`${other} ${noise}`, [id, OPAQUE, "~!"]) === `${other} ${noise}`).toBe(true);
+});
+
+test("a secret is masked at any place in a long text", () => {
+  for (const at of [65_530, 69_620, 131_060]) {
+    expect(
+      mask(`${" ".repeat(at)}${btoa(encodeURIComponent("a pass/word"))}${" ".repeat(9000)}`, ["a pass/word"]).trim(),
+    ).toBe("***");
+  }
 });

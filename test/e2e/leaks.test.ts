@@ -34,12 +34,12 @@ async function listen(box, options) {
   return host;
 }
 
-function expectNoTrace(box, outputs) {
+function expectNoTrace(box, outputs, said) {
   const files = readdirSync(box.home, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && entry.name !== "secrets.json")
     .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"));
   const lines = [...outputs, ...files].flatMap((text) => text.split("\n"));
-  expect(lines.filter((line) => tracesIn(line).length > 0)).toEqual([]);
+  expect(lines.filter((line) => tracesIn(line, said).length > 0)).toEqual([]);
 }
 
 test.each(fc.sample(fc.tuple(secrets, recipes), { seed: 2, numRuns: 5 }))(
@@ -84,7 +84,7 @@ test.each(fc.sample(fc.tuple(secrets, recipes), { seed: 2, numRuns: 5 }))(
     await host.close();
 
     const commands = await Promise.all([run(box, ["status", "refuses", "web"]), run(box, ["call", "s__fail"])]);
-    expectNoTrace(box, [host.output, host.stderr, ...commands.flatMap(({ stdout, stderr }) => [stdout, stderr])]);
+    expectNoTrace(box, [host.output, host.stderr, ...commands.flatMap(({ stdout, stderr }) => [stdout, stderr])], said);
   },
 );
 
@@ -113,4 +113,23 @@ test("a rule still binds a tool whose name is masked", async () => {
   box.configure(servers);
   const host = await listen(box);
   expect(textOf(await host.call("s__get_MASKED"))).toContain("a rule matches the tool");
+});
+
+test("large messages are masked whole, keep their order, and their addresses work", async () => {
+  const { box, servers } = setUp(SECRET, SECRET);
+  box.configure(servers);
+  const host = await listen(box);
+  const prompt = (size) => host.result("prompts/get", { name: "s__greet", arguments: { size } });
+  const [{ content }, { content: link }] = (await prompt("large")).messages;
+  expect([content.text.length, content.text.slice(-4)]).toEqual([780_003, "\n***"]);
+  expect((await host.result("resources/read", { uri: link.uri })).contents[0].text).toBe("***");
+  await expect(prompt("refused")).rejects.toThrow("\n***");
+  await host.result("tools/call", { name: "s__shout", _meta: { progressToken: 1 } });
+  expect(host.output.match(/notifications\/(progress|message)|"done"/g)).toEqual([
+    "notifications/progress",
+    "notifications/message",
+    '"done"',
+  ]);
+  await host.close();
+  expectNoTrace(box, [host.output, host.stderr]);
 });

@@ -4,13 +4,30 @@ import { Json } from "../../src/wire/json.ts";
 
 const maskOf = (...secrets) => new JsonMask(new Set(secrets));
 
-test("a password that is a word changes no name, and is still hidden in text and addresses", () => {
-  const item = { name: "list_grafana", enum: ["grafana"], description: "as grafana", uri: "db://me:grafana@h" };
-  expect(maskOf("grafana").offer(Json.of(item)).value).toEqual({
-    ...item,
-    description: "as ***",
-    uri: "db://me:MASKED@h",
-  });
+test("a password that is the server's own name, or a stock one, stays in names but not in text or as a password", () => {
+  const item = { name: "list_grafana_admin", enum: ["grafana"], description: "as grafana", uri: "db://admin:admin@h" };
+  const mask = new JsonMask(new Set(["grafana", "admin"]), "charts mcp-grafana");
+  expect(mask.offer(Json.of(item)).value).toEqual({ ...item, description: "as ***", uri: "db://admin:MASKED@h" });
+  expect(mask.offer(Json.of({ name: "db://me:grafana@h" })).value.name).toBe("db://me:MASKED@h");
+});
+
+test.each(["swordfish", "kiwi", "x7#q", "4711"])("the secret %s leaves every name, and comes back", (secret) => {
+  const item = { name: `get_${secret}`, enum: [secret], uri: `db://${encodeURIComponent(secret)}/t` };
+  const mask = maskOf(secret);
+  const offered = mask.offer(Json.of(item));
+  expect(offered.value).toEqual({ name: "get_MASKED", enum: ["MASKED"], uri: "db://MASKED/t" });
+  expect(mask.restore(offered).value).toEqual(item);
+});
+
+test("a word changes neither a schema nor the longer words that it is part of", () => {
+  const tool = { name: "list_types", inputSchema: { type: "string", required: ["type"] } };
+  expect(maskOf("type", "string").offer(Json.of(tool)).value).toEqual(tool);
+});
+
+test("a file in UTF-16 keeps its other characters", () => {
+  const given = Buffer.from("KEY=abc-123-xyz\r\nNEXT=1", "utf16le").toString("base64");
+  const { blob } = maskOf("abc-123-xyz").offer(Json.of({ blob: given })).value;
+  expect(Buffer.from(blob, "base64").toString("utf16le")).toBe("KEY=***********\r\nNEXT=1");
 });
 
 test("names that differ only in their secrets stay apart, and come back", () => {

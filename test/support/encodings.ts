@@ -30,16 +30,28 @@ const ESCAPINGS = {
   form: (text) => new URLSearchParams({ q: text }).toString().slice(2),
   html: (text) => text.replace(/[&<>"'ä+/]/g, (character) => `&${NAMED[character]};`),
   decimalHtml: (text) => text.replace(/\W/gu, (character) => `&#${character.codePointAt(0)};`),
+  quotedPrintable: (text) => eachByte(text, (byte) => `=${hex(byte, 2).toUpperCase()}`),
   hexHtml: (text) => text.replace(/\W/gu, (character) => `&#x${hex(character.codePointAt(0), 1)};`),
 };
 
+/** How text becomes bytes before it is encoded. */
+const CHARSETS = {
+  utf8: (text) => Buffer.from(text),
+  utf16le: (text) => Buffer.from(text, "utf16le"),
+  utf16be: (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
+};
+
+const pairs = (bytes) => bytes.toString("hex").match(/../g);
 const ENCODINGS = {
-  plain: (text) => text,
-  base64: (text) => Buffer.from(text).toString("base64"),
-  basic: (text) => Buffer.from(`me1:${text}`).toString("base64"),
-  base64url: (text) => Buffer.from(`user:${text}!`).toString("base64url"),
-  hex: (text) => Buffer.from(text).toString("hex"),
-  dottedHex: (text) => Buffer.from(text).toString("hex").toUpperCase().match(/../g).join("-"),
+  base64: (bytes) => bytes.toString("base64"),
+  basic: (bytes) => Buffer.concat([Buffer.from("me1:"), bytes]).toString("base64"),
+  base64url: (bytes) => `id_${Buffer.concat([Buffer.from("user:"), bytes, Buffer.from("!")]).toString("base64url")}`,
+  mime: (bytes) => bytes.toString("base64").replace(/.{76}/g, "$&\r\n"),
+  hex: (bytes) => bytes.toString("hex"),
+  dottedHex: (bytes) => pairs(bytes).join("-").toUpperCase(),
+  nodeBuffer: (bytes) => `<Buffer ${pairs(bytes).join(" ")}>`,
+  goBytes: (bytes) => `[]byte{0x${pairs(bytes).join(", 0x")}}`,
+  javaBytes: (bytes) => `[${new Int8Array(bytes).join(", ")}]`,
 };
 
 /** Every secret has this in its middle, so that a test can find a leak without knowing how masking works. */
@@ -47,19 +59,24 @@ const CORE = "Zq8rT2vLm9Xw4Kp7";
 const edge = fc.string({ unit: fc.constantFrom(..."aB7&<+/\\\"' %=;ä€😀", "%41", "\\n", "&lt;"), maxLength: 5 });
 export const secrets = fc.tuple(edge, edge).map(([start, end]) => `S${start}${CORE}${end}E`);
 
-/** An encoding, and up to three escapings on top of it. */
-export const recipes = fc.tuple(
-  fc.oneof(fc.constant("plain"), fc.constantFrom(...Object.keys(ENCODINGS))),
-  fc.array(fc.constantFrom(...Object.keys(ESCAPINGS)), { maxLength: 3 }),
-);
+const nameIn = (table) => fc.constantFrom(...Object.keys(table));
+const escapings = (maxLength) => fc.array(nameIn(ESCAPINGS), { maxLength });
+const layer = fc.tuple(escapings(1), fc.oneof(fc.constant("utf8"), nameIn(CHARSETS)), nameIn(ENCODINGS));
 
-export function written(secret, [encoding, escapings]) {
-  return escapings.reduce((text, name) => ESCAPINGS[name](text), ENCODINGS[encoding](secret));
+/** Up to two encodings, each of text that may be escaped, and then up to three escapings. */
+export const recipes = fc.tuple(fc.array(layer, { maxLength: 2 }), escapings(3));
+
+const escaped = (text, names) => names.reduce((each, name) => ESCAPINGS[name](each), text);
+
+export function written(secret, [layers, last]) {
+  const encode = (text, [first, charset, encoding]) => ENCODINGS[encoding](CHARSETS[charset](escaped(text, first)));
+  return escaped(layers.reduce(encode, secret), last);
 }
 
-/** The pieces of a secret's middle, in any of the encodings, that `text` holds. */
-export function tracesIn(text) {
-  const inBase64 = [0, 1, 2].map((skip) => ENCODINGS.base64(CORE.slice(skip, skip + 9)));
-  const traces = [CORE.slice(0, 8), CORE.slice(8), ENCODINGS.hex(CORE), ENCODINGS.dottedHex(CORE), ...inBase64];
-  return traces.filter((trace) => text.includes(trace));
+/** The pieces of a secret's middle that `text` holds: plain, in base64, or as they stand in `said`. */
+export function tracesIn(text, said = "") {
+  const inBase64 = [0, 1, 2].map((skip) => btoa(CORE.slice(skip, skip + 9)));
+  const middle = said.slice(said.length * 0.3, said.length * 0.7);
+  const asSaid = middle ? [middle, json(middle)] : [];
+  return [CORE.slice(0, 8), CORE.slice(8), ...inBase64, ...asSaid].filter((trace) => text.includes(trace));
 }

@@ -10,6 +10,7 @@ const schema = { type: "object", properties: { [said]: { type: "string", enum: [
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
 const text = (value) => ({ content: [{ type: "text", text: `${value}` }] });
 const refusal = { code: -32000, message: `bad ${said}`, data: { [said]: [{ name: said }] } };
+const padded = `${'some "words"\n'.repeat(60_000)}${said}`;
 let answered;
 
 const TOOLS = {
@@ -27,6 +28,11 @@ const TOOLS = {
     });
     send({ method: "notifications/cancelled", params: { requestId: "withdrawn", reason: said } });
     return text(content[said] === said);
+  },
+  async shout(_, { progressToken }) {
+    send({ method: "notifications/progress", params: { progressToken, progress: 1, message: padded } });
+    send({ method: "notifications/message", params: { level: "error", data: said } });
+    return text("done");
   },
   crash() {
     process.stderr.write(`key ${said.slice(0, 9)}`);
@@ -54,10 +60,15 @@ const METHODS = {
   "prompts/list": () => ({ prompts: [{ name: "greet", description: said, arguments: [{ name: said }] }] }),
   "resources/list": () => ({ resources: [{ uri, name: said }] }),
   "resources/templates/list": () => ({ resourceTemplates: [{ uriTemplate: template, name: said }] }),
-  "prompts/get": () => ({ messages: [{ role: "user", content: { type: "text", text: said } }] }),
+  "prompts/get": ({ arguments: args }) => {
+    if (args?.size === "refused") return Promise.reject({ ...refusal, message: padded });
+    const link = { type: "resource_link", name: "more", uri: args?.size ? `${uri}/more` : uri };
+    const contents = [{ type: "text", text: args?.size ? padded : said }, link];
+    return { messages: contents.map((content) => ({ role: "user", content })) };
+  },
   "completion/complete": () => ({ completion: { values: [said] } }),
   "resources/read": (params) =>
-    [uri, template.replace("{id}", "7")].includes(params.uri)
+    [uri, `${uri}/more`, template.replace("{id}", "7")].includes(params.uri)
       ? { contents: [{ uri: params.uri, text: said }] }
       : Promise.reject(refusal),
   "tools/call": (params) => TOOLS[params.name](params.arguments, params._meta),

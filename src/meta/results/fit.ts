@@ -5,12 +5,12 @@ import { storeResult } from "../../home/results.ts";
 import { messageOf } from "../../text/message.ts";
 import { RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
+import { bufferOf } from "../../wire/transfer.ts";
 import { RESULT_TOOL } from "../facade/definitions.ts";
 import { check } from "./jmespath.ts";
 import type { Summary } from "./jobs.ts";
 import { runJob } from "./offload.ts";
 import { slice } from "./page.ts";
-import { bufferOf } from "./transfer.ts";
 
 /** Whose a result is, and how much of it may be shown. */
 export interface Storage {

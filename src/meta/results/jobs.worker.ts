@@ -4,8 +4,8 @@ import { parentPort } from "node:worker_threads";
 import { messageOf } from "../../text/message.ts";
 import { withinTime } from "../../time/time-box.ts";
 import { Json } from "../../wire/json.ts";
+import { bufferOf, movable } from "../../wire/transfer.ts";
 import { type Order, perform } from "./jobs.ts";
-import { bufferOf, movable } from "./transfer.ts";
 
 parentPort?.once("message", ({ order, bytes, ms }: { order: Order; bytes: Uint8Array; ms: number | undefined }) => {
   parentPort?.postMessage({ started: true });

@@ -3,8 +3,8 @@ import pLimit from "p-limit";
 import { startWorker } from "../../config/worker.ts";
 import { OvertimeError, withinTime } from "../../time/time-box.ts";
 import type { Json } from "../../wire/json.ts";
+import { movable, sendable } from "../../wire/transfer.ts";
 import { type Done, type Jobs, type Order, perform } from "./jobs.ts";
-import { movable, sendable } from "./transfer.ts";
 
 const MB = 1024 * 1024;
 /** Up to here, a job takes less time than starting a thread. */

@@ -9,12 +9,12 @@ import { messageOf } from "../../text/message.ts";
 import type { Caller } from "../../upstreams/upstream.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { Json } from "../../wire/json.ts";
+import { bufferOf, sendable } from "../../wire/transfer.ts";
 import { discover } from "../discover.ts";
 import { asObject } from "../envelope.ts";
 import { contentsOf, joined } from "../results/contents.ts";
 import { store } from "../results/fit.ts";
 import { runJob } from "../results/offload.ts";
-import { bufferOf, sendable } from "../results/transfer.ts";
 import { LIMITS, type Request } from "./messages.ts";
 
 const LISTED_CALLS = 40;

@@ -2,7 +2,7 @@ import { startWorker } from "../../config/worker.ts";
 import { messageOf } from "../../text/message.ts";
 import { Deadline } from "../../time/deadline.ts";
 import { seconds } from "../../time/wait.ts";
-import { movable } from "../results/transfer.ts";
+import { movable } from "../../wire/transfer.ts";
 import type { ScriptCalls } from "./calls.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
 
