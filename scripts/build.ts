@@ -131,9 +131,17 @@ async function bundle(options: BuildOptions): Promise<OutputFile[]> {
   return outputFiles;
 }
 
+/** esbuild would make two getters for each export, which is slow to load and to call. No chunk's exports ever change. */
+function withPlainExports(module: string): string {
+  return module.replace(/^export \{([^}]*)\};/m, (_, names: string) => {
+    const members = names.replace(/([\w$]+) as ([\w$]+)/g, "$2: $1");
+    return `module.exports = { __proto__: { __esModule: true }, ${members} };`;
+  });
+}
+
 /** A chunk as the launcher takes it: CommonJS, wrapped in a function, all in ASCII. */
 async function asFunction(module: string): Promise<string> {
-  const { code } = await transform(module.replace(/^#!.*/, ""), {
+  const { code } = await transform(withPlainExports(module.replace(/^#!.*/, "")), {
     format: "cjs",
     target: COMMON.target,
     minify: true,

@@ -25,15 +25,20 @@ export class DerivedFiles {
   /** The stored value, if one was made from `sources` and `open` takes its bytes. */
   read<Value>(latest: string, sources: string, open: (bytes: Buffer) => Value): Value | undefined {
     const wanted = headerOf(sources);
-    for (const { file, header } of variantsOf(latest, firstLine)) {
+    const valueIn = (file: string): Value | undefined => {
       try {
-        const bytes = header === wanted ? readFileSync(file) : undefined;
-        if (bytes && isFramed(bytes, wanted)) return open(bytes.subarray(wanted.length, -wanted.length));
+        const bytes = readFileSync(file);
+        return isFramed(bytes, wanted) ? open(bytes.subarray(wanted.length, -wanted.length)) : undefined;
       } catch {
-        // A damaged one is made again.
+        // A missing or damaged one is made again.
+        return undefined;
       }
-    }
-    return undefined;
+    };
+    // The latest is nearly always the one, so it is read without a look at its header first.
+    let value = valueIn(latest);
+    if (value !== undefined) return value;
+    for (const { file, header } of variantsOf(latest, firstLine)) if (header === wanted) value ??= valueIn(file);
+    return value;
   }
 
   /** Writes later, one file a turn, so that no request waits for it. */

@@ -1,4 +1,4 @@
-import { type Stats, statSync } from "node:fs";
+import { existsSync, type Stats, statSync } from "node:fs";
 import { ConfigError } from "./error.ts";
 import { readText } from "./jsonc.ts";
 
@@ -23,7 +23,8 @@ export class WatchedFile {
 
   /** Says whether the content has changed since the last check. For an untouched file it costs one `stat`. */
   check(): boolean {
-    const stats = statsOf(this.path);
+    // For a file that is still missing, this is several times quicker than a `stat`.
+    const stats = this.stats || existsSync(this.path) ? statsOf(this.path) : undefined;
     if (!this.mayChangeUnseen && isSame(stats, this.stats)) return false;
     const before = this.content;
     this.stats = stats;

@@ -9,6 +9,7 @@ import { NO_VIEW, showsViews, UNASKED } from "../wire/protocol.ts";
 import { GatewayError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";
 import { viewOf } from "./policy.ts";
+import { request } from "./request.ts";
 import { resolveCall, type Target } from "./resolve.ts";
 import { isErrorResult, withNotice } from "./results.ts";
 import { trace } from "./trace.ts";
@@ -38,14 +39,16 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
   if (target.needsConfirmation) await confirmUnchanged(gateway, target, args, caller);
 
   const startedAt = now();
-  const traced = { call: ++gateway.lastCall, server: server.name, tool: target.name, args };
-  trace(gateway, traced);
+  const traced = gateway.tracers.size > 0 && { call: ++gateway.lastCall, server: server.name, tool: target.name, args };
+  if (traced) trace(gateway, traced);
   let result: Json | undefined;
   let failure: unknown;
+  let hasFailed = true;
   try {
     result = await (server.builtIn
       ? gateway.own.call(gateway, tool.name, args, caller)
-      : server.request(
+      : request(
+          server,
           "tools/call",
           Json.object({
             name: tool.name,
@@ -57,23 +60,27 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
           caller,
           tool,
         ));
+    hasFailed = isErrorResult(result);
   } catch (error) {
     failure = error;
     if (error instanceof RpcError && !server.builtIn) {
       // State that the server has lost is often the very cause of its error.
-      const notes = [await misfitOf(target, args), server.takeNotice()].filter(Boolean);
+      const notes = [await misfitOf(target, args), server.lostState.takeNotice(server.name)].filter(Boolean);
       if (notes.length > 0) failure = error.with({ message: [error.message, ...notes].join("\n") });
     }
     throw failure;
   } finally {
-    if (gateway.tracers.size > 0) trace(gateway, { ...traced, ms: now() - startedAt, result, error: failure });
-    gateway.usage.record(server, tool.name, now() - startedAt, !result || isErrorResult(result));
+    const ms = now() - startedAt;
+    if (traced) trace(gateway, { ...traced, ms, result, error: failure });
+    gateway.usage.record(server, tool.name, ms, hasFailed);
   }
   const noting = gateway.resources.noteLinks(server, result);
   if (noting) await noting;
-  const misfit =
-    isErrorResult(result) && !server.builtIn && !namesMisfit(result, target) && (await misfitOf(target, args));
-  return { result: misfit ? withNotice(result, misfit, hasListedOutput(target)) : result, notice: server.takeNotice() };
+  const misfit = hasFailed && !server.builtIn && !namesMisfit(result, target) && (await misfitOf(target, args));
+  return {
+    result: misfit ? withNotice(result, misfit, hasListedOutput(target)) : result,
+    notice: server.lostState.takeNotice(server.name),
+  };
 }
 
 /** Lets the server make a task where the tool needs one, or the host takes one. A modern server marks no tools. */

@@ -67,6 +67,9 @@ const PROMPTS: Kind<Prompt> = {
   needsConfirmation: () => false,
 };
 
+/** What each name meant when it was last called. A new config brings a new list of servers, and so a new table. */
+const lastTargets = new WeakMap<readonly Server[], Map<string, Target>>();
+
 const SUGGESTIONS = 5;
 const LISTED_SERVERS = 50;
 
@@ -76,11 +79,33 @@ export function resolveTool(gateway: Gateway, name: string): Promise<Target> {
 }
 
 /** The same for a call, which is judged by what the running server lists, whatever the cache says. */
-export async function resolveCall(gateway: Gateway, name: string, caller: Caller, isForView = false): Promise<Target> {
+export function resolveCall(
+  gateway: Gateway,
+  name: string,
+  caller: Caller,
+  isForView = false,
+): Target | Promise<Target> {
+  const last = isForView ? undefined : lastTargets.get(gateway.servers)?.get(name);
+  last?.server.revalidate();
+  return last && isCurrent(last) ? last : resolveAnew(gateway, name, caller, isForView);
+}
+
+function isCurrent({ server, toolset }: Target): boolean {
+  return server.isListedLive && server.tools === toolset;
+}
+
+async function resolveAnew(gateway: Gateway, name: string, caller: Caller, isForView: boolean): Promise<Target> {
   const kind = isForView ? VIEW_TOOLS : TOOLS;
-  const target = await resolve(gateway, !isForView && gateway.serversFor(name).length > 0 ? CACHED_TOOLS : kind, name);
+  const { servers } = gateway;
+  const [first] = gateway.serversFor(name);
+  const target = await resolve(gateway, !isForView && first ? CACHED_TOOLS : kind, name);
   const { server } = target;
-  if (server.isListedLive && server.tools === target.toolset) return target;
+  if (isCurrent(target)) {
+    // A name that another server could gain, or that is spelt in some other way, is looked up each time.
+    if (!isForView && server === first && (name === target.name || name === target.listedName))
+      lastTargets.set(servers, (lastTargets.get(servers) ?? new Map<string, Target>()).set(name, target));
+    return target;
+  }
   const startedAt = now();
   try {
     await server.withLease((lease) => lease.borrow().catalog.loadForCall(caller));

@@ -4,6 +4,7 @@ import type { Caller } from "../upstreams/upstream.ts";
 import { RESOURCE_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import type { Gatherer } from "./gather.ts";
+import { request } from "./request.ts";
 import type { Server } from "./server.ts";
 import { isWithin, rootOf, skillAt } from "./skill-roots.ts";
 import { templateFit } from "./uri-template.ts";
@@ -183,7 +184,7 @@ export class Resources {
     let firstError: unknown;
     for (const address of await this.owners(uri)) {
       try {
-        return { address, answer: await address.server.request(method, Json.of({ uri: address.uri }), caller) };
+        return { address, answer: await request(address.server, method, Json.of({ uri: address.uri }), caller) };
       } catch (error) {
         firstError ??= error;
         if (caller.cancellation.reason) break;

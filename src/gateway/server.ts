@@ -7,17 +7,16 @@ import type { ServerConfig, ServerSettings } from "../config/types.ts";
 import { entryId } from "../home/files.ts";
 import type { Borrower, Client } from "../pool/borrower.ts";
 import type { Instance } from "../pool/instance.ts";
-import type { Run } from "../pool/lazy.ts";
 import { Lease } from "../pool/lease.ts";
 import type { Pool } from "../pool/pool.ts";
 import { messageOf } from "../text/message.ts";
 import { hasChangedSources, launchOf } from "../upstreams/launch.ts";
-import { type Caller, NotRunError, StateLostError } from "../upstreams/upstream.ts";
-import { HEADER_MISMATCH, RpcError } from "../wire/errors.ts";
+import { NotRunError } from "../upstreams/upstream.ts";
 import type { Json } from "../wire/json.ts";
 import { LIST_KINDS, type ListKind, showsViews, type ToolDefinition } from "../wire/protocol.ts";
 import { ChangeWatch } from "./changes/watch.ts";
 import { GatewayError } from "./error.ts";
+import { LostState } from "./lost-state.ts";
 import { NameTable, type Naming } from "./names.ts";
 import { policyOf } from "./policy.ts";
 import { Toolset } from "./toolset.ts";
@@ -46,6 +45,7 @@ const MAX_WARNINGS = 100;
 
 /** One entry of the config as one session sees it: its tools under their names and rules, and its lease. */
 export class Server {
+  readonly lostState = new LostState();
   readonly subscriptions = new Set<string>();
   /** What has been worked out from its tools, by kind. */
   readonly derived = new Map<string, { digest: string; value: unknown }>();
@@ -57,10 +57,6 @@ export class Server {
   private watch: ChangeWatch | undefined;
   private id: string | undefined;
   private offered: object | undefined;
-  private servedBy: Run | undefined;
-  /** A run whose loss an error has already reported. */
-  private reportedLost: Run | undefined;
-  private lostState: string | undefined;
   private isClosed = false;
   private readonly warnings = new Set<string>();
 
@@ -209,7 +205,7 @@ export class Server {
   /** Starts it anew. Its open calls fail, unless other sessions use it too: then all finish on the old process. */
   async restart(): Promise<void> {
     await this.stop("was restarted from another window");
-    this.servedBy = this.lostState = undefined;
+    this.lostState.forget();
     await this.withLease((lease) => {
       const instance = lease.borrow();
       instance.needsRestart = true;
@@ -225,65 +221,16 @@ export class Server {
     if (!this.isClosed) this.relaunch();
   }
 
-  /**
-   * Rejects with the server's own RpcError, or with a GatewayError that names the server and the cause.
-   * `tool` is the definition that a call was judged by.
-   */
-  async request(method: string, params: Json, caller: Caller, tool?: ToolDefinition): Promise<Json> {
-    if (!tool) this.revalidate();
+  /** Its instance, which need not be running. Throws a NotRunError if it can have none. */
+  borrow(): Instance {
     const lease = this.leaseToStart();
-    let isSent = false;
-    try {
-      if (!lease) throw new NotRunError(this.failure);
-      const instance = lease.borrow();
-      const { link, catalog } = instance;
-      const judgedOn = catalog.isListedBy(link.running) && link.running;
-      return await instance.use(caller, async (upstream, run) => {
-        if (tool && upstream !== judgedOn) {
-          await catalog.loadForCall(caller);
-          const now = this.tools?.permittedDefinitions.find(({ name }) => name === tool.name);
-          if (JSON.stringify(now) !== JSON.stringify(tool)) {
-            throw new NotRunError("it started anew and redefined the tool, so nothing was run. Call it again.");
-          }
-        }
-        const isSame =
-          this.servedBy === run || (upstream.stateId && this.servedBy?.upstream?.stateId === upstream.stateId);
-        if (!isSame && this.servedBy !== this.reportedLost) this.lostState = this.servedBy?.ending;
-        this.servedBy = run;
-        isSent = true;
-        return upstream.request(method, params, caller, tool).catch(async (error) => {
-          const isMismatch = error instanceof RpcError && error.code === HEADER_MISMATCH && upstream.objectionTo;
-          if (!isMismatch || !tool) throw error;
-          // The call was turned away because the tool's schema now asks for other headers.
-          await catalog.reload("tools").catch(() => Promise.reject(error));
-          const now = this.tools?.permittedDefinitions.find(({ name }) => name === tool.name);
-          if (JSON.stringify({ ...now, inputSchema: tool.inputSchema }) !== JSON.stringify(tool)) {
-            throw new NotRunError("it has redefined the tool, so nothing was run. Call it again.");
-          }
-          return upstream.request(method, params, caller, now);
-        });
-      });
-    } catch (error) {
-      if (error instanceof RpcError) throw error;
-      if (error instanceof StateLostError) this.reportedLost = this.servedBy;
-      const mayHaveRun = tool && isSent && !(error instanceof NotRunError);
-      throw this.failed(
-        error,
-        mayHaveRun ? "\nThe outcome is unknown: the call may have run, and was not sent again." : "",
-      );
-    }
+    if (!lease) throw new NotRunError(this.failure);
+    return lease.borrow();
   }
 
-  /** For a session that goes on from an earlier one, whose servers are gone. */
-  noteLostState(ending: string): void {
-    this.lostState = ending;
-  }
-
-  /** What the next result has to say, once, if the server has lost its state since this session last used it. */
-  takeNotice(): string | undefined {
-    const { lostState } = this;
-    this.lostState = undefined;
-    return lostState && `Server "${this.name}" ${lostState} and has been restarted, so any state that it held is gone.`;
+  /** An error that names the server and the cause. */
+  failed(error: unknown, consequence = ""): GatewayError {
+    return new GatewayError(`Server "${this.name}" failed: ${messageOf(error)}${consequence}`, { cause: error });
   }
 
   /** Tells the user, once. */
@@ -300,10 +247,6 @@ export class Server {
     const { cwd } = lease.launch.origin;
     if (cwd !== this.scope.origin.cwd || !existsSync(cwd)) this.relaunch(true);
     return this.lease;
-  }
-
-  private failed(error: unknown, consequence = ""): GatewayError {
-    return new GatewayError(`Server "${this.name}" failed: ${messageOf(error)}${consequence}`, { cause: error });
   }
 
   /** With `isSameEntry`, a file of secrets that is only half saved doesn't cost a running server its process. */

@@ -4,6 +4,7 @@ import { INVALID_PARAMS, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { EXTENSIONS } from "../wire/protocol.ts";
 import type { Gateway } from "./gateway.ts";
+import { request } from "./request.ts";
 import { type Address, aliasOf } from "./resources.ts";
 import type { Server } from "./server.ts";
 import { rootOf, skillAt } from "./skill-roots.ts";
@@ -13,7 +14,7 @@ const LISTS_WAIT_MS = 10_000;
 /** `skills/get` always asks the server, since it is how a host recovers from a digest that is out of date. */
 export async function getSkill(gateway: Gateway, uri: string, caller: Caller): Promise<Json> {
   return askOwner(gateway, uri, "skill", async (address) => {
-    const answer = await address.server.request("skills/get", Json.of({ uri: address.uri }), caller);
+    const answer = await request(address.server, "skills/get", Json.of({ uri: address.uri }), caller);
     const skill = answer.get("skill");
     if (!skill) return answer;
     if (address.uri === uri) {
@@ -35,7 +36,7 @@ export async function readDirectory(
 ): Promise<Json> {
   return askOwner(gateway, uri, "directory", async ({ server, uri: own }) => {
     const answer = settingsOf(server)?.directoryRead
-      ? await server.request("resources/directory/read", Json.object({ uri: own, cursor }), caller)
+      ? await request(server, "resources/directory/read", Json.object({ uri: own, cursor }), caller)
       : directoryIn(skillAt(server, own), own);
     const children = answer.get("resources");
     return own === uri || !children ? answer : answer.with({ resources: aliased(server, children) });

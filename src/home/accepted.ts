@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import type { Origin } from "../config/origin.ts";
 import { PROJECT_FILE, repositoryOf } from "../config/project/root.ts";
 import { withBriefLock } from "../disk/brief-lock.ts";
@@ -106,7 +106,7 @@ export class AcceptedFiles {
   }
 
   private fileOf(name: string): string {
-    return join(this.folder, `${name.replace(/\W/g, "_")}.json`);
+    return `${this.folder}${sep}${name.replace(/\W/g, "_")}.json`;
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Gateway } from "../gateway/gateway.ts";
+import { request } from "../gateway/request.ts";
 import { resolvePrompt } from "../gateway/resolve.ts";
 import type { Server } from "../gateway/server.ts";
 import { dispatch } from "../meta/dispatch.ts";
@@ -44,7 +45,8 @@ function callTool(gateway: Gateway, params: Json, caller: Caller): Promise<Json>
 
 async function getPrompt(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
   const { server, item } = await resolvePrompt(gateway, required(params, "name"));
-  const result = await server.request(
+  const result = await request(
+    server,
     "prompts/get",
     Json.object({ name: item.name, arguments: params.get("arguments") }),
     caller,
@@ -57,9 +59,9 @@ async function complete(gateway: Gateway, params: Json, caller: Caller): Promise
   const owner = await ownerOf(gateway, params.get("ref") ?? Json.EMPTY);
   if (!owner) return NO_COMPLETIONS;
   const capabilities = owner.server.catalog?.capabilities;
-  const request = Json.object({ ref: owner.ref, argument: params.get("argument"), context: params.get("context") });
+  const sent = Json.object({ ref: owner.ref, argument: params.get("argument"), context: params.get("context") });
   // The gateway announces completion for all its servers, so one that has none simply offers nothing.
-  return owner.server.request("completion/complete", request, caller).catch((error) => {
+  return request(owner.server, "completion/complete", sent, caller).catch((error) => {
     if (error instanceof RpcError && !capabilities?.completions) return NO_COMPLETIONS;
     throw error;
   });

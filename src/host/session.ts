@@ -2,6 +2,7 @@ import { LIST_NAMES } from "../cache/catalog.ts";
 import type { Config } from "../config/types.ts";
 import { UnknownNameError } from "../gateway/error.ts";
 import { Gateway, type GatewayOptions } from "../gateway/gateway.ts";
+import { keepResultsSwept } from "../home/results-sweep.ts";
 import { instructions } from "../meta/definitions.ts";
 import { OWN_TOOLS } from "../meta/facade/own.ts";
 import { LISTS } from "../pool/catalog/fetch.ts";
@@ -39,6 +40,9 @@ const CAPABILITIES: ServerCapabilities = {
   logging: {},
 };
 
+/** Expired results go even if no new one is stored, but not during start-up. */
+const FIRST_SWEEP_MS = 1000;
+const NOW: Promise<void> = Promise.resolve();
 const LEGACY_TASKS: ServerCapabilities = { tasks: { list: {}, cancel: {}, requests: { tools: { call: {} } } } };
 const MODERN_EXTENSIONS: ServerCapabilities = {
   extensions: { [EXTENSIONS.tasks]: {}, [EXTENSIONS.skills]: { directoryRead: true }, [EXTENSIONS.apps]: {} },
@@ -62,6 +66,7 @@ export class Session {
   private tasks: HostTasks | undefined;
   private readonly taskHooks: SessionOptions["taskHooks"];
   private readonly overLimit: SessionOptions["overLimit"];
+  private isConfigChecked = false;
 
   constructor({ outlet, taskHooks, overLimit, ...options }: SessionOptions) {
     this.taskHooks = taskHooks;
@@ -83,6 +88,7 @@ export class Session {
     });
     this.subscriptions = new Subscriptions(this.client, this.gateway);
     this.lists = new HostLists(this.gateway, this.client, (kind) => this.subscriptions.listChanged(kind));
+    setTimeout(keepResultsSwept, FIRST_SWEEP_MS, options.origin).unref();
   }
 
   /** Its tasks that are open, or have a result to fetch. */
@@ -110,7 +116,7 @@ export class Session {
 
   /** For a request whose id need not be unique in the session. Any other goes to `peer`. */
   async serve(request: IncomingRequest): Promise<Json> {
-    this.gateway.checkConfig();
+    this.checkConfig();
     if (request.method === "initialize") return this.initialize(request.params);
     const meta = request.params.get("_meta");
     const work = (caller: Caller): Json | Promise<Json> =>
@@ -124,6 +130,18 @@ export class Session {
       return this.rethrow(request, error);
     }
   }
+
+  /** Requests that are read together were all sent before the first one's check, and so need no other. */
+  private checkConfig(): void {
+    if (this.isConfigChecked) return;
+    this.gateway.checkConfig();
+    this.isConfigChecked = true;
+    void NOW.then(this.forgetCheck);
+  }
+
+  private readonly forgetCheck = (): void => {
+    this.isConfigChecked = false;
+  };
 
   private concernsTasks({ method, params }: IncomingRequest, { isModern }: Caller): boolean {
     if (!isModern && this.client.legacyVersion !== LEGACY_VERSION) return false;

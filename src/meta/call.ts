@@ -3,7 +3,6 @@ import { GatewayError } from "../gateway/error.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { resolveCall, type Target } from "../gateway/resolve.ts";
 import { withNotice } from "../gateway/results.ts";
-import { keepResultsSwept } from "../home/results-sweep.ts";
 import { messageOf } from "../text/message.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
@@ -49,7 +48,6 @@ export async function callForModel(
   });
   // This comes before the call, so that a malformed expression costs no run.
   const pick = select ? (await import("./results/fit.ts")).selector(select, storage()) : undefined;
-  keepResultsSwept(gateway.origin);
   try {
     let { result, notice } = await callTool(gateway, target, args, caller);
     try {

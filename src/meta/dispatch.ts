@@ -1,7 +1,7 @@
 import { GatewayError, UnknownNameError } from "../gateway/error.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { toolMatcher } from "../gateway/policy.ts";
-import { resolveCall } from "../gateway/resolve.ts";
+import { resolveCall, type Target } from "../gateway/resolve.ts";
 import { errorResult } from "../gateway/results.ts";
 import { traceUnsent } from "../gateway/trace.ts";
 import { type Caller, OverLimitError } from "../upstreams/upstream.ts";
@@ -33,11 +33,15 @@ export async function dispatch(
     if (metaTool) return await metaTool(gateway, args, caller);
     const mayBeView = showsViews(caller.capabilities) && gateway.upstreams.some(({ hasViews }) => hasViews);
     const byView = mayBeView ? (await import("./apps.ts")).calledByView(gateway, name) : undefined;
-    const target = await resolveCall(gateway, byView ?? name, caller, byView !== undefined);
-    target.calledBy = byView ? "view" : "model";
-    // Some hosts run whatever is annotated read-only without asking.
-    target.isUnasked = !isApproved && target.item.annotations?.readOnlyHint === true;
-    if (isApproved) target.needsConfirmation = toolMatcher(target.server.name, target.server.config.confirm)(target);
+    const found = await resolveCall(gateway, byView ?? name, caller, byView !== undefined);
+    const { server, item } = found;
+    const target: Target = {
+      ...found,
+      calledBy: byView ? "view" : "model",
+      // Some hosts run whatever is annotated read-only without asking.
+      isUnasked: !isApproved && item.annotations?.readOnlyHint === true,
+      needsConfirmation: isApproved ? toolMatcher(server.name, server.config.confirm)(found) : found.needsConfirmation,
+    };
     return await callForModel(gateway, target, args, caller);
   } catch (error) {
     traceUnsent(gateway, (metaTool && args.get("tool")?.string) || name, args, error);

@@ -16,7 +16,7 @@ import type { Borrower } from "./borrower.ts";
 import { LiveCatalog } from "./catalog/live.ts";
 import { StoredCatalogs } from "./catalog/stored.ts";
 import { connect } from "./connect.ts";
-import { LazyUpstream, type Lifecycle, type Run } from "./lazy.ts";
+import { LazyUpstream, type Lifecycle, type Work } from "./lazy.ts";
 import { connectMasked } from "./masked.ts";
 
 const RECONNECT_MS = 2000;
@@ -88,8 +88,14 @@ export class Instance {
   }
 
   /** Runs a caller's `work` on the connection, once it is that caller's turn. */
-  async use<Result>(caller: Caller, work: (upstream: Upstream, run: Run) => Promise<Result>): Promise<Result> {
+  use<Result>(caller: Caller, work: Work<Result>): Promise<Result> {
     if (!caller.session) return this.link.use(true, work);
+    if (this.launch.isShared || this.latest.settings().maxConcurrent) return this.useInTurn(caller, work);
+    this.calls++;
+    return this.link.use(true, work);
+  }
+
+  private async useInTurn<Result>(caller: Caller, work: Work<Result>): Promise<Result> {
     const turn = this.admission.enter(caller, this.settings(caller).callTimeoutMs);
     if (turn) await turn;
     this.calls++;

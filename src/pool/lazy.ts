@@ -38,6 +38,8 @@ export interface Run {
   idleSince: number | undefined;
 }
 
+export type Work<Result> = (upstream: Upstream, run: Run) => Promise<Result>;
+
 /** Long enough for the call that follows a search, short enough that a search leaves no crowd of processes. */
 const CATALOG_LINGER_MS = 12_000;
 
@@ -78,7 +80,7 @@ export class LazyUpstream {
   }
 
   /** Runs `work` on the connection, which stays up meanwhile. Only work `forHost` keeps it up afterwards. */
-  async use<T>(forHost: boolean, work: (upstream: Upstream, run: Run) => Promise<T>, mayRenew = true): Promise<T> {
+  async use<T>(forHost: boolean, work: Work<T>, mayRenew = true): Promise<T> {
     const run = this.current ?? this.start();
     run.users++;
     if (forHost) {

@@ -11,8 +11,10 @@ import { fingerprint } from "../text/fingerprint.ts";
 import { settlesWithin } from "../time/wait.ts";
 import type { Launch } from "../upstreams/launch.ts";
 import { NotRunError } from "../upstreams/upstream.ts";
+import type { Json } from "../wire/json.ts";
 import type { Borrower } from "./borrower.ts";
 import { LISTS } from "./catalog/fetch.ts";
+import type { LiveCatalog } from "./catalog/live.ts";
 import { StoredCatalogs } from "./catalog/stored.ts";
 import type { Instance } from "./instance.ts";
 import type { Pool } from "./pool.ts";
@@ -22,7 +24,7 @@ export interface KnownList {
   digest: string;
   fetchedAt: number;
   /** Where the server gave it, and with which offer. The host's roots count only if the server has asked for them. */
-  source(): Pick<Setting, "place" | "offered">;
+  source: Pick<Setting, "place" | "offered">;
   /** Set if it was fetched elsewhere, and is only expected to be the same here. */
   isLent?: boolean;
   contents(): Contents | undefined;
@@ -38,6 +40,7 @@ export class Lease {
   /** Set once it has been borrowed. */
   instance: Instance | undefined;
   private readonly found = new Map<ListName, KnownList>();
+  private readonly listed = new Map<ListName, KnownList & { live: LiveCatalog; roots: Json | undefined }>();
   private checkedAt: number = Date.now();
   private isReleased = false;
 
@@ -70,11 +73,7 @@ export class Lease {
       digest &&
       (!found || found.fetchedAt <= live.fetchedAt || live.isListedBy(this.instance?.link.running))
     ) {
-      const source: KnownList["source"] = () => ({
-        place: this.stored.placeWith(live.roots && this.borrower.client.knownRoots),
-        offered: this.launch.catalog.offered,
-      });
-      return { digest, fetchedAt: live.fetchedAt, source, contents: () => live.contents };
+      return this.listedBy(live, name, digest);
     }
     // Another process may have fetched what was missing or expired.
     return found && isRecent(found.fetchedAt) ? found : this.lookUp(name);
@@ -144,10 +143,23 @@ export class Lease {
     if (header) this.remember("tools", header);
   }
 
+  /** The same object until something changes, so that a call needn't work out again what follows from it. */
+  private listedBy(live: LiveCatalog, name: ListName, digest: string): KnownList {
+    const { fetchedAt } = live;
+    const roots = live.roots && this.borrower.client.knownRoots;
+    const last = this.listed.get(name);
+    if (last?.live === live && last.digest === digest && last.fetchedAt === fetchedAt && last.roots === roots)
+      return last;
+    const source = { place: this.stored.placeWith(roots), offered: this.launch.catalog.offered };
+    const known = { live, roots, digest, fetchedAt, source, contents: () => live.contents };
+    this.listed.set(name, known);
+    return known;
+  }
+
   private lookUp(name: ListName): KnownList | undefined {
     const header = this.stored.find(name, this.borrower.client.knownRoots);
     const hung = header || name === "tools" ? undefined : this.stored.all.find((each) => each.hung?.includes(name));
-    if (hung) return { digest: EMPTY_DIGEST, fetchedAt: hung.fetchedAt, source: () => hung, contents: () => undefined };
+    if (hung) return { digest: EMPTY_DIGEST, fetchedAt: hung.fetchedAt, source: hung, contents: () => undefined };
     return header ? this.remember(name, header) : this.found.get(name);
   }
 
@@ -165,7 +177,7 @@ export class Lease {
     const known = {
       digest: header.digests[name] ?? "",
       fetchedAt: header.fetchedAt,
-      source: () => header,
+      source: header,
       isLent,
       contents,
     };

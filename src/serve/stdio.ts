@@ -2,7 +2,6 @@ import { parse } from "node:path";
 import { LiveConfig } from "../config/live.ts";
 import type { Origin } from "../config/origin.ts";
 import type { Selection } from "../config/select.ts";
-import { keepResultsSwept } from "../home/results-sweep.ts";
 import { lineOutlet } from "../host/outlet.ts";
 import { Session } from "../host/session.ts";
 import { Pool } from "../pool/pool.ts";
@@ -21,8 +20,6 @@ const CLOSE_MS = 2600;
 const FLUSH_MS = 300;
 const ANNOUNCE_MS = 100;
 const POLL_MS = 10;
-/** Expired results go even if no tool is called, but not during start-up. */
-const FIRST_SWEEP_MS = 1000;
 
 /** Serves one host on stdin and stdout until either closes or a signal comes, and leaves nothing running. */
 export function serve(selection: Selection, origin: Origin): void {
@@ -52,7 +49,6 @@ export function serve(selection: Selection, origin: Origin): void {
     unreadable: (cause, edges) => session.peer.unreadable(cause, edges),
   };
   readLines(stdin, sink, GRACE_LINES);
-  setTimeout(keepResultsSwept, FIRST_SWEEP_MS, origin).unref();
 
   // Not now, when the host is waiting. A window that cannot be found still serves.
   const announce = async (): Promise<void> => (await import("./announce.ts")).announce(session.gateway);

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { resolveCall } from "../../gateway/resolve.ts";
 import { isErrorResult } from "../../gateway/results.ts";
+import { keepResultsSwept } from "../../home/results-sweep.ts";
 import { callForModel } from "../../meta/call.ts";
 import { announce } from "../../serve/announce.ts";
 import { warn } from "../../serve/warn.ts";
@@ -31,6 +32,7 @@ export const command: Command = {
     return withSelected(input, async (gateway, caller) => {
       // This lets `trace` see the call, which doesn't depend on it.
       announce(gateway).catch(() => {});
+      keepResultsSwept(gateway.origin);
       const result = await callForModel(gateway, await resolveCall(gateway, name, caller), args, caller, select);
       const miss = select === undefined ? undefined : missOf(result);
       if (input.json) printJson(result);

@@ -27,6 +27,7 @@ const STARTING_MS = 10_000;
 export class ChangeWatch {
   readonly files: AcceptedFiles;
   private latest: { of: string; served: Served; stamp: string | undefined; hasChanges: boolean } | undefined;
+  private known: KnownList | undefined;
   private lent: string | undefined;
   /** The place in which this lease has seen the first definitions, and which process gave them when. */
   private first: { where: string; upstream: Upstream; fetchedAt: number } | undefined;
@@ -42,7 +43,9 @@ export class ChangeWatch {
   get served(): Served | undefined {
     const known = this.lease.known("tools");
     if (!known) return undefined;
-    const { place, offered } = known.source();
+    if (known === this.known && this.latest) return this.latest.served;
+    this.known = known;
+    const { place, offered } = known.source;
     const where = fingerprint(JSON.stringify([place.projects, offered]));
     if (`${known.digest} ${where}` !== this.latest?.of) this.judge(known, where, place.folders);
     return this.latest?.served;

@@ -1,4 +1,11 @@
-import { type Contents, isRecent, LIST_NAMES, type ListName, type Lists } from "../../cache/catalog.ts";
+import {
+  type CatalogHeader,
+  type Contents,
+  isRecent,
+  LIST_NAMES,
+  type ListName,
+  type Lists,
+} from "../../cache/catalog.ts";
 import { fingerprint } from "../../text/fingerprint.ts";
 import { messageOf } from "../../text/message.ts";
 import { backOffMs } from "../../time/back-off.ts";
@@ -30,6 +37,7 @@ const MAX_COALESCE_MS = 5000;
 const LATE_TOOLS_MS = 2000;
 /** A list that has just been read serves the request that it was read for. */
 const MIN_TTL_MS = 100;
+const RESAVE_MS = 60 * 60 * 1000;
 const ROOTS_WAIT_MS = 1000;
 
 /** A time-out during which this process was paused. It does not show that a list hangs. */
@@ -175,14 +183,20 @@ export class LiveCatalog {
     this.failure = undefined;
     this.fetchedAt = Date.now();
     if (this.adopt("tools", tools, profile)) this.lateToolsArrived?.();
-    if (isFirst) this.compareWithStored(this.contents as Contents);
+    const stored = isFirst ? this.owner.stored.find("tools", undefined) : undefined;
+    if (isFirst) this.compareWithStored(stored, this.contents as Contents);
     for (const name of LIST_NAMES.slice(1)) if (!hasList(capabilities, name)) this.adopt(name, []);
-    const stored = isFirst && upstream.wasRunning ? this.owner.stored.find("tools", undefined) : undefined;
-    if (!stored || stored.digests.tools !== this.digests.tools || !isRecent(stored.fetchedAt)) this.save();
+    if (!stored || !this.isStoredIn(stored, upstream)) this.save();
   }
 
-  private compareWithStored(contents: Contents): void {
-    const header = this.owner.stored.find("tools", undefined);
+  /** Writing a large catalog again would slow the first calls after every start. */
+  private isStoredIn(header: CatalogHeader, { wasRunning }: Upstream): boolean {
+    if (this.isRefresh || header.digests.tools !== this.digests.tools || !isRecent(header.fetchedAt)) return false;
+    const isNew = Math.abs(Date.now() - header.fetchedAt) < RESAVE_MS;
+    return wasRunning || (isNew && !this.roots && this.owner.stored.isOwn(header, undefined));
+  }
+
+  private compareWithStored(header: CatalogHeader | undefined, contents: Contents): void {
     const before = header && this.owner.stored.read(header)?.tools;
     // One copy in memory is enough.
     if (before && header.digests.tools === this.digests.tools) contents.tools = before;

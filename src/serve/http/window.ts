@@ -114,8 +114,8 @@ export abstract class Window {
   noteLostState(hasMoved: boolean, names?: string[]): void {
     for (const server of this.session.gateway.upstreams) {
       if (server.config.share === "everyone" || (names && !names.includes(server.name))) continue;
-      if (hasMoved) server.noteLostState("ran on another replica, or before this one started,");
-      else if (!this.runsForOtherWindow(server)) server.noteLostState("was stopped while it was not in use,");
+      if (hasMoved) server.lostState.ending = "ran on another replica, or before this one started,";
+      else if (!this.runsForOtherWindow(server)) server.lostState.ending = "was stopped while it was not in use,";
     }
   }
 

@@ -39,5 +39,6 @@ export interface OpenCall {
   tool?: ToolDefinition | undefined;
   /** It only asks whether the server is modern, before `initialize` is tried, so a refusal is not worth a new token. */
   isProbe?: boolean;
+  isSent?: boolean;
   timer?: Deadline | undefined;
 }

@@ -21,6 +21,8 @@ const MAX_OPEN_QUESTIONS = 1000;
 const CANCELLED_WORK_MS = 10_000;
 const HOST_TASK_METHODS = ["tasks/get", "tasks/result", "tasks/cancel"];
 const TASK_CANCEL_MS = 400;
+/** A call gets its timer only if it is still open after this, since a timer costs a quick call a tenth of its time. */
+const UNTIMED_MS = 20;
 
 /** The calls open on one channel: their time-outs, and which of them the server's messages belong to. */
 export class Connection {
@@ -41,6 +43,7 @@ export class Connection {
   private readonly taskCancels = new Set<Promise<unknown>>();
   /** Who took each question that the server put as a task, by the host's id. It can ask about no others. */
   private readonly hostTasks = new Map<string, Caller>();
+  private timing: NodeJS.Timeout | undefined;
   private junk = "";
   private takesMeta = true;
   private closing: Promise<void> | undefined;
@@ -83,13 +86,14 @@ export class Connection {
   ): Promise<Json> {
     const token = ++this.lastToken;
     const cancellation = new Cancellation();
-    const call: OpenCall = { caller, cancellation, tool, timer: undefined };
+    const call: OpenCall = { caller, cancellation, tool, isSent: false, timer: undefined };
     const unlisten = caller.cancellation.listen((reason) => cancellation.cancel(reason));
     this.calls.set(token, call);
     if (params.get("task")) call.taskId = "";
     try {
       if (before) await before();
-      call.timer = new Deadline(this.context.settings(caller).callTimeoutMs, () => this.silent(call));
+      call.isSent = true;
+      this.timing ??= setTimeout(this.startTimers, UNTIMED_MS);
       const sent = this.withProgressToken(method, params, caller, token);
       const result = await this.peer.request(method, sent, cancellation, call);
       const task = result.get("resultType")?.string === "task" ? result : call.taskId === "" && result.get("task");
@@ -169,6 +173,14 @@ export class Connection {
     const isWanted = required || (this.takesMeta && (method === "tools/call" || meta));
     return isWanted ? params.with({ _meta: (meta ?? Json.EMPTY).with({ progressToken }) }) : unlessEmpty(params);
   }
+
+  private readonly startTimers = (): void => {
+    this.timing = undefined;
+    for (const [, call] of this.calls.list()) {
+      if (call.isSent)
+        call.timer ??= new Deadline(this.context.settings(call.caller).callTimeoutMs, () => this.silent(call));
+    }
+  };
 
   private silent(call: OpenCall): void {
     const limitMs = this.context.settings(call.caller).callTimeoutMs;
