@@ -9,7 +9,7 @@ const SERVING_OPTION = /^--(config|profile|server|only)(?:=(.*))?$/s;
 /** Serves, unless the command line asks for anything else. */
 export function main(args: string[]): void {
   const origin = processOrigin();
-  // Windows start it, and it is no command for people.
+  // The gateway starts the broker itself, so it is not among the commands for users.
   if (args[0] === "broker") {
     import("../serve/broker/main.ts").then(({ runBroker }) => runBroker(origin));
     return;

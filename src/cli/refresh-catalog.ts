@@ -22,7 +22,7 @@ const SECOND_START_MS = 15_000;
 export async function refreshCatalog(gateway: Gateway, server: Server): Promise<void> {
   await server.withLease((lease) => lease.borrow().catalog.refresh());
   if (!server.config.upstream || "builtin" in server.config.upstream) return;
-  // It may hold a port or a lock.
+  // The running server may hold a port or a lock that the second start needs.
   await server.instance?.link.stopAll();
   const tools = await fetchElsewhere(gateway, server, ALL_CAPABILITIES);
   const differsByViews =
@@ -60,7 +60,7 @@ async function fetchElsewhere(
   });
   await settlesWithin(fetching, SECOND_START_MS);
   await elsewhere.instance?.link.stopAll();
-  // What it printed there is not what `logs` is asked for.
+  // What the server printed in the empty folder must not replace the log that `logs` shows.
   if (elsewhere.lease && server.config.share !== "user") removeLog(origin, server.name, elsewhere.lease.launch);
   const tools = elsewhere.instance?.catalog.contents?.tools;
   elsewhere.close();

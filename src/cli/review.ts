@@ -19,7 +19,7 @@ export interface Review {
 }
 
 /** Asks each server for its tools, which records what has changed. Resolves to whether all of them answered. */
-export async function lookAtTools(gateway: Gateway): Promise<boolean> {
+export async function fetchTools(gateway: Gateway): Promise<boolean> {
   const statuses = await tryServers(gateway);
   for (const { name, cause } of statuses) if (cause) gateway.origin.warn(`${name} could not be asked: ${cause}`);
   return statuses.every(({ cause }) => !cause);

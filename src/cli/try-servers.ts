@@ -59,7 +59,7 @@ async function tryServer(gateway: Gateway, server: Server, attempt: Attempt): Pr
   const { catalog, link } = server.instance ?? {};
   await catalog?.lateTools;
   if (catalog) await settlesWithin(catalog.settled(), SIDE_LISTS_MS);
-  // Before the stop, which fails whatever is still being read.
+  // The status is read first, because the stop fails any list that is still being fetched.
   const status = statusOf(gateway, server);
   await link?.stopAll();
   if (cause !== undefined) return { ...status, state: "failed", cause };

@@ -46,7 +46,9 @@ export function dropTuning(name: string, tunings: Map<string, Tuning>): boolean 
   return true;
 }
 
-/** A bare `npx tool` is often meant to run each project's own copy of a general tool. */
+/**
+ * Whether to pin by default. A bare `npx tool` is not pinned, since it is often meant to run each project's own copy.
+ */
 function suitsPin(upstream: UpstreamConfig): boolean {
   const command = asPackageCommand(upstream);
   if (!command || command.range === "latest") return false;

@@ -16,14 +16,14 @@ import {
   writeJournal,
 } from "./journal.ts";
 import { borrowedBy } from "./omp/borrowed.ts";
-import { type HostPlan, holdBack, type Plan } from "./plan.ts";
+import { type HostPlan, keepInHost, type Plan } from "./plan.ts";
 import { changedHosts } from "./profiles.ts";
 import { fileProblem } from "./sources.ts";
 import { type Survey, surveySource } from "./survey.ts";
 import type { Entry } from "./translate.ts";
 import { leaveProfile, writeConfig } from "./write-config.ts";
 
-/** Writes the secrets, the config and then the hosts' files, so that an interruption loses no server. */
+/** Writes the secrets, then the config, then the hosts' files. In that order an interruption loses no server. */
 export async function applyPlan(plan: Plan): Promise<void> {
   // A host that loads the others' files needs its gateway before those files change.
   const hosts = changedHosts(plan).sort((a, b) => b.loads.length - a.loads.length);
@@ -37,9 +37,9 @@ export async function applyPlan(plan: Plan): Promise<void> {
         rewrite = rewriteHost(host, plan, journal);
       } catch (error) {
         plan.problems.push(fileProblem(error));
-        holdBack([host], () => "its host's file could not be rewritten");
-        const lenders = host.gateway ? [] : borrowedBy(host, plan).map(({ from }) => from);
-        holdBack(lenders, () => `${host.host.title} loads it too, and its file could not be rewritten`);
+        keepInHost([host], () => "its host's file could not be rewritten");
+        const loaded = host.gateway ? [] : borrowedBy(host, plan).map(({ from }) => from);
+        keepInHost(loaded, () => `${host.host.title} loads it too, and its file could not be rewritten`);
       }
       const stayed = planned.filter((move) => !host.moves.includes(move)).map(({ as }) => as);
       if (stayed.length > 0) leaveProfile(stayed, host.profile, plan, journal);
@@ -134,7 +134,7 @@ function resurvey(host: HostPlan, document: Document, plan: Plan): void {
   const entryIn = (survey: Survey, name: string): Entry | undefined =>
     survey.candidates.find(({ node }) => node.key === name)?.entry;
   Object.assign(host, { document, section: now.section, gateway: now.gateway, gatewayName: now.gatewayName });
-  holdBack([host], ({ node }) => {
+  keepInHost([host], ({ node }) => {
     const isSame = isDeepStrictEqual(entryIn(now, node.key), entryIn(host, node.key));
     return isSame ? undefined : "it was changed while the import ran";
   });

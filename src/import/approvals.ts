@@ -14,7 +14,10 @@ import { isUserLevel } from "./sources.ts";
 // A host approves a tool by its name, and `call` stands for every tool. So a tool with a rule is listed under a name
 // of its own, and the rule is written again for that name.
 
-/** Not `facade__read`: with it approved, the servers' read-only tools would no longer be asked about. */
+/**
+ * The gateway's tools that a host may run unasked. `facade__read` is left out, since approving it would stop the
+ * questions about the servers' read-only tools.
+ */
 const READ_ONLY_TOOLS = ["discover", "describe", RESULT_TOOL];
 
 /** New rules in a host, and the one that they replace. */
@@ -30,7 +33,8 @@ export interface RuleEdit {
 
 export function ruleEdits(host: HostPlan, plan: Plan): RuleEdit[] {
   if (host.moves.length === 0) return [];
-  // A rule that a project's server had may serve a namesake in another project too.
+  // The rule of a project's server is kept, since it may also be meant for a server of the same name in another
+  // project.
   const replaces = isUserLevel(host, plan.origin);
   const carried = host.moves
     .filter(({ entry }) => !entry.disabled)
@@ -47,7 +51,7 @@ export function ruleEdits(host: HostPlan, plan: Plan): RuleEdit[] {
       }),
     )
     .filter(({ tools }) => tools.length > 0);
-  // Where the rules are in a server's entry, nothing else tells that the host reads them.
+  // Some hosts keep their rules in a server's entry. An existing rule there is the only sign that this host reads them.
   const inEntry = carried.filter(({ place }) => !place.file && place.value === undefined).slice(0, 1);
   const places = [...host.allows, ...inEntry.map(({ place }) => place)];
   return [...carried, ...places.map((place): RuleEdit => ({ effect: "allow", place, tools: READ_ONLY_TOOLS }))];

@@ -47,7 +47,10 @@ export function keepsRulesOf(first: Entry, second: Entry): boolean {
   return RULE_KEYS.every((key) => (first[key] ?? []).every((glob) => isAmong(glob, second[key])));
 }
 
-/** A host's rule says `a_b` for a tool called `a.b`, and the trial adds that real name. */
+/**
+ * Compares globs as hosts spell them. A host's rule says `a_b` for a tool called `a.b`, and the trial adds the real
+ * name.
+ */
 function isAmong(glob: string, globs: string[] = []): boolean {
   const spelled = (text: string): string => text.replace(/[^\w*?-]/g, "_");
   return globs.some((other) => spelled(other) === spelled(glob));

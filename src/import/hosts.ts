@@ -2,16 +2,16 @@ import { join, parse } from "node:path";
 import type { JsonNode } from "../config/jsonc.ts";
 import type { Environment, Origin } from "../config/origin.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
+import * as forms from "./entry-forms.ts";
 import type { Values } from "./files/document.ts";
+import { applicationFolder, packagedFolders, portableFolder, userFolder, xdgFolder } from "./folders.ts";
 import { fromOmp, ompCredentialId, ompValue } from "./omp/entry.ts";
 import { hostsLoadedBy, isOmpInUse, ompFiles, ompRules } from "./omp/settings.ts";
-import { applicationFolder, packagedFolders, portableFolder, userFolder, xdgFolder } from "./places.ts";
 import { claudeCodeAllows, claudeCodeRules, claudeCodeVariables } from "./rules/claude-code.ts";
 import { codexRules, codexRunsUnasked } from "./rules/codex.ts";
 import { geminiAllows, geminiRules } from "./rules/gemini.ts";
 import * as readers from "./rules/readers.ts";
 import type { Rule, RulePlace } from "./rules/rule.ts";
-import * as shapes from "./shapes.ts";
 import { type Part, SYNTAX } from "./template.ts";
 
 /** All that differs from one host to the next. */
@@ -125,7 +125,7 @@ export const HOSTS: Host[] = [
     projectFiles: [".cursor/mcp.json"],
     ...EDITOR,
     canAsk: true,
-    toCommon: shapes.fromCursor,
+    toCommon: forms.fromCursor,
     folder: ({ userHome }) => userHome,
     rules: readers.cursorRules,
     allows: readers.cursorAllows,
@@ -140,7 +140,7 @@ export const HOSTS: Host[] = [
     projectFiles: [".vscode/mcp.json"],
     ...EDITOR,
     expandsTilde: true,
-    toCommon: shapes.fromVsCode,
+    toCommon: forms.fromVsCode,
     canAsk: true,
     fromCommon: typed,
     rules: readers.vsCodeRules,
@@ -158,7 +158,7 @@ export const HOSTS: Host[] = [
     passesEnvironment: false,
     canAsk: true,
     timeout: ["tool_timeout_sec", 1000, 120_000],
-    toCommon: shapes.fromCodex,
+    toCommon: forms.fromCodex,
     rules: codexRules,
     trustsReadOnly: true,
     runsUnasked: codexRunsUnasked,
@@ -200,7 +200,7 @@ export const HOSTS: Host[] = [
     variables: SYNTAX.none,
     passesEnvironment: true,
     timeout: ["timeout", 1000, 60_000],
-    toCommon: shapes.fromZed,
+    toCommon: forms.fromZed,
     rules: readers.zedRules,
     allows: readers.zedAllows,
   },
@@ -215,8 +215,8 @@ export const HOSTS: Host[] = [
     reference: (name) => `{env:${name}}`,
     passesEnvironment: true,
     timeout: ["timeout", 1, 60_000],
-    toCommon: shapes.fromOpenCode,
-    fromCommon: shapes.toOpenCode,
+    toCommon: forms.fromOpenCode,
+    fromCommon: forms.toOpenCode,
     rules: readers.openCodeRules,
     allows: readers.openCodeAllows,
   },

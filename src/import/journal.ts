@@ -46,7 +46,7 @@ const addition = z.object({
   from: z.optional(z.string()),
 });
 
-/** It is taken back with the profile that is its `owner`, or else with the last import into its config. */
+/** `--undo` removes it with the profile that is its `owner`, or else with the last import into its config. */
 const profileSetting = z.object({ ...setting.shape, config: z.string(), owner: z.optional(z.string()) });
 
 const journal = z.object({
@@ -105,7 +105,10 @@ export function valueFingerprint(value: unknown): string {
   return fingerprint(JSON.stringify(value) ?? "");
 }
 
-/** Of an entry of the config. What our own commands write later is no edit of the entry itself. */
+/**
+ * The fingerprint of an entry of the config. It leaves out the keys that our own commands write later, which are no
+ * edit by the user.
+ */
 export function entryFingerprint(entry: unknown): string {
   const ours = ["profiles", "pin", "share", "maxConcurrent", "idleStopMs"].map((key) => [key, undefined]);
   return valueFingerprint(entry && { ...entry, ...Object.fromEntries(ours) });

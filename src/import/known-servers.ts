@@ -5,7 +5,7 @@ export interface KnownServer extends Pick<Settings, "maxConcurrent" | "idleStopM
   share: "window" | "project" | "user";
   /** The version that was read. */
   read: string;
-  /** In words that follow "it". */
+  /** Why it is shared in this way. It is shown after the word "it". */
   reason: string;
   /** The variable that must hold an absolute path, or the server keeps its data inside its own package. */
   dataPath?: string;

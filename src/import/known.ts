@@ -47,7 +47,10 @@ export function dataInPackage(upstream: UpstreamConfig, env: Record<string, stri
   return `it keeps its data inside its own package, until ${name} in its "env" is an absolute path`;
 }
 
-/** In the neutral folder such a path would name another file. Taking too much for one only costs some sharing. */
+/**
+ * Whether the entry has a relative path, which would name another file in the neutral folder. A false alarm only means
+ * less sharing.
+ */
 function hasRelativePath({ args = [], env = {}, cwd }: StdioConfig, { dataPath }: KnownServer): boolean {
   const options = args.map((word, at) => (/^-.*=/.test(word) ? word.split(/=(.*)/s) : [args[at - 1] ?? "", word]));
   const values = [...options, ...Object.entries(env).filter(([name]) => name !== dataPath)];

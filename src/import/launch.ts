@@ -1,9 +1,9 @@
 import { maybeSecret } from "../config/credentials.ts";
 import { isInSafeBase } from "../config/environment.ts";
 import { absolutePath, type Environment, expandHome, makeOrigin, type Origin } from "../config/origin.ts";
+import { asValues } from "./entry-forms.ts";
 import type { Values } from "./files/document.ts";
 import type { Host } from "./hosts.ts";
-import { asValues } from "./shapes.ts";
 import { type Part, partsOf } from "./template.ts";
 
 /** How a host starts the gateway. */

@@ -77,8 +77,8 @@ export function makePlan(options: PlanOptions, origin: Origin): Plan {
   });
   const plan = { ...context, hosts, journal, existing, tunings: new Map(), problems };
   nameMoves(plan);
-  // With no reason given, this holds back only the servers of a host that would move nothing but disabled ones.
-  holdBack(hosts, () => undefined);
+  // With no reason given, this only keeps the servers of a host that would move nothing but disabled ones.
+  keepInHost(hosts, () => undefined);
   return plan;
 }
 
@@ -113,7 +113,10 @@ function nameMoves(plan: Plan): void {
   }
 }
 
-/** An entry's rules may go to the profiles that it is in only if an import wrote them, and every gateway has a profile. */
+/**
+ * Whether a server can share an existing entry. If it lacks some of that entry's rules, they must move to the profiles,
+ * which is safe only if an import wrote them and every gateway has a profile.
+ */
 function canJoin(entry: Entry, name: string, { existing, config, journal, hosts }: Plan): boolean {
   const other = existing.get(name);
   if (!other || keepsRulesOf(other, entry)) return true;
@@ -126,7 +129,7 @@ function canJoin(entry: Entry, name: string, { existing, config, journal, hosts 
 }
 
 /** Takes a server out of the moves, and leaves it in its host, if `reasonFor` gives a reason. */
-export function holdBack(hosts: HostPlan[], reasonFor: (move: Move) => string | undefined): void {
+export function keepInHost(hosts: HostPlan[], reasonFor: (move: Move) => string | undefined): void {
   for (const host of hosts) {
     const hold = (reasonOf: (move: Move) => string | undefined): void => {
       host.moves = host.moves.filter((move) => {

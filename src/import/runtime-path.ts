@@ -6,7 +6,10 @@ import { isSameFile } from "./sources.ts";
 /** Folders that npx, its kin and fnm put on the PATH of one command or shell. */
 const TEMPORARY_FOLDER = /[\\/](_npx|dlx|bunx-[^\\/]*)[\\/]|node-gyp-bin|fnm_multishells/;
 
-/** Prefers a link on the PATH, such as Homebrew's, since an upgrade keeps the link and removes its target. */
+/**
+ * The path of the running Node or Bun. A link on the PATH, such as Homebrew's, is preferred, since an upgrade keeps the
+ * link and removes its target.
+ */
 export function runtimePath(origin: Origin): string {
   const { env } = origin;
   const search = { path: env.PATH ?? "", pathExt: env.PATHEXT, all: true, nothrow: true } as const;
@@ -16,7 +19,7 @@ export function runtimePath(origin: Origin): string {
   );
 }
 
-/** This shell's PATH, without what is on it only for now. */
+/** This shell's PATH, without the folders that a package runner or version manager has added for this command. */
 export function searchPath(origin: Origin): string {
   const folders = (origin.env.PATH ?? "")
     .split(delimiter)

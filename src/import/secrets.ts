@@ -65,7 +65,7 @@ function secretsOf(written: Upstream): string[] {
   const found = [...secretsInText("command" in upstream ? upstream.command : ""), ...secretsInUpstream(upstream)];
   // A short password in a URL comes with its `:` and `@`, and is left to `findPassword`.
   const secrets = found.filter((secret) => secret && !/^:.*@$/.test(secret));
-  // Whoever fills a token in will not write its scheme before it.
+  // A user who sets the secret later will give the token alone, so `Bearer` and the like stay in the config.
   return secrets.filter((secret) => !secrets.includes(/^(?:Bearer|Basic|Token) +(.+)/i.exec(secret)?.[1] ?? ""));
 }
 

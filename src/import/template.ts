@@ -19,7 +19,7 @@ export const SYNTAX = {
   facade: COMMAND_OR_REFERENCE,
 };
 
-/** Expands to nothing. It keeps a `~` from being first, where the gateway would expand it. */
+/** A reference that expands to nothing. It is put before a leading `~`, which the gateway would otherwise expand. */
 export const EMPTY_REFERENCE = { name: "MCP_FACADE_UNSET", fallback: [] };
 
 /** Why a server cannot be moved as it is. The message never quotes a value. */

@@ -4,9 +4,9 @@ import { type JsonNode, parseJsonc, plainValue } from "../config/jsonc.ts";
 import type { Environment } from "../config/origin.ts";
 import type { Settings } from "../config/schema.ts";
 import type { HttpConfig, StdioConfig } from "../config/types.ts";
+import { asValues } from "./entry-forms.ts";
 import type { Values } from "./files/document.ts";
 import type { Host } from "./hosts.ts";
-import { asValues } from "./shapes.ts";
 import { CannotMoveError, EMPTY_REFERENCE, mapStrings, type Part, partsOf, render } from "./template.ts";
 
 /** An entry of the gateway's config. */

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { Origin } from "../config/origin.ts";
 import { fingerprint } from "../text/fingerprint.ts";
+import { cleanUpConfigs } from "./clean-up.ts";
 import {
   type Change,
   childrenAt,
@@ -29,7 +30,6 @@ import {
   writeJournal,
 } from "./journal.ts";
 import { fileProblem } from "./sources.ts";
-import { tidyConfigs } from "./tidy.ts";
 
 export interface Undone {
   /** What was not undone because the user has changed it since. */
@@ -59,7 +59,7 @@ export function undo(isChosen: (rewrite: Rewrite) => boolean, origin: Origin): P
       }
     }
     for (const rewrite of undone) noteConsequences(rewrite, journal, notes);
-    await tidyConfigs(journal, undone, notes, origin);
+    await cleanUpConfigs(journal, undone, notes, origin);
     return { notes: [...notes], problems };
   });
 }

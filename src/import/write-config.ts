@@ -26,7 +26,7 @@ export function writeConfig(plan: Plan, journal: Journal): void {
   );
   const addSetting = ({ owner, ...setting }: ProfileSetting): void => {
     for (const added of editor.add(setting)) {
-      // These hold the settings of several profiles.
+      // These containers hold the settings of several profiles, so no single profile owns them.
       const isCommon = added.item === undefined && /^\$?profiles$/.test(added.path.at(-1) ?? "");
       journal.profileSettings.push({ ...added, config: file, owner: isCommon ? undefined : owner });
     }

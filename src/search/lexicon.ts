@@ -16,13 +16,16 @@ const encoded = memoize((key) => {
   const bytes = Buffer.from(key);
   return { bytes, hash: hashOf(bytes, 0, bytes.length) };
 });
-/** A search asks every server for one key in a row. */
+/** The last key is kept encoded, since a search looks one key up in every server's table in turn. */
 let last = { key: "", ...encoded("") };
 
 /** A hash table from words to their postings, which is searched in the bytes that are stored. */
 export class Lexicon {
   readonly keys: ByteList;
-  /** Each is zero, or the number of a key plus one above some bits of its hash, which rule out most other keys. */
+  /**
+   * A slot is zero if it is empty. Otherwise it has the key's number plus one, and below that a few bits of its hash,
+   * which rule out most other keys.
+   */
   private readonly slots: Uint32Array;
   private readonly starts: Uint32Array;
   private readonly postings: Uint32Array;

@@ -5,7 +5,7 @@ import { postingsAnywhere } from "./tool-index.ts";
 import { CERTAINTY } from "./weights.ts";
 import { stemOf } from "./words.ts";
 
-// Each costs a pass over the catalogs' words, and a text with more of them is not a mistyped request.
+// Each unknown word costs a pass over the catalogs' words, and a text with more of them is no mistyped request.
 const MAX_UNKNOWN_WORDS = 8;
 
 /**

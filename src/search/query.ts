@@ -135,7 +135,7 @@ function addCompounds(terms: Term[], isKnown: (stem: string) => boolean): void {
   }
 }
 
-/** The first of each term that can match anything. */
+/** Drops repeated terms, and those that can match nothing. */
 function distinct(terms: Term[]): Term[] {
   const firsts = new Map<string, Term>();
   for (const term of terms) {

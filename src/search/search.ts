@@ -36,7 +36,7 @@ export interface Found {
 
 // Only so many of the best matches are reranked; the others keep their order behind them.
 const SHORTLIST = 40;
-// Enough to be a match, and too little to outrank one on words.
+// The score for containing the query as text. It makes a tool a match, but ranks it below every match on words.
 const CONTAINS_QUERY = 0.01;
 
 const stemsIn = memoize((text) => wordsOf(`${text} ${splitCamelCase(text)}`).map(stemOf));

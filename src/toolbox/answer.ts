@@ -3,7 +3,7 @@ import type { ToolContext, ToolOutput } from "../tools/tool.ts";
 import { realOrSame } from "./folders.ts";
 import { isWithin } from "./omc/confine.ts";
 
-/** Hosts show a model only the data where there is some, so the data must say all that the text does. */
+/** If a result has structured content, hosts show the model only that, so `data` must say all that `text` does. */
 export interface Answer {
   text: string;
   data?: object;
@@ -35,7 +35,7 @@ export function pageOf<Item>(items: Item[], { offset, limit }: Paging): Item[] {
   return items.slice(offset, offset + limit);
 }
 
-/** Says how to go on, if any of the lists that the answer shows a page of has more. */
+/** Adds the offset of the next page, if any of these lists goes on past this one. */
 export function paged(answer: Answer, { offset, limit }: Paging, ...lists: { length: number }[]): Answer {
   const nextOffset = offset + limit;
   if (lists.every(({ length }) => length <= nextOffset)) return answer;

@@ -20,7 +20,10 @@ export function realOrSame(path: string): string {
   return existsSync(path) ? realpathSync.native(path) : path;
 }
 
-/** `folder` and those above it, short of the home and the disk's root, which a stray `.git` must not make a project. */
+/**
+ * `folder` and the folders above it, except the home folder and the disk's root, which a stray `.git` must not turn
+ * into a project.
+ */
 export function projectAncestors(folder: string, { userHome }: ToolOrigin): string[] {
   const home = realOrSame(userHome);
   const found: string[] = [];

@@ -52,7 +52,10 @@ async function checkSelect(expression: string): Promise<void> {
   }
 }
 
-/** What is picked is JSON. Any other text says why nothing was, and must not go down a pipe. */
+/**
+ * The reason why `--select` picked nothing, if so. What it picks is JSON, so any other text is such a reason, and must
+ * stay out of a pipe.
+ */
 function missOf(selected: Json): string | undefined {
   const [text = ""] = textsOf(selected);
   return isErrorResult(selected) || Json.fromText(text) ? undefined : text;

@@ -34,7 +34,7 @@ export const command: Command = {
       else printLines(textsOf(await discover(gateway, Json.of(search))).join("\n"));
       const { upstreams } = gateway;
       const absent = upstreams.filter((server) => !searchableOf(gateway, server));
-      // They stop with this command, so asking again would only start them over.
+      // The slow servers stop when this command ends, so running it again would only start them over.
       if (absent.some((server) => !server.failure)) note('"mcp-facade refresh" waits for the servers that are slow.');
       return absent.length === upstreams.length && absent.length + gateway.config.broken.length > 0 ? 1 : 0;
     });

@@ -22,11 +22,11 @@ export const command: Command = {
   async run(input) {
     const { options, json, origin } = input;
     let examination = await examine(input);
-    const mends = examination.findings.flatMap(({ repair }) => repair ?? []);
-    const repairs = [...examination.improvements, ...mends];
+    const fixes = examination.findings.flatMap(({ repair }) => repair ?? []);
+    const repairs = [...examination.improvements, ...fixes];
     if (!json) printExamination(examination, origin);
     if (!json && options.fix && repairs.length > 0) printPlan(repairs, origin);
-    else if (!json) printOffer(examination, mends.length);
+    else if (!json) printOffer(examination, fixes.length);
     const applied = options.fix === true && repairs.length > 0 && (await isAgreed(input));
     if (applied) {
       for (const repair of repairs) await repair.apply().catch((error) => origin.warn(fileProblem(error)));
@@ -60,9 +60,9 @@ function printExamination({ hosts, findings, notes }: Examination, origin: Origi
   );
 }
 
-function printOffer({ findings, improvements }: Examination, mends: number): void {
-  if (mends > 0)
-    print(`"mcp-facade doctor --fix" can repair ${mends < findings.length ? `${mends} of them` : "that"}.`);
+function printOffer({ findings, improvements }: Examination, fixes: number): void {
+  if (fixes > 0)
+    print(`"mcp-facade doctor --fix" can repair ${fixes < findings.length ? `${fixes} of them` : "that"}.`);
   if (improvements.length > 0)
     print(
       `"mcp-facade doctor --fix" can set up sharing between windows for ${counted(improvements.length, "server")}.`,

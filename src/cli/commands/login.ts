@@ -37,7 +37,7 @@ export const command: Command = {
   },
 };
 
-/** Shows that the server takes the token. Another account may also have other tools. */
+/** Fetches the catalog, which shows that the server accepts the token. Another account may also have other tools. */
 function fetchCatalog(config: Config, origin: Origin): Promise<{ tools: number } | { error: string }> {
   return withGateway(config, origin, async ({ servers }) => {
     const server = servers[0] as Server;

@@ -14,7 +14,7 @@ import { removeLogin, removeRules, removeSecrets } from "./remove/leftovers.ts";
 interface Removal {
   name: string;
   file: string;
-  /** These three say what went with it. */
+  /** The secrets, the login and the rules that were removed with it. */
   secrets: string[];
   login: boolean;
   rules: string[];

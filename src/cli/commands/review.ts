@@ -1,5 +1,5 @@
 import { type Command, USER_OPTION } from "../command.ts";
-import { lookAtTools, review, YES_OPTION } from "../review.ts";
+import { fetchTools, review, YES_OPTION } from "../review.ts";
 import { SELECTION_OPTIONS, withNamed } from "../selection.ts";
 import { print, printJson } from "../terminal/output.ts";
 
@@ -13,7 +13,7 @@ export const command: Command = {
   arity: [0, Number.POSITIVE_INFINITY],
   run: (input) =>
     withNamed(input, async (gateway) => {
-      const allAnswered = await lookAtTools(gateway);
+      const allAnswered = await fetchTools(gateway);
       const servers = await review(gateway, input);
       if (input.json) printJson({ servers });
       else if (servers.length === 0) print(allAnswered ? "Nothing has changed." : "No change has been seen.");

@@ -3,7 +3,7 @@ import type { ServerConfig } from "../../config/types.ts";
 import type { Command } from "../command.ts";
 import { changePins } from "../pins/change.ts";
 import { preparePin } from "../pins/prepare.ts";
-import { lookAtTools, review, YES_OPTION } from "../review.ts";
+import { fetchTools, review, YES_OPTION } from "../review.ts";
 import { withGateway } from "../with-gateway.ts";
 
 export const command: Command = {
@@ -21,9 +21,9 @@ export const command: Command = {
       choose: (server) => nextPin(server, input.origin),
       async moved(before, after) {
         // The old version may never have been asked, and then there would be nothing to compare with.
-        await withGateway(before, input.origin, lookAtTools);
+        await withGateway(before, input.origin, fetchTools);
         const [reviewed] = await withGateway(after, input.origin, async (gateway) => {
-          await lookAtTools(gateway);
+          await fetchTools(gateway);
           return review(gateway, input);
         });
         return { accepted: true, changes: [], ...reviewed };

@@ -60,7 +60,10 @@ export function knownFiles(explicit: string | undefined, origin: Origin): string
   return [...new Set(files)].filter((file) => existsSync(file));
 }
 
-/** It goes by the files' text, so that one with a mistake keeps its secrets, as does an entry in a comment. */
+/**
+ * The secrets that any known file refers to. It searches the text, so a file with a mistake or an entry in a comment
+ * keeps its secrets.
+ */
 export function secretsInUse(explicit: string | undefined, origin: Origin): string[] {
   return knownFiles(explicit, origin).flatMap((file) => secretNamesIn(readFileSync(file, "utf8")));
 }

@@ -41,7 +41,10 @@ export async function preparePin(server: ServerConfig, origin: Origin, wanted?: 
   }
 }
 
-/** Given no version, npx prefers what is installed, and the registry's package of that name may be a stranger's. */
+/**
+ * Why not to pin, if the package is installed locally. With no version npx prefers that copy, and the registry's
+ * package of the same name may be someone else's.
+ */
 function localCopy({ runner, name, range, bin, env }: Package, cwd: string): string | undefined {
   if (range || runner === "pnpm dlx") return undefined;
   const inProject = foldersUp(cwd).flatMap((folder) =>

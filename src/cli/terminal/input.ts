@@ -4,7 +4,10 @@ import { buffer } from "node:stream/consumers";
 import { ReadStream } from "node:tty";
 import { printable } from "../../text/terminal.ts";
 
-/** A real signal could arrive after Ctrl+C had passed for an empty answer. */
+/**
+ * The exit status for Ctrl+C. The process exits directly, since a signal could arrive after the key had been taken for
+ * an empty answer.
+ */
 const INTERRUPTED = 130;
 const PASTE_START = "\x1b[200~";
 const PASTE_END = "\x1b[201~";

@@ -92,7 +92,7 @@ export async function askLine(question: string, cancellation?: Cancellation): Pr
   lines.once("SIGINT", () => {
     // While it edits a line, the terminal sends no signal itself.
     lines.close();
-    // A real signal would reach the listeners only after this had passed for a no.
+    // A real signal would reach the listeners only after the closed prompt had been taken for a no.
     if (!process.emit("SIGINT", "SIGINT")) process.kill(process.pid, "SIGINT");
   });
   lines.question(`${printable(question)} `, (line) => {
@@ -106,7 +106,7 @@ export async function askLine(question: string, cancellation?: Cancellation): Pr
   return answer;
 }
 
-/** Only a yes is a yes: so with no terminal, the answer is no. */
+/** Anything but "y" or "yes" counts as no, and so does having no terminal. */
 export async function askYesNo(question: string, cancellation?: Cancellation): Promise<boolean> {
   return /^y(es)?$/i.test((await askLine(`${question} [y/N]`, cancellation))?.trim() ?? "");
 }

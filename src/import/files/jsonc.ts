@@ -31,7 +31,7 @@ function edit(text: string, section: string[], edits: EntryEdit[]): string {
 
 /** The text of the value at a path, and all that comes before and after it. */
 function cut(text: string, path: string[]): [before: string, value: string, after: string] | undefined {
-  // A space for the BOM, so that offsets hold.
+  // The BOM is replaced by a space, so that offsets stay the same.
   let node = parseTree(text.replace(/^\uFEFF/, " "), [], { allowTrailingComma: true });
   for (const key of path) node = node && childOf(node, key);
   if (!node) return undefined;

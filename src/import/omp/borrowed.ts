@@ -1,7 +1,7 @@
 import type { JsonNode } from "../../config/jsonc.ts";
 import { childrenAt } from "../files/document.ts";
 import { onlyOf, profileOf } from "../gateway-options.ts";
-import { type HostPlan, holdBack, type Plan } from "../plan.ts";
+import { type HostPlan, keepInHost, type Plan } from "../plan.ts";
 import { entriesOf, isUserLevel } from "../sources.ts";
 import { isBuiltIn } from "./settings.ts";
 
@@ -22,7 +22,7 @@ export function borrowedBy(omp: HostPlan, plan: Plan): Borrowed[] {
     ...childrenAt(root, "disabledServers").map(({ text }) => text),
   ]);
   const borrowed: Borrowed[] = [];
-  for (const from of lendersOf(omp, plan)) {
+  for (const from of loadedHosts(omp, plan)) {
     const nodes = entriesOf(from.host, from.document.root);
     const earlier = movedEarlier(from, plan);
     const moved = [
@@ -31,7 +31,7 @@ export function borrowedBy(omp: HostPlan, plan: Plan): Borrowed[] {
       ...(omp.gateway && profileOf(omp.gateway.entry) ? [] : earlier),
     ];
     const names = moved.filter(({ name }) => !seen.has(name)).map(({ as }) => as);
-    // Its own entry will hide the gateway that it has used so far.
+    // Until now omp has used this host's gateway, which omp's own new entry will hide.
     if (!omp.gateway && from.gateway && !seen.has(from.gateway.name)) names.push(...servedBy(from, plan));
     for (const as of names) if (!borrowed.some((each) => each.as === as)) borrowed.push({ as, from });
     for (const name of [...nodes.map(({ key }) => key), ...earlier.map(({ name }) => name)]) seen.add(name);
@@ -39,10 +39,13 @@ export function borrowedBy(omp: HostPlan, plan: Plan): Borrowed[] {
   return borrowed.filter(({ as, from }) => from.moves.some((move) => move.as === as) || plan.existing.has(as));
 }
 
-/** Leaves an entry in omp if omp would otherwise start the namesake that stays in another host's file. */
+/**
+ * Leaves an entry in omp if moving it would make omp start the entry of the same name that stays in another host's
+ * file.
+ */
 export function keepHidingEntries(plan: Plan): void {
   for (const host of plan.hosts) {
-    holdBack([host], ({ node }) => {
+    keepInHost([host], ({ node }) => {
       const hidden = hiddenBy(host, node.key, plan);
       return hidden && `it hides the entry of the same name in ${hidden.file}, which omp would load in its place`;
     });
@@ -50,14 +53,14 @@ export function keepHidingEntries(plan: Plan): void {
 }
 
 function hiddenBy(omp: HostPlan, name: string, plan: Plan): JsonNode | undefined {
-  return lendersOf(omp, plan)
+  return loadedHosts(omp, plan)
     .flatMap(({ host, document, moves }) =>
       entriesOf(host, document.root).filter(({ key }) => !moves.some(({ node }) => node.key === key)),
     )
     .find(({ key }) => key === name);
 }
 
-function lendersOf({ loads }: HostPlan, { hosts, origin }: Plan): HostPlan[] {
+function loadedHosts({ loads }: HostPlan, { hosts, origin }: Plan): HostPlan[] {
   return loads.flatMap((id) => hosts.filter((each) => each.host.id === id && isUserLevel(each, origin)));
 }
 

@@ -1,8 +1,8 @@
 import { maybeSecret } from "../../config/credentials.ts";
 import { DEFAULT_SETTINGS } from "../../config/load.ts";
 import type { Environment } from "../../config/origin.ts";
+import { asValues } from "../entry-forms.ts";
 import type { Values } from "../files/document.ts";
-import { asValues } from "../shapes.ts";
 import { commandPart, type Part } from "../template.ts";
 
 /** The longest time-out that the config takes. */
@@ -28,7 +28,8 @@ export function ompValue(text: string, key: string, env: Environment): Part[] | 
   if (!/^[A-Za-z_]\w*$/.test(text)) return undefined;
   if (Object.hasOwn(env, text) && env[text]) return [{ name: text }];
   if (text !== key && !/^[A-Z]+(_[A-Z\d]+)+$/.test(text)) return undefined;
-  // It may be set where omp runs. A credential must not fall back to its own name.
+  // The variable may be set where omp runs. If it is not, omp uses the name itself, but a credential must not get that
+  // default.
   return [maybeSecret(key, "") || maybeSecret(text, "") ? { name: text } : { name: text, fallback: [text] }];
 }
 

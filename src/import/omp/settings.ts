@@ -4,12 +4,12 @@ import { parse } from "yaml";
 import type { JsonNode } from "../../config/jsonc.ts";
 import { FACADE } from "../../config/layout.ts";
 import type { Origin } from "../../config/origin.ts";
+import { asValues } from "../entry-forms.ts";
 import { childrenAt } from "../files/document.ts";
-import { userFolder } from "../places.ts";
+import { userFolder } from "../folders.ts";
 import { type Mention, mentionsIn } from "../rules/mentions.ts";
 import { keepAll, keepIf, type Rule } from "../rules/rule.ts";
 import { pathsIn } from "../rules/settings-files.ts";
-import { asValues } from "../shapes.ts";
 
 /** The hosts whose user-level servers omp loads too, by omp's names for them. Of two namesakes the earlier wins. */
 const PROVIDERS = {

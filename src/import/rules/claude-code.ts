@@ -3,7 +3,7 @@ import { globMatcher } from "../../config/glob.ts";
 import { type JsonNode, member } from "../../config/jsonc.ts";
 import type { Origin } from "../../config/origin.ts";
 import { childrenAt } from "../files/document.ts";
-import { managedFolder, userFolder } from "../places.ts";
+import { managedFolder, userFolder } from "../folders.ts";
 import { bareName, DOUBLE_UNDERSCORE, filesAt, mentionsIn, mentionsUnder } from "./mentions.ts";
 import {
   ALLOW_LIST,

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { type JsonNode, member } from "../../config/jsonc.ts";
 import { absolutePath, type Origin } from "../../config/origin.ts";
 import { childrenAt } from "../files/document.ts";
-import { managedFolder } from "../places.ts";
+import { managedFolder } from "../folders.ts";
 import { mentionsIn, mentionsUnder, prefixed } from "./mentions.ts";
 import { ALLOW_LIST, keepAll, keepNamed, permissionRule, placeOf, type Rule, type RulePlace } from "./rule.ts";
 import { parseFiles, parseTomlAt, pathsIn } from "./settings-files.ts";
@@ -42,7 +42,7 @@ export function geminiRules(root: JsonNode, projects: string[], origin: Origin):
   const settingsRules = (settings: JsonNode): Rule[] => [
     ...childrenAt(settings, "mcp", "allowed").map((name) => keepAll(name, ALLOW_LIST)),
     ...childrenAt(settings, "mcp", "excluded").map((name) => keepNamed(name, name.text, "it is excluded here")),
-    // A bare name in this list may be any server's tool, and the gateway can refuse that as well.
+    // A bare name in this list may mean a tool of any server, so it is carried over as a `deny` for each.
     ...childrenAt(settings, "tools", "exclude")
       .filter(
         ({ text }) => /^[\w.-]+$/.test(text) && !/^(mcp_|run_shell_command$|web_fetch$|google_web_search$)/.test(text),

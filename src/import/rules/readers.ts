@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import { type JsonNode, member } from "../../config/jsonc.ts";
 import type { Origin } from "../../config/origin.ts";
 import { childrenAt, nodeAt } from "../files/document.ts";
-import { managedFolder } from "../places.ts";
+import { managedFolder } from "../folders.ts";
 import { bareName, DOUBLE_UNDERSCORE, type Mention, mentionsIn } from "./mentions.ts";
 import {
   keepAll,

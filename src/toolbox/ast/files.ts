@@ -121,7 +121,7 @@ function wordsOf(pattern: string): RegExp[] {
   return [...new Set(words)].map((word) => new RegExp(word, "i"));
 }
 
-/** One character for each byte. Throws for a file that ast-grep would pass over or choke on. */
+/** Reads a file as one character for each byte. Throws if ast-grep would skip it or run out of memory on it. */
 function readSource(file: string): string {
   const bytes = readBytes(file);
   const size = bytes.length;
@@ -133,7 +133,7 @@ function readSource(file: string): string {
   return source;
 }
 
-/** Valid until the next call. Most files fit in one buffer, which spares asking for their size. */
+/** Reads a file into a buffer that the next call reuses. Most files fit in it, which saves asking for their size. */
 function readBytes(file: string): Buffer {
   const handle = openSync(file, "r");
   try {
@@ -149,7 +149,7 @@ function readBytes(file: string): Buffer {
   }
 }
 
-/** Punctuation stands for the number of possible matches, so that one long string does not count. */
+/** Punctuation is counted as an estimate of the possible matches, so a line with one long string is not minified. */
 function isMinified(line: string): boolean {
   if (line.length < LONG_LINE_BYTES) return false;
   const enough = Math.ceil(MAX_LINE_COST / line.length);

@@ -1,18 +1,18 @@
 import { asBytes, asText } from "./bytes.ts";
-import { codeBefore, headAtEnd } from "./outline.ts";
 import type { Match, Rule } from "./rule.ts";
+import { codeBefore, headAtEnd } from "./scan.ts";
 import { variablesIn } from "./template.ts";
 
 const TOKEN = /[\w\x80-\xff]+|[^\s,;\u0100]/g;
 const STRING = /"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`/g;
 /** How far from a match its neighbours are looked for. */
-const REACH = 1000;
+const CONTEXT_CHARS = 1000;
 
 /** Why a match must be skipped: replacing it would do harm that no syntax check can see. */
-export function hazardOf(match: Match, source: string, rule: Rule): string | undefined {
+export function reasonToSkip(match: Match, source: string, rule: Rule): string | undefined {
   const lost = lossIn(match, source, asBytes(rule.pattern));
   if (lost) return `it would lose ${lost}, which the pattern lacks`;
-  const after = source.slice(match.end, match.end + REACH);
+  const after = source.slice(match.end, match.end + CONTEXT_CHARS);
   if (hidesCode(after, rule)) return "the replacement's comment would hide the rest of the line";
   const isDeletion = rule.template.every((piece) => typeof piece === "string" && piece.trim() === "");
   if (!isDeletion || rule.language.closesBodies || /^\s*;/.test(after)) return undefined;
@@ -20,7 +20,10 @@ export function hazardOf(match: Match, source: string, rule: Rule): string | und
   return keyword && `the next statement would become the body of its "${keyword}"`;
 }
 
-/** ast-grep passes over an `async`, an `else` or a comment that the pattern lacks. Those must not vanish. */
+/**
+ * Names what a replacement would lose. ast-grep also matches code that has an `async`, an `else` or a comment which the
+ * pattern lacks.
+ */
 function lossIn(match: Match, source: string, pattern: string): string | undefined {
   // Most matches are written just as the pattern is.
   const filled = pattern.replace(/\$+([A-Z_]\w*)/g, (_, name: string) => {

@@ -31,7 +31,10 @@ export interface Language {
   misreadCallee?: string;
 }
 
-/** Where a keyword cannot stand, a grammar takes it for a name: `return -1` would be a subtraction. */
+/**
+ * Keeps statements out of a frame for values, where the grammar would take a keyword for a name and read `return -1` as
+ * a subtraction.
+ */
 const NO_STATEMENT =
   /^(?!(return|break|continue|fallthrough|goto|throw|yield|if|for|foreach|while|switch|using|lock|defer|go|import)\b)/;
 const MEMBER = /^(\[|(public|private|protected|internal|override|virtual|abstract|static|async|void)\b)/;

@@ -5,9 +5,9 @@ import { astGrepFiles, fileOf, type Job, type Run, type Span } from "./ast-grep.
 import type { FileSet } from "./files.ts";
 import type { LanguageName } from "./languages.ts";
 import type { Filter } from "./relations.ts";
-import { type Remedies, type Rewrite, rewrite } from "./rewrite.ts";
+import { type Fixes, type Rewrite, rewrite } from "./rewrite.ts";
 import type { Match, Reported, Rule } from "./rule.ts";
-import { type Doubt, doubtAbout } from "./slots.ts";
+import { checkFor, type SlotCheck } from "./slots.ts";
 import { parseAll, type Syntax } from "./syntax.ts";
 
 /** What would become of one file. */
@@ -23,14 +23,14 @@ interface Draft {
   file: string;
   original: Buffer;
   matches: Match[];
-  remedies: Remedies;
+  fixes: Fixes;
   /** The original's syntax, once it is needed. */
   before?: Syntax | undefined;
   rewrite?: Rewrite;
   breaks?: boolean;
   /** The first result, if that one broke the syntax. */
   broken?: Rewrite;
-  doubts: Doubt[];
+  checks: SlotCheck[];
 }
 
 /** Works out the new content of every file that matches, and writes to none. */
@@ -56,27 +56,27 @@ export async function planRewrites(
     matches.some(({ start, end }) => original.subarray(start, end).includes("\n"));
   if (rule.language.indented?.except) await parseOriginals(drafts.filter(spansLines));
 
-  // Each round brackets a slot or leaves a match in every file that goes on to the next, so the rounds end.
+  // A file goes on to the next round only after it has gained brackets or given up a match, so the loop ends.
   for (let open = drafts; open.length > 0; ) {
-    await inSlices(open.values(), job.context.signal, (draft) => redraft(draft, rule));
-    // One call in place of another parses wherever the first did, so one file stands for all.
+    await inSlices(open.values(), job.context.signal, (draft) => rewriteDraft(draft, rule));
+    // A plain call parses wherever the call that it replaces did, so checking one file is enough.
     const checked = rule.isCallToCall ? open.filter((draft) => draft.rewrite?.count).slice(0, 1) : open;
     const parsed = await parseAll(
       job,
       language,
-      checked.map(({ rewrite, doubts }) => ({ bytes: (rewrite as Rewrite).result, doubts })),
+      checked.map(({ rewrite, checks }) => ({ bytes: (rewrite as Rewrite).result, checks })),
     );
     await parseOriginals(checked.filter((_, index) => parsed[index]?.faults));
     open = checked.filter((draft, index) => {
       const { faults, nodes } = parsed[index] as Syntax;
       draft.breaks = faults > (draft.before?.faults ?? 0);
-      if (draft.breaks && draft.remedies.size === 0) draft.broken = draft.rewrite as Rewrite;
-      return applyRemedies(draft, nodes);
+      if (draft.breaks && draft.fixes.size === 0) draft.broken = draft.rewrite as Rewrite;
+      return applyFixes(draft, nodes);
     });
   }
-  return drafts.map(({ file, original, rewrite, breaks = false, broken, remedies }) => {
-    // Brackets did not mend the syntax, so the fault is in the replacement itself.
-    const failed = [...remedies.values()].includes("leave") ? broken : undefined;
+  return drafts.map(({ file, original, rewrite, breaks = false, broken, fixes }) => {
+    // Brackets did not repair the syntax, so the fault is in the replacement itself.
+    const failed = [...fixes.values()].includes("leave") ? broken : undefined;
     const [path, shown] = [join(set.root, file), set.shown(file)];
     return { ...(failed ?? (rewrite as Rewrite)), path, shown, original, breaks: breaks || failed !== undefined };
   });
@@ -90,7 +90,7 @@ async function findMatches(job: Job, set: FileSet, run: Run, filter: Filter): Pr
     if (!filter.accepts(reported.file, json)) return;
     const file = set.contents.has(reported.file) ? reported.file : fileOf(json).replace(/^\.\//, "");
     const original = set.contents.get(file) as Buffer;
-    const draft: Draft = drafts.get(file) ?? { file, original, matches: [], remedies: new Map(), doubts: [] };
+    const draft: Draft = drafts.get(file) ?? { file, original, matches: [], fixes: new Map(), checks: [] };
     const match = matchOf(reported);
     // The file was read before ast-grep read it, and is compared again before it is written.
     if (original.toString("utf8", match.start, match.end) !== reported.text) changed = file;
@@ -102,26 +102,29 @@ async function findMatches(job: Job, set: FileSet, run: Run, filter: Filter): Pr
   return [...drafts.values()].sort((a, b) => (a.file < b.file ? -1 : 1));
 }
 
-function redraft(draft: Draft, rule: Rule): void {
-  const { original, matches, remedies, before } = draft;
-  draft.rewrite = rewrite(original, matches, rule, remedies, before?.strings);
+function rewriteDraft(draft: Draft, rule: Rule): void {
+  const { original, matches, fixes, before } = draft;
+  draft.rewrite = rewrite(original, matches, rule, fixes, before?.strings);
   const { slots, result } = draft.rewrite;
-  if (slots.length === 0) draft.doubts = [];
+  if (slots.length === 0) draft.checks = [];
   else {
     const [source, text] = [original.toString("latin1"), result.toString("latin1")];
-    draft.doubts = slots.flatMap((slot) => doubtAbout(slot, text, source, rule.language) ?? []);
+    draft.checks = slots.flatMap((slot) => checkFor(slot, text, source, rule.language) ?? []);
   }
 }
 
-/** Acts on the innermost of the slots that don't hold, since that may mend those around them. False if all hold. */
-function applyRemedies({ doubts, remedies }: Draft, nodes: Set<number>): boolean {
-  const failing = doubts.filter(({ isCertain }, index) => isCertain || !nodes.has(index));
+/**
+ * Fixes the innermost slots that failed their check, since that may also fix those around them. Returns false if none
+ * failed.
+ */
+function applyFixes({ checks, fixes }: Draft, nodes: Set<number>): boolean {
+  const failing = checks.filter(({ isCertain }, index) => isCertain || !nodes.has(index));
   let previous: Span | undefined;
   // Slots come in the order in which they end, so one that holds others comes right after them.
-  for (const doubt of failing) {
-    const { slot, remedy } = doubt;
-    if (!previous || previous.end <= doubt.start) remedies.set(remedy === "leave" ? slot.match : slot.key, remedy);
-    previous = doubt;
+  for (const check of failing) {
+    const { slot, fix } = check;
+    if (!previous || previous.end <= check.start) fixes.set(fix === "leave" ? slot.match : slot.key, fix);
+    previous = check;
   }
   return failing.length > 0;
 }

@@ -22,7 +22,9 @@ const HOLDS: Record<Relation, (match: Span, other: Span) => boolean> = {
   pattern: (match, other) => match.start === other.start && match.end === other.end,
 };
 
-/** Applies `inside`, `has` and `not`. ast-grep's own rules could, but they obey `ast-grep-ignore` comments. */
+/**
+ * Applies `inside`, `has` and `not`. ast-grep's own rules are not used, because they obey `ast-grep-ignore` comments.
+ */
 export async function filterFor(job: Job, query: Query, set: FileSet): Promise<Filter> {
   const { inside, has, not, language } = query;
   const warnings: string[] = [];
@@ -49,7 +51,10 @@ export async function filterFor(job: Job, query: Query, set: FileSet): Promise<F
   return { warnings, accepts: (file, match) => tests.every((test) => test(file, foundOf(match))) };
 }
 
-/** A word names a kind of node where the grammar has one. Nothing is inside a name, so there any word must. */
+/**
+ * A single word means a kind of node if the grammar has that kind. For `inside` it must be one, since nothing can lie
+ * inside a name.
+ */
 async function kindRun(job: Job, language: LanguageName, relation: Relation, word: string): Promise<Run | undefined> {
   if (!(relation === "inside" ? /^[a-z_]+$/ : /^[a-z]+(_[a-z]+)+$/).test(word)) return undefined;
   const run: Run = { command: "run", language: LANGUAGES[language].matchAs ?? language, options: [`--kind=${word}`] };

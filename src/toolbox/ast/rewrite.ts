@@ -1,13 +1,13 @@
 import type { Span } from "./ast-grep.ts";
 import { asBytes, FIXED_BREAK, toBuffer } from "./bytes.ts";
-import { hazardOf } from "./hazards.ts";
-import { masked, openBracket } from "./outline.ts";
+import { reasonToSkip } from "./hazards.ts";
 import type { Capture, Match, Rule } from "./rule.ts";
-import type { Remedy, Slot } from "./slots.ts";
+import { masked, openBracket } from "./scan.ts";
+import type { Fix, Slot } from "./slots.ts";
 import type { Piece } from "./template.ts";
 
 /** The slots to bracket, by their keys, and the matches to leave. */
-export type Remedies = Map<string | Match, Remedy>;
+export type Fixes = Map<string | Match, Fix>;
 
 export interface Change {
   line: number;
@@ -29,10 +29,10 @@ export interface Rewrite {
 
 /** While a result is put together, these mark each slot, with its number after the first. No byte decodes to them. */
 const MARKS = /\u0101(\d+)\u0102|\u0103/g;
-const MISFIT = "the result would be read differently here, and brackets cannot prevent that";
+const CHANGES_MEANING = "the result would be read differently here, and brackets cannot prevent that";
 
 /** Replaces the matches in a file. One that lies in a captured part of another is replaced there too. */
-export function rewrite(bytes: Buffer, found: Match[], rule: Rule, remedies: Remedies, strings: Span[] = []): Rewrite {
+export function rewrite(bytes: Buffer, found: Match[], rule: Rule, fixes: Fixes, strings: Span[] = []): Rewrite {
   const source = withFixedBreaks(bytes.toString("latin1"), strings);
   const newline = source[source.indexOf("\n") - 1] === "\r" ? "\r\n" : "\n";
   const template = rule.template.map((piece) =>
@@ -41,7 +41,7 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, remedies: Rem
   const skipped: Rewrite["skipped"] = [];
   const matches = found
     .filter((match) => {
-      const reason = remedies.has(match) ? MISFIT : hazardOf(match, source, rule);
+      const reason = fixes.has(match) ? CHANGES_MEANING : reasonToSkip(match, source, rule);
       if (reason) skipped.push({ line: match.line, reason });
       return !reason;
     })
@@ -55,7 +55,7 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, remedies: Rem
     const isEnclosed = place === undefined ? false : places[place];
     if (rule.isCallToCall || !rule.language.brackets || isEnclosed === undefined) return text;
     const key = `${match.start}-${match.end}:${place}`;
-    const isBracketed = remedies.has(key);
+    const isBracketed = fixes.has(key);
     const number = marked.push({ key, match, capture, isEnclosed, isBracketed }) - 1;
     return `\u0101${number}\u0102${isBracketed ? bracketed(text, rule) : text}\u0103`;
   };
@@ -89,7 +89,7 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, remedies: Rem
   const expand = (match: Match, index: number): string => {
     const margin = indentationAt(source, match.start);
     let text = "";
-    const pieces = withoutIdleCommas(template, match, source);
+    const pieces = withoutSpareCommas(template, match, source);
     for (const [place, piece] of pieces.entries()) {
       if (typeof piece === "string") {
         text += piece.replace(/\n(?!\r?\n)/g, `\n${margin}`);
@@ -130,7 +130,10 @@ export function rewrite(bytes: Buffer, found: Match[], rule: Rule, remedies: Rem
   return { result: toBuffer(result), count: replaced.size, changes, slots, skipped };
 }
 
-/** For each meta-variable, whether the replacement has it in brackets. Nothing for one in a string, a comment or a name. */
+/**
+ * For each meta-variable, whether it stands within brackets of the replacement. It is undefined for one in a string, a
+ * comment or a name.
+ */
 function placesIn(template: Piece[], { language }: Rule): (boolean | undefined)[] {
   const texts = template.map((piece) => (typeof piece === "string" ? piece : "\0"));
   const code = masked(texts.join(""), language);
@@ -155,7 +158,7 @@ function endsInLineComment({ last, end }: Capture, source: string): boolean {
 }
 
 /** `f($$$X, 0)` needs no comma if `$$$X` is nothing or ends in one, nor does `f(0, $$$X)` if it is nothing. */
-function withoutIdleCommas(template: Piece[], { captures }: Match, source: string): Piece[] {
+function withoutSpareCommas(template: Piece[], { captures }: Match, source: string): Piece[] {
   const pieces = [...template];
   for (const [index, piece] of template.entries()) {
     if (typeof piece === "string") continue;

@@ -2,8 +2,8 @@
 // reads it as one node there, and not as parts of its neighbours.
 import type { Span } from "./ast-grep.ts";
 import type { Language } from "./languages.ts";
-import { codeAfter, codeBefore, headAtEnd, masked, openBracket, topLevel } from "./outline.ts";
 import type { Capture, Match } from "./rule.ts";
+import { codeAfter, codeBefore, headAtEnd, masked, openBracket, topLevel } from "./scan.ts";
 
 export interface Slot extends Span {
   /** The same each time that the file is rewritten. */
@@ -16,13 +16,13 @@ export interface Slot extends Span {
   isBracketed: boolean;
 }
 
-export type Remedy = "bracket" | "leave";
+export type Fix = "bracket" | "leave";
 
-/** A slot without the space and comments at its ends, and what it needs. */
-export interface Doubt extends Span {
+/** A slot that may change its meaning, without the space and comments at its ends, and how to fix it if it does. */
+export interface SlotCheck extends Span {
   slot: Slot;
-  remedy: Remedy;
-  /** The remedy is needed whatever the grammar says. Otherwise it is needed only if the slot is not one node. */
+  fix: Fix;
+  /** The fix is needed whatever the grammar says. Otherwise it is needed only if the slot is not one node. */
   isCertain: boolean;
 }
 
@@ -32,15 +32,15 @@ const TIGHT = new RegExp(String.raw`^(?!\d)(${NAME}|"+)((\.|->|::)${NAME}|\(\)|\
 const OPERATOR_BEFORE = /([-+*/%&|^!~?.=]|[<>] |\b(and|or|not|in|is|as|await|typeof|instanceof))$/;
 const OPERATOR_AFTER = /^([-+*%&|^?.[(]|[/<>] |[<>=!]=|(and|or|in|is|as|instanceof)\b)/;
 
-/** Nothing for a slot that is plainly safe, as most are. */
-export function doubtAbout(slot: Slot, result: string, source: string, language: Language): Doubt | undefined {
+/** The check that a slot needs. Most slots are plainly safe and need none. */
+export function checkFor(slot: Slot, result: string, source: string, language: Language): SlotCheck | undefined {
   const whole = masked(result.slice(slot.start, slot.end), language);
   const code = whole.trim();
   if (!code) return undefined;
   const start = slot.start + whole.length - whole.trimStart().length;
   const end = start + code.length;
-  const doubt = (remedy: Remedy, isCertain = false): Doubt => ({ slot, start, end, remedy, isCertain });
-  if (slot.isBracketed) return doubt("leave");
+  const check = (fix: Fix, isCertain = false): SlotCheck => ({ slot, start, end, fix, isCertain });
+  if (slot.isBracketed) return check("leave");
 
   // Some grammars take a sign for a part of the number.
   if (/^\d[\w.]*$/.test(code) && result[end] !== ".") return undefined;
@@ -51,14 +51,14 @@ export function doubtAbout(slot: Slot, result: string, source: string, language:
   const { capture, match } = slot;
   const isList = capture !== undefined && capture.last > capture.start && /[,;\s]/.test(top);
   const opener = capture && openBracket(masked(source.slice(match.start, capture.start), language));
-  if (capture && opener === "(" && !slot.isEnclosed && language.argumentOnly?.test(top)) return doubt("leave", true);
+  if (capture && opener === "(" && !slot.isEnclosed && language.argumentOnly?.test(top)) return check("leave", true);
   if (language.indented && opener && !slot.isEnclosed && /[^\\\r]\r?\n/.test(top) && !isList) {
-    return doubt("bracket", true);
+    return check("bracket", true);
   }
-  if (language.isScript && wouldOpenStatement(slot, top, before, source, language)) return doubt("bracket", true);
+  if (language.isScript && wouldOpenStatement(slot, top, before, source, language)) return check("bracket", true);
 
   // An optional chain would take in what follows it.
-  if (language.isScript && opener && top.includes("?.") && /^[.([]/.test(right)) return doubt("bracket", true);
+  if (language.isScript && opener && top.includes("?.") && /^[.([]/.test(right)) return check("bracket", true);
 
   const isDelimited = /[([{,]$/.test(left.slice(-1)) && /^[)\]},]/.test(right);
   // A comma in one captured node, as in a bare tuple, must not come to separate arguments.
@@ -70,14 +70,14 @@ export function doubtAbout(slot: Slot, result: string, source: string, language:
   if (isList) {
     if (isAlone) return undefined;
     const isBody = hasStatements && (headAtEnd(before) || /(=>|->)$/.test(left.slice(-2)));
-    return isBody || (top.includes(",") && touchesOperator) ? doubt("leave") : undefined;
+    return isBody || (top.includes(",") && touchesOperator) ? check("leave") : undefined;
   }
   const original = capture ?? match;
   const wasStatement = opener !== "(" && opener !== "[" && /[;}]/.test(source[original.end - 1] ?? "");
   const isStatements = wasStatement || (hasStatements && (!opener || opener === "{"));
   if (isAlone && isStatements && /^[\w$@#{]/.test(code) && !/^[.?]/.test(right)) return undefined;
-  if (isMisread(top, left, right, touchesOperator, language)) return doubt("bracket", true);
-  return doubt(top.includes(";") ? "leave" : "bracket");
+  if (isMisread(top, left, right, touchesOperator, language)) return check("bracket", true);
+  return check(top.includes(";") ? "leave" : "bracket");
 }
 
 function startsStatement(before: string, language: Language): boolean {

@@ -16,7 +16,9 @@ export interface Visitor {
 
 const SKIPPED_FOLDERS = new Set(["node_modules", "dist", "build", "__pycache__", ".venv", "venv"]);
 
-/** Visits the files with these endings. ast-grep could, but it would parse each one, and not tell what it left out. */
+/**
+ * Visits the files with these endings. ast-grep's own walk would parse every file, and would not say what it left out.
+ */
 export function visitSources(root: string, endings: string[], visitor: Visitor, signal: AbortSignal): Promise<void> {
   const inherited = rulesAbove(root);
   // An ignored folder is searched if it is the one that was asked for.

@@ -4,20 +4,20 @@ import { inSlices } from "../../time/slices.ts";
 import type { Json } from "../../wire/json.ts";
 import { astGrepFiles, fileOf, type Job, type Span } from "./ast-grep.ts";
 import { LANGUAGES, type LanguageName } from "./languages.ts";
-import type { Doubt } from "./slots.ts";
+import type { SlotCheck } from "./slots.ts";
 
 export interface Syntax {
   /** Parts that the grammar could not read, and tokens that it had to make up. */
   faults: number;
   /** Strings that span lines, in a language whose indentation has meaning. */
   strings: Span[];
-  /** The indexes of the doubtful slots that are each one node. */
+  /** The indexes of the checked slots that the grammar reads as one node. */
   nodes: Set<number>;
 }
 
 export interface Text {
   bytes: Buffer;
-  doubts?: Doubt[];
+  checks?: SlotCheck[];
 }
 
 /** ast-grep tries each rule's file name on each file, so there must not be many of both in one run. */
@@ -43,7 +43,7 @@ export async function parseAll(job: Job, language: LanguageName, texts: Text[]):
       const name = `${first + names.length}`;
       names.push(name);
       writeFileSync(join(job.scratch, name), unsuppressed(text.bytes));
-      if (text.doubts?.length) rules.push(slotsRule(name, text.bytes, text.doubts, language));
+      if (text.checks?.length) rules.push(slotsRule(name, text.bytes, text.checks, language));
     });
     writeFileSync(ruleFile, rules.map((rule) => JSON.stringify({ language, ...rule })).join("\n---\n"));
     await astGrepFiles(job, { command: "scan", language, options: [`--rule=${ruleFile}`], onMatch }, names);
@@ -51,18 +51,21 @@ export async function parseAll(job: Job, language: LanguageName, texts: Text[]):
   return results;
 }
 
-/** Has the message list the slots that are one node. A rewriter skips what is inside a match, so each depth has its own. */
-function slotsRule(file: string, bytes: Buffer, doubts: Doubt[], language: LanguageName): object {
+/**
+ * A rule whose message lists the slots that are one node each. A rewriter skips what lies inside its match, so each
+ * depth of nesting needs a transform of its own.
+ */
+function slotsRule(file: string, bytes: Buffer, checks: SlotCheck[], language: LanguageName): object {
   const { root, brackets = [], isScript } = LANGUAGES[language];
   const positions = positionsIn(
     bytes,
-    doubts.flatMap(({ start, end }) => [start, end - 1, end, end + 1]),
+    checks.flatMap(({ start, end }) => [start, end - 1, end, end + 1]),
   );
   const range = (start: number, end: number): object => ({
     range: { start: positions.get(start), end: positions.get(end) },
   });
   const layers: { end: number; ids: string[] }[] = [];
-  const rewriters = doubts.map(({ start, end, slot }, index) => {
+  const rewriters = checks.map(({ start, end, slot }, index) => {
     const layer = layers.find((each) => each.end <= start);
     if (layer) layer.end = end;
     if (!layer?.ids.push(`s${index}`)) layers.push({ end, ids: [`s${index}`] });
@@ -112,7 +115,8 @@ function rulesFor(language: LanguageName): object[] {
   return [
     { id: "error", rule: { kind: "ERROR" } },
     ...laxLists.map((kind) => ({ id: kind, rule: { kind, has: strayComma } })),
-    // A rule must name kinds, and a made-up token can be of any. A rewriter need not, so one writes a mark for each.
+    // The parser may insert a missing token of any kind, but a rule has to name its kinds. A rewriter does not, so one
+    // writes a mark for each such token.
     {
       id: "missing",
       rule: { kind: root, pattern: "$ALL", has: { ...empty, stopBy: "end" } },

@@ -54,7 +54,7 @@ export function readResults(
     .filter(({ value }) => (!source || value.source === source) && (!status || value.status === status))
     .sort((a, b) => newestFirst(a.value.createdAt, b.value.createdAt));
   const shown = tasks.slice(0, limit).map(({ file, value: { context, ...task } }) => {
-    // The context may be large, but whoever takes the task on has to find it.
+    // The context may be large, so the list only names the file that has it.
     return shortened(context ? { ...task, contextIn: file } : task, ["result"], RESULT_CHARS, file);
   });
   return listing(folder, shown, tasks.length, skipped);

@@ -78,7 +78,7 @@ async function deliver(project: Project, mail: Mail, worker: string): Promise<st
   });
 }
 
-/** The message has arrived by now, so a failure here is only a line for the result. */
+/** Logs the event. The message is delivered by now, so a failure only adds a line to the result. */
 function logEvent(file: string, event: JsonObject): string {
   try {
     mkdirSync(dirname(file), { recursive: true });

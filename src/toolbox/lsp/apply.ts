@@ -64,8 +64,8 @@ export async function applyEdit(plan: PlannedEdit, context: ToolContext): Promis
   const show = await pathShower(context);
   checkWritable(files, show);
   const edited = files.map(({ path }) => path);
-  const holders = (await holdersOf(plan, context)).filter((path) => !edited.includes(path));
-  const unseen = renamed ? holders.filter((path) => !renamed.named.includes(path)) : [];
+  const filesHolding = (await filesWithName(plan, context)).filter((path) => !edited.includes(path));
+  const unseen = renamed ? filesHolding.filter((path) => !renamed.named.includes(path)) : [];
   if (unseen.length > 0) {
     throw new Error(
       `Nothing was written: since the preview, "${name}" has come into ${firstFew(unseen.map(show), 10)}. Preview it again.`,
@@ -74,7 +74,7 @@ export async function applyEdit(plan: PlannedEdit, context: ToolContext): Promis
 
   const { text, data, notes } = await writeAndCheck(
     {
-      paths: await affectedFiles(edited, holders, context),
+      paths: await affectedFiles(edited, filesHolding, context),
       unchecked: [edited.filter((path) => !languageOf(path, context)), "no language server handles it"],
       oldWord: (word) => (word === renamed?.to ? name : word),
       write: () => writeAll(files, show),
@@ -86,7 +86,7 @@ export async function applyEdit(plan: PlannedEdit, context: ToolContext): Promis
   return { text: paragraphs(summary, text), data: { written, ...data }, notes };
 }
 
-async function holdersOf({ repository, name, isLocal }: PlannedEdit, context: ToolContext): Promise<string[]> {
+async function filesWithName({ repository, name, isLocal }: PlannedEdit, context: ToolContext): Promise<string[]> {
   if (!name || isLocal) return [];
   const tree = await currentTree(repository, context);
   return (await filesThatMayHold(tree, name, context)).filter((path) => {
@@ -96,9 +96,9 @@ async function holdersOf({ repository, name, isLocal }: PlannedEdit, context: To
 }
 
 /** The edited files, and then those in the same workspaces that hold the symbol's name. */
-async function affectedFiles(edited: string[], holders: string[], context: ToolContext): Promise<string[]> {
+async function affectedFiles(edited: string[], filesHolding: string[], context: ToolContext): Promise<string[]> {
   const workspaces = await byWorkspace(
-    [...edited, ...holders.filter((path) => codeLanguageOf(path, context))],
+    [...edited, ...filesHolding.filter((path) => codeLanguageOf(path, context))],
     context,
   );
   const reached = workspaces.flatMap(({ files }) => (edited.includes(files[0] ?? "") ? files : []));

@@ -6,9 +6,9 @@ import type {
 import type { ToolContext } from "../../tools/tool.ts";
 import type { Answer, Paging } from "../answer.ts";
 import { inOrder } from "./locations.ts";
+import { placesAnswer } from "./places-answer.ts";
 import { at, request } from "./query.ts";
 import { pathOf } from "./source.ts";
-import { spotsAnswer } from "./spots.ts";
 import { queryTarget, type Target } from "./target.ts";
 import { findUses } from "./uses.ts";
 
@@ -31,13 +31,13 @@ export function calls(
     };
     if (!uses) {
       const callees = await ask<CallHierarchyOutgoingCall>("outgoingCalls");
-      const spots = callees.map(({ to }) => ({ path: pathOf(to.uri), range: to.selectionRange }));
-      return spotsAnswer(query, "callee", inOrder(spots), args);
+      const places = callees.map(({ to }) => ({ path: pathOf(to.uri), range: to.selectionRange }));
+      return placesAnswer(query, "callee", inOrder(places), args);
     }
     const callers = await ask<CallHierarchyIncomingCall>("incomingCalls");
-    const spots = callers.flatMap(({ from, fromRanges }) =>
+    const places = callers.flatMap(({ from, fromRanges }) =>
       fromRanges.map((range) => ({ path: pathOf(from.uri), range })),
     );
-    return spotsAnswer(query, "call", inOrder(spots), args, uses);
+    return placesAnswer(query, "call", inOrder(places), args, uses);
   });
 }

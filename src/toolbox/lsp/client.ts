@@ -14,7 +14,7 @@ import type { ProcessTree } from "../../upstreams/stdio/process.ts";
 import { METHOD_NOT_FOUND } from "../../wire/errors.ts";
 import { waitFor } from "./waiting.ts";
 
-/** A cold server loads the whole project before its first answer. */
+/** A server that has just started loads the whole project before its first answer. */
 export const ANSWER_MS = 120_000;
 const SHUTDOWN_MS = 500;
 const RETRY_MS = 100;
@@ -103,7 +103,7 @@ export class LspClient {
   fail(how: string): void {
     if (this.failure) return;
     const words = printable(this.errorOutput).trim();
-    this.failure = new Error(`${this.name} ${how}.${words && `\nIts last words:\n${words}`}`);
+    this.failure = new Error(`${this.name} ${how}.${words && `\nIts last error output:\n${words}`}`);
     this.rpc.dispose();
     this.changed();
     void this.child.stop();
@@ -125,7 +125,7 @@ export class LspClient {
     try {
       return await this.rpc.sendRequest<Result>(method, params, token);
     } catch (error) {
-      // Its stdout has closed, so its exit and the cause are about to be known.
+      // The server's stdout has closed. Waiting for its exit gives a better cause than this error.
       if (!(error instanceof ResponseError) && !(await settlesWithin(this.child.ended, SHUTDOWN_MS))) {
         this.fail("closed its stdout");
       }

@@ -1,14 +1,14 @@
 import type { Location, Position, WorkspaceEdit } from "vscode-languageserver-protocol";
-import { changesOf, isForeign, refuseForeign } from "./edit.ts";
+import { changesOf, isExternal, refuseExternal } from "./edit.ts";
 import { compare, contains } from "./format.ts";
-import { definitionsAt, inOrder, requestLocations, type Spot } from "./locations.ts";
+import { definitionsAt, inOrder, type Place, requestLocations } from "./locations.ts";
 import { alsoOpen, at, type FileQuery, request, serves } from "./query.ts";
 import { pathOf, sourceIn, sourceLines } from "./source.ts";
-import { overrideSpots } from "./subclasses.ts";
+import { overridePlaces } from "./subclasses.ts";
 import { findUses, leftoversOf, openLeftovers } from "./uses.ts";
 import { followsDot, isCommentLine, wordAt } from "./words.ts";
 
-type Replacement = Spot & { newText: string };
+type Replacement = Place & { newText: string };
 
 /** A server's rename, taken apart. */
 interface Renaming {
@@ -41,7 +41,7 @@ export async function completeRename(
   }
   const own = renaming.replacements;
   if (isTypeScript) return { ...renaming, replacements: await throughExports(query, own, name, newName) };
-  if (id === "go") await refuseForeignUses(query, own, name);
+  if (id === "go") await refuseExternalUses(query, own, name);
   const found = id === "python" ? await withOverrides(query, origin, own, newName) : own;
   const searched = new Set(own.map(({ path }) => path));
   return { ...renaming, replacements: [...found, ...(await missedUses(query, found, searched, name, newName))] };
@@ -64,13 +64,13 @@ async function renameAt(query: FileQuery, position: Position, newName: string): 
 /** Where the symbol is defined under this name. An alias stays where it is. */
 async function definitionOf(query: FileQuery, position: Position, name: string): Promise<[FileQuery, Position]> {
   const { tree } = query.server;
-  const spots = await definitionsAt(query, position);
-  if (spots.some(({ path, range }) => path === query.source.path && contains(range, position)))
+  const places = await definitionsAt(query, position);
+  if (places.some(({ path, range }) => path === query.source.path && contains(range, position)))
     return [query, position];
-  for (const { path, range } of spots) {
+  for (const { path, range } of places) {
     const source = serves(query, path) ? sourceIn(tree, path) : undefined;
     if (!source || wordAt(source, range.start)?.word !== name) continue;
-    refuseForeign(path, tree.root, query.show);
+    refuseExternal(path, tree.root, query.show);
     return [await alsoOpen(query, source), range.start];
   }
   return [query, position];
@@ -83,7 +83,7 @@ async function throughExports(
   name: string,
   newName: string,
 ): Promise<Replacement[]> {
-  const keyOf = ({ path, range: { start } }: Spot): string => `${start.line} ${start.character} ${path}`;
+  const keyOf = ({ path, range: { start } }: Place): string => `${start.line} ${start.character} ${path}`;
   const all = new Map(first.map((each) => [keyOf(each), each]));
   for (const [key, each] of all) {
     const source = each.newText === `${newName} as ${name}` && sourceIn(query.server.tree, each.path);
@@ -104,28 +104,31 @@ async function withOverrides(
   newName: string,
 ): Promise<Replacement[]> {
   const all = [...found];
-  for (const { path, range } of await overrideSpots(query, origin)) {
+  for (const { path, range } of await overridePlaces(query, origin)) {
     const source = sourceIn(query.server.tree, path);
     if (!source) continue;
     const other = await alsoOpen(query, source);
     const name = wordAt(source, range.start)?.word ?? "";
     // Pyright refuses a rename in a file that its settings leave out, where it still finds references.
-    const { spots } = await findUses(other, range.start);
-    const own = spots.filter((spot) => !isForeign(spot.path, query.server.tree.root));
+    const { places } = await findUses(other, range.start);
+    const own = places.filter((place) => !isExternal(place.path, query.server.tree.root));
     const named = own.filter(({ range: { start, end } }) => end.character - start.character === name.length);
-    all.push(...named.map((spot) => ({ ...spot, newText: newName })));
+    all.push(...named.map((place) => ({ ...place, newText: newName })));
   }
   return inOrder(all);
 }
 
-/** With a method, gopls also renames the calls of a library's interface that it implements, which cannot compile. */
-async function refuseForeignUses(query: FileQuery, found: Replacement[], name: string): Promise<void> {
+/**
+ * When it renames a method, gopls also renames the calls of a library's interface that the method implements. The
+ * result would not compile.
+ */
+async function refuseExternalUses(query: FileQuery, found: Replacement[], name: string): Promise<void> {
   const { tree } = query.server;
-  const selected = found.filter((spot) => followsDot(tree, spot));
+  const selected = found.filter((place) => followsDot(tree, place));
   for (const { path, range } of selected.slice(0, MAX_PROBES)) {
     const source = sourceIn(tree, path);
     const definitions = source ? await definitionsAt({ ...query, source }, range.start) : [];
-    const foreign = definitions.find((each) => isForeign(each.path, tree.root));
+    const foreign = definitions.find((each) => isExternal(each.path, tree.root));
     if (foreign)
       throw new Error(
         `${name} is tied to a method of ${foreign.path}, used at ${query.show(path)}:${range.start.line + 1}, so it must keep its name`,
@@ -141,10 +144,10 @@ async function missedUses(
   name: string,
   newName: string,
 ): Promise<Replacement[]> {
-  const isRenamed = (spot: Spot): boolean =>
+  const isRenamed = (place: Place): boolean =>
     found.some(
       ({ path, range, newText }) =>
-        path === spot.path && newText === newName && compare(range.start, spot.range.start) === 0,
+        path === place.path && newText === newName && compare(range.start, place.range.start) === 0,
     );
   const missed: Replacement[] = [];
   let probes = 0;

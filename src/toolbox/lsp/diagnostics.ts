@@ -45,8 +45,8 @@ export async function diagnose(query: FileQuery): Promise<Diagnostic[]> {
     if (error instanceof RefusedError && notChecked?.test(error.message)) refuse(error.message);
     throw error;
   });
-  const excuse = diagnostics.map(textOf).find((text) => notChecked?.test(text));
-  return excuse ? refuse(excuse) : diagnostics;
+  const reason = diagnostics.map(textOf).find((text) => notChecked?.test(text));
+  return reason ? refuse(reason) : diagnostics;
 }
 
 async function diagnosticsOf(query: FileQuery): Promise<Diagnostic[]> {
@@ -76,7 +76,8 @@ async function diagnosticsOf(query: FileQuery): Promise<Diagnostic[]> {
 async function reopen({ server, source, context }: FileQuery): Promise<void> {
   const { client, documents } = server;
   documents.close(source.path);
-  // Closing makes many servers publish an empty list. The refusal of an unknown request shows that this has passed.
+  // Many servers publish an empty list when a file is closed. They answer in order, so once they have refused this
+  // unknown request, that list has arrived.
   await waitFor(client.rpc.sendRequest("$/roundTrip", {}), client.name, context, ROUND_TRIP_MS);
   await server.open(source, context);
   server.freshDiagnostics.add(source.path);

@@ -4,11 +4,11 @@ import { counted, firstFew } from "../../text/count.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { type Answer, withNotes } from "../answer.ts";
 import { applyEdit, type PlannedEdit } from "./apply.ts";
-import { refuseForeign, withEdits } from "./edit.ts";
+import { refuseExternal, withEdits } from "./edit.ts";
 import { type Extent, extentOf, isPython } from "./extent.ts";
 import { contains } from "./format.ts";
 import { indented } from "./indent.ts";
-import { definitionsAt, type Spot } from "./locations.ts";
+import { definitionsAt, type Place } from "./locations.ts";
 import { type Definition, outlineOf, pathName } from "./outline.ts";
 import { alsoOpen, type FileQuery, serves, withFile } from "./query.ts";
 import type { Match } from "./search.ts";
@@ -32,7 +32,7 @@ export async function editSymbol(
   const { path } = match.source;
   const planned = await withFile(path, context, async (query): Promise<PlannedEdit> => {
     const repository = query.server.tree.root;
-    refuseForeign(path, repository, query.show);
+    refuseExternal(path, repository, query.show);
     const before = readFileSync(path);
     if (sourceOf(path, before).text !== match.source.text)
       throw new Error(`${query.show(path)} changed during the call`);
@@ -104,7 +104,7 @@ function editOf(action: Action, given: string, source: Source, { start, end, com
   const lineEnd = { line: end.line, character: lines[end.line]?.length ?? 0 };
   const isBlank = (line: number): boolean => lines[line]?.trim() === "";
   const blanksFrom = (line: number, step: number): number => (isBlank(line) ? 1 + blanksFrom(line + step, step) : 0);
-  // The new neighbour is set off as the symbol itself is, by at most two blank lines.
+  // Inserted code gets as many blank lines as the symbol has around it, but at most two.
   const [above, below] = [blanksFrom(commentLine - 1, -1), blanksFrom(end.line + 1, 1)];
   const isLast = end.line + below >= lines.length - 1;
   const gap = "\n".repeat(1 + Math.min(2, Math.max(above, isLast ? 0 : below, +(end.line > start.line))));
@@ -127,7 +127,8 @@ function editOf(action: Action, given: string, source: Source, { start, end, com
       if (isPython(source.path) && indent && /^[^#]*:\s*(#.*)?$/.test(head) && !next.startsWith(indent)) {
         return { range: { start: lineStart(commentLine), end: lineEnd }, newText: `${indent}pass` };
       }
-      // One of the two gaps goes with it: the smaller, unless it is the first or last in its file or block.
+      // The smaller of the two gaps around the definition is deleted with it. At the start or end of a file or block,
+      // the gap on the inner side is deleted.
       const opensBlock = commentLine === above || /[{(:]\s*$/.test(lines[commentLine - 1] ?? "");
       const closesBlock = isLast || /^\s*[})]/.test(lines[end.line + 1] ?? "");
       const takesAbove = closesBlock || (!opensBlock && above <= below);
@@ -142,33 +143,34 @@ function editOf(action: Action, given: string, source: Source, { start, end, com
 
 /** Throws if code refers to the symbol, or holds its name and cannot be shown to mean another. Gives notes on the rest. */
 async function refuseIfUsed(query: FileQuery, match: Match, extent: Extent): Promise<string[]> {
-  const { spots, leftovers, name } = await findUses(query, match.position);
+  const { places, leftovers, name } = await findUses(query, match.position);
   const whole = { start: { line: extent.commentLine, character: 0 }, end: extent.end };
-  const isOwn = ({ path, range }: Spot): boolean => path === match.source.path && contains(whole, range.start);
-  const used = spots.filter((spot) => !isOwn(spot));
-  const mentions: Spot[] = [];
+  const isOwn = ({ path, range }: Place): boolean => path === match.source.path && contains(whole, range.start);
+  const used = places.filter((place) => !isOwn(place));
+  const mentions: Place[] = [];
   for (const { path, source, ranges } of used.length > 0 ? [] : leftovers) {
-    for (const spot of ranges.map((range) => ({ path, range })).filter((each) => !isOwn(each))) {
-      if (!source || PROSE.test(path) || isCommentLine(sourceLines(source)[spot.range.start.line])) mentions.push(spot);
+    for (const place of ranges.map((range) => ({ path, range })).filter((each) => !isOwn(each))) {
+      if (!source || PROSE.test(path) || isCommentLine(sourceLines(source)[place.range.start.line]))
+        mentions.push(place);
       else {
         const definitions = serves(query, path)
-          ? await definitionsAt(await alsoOpen(query, source), spot.range.start)
+          ? await definitionsAt(await alsoOpen(query, source), place.range.start)
           : [];
-        if (definitions.length === 0 || definitions.some(isOwn)) used.push(spot);
+        if (definitions.length === 0 || definitions.some(isOwn)) used.push(place);
       }
     }
   }
-  const places = (all: Spot[]): string =>
+  const listOf = (all: Place[]): string =>
     firstFew(
       all.map(({ path, range }) => `${query.show(path)}:${range.start.line + 1}`),
       20,
     );
   if (used.length > 0) {
     throw new Error(
-      `${pathName(match)} was not deleted, since ${counted(used.length, "place")} may refer to it: ${places(used)}`,
+      `${pathName(match)} was not deleted, since ${counted(used.length, "place")} may refer to it: ${listOf(used)}`,
     );
   }
   return mentions.length > 0
-    ? [`Before the edit, comments or documents mentioned "${name}" at ${places(mentions)}.`]
+    ? [`Before the edit, comments or documents mentioned "${name}" at ${listOf(mentions)}.`]
     : [];
 }

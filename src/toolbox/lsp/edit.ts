@@ -15,7 +15,7 @@ import { pathOf, sourceIn, sourceOf } from "./source.ts";
 
 const DIFF_MS = 2000;
 
-/** The protocol has two forms of an edit. This gives either as the newer. */
+/** The protocol has two forms of an edit. This converts either to the newer one, `documentChanges`. */
 export function changesOf(edit: WorkspaceEdit | null | undefined): NonNullable<WorkspaceEdit["documentChanges"]> {
   const older = Object.entries(edit?.changes ?? {});
   return edit?.documentChanges ?? older.map(([uri, edits]) => ({ textDocument: { uri, version: null }, edits }));
@@ -28,7 +28,7 @@ export function fileEditsOf(edit: WorkspaceEdit | null | undefined, { server, sh
     const path = realPath(pathOf(uri));
     const known = files.get(path);
     if (known) return known;
-    refuseForeign(path, server.tree.root, show);
+    refuseExternal(path, server.tree.root, show);
     if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
       throw new Error(`The edit moves or deletes the folder ${show(path)}, and only files can be edited`);
     }
@@ -67,12 +67,12 @@ export function fileEditsOf(edit: WorkspaceEdit | null | undefined, { server, sh
 }
 
 /** Only the repository's own files are edited. */
-export function refuseForeign(path: string, repository: string, show: ShowPath): void {
-  if (isForeign(path, repository))
+export function refuseExternal(path: string, repository: string, show: ShowPath): void {
+  if (isExternal(path, repository))
     throw new Error(`This would change ${show(path)}, which is not one of the project's own files`);
 }
 
-export function isForeign(path: string, repository: string): boolean {
+export function isExternal(path: string, repository: string): boolean {
   const names = relative(repository, path).split(sep);
   return (
     names.some((name) => /^(node_modules|site-packages|\.git)$/.test(name)) || !isWithin(repository, realPath(path))

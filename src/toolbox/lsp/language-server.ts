@@ -108,7 +108,8 @@ export class LanguageServer {
     else if (!documents.versionOf(source.path)) this.freshDiagnostics.delete(source.path);
     documents.open(source);
     if (!this.loaded && this.capabilities?.documentSymbolProvider) {
-      // By the time a server has parsed its first file, it has announced the indexing that this set off.
+      // A server announces its indexing before it has parsed the first file, so after this wait `state.working` is up
+      // to date.
       await this.waitUntilParsed(source, context);
     }
     this.loaded = true;
@@ -136,7 +137,8 @@ export class LanguageServer {
     if (!this.state.registered.has(WATCHED_FILES)) return;
     this.client.notify(WATCHED_FILES, { changes: changes.map(({ path, type }) => ({ uri: uriOf(path), type })) });
     if (this.launch.spec.readyLog && changes.some(({ type }) => type === CREATED)) {
-      // Pyright looks for new files later, and silently if it finds none. After new settings it always reports.
+      // Pyright looks for new files later, and says nothing if it finds none. After it gets settings it always logs
+      // that it has looked, which can be waited for.
       this.state.ready = false;
       this.configure();
     }

@@ -94,7 +94,8 @@ export const LANGUAGES: readonly Language[] = [
     servers: [
       {
         ...server("gopls serve"),
-        // What it publishes comes in unmarked stages, the first of which may be empty.
+        // The diagnostics that it publishes come in stages, the first of which may be empty, and none is marked as the
+        // last.
         initializationOptions: { pullDiagnostics: true },
         editCommands: ["gopls.apply_fix"],
         notChecked: /no package(s found| metadata)|build tags|excluded due to/i,

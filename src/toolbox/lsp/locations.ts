@@ -5,7 +5,7 @@ import { at, type FileQuery, request, serves } from "./query.ts";
 import { pathOf, sourceIn } from "./source.ts";
 
 /** A location whose file is a path, since only paths can be compared. */
-export interface Spot {
+export interface Place {
   path: string;
   range: Range;
 }
@@ -38,20 +38,22 @@ export async function requestLocations<Result>(
 }
 
 /** The places that a `textDocument/` method gives for a position, in order and each once. */
-export async function spotsAt(query: FileQuery, method: string, position: Position, more?: object): Promise<Spot[]> {
+export async function placesAt(query: FileQuery, method: string, position: Position, more?: object): Promise<Place[]> {
   const found = await requestLocations(query, `textDocument/${method}`, { ...at(query, position), ...more }, targetsOf);
   return inOrder(targetsOf(found).map(({ uri, range }) => ({ path: pathOf(uri), range })));
 }
 
 /** None where the server knows of no symbol, which some say with an error. */
-export async function definitionsAt(query: FileQuery, position: Position): Promise<Spot[]> {
-  return (await unlessRefused(spotsAt(query, "definition", position))) ?? [];
+export async function definitionsAt(query: FileQuery, position: Position): Promise<Place[]> {
+  return (await unlessRefused(placesAt(query, "definition", position))) ?? [];
 }
 
-export function inOrder<Item extends Spot>(spots: Item[]): Item[] {
-  const order = (a: Spot, b: Spot): number =>
+export function inOrder<Item extends Place>(places: Item[]): Item[] {
+  const order = (a: Place, b: Place): number =>
     a.path === b.path ? compare(a.range.start, b.range.start) : a.path < b.path ? -1 : 1;
-  return spots.toSorted(order).filter((spot, index, all) => index === 0 || order(all[index - 1] as Spot, spot) !== 0);
+  return places
+    .toSorted(order)
+    .filter((place, index, all) => index === 0 || order(all[index - 1] as Place, place) !== 0);
 }
 
 function targetsOf(found: Targets): Location[] {

@@ -2,10 +2,10 @@ import type { Hover } from "vscode-languageserver-protocol";
 import type { ToolContext } from "../../tools/tool.ts";
 import type { Answer, Paging } from "../answer.ts";
 import { rangeText } from "./format.ts";
-import { spotsAt } from "./locations.ts";
+import { placesAt } from "./locations.ts";
+import { placesAnswer } from "./places-answer.ts";
 import { at, request } from "./query.ts";
-import { spotsAnswer } from "./spots.ts";
-import { subclassSpots } from "./subclasses.ts";
+import { subclassPlaces } from "./subclasses.ts";
 import { queryTarget, type Target } from "./target.ts";
 import { findUses, leftoversOf } from "./uses.ts";
 
@@ -23,7 +23,7 @@ export function hover(target: Target, context: ToolContext): Promise<Answer> {
 
 export function definition(target: Target, context: ToolContext): Promise<Answer> {
   return queryTarget(target, context, async (query, position) =>
-    spotsAnswer(query, "definition", await spotsAt(query, "definition", position), ALL),
+    placesAnswer(query, "definition", await placesAt(query, "definition", position), ALL),
   );
 }
 
@@ -33,10 +33,10 @@ export function references(
 ): Promise<Answer> {
   return queryTarget(args, context, async (query, position) => {
     const uses = await findUses(query, position);
-    const spots = args.includeDeclaration
-      ? uses.spots
-      : await spotsAt(query, "references", position, { context: { includeDeclaration: false } });
-    return spotsAnswer(query, "reference", spots, args, uses);
+    const places = args.includeDeclaration
+      ? uses.places
+      : await placesAt(query, "references", position, { context: { includeDeclaration: false } });
+    return placesAnswer(query, "reference", places, args, uses);
   });
 }
 
@@ -44,12 +44,12 @@ export function implementations(args: Target & Paging, context: ToolContext): Pr
   return queryTarget(args, context, async (query, position) => {
     const { capabilities, launch } = query.server;
     const uses = await findUses(query, position);
-    const spots =
+    const places =
       launch.language.id === "python" && !capabilities?.implementationProvider
-        ? await subclassSpots(query, position)
-        : await spotsAt(query, "implementation", position);
-    // An implementation need not count as a reference, and is then no leftover.
-    const leftovers = await leftoversOf(query, uses.name, [...uses.spots, ...spots]);
-    return spotsAnswer(query, "implementation", spots, args, { ...uses, leftovers });
+        ? await subclassPlaces(query, position)
+        : await placesAt(query, "implementation", position);
+    // A server may not count an implementation as a reference, so it must be taken out of the leftovers here.
+    const leftovers = await leftoversOf(query, uses.name, [...uses.places, ...places]);
+    return placesAnswer(query, "implementation", places, args, { ...uses, leftovers });
   });
 }

@@ -104,7 +104,10 @@ function flatten(symbols: Reported[], source: Source, parent: Definition | undef
   return all;
 }
 
-/** Servers give the whole definition for the name's range where they have no better, as for an overload. */
+/**
+ * Where a symbol's name starts. Some servers give the range of the whole definition in place of the name's, as for an
+ * overload.
+ */
 export function namePosition(source: Source, name: string | undefined, selection: Range, whole: Range): Position {
   const { start, end } = selection;
   const isWhole = compare(start, whole.start) === 0 && compare(end, whole.end) === 0;

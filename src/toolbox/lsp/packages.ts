@@ -10,7 +10,7 @@ import { now } from "../../time/wait.ts";
 import { isWithin } from "../omc/confine.ts";
 import { programFolders } from "../programs.ts";
 import { contains } from "./format.ts";
-import type { Spot } from "./locations.ts";
+import type { Place } from "./locations.ts";
 import { isLocal, outlineIfAny } from "./outline.ts";
 import { packageFolders } from "./project-files.ts";
 import type { FileQuery } from "./query.ts";
@@ -40,10 +40,10 @@ const ECOSYSTEMS: Readonly<Record<string, Ecosystem>> = {
 const SEARCH_MS = 2000;
 const MAX_NAMED = 20;
 
-/** Notes on the installed packages that hold `.name`, if the spots are those of a member. */
-export async function packageNotes(query: FileQuery, name: string, spots: Spot[]): Promise<string[]> {
+/** Notes on the installed packages that hold `.name`, if the places are those of a member. */
+export async function packageNotes(query: FileQuery, name: string, places: Place[]): Promise<string[]> {
   const ecosystem = ECOSYSTEMS[query.server.launch.language.id];
-  if (!ecosystem || !(await isMember(query, spots))) return [];
+  if (!ecosystem || !(await isMember(query, places))) return [];
   // Before a quote, `.name` is a file extension and no member.
   const use = new RegExp(`(?<!\\.)\\.${literalPattern(name)}(?![\\p{ID_Continue}$"'])`, "u");
   const deadline = now() + SEARCH_MS;
@@ -70,13 +70,13 @@ export async function packageNotes(query: FileQuery, name: string, spots: Spot[]
   return notes;
 }
 
-async function isMember(query: FileQuery, spots: Spot[]): Promise<boolean> {
-  if (spots.some((spot) => followsDot(query.server.tree, spot))) return true;
+async function isMember(query: FileQuery, places: Place[]): Promise<boolean> {
+  if (places.some((place) => followsDot(query.server.tree, place))) return true;
   const { path } = query.source;
   return (await outlineIfAny(query, path)).some(
     (each) =>
       (/^(Method|Property|Field)$/.test(each.kind) || (each.parent && !isLocal(each))) &&
-      spots.some((spot) => spot.path === path && contains(spot.range, each.position)),
+      places.some((place) => place.path === path && contains(place.range, each.position)),
   );
 }
 

@@ -5,7 +5,7 @@ import { type Answer, pathShower, type ShowPath, withNotes } from "../answer.ts"
 import { languageOf } from "./configured.ts";
 import type { LanguageServer } from "./language-server.ts";
 import { launchFor } from "./launch.ts";
-import { type Leased, lease } from "./pool.ts";
+import { lease, type WithNotes } from "./pool.ts";
 import { locate, readSource, type Source } from "./source.ts";
 import { workspaceOf } from "./workspace.ts";
 
@@ -23,7 +23,7 @@ export async function withFile<Result>(
   context: ToolContext,
   work: (query: FileQuery) => Promise<Result>,
   check?: (source: Source) => unknown,
-): Promise<Leased<Result>> {
+): Promise<WithNotes<Result>> {
   const language = languageOf(path, context);
   if (!language) throw new Error(`No language server handles ${path}. lsp_servers lists the extensions.`);
   check?.(readSource(path));

@@ -8,7 +8,7 @@ import { RefusedError } from "./client.ts";
 import { completeRename } from "./complete-rename.ts";
 import { fileEditsOf } from "./edit.ts";
 import { rangeText } from "./format.ts";
-import type { Spot } from "./locations.ts";
+import type { Place } from "./locations.ts";
 import { checkName, isReserved } from "./names.ts";
 import { packageNotes } from "./packages.ts";
 import { at, type FileQuery, request } from "./query.ts";
@@ -57,7 +57,7 @@ export function rename(args: Target & Paging & { newName: string }, context: Too
 
     const { replacements, operations } = await completeRename(query, position, name, newName);
     // In JavaScript a property may be named like a keyword.
-    const isProperty = (spot: Spot): boolean => followsDot(tree, spot);
+    const isProperty = (place: Place): boolean => followsDot(tree, place);
     if (isReserved(newName, language) && !(language.id === "typescript" && replacements.some(isProperty))) {
       throw new Error(`"${newName}" is not a valid name in ${language.name}: it is a reserved word`);
     }

@@ -12,7 +12,7 @@ import { isWithin } from "../omc/confine.ts";
 import { unlessRefused } from "./client.ts";
 import { codeLanguageOf } from "./configured.ts";
 import { type Definition, isLocal, namesIn, outlineIfAny, outlineOf } from "./outline.ts";
-import type { Leased } from "./pool.ts";
+import type { WithNotes } from "./pool.ts";
 import { type FileQuery, request, withFile } from "./query.ts";
 import { locate, pathOf, type Source, sourceIn, sourceLines } from "./source.ts";
 import { currentTree } from "./tree.ts";
@@ -38,7 +38,7 @@ export async function findDefinitions(
   file: string | undefined,
   similar: boolean,
   context: ToolContext,
-): Promise<Leased<Match[]>> {
+): Promise<WithNotes<Match[]>> {
   const names = namesIn(symbol);
   if (names.length === 0) throw new Error(`${JSON.stringify(symbol)} is not the name of a symbol`);
   const matching = (outline: Definition[], source: Source): Match[] =>
@@ -60,22 +60,23 @@ async function searchProject(
   similar: boolean,
   matching: (outline: Definition[], source: Source) => Match[],
   context: ToolContext,
-): Promise<Leased<Match[]>> {
+): Promise<WithNotes<Match[]>> {
   const project = realOrSame(await context.project());
   await checkReadable(project, context);
   const tree = await currentTree(repositoryOf(project, project, context.origin), context);
   const show = await pathShower(context);
   const isCode = (path: string): boolean => !!codeLanguageOf(path, context) && isWithin(project, path);
-  const holders = (await filesThatMayHold(tree, names.join(" "), context)).filter(isCode);
-  // With no exact match in sight, a few files of each language are enough to find its server.
+  const filesHolding = (await filesThatMayHold(tree, names.join(" "), context)).filter(isCode);
+  // If no file holds the exact name, any files of a language will do to find its server, which then searches for
+  // similar names.
   const seeds =
-    holders.length > 0 || !similar
-      ? holders
+    filesHolding.length > 0 || !similar
+      ? filesHolding
       : [...tree.files].flatMap(([path, { words }]) => (words && isCode(path) ? path : []));
-  const found: Leased<Match[]> = { result: [], notes: [] };
+  const found: WithNotes<Match[]> = { result: [], notes: [] };
   for (const files of groupBy(seeds, (path) => codeLanguageOf(path, context)?.id ?? "").values()) {
     const search = async (query: FileQuery): Promise<Match[]> => {
-      const own = seeds === holders ? files : [];
+      const own = seeds === filesHolding ? files : [];
       const name = names.at(-1) ?? "";
       const isMany = own.length > FEW_FILES;
       const reported = similar || isMany ? await filesReported(query, name, similar) : [];

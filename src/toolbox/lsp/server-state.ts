@@ -59,7 +59,8 @@ export function listen(client: LspClient, { spec, root, configuration }: LspLaun
   );
 
   rpc.onUnhandledProgress(({ token, value }) => {
-    // Work without a title is pyright's checking of open files, which holds up no answer and may never be ended.
+    // Work without a title is pyright's check of the open files. It delays no answer, and pyright may never report its
+    // end.
     if (value?.kind === "begin" && value.title) state.working.add(token);
     if (value?.kind === "end") state.working.delete(token);
     client.changed();
@@ -71,7 +72,7 @@ export function listen(client: LspClient, { spec, root, configuration }: LspLaun
   rpc.onNotification("window/logMessage", ({ type, message }: LogMessageParams) => {
     if (type === LOG_ERROR) client.keepErrorOutput(`${message}\n`);
     if (spec.readyLog?.test(message)) state.ready = true;
-    if (spec.fatalLog?.test(message)) client.fail("lost its engine");
+    if (spec.fatalLog?.test(message)) client.fail("reported that its back end has exited");
     client.changed();
   });
   rpc.listen();

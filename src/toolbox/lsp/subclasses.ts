@@ -1,8 +1,8 @@
 // Pyright has no request for implementations, and renames no overrides. Both are worked out from the classes' headers.
 import type { Position } from "vscode-languageserver-protocol";
-import { isForeign } from "./edit.ts";
+import { isExternal } from "./edit.ts";
 import { compare } from "./format.ts";
-import { definitionsAt, inOrder, type Spot } from "./locations.ts";
+import { definitionsAt, inOrder, type Place } from "./locations.ts";
 import { type Definition, enclosing, outlineIfAny, outlineOf, pathName } from "./outline.ts";
 import { alsoOpen, type FileQuery, serves } from "./query.ts";
 import { type Source, sourceIn, sourceLines } from "./source.ts";
@@ -19,13 +19,13 @@ interface Found {
 const HEADER_LINES = 20;
 
 /** The subclasses of the class at a position, at any depth, or their members that override the member there. */
-export async function subclassSpots(query: FileQuery, position: Position): Promise<Spot[]> {
+export async function subclassPlaces(query: FileQuery, position: Position): Promise<Place[]> {
   const [found] = await definedAt(query, position);
-  return found ? spotsBelow(found) : [];
+  return found ? placesInSubclasses(found) : [];
 }
 
 /** The members that must be renamed with the one at a position: those it overrides, and all that override any of them. */
-export async function overrideSpots(query: FileQuery, position: Position): Promise<Spot[]> {
+export async function overridePlaces(query: FileQuery, position: Position): Promise<Place[]> {
   const [start] = await definedAt(query, position);
   const owner = start?.symbol.parent;
   if (!start || owner?.kind !== "Class" || start.symbol.kind === "Class") return [];
@@ -38,7 +38,7 @@ export async function overrideSpots(query: FileQuery, position: Position): Promi
       const symbol = memberOf(base.outline, base.symbol, start.symbol.label);
       if (!symbol) continue;
       const { source, server, show } = base.query;
-      if (isForeign(source.path, server.tree.root)) {
+      if (isExternal(source.path, server.tree.root)) {
         throw new Error(
           `${pathName(start.symbol)} overrides ${pathName(symbol)} of ${show(source.path)}, so it must keep its name`,
         );
@@ -46,9 +46,9 @@ export async function overrideSpots(query: FileQuery, position: Position): Promi
       members.push({ ...base, symbol });
     }
   }
-  const spots = members.slice(1).map((each) => spotOf(each.query.source.path, each.symbol));
-  for (const member of members) spots.push(...(await spotsBelow(member)));
-  return inOrder(spots);
+  const places = members.slice(1).map((each) => placeOf(each.query.source.path, each.symbol));
+  for (const member of members) places.push(...(await placesInSubclasses(member)));
+  return inOrder(places);
 }
 
 async function definedAt(query: FileQuery, position: Position): Promise<Found[]> {
@@ -82,19 +82,19 @@ function memberOf(outline: Definition[], owner: Definition, name: string): Defin
   return outline.find((each) => each.parent === owner && each.label === name);
 }
 
-function spotOf(path: string, { position }: Definition): Spot {
+function placeOf(path: string, { position }: Definition): Place {
   return { path, range: { start: position, end: position } };
 }
 
-async function spotsBelow({ query, symbol }: Found): Promise<Spot[]> {
+async function placesInSubclasses({ query, symbol }: Found): Promise<Place[]> {
   const base = symbol.kind === "Class" ? symbol : symbol.parent;
   if (base?.kind !== "Class") return [];
   const classes = new Map([[base, query.source.path]]);
-  const spots: Spot[] = [];
+  const places: Place[] = [];
   for (const [parent, parentPath] of classes) {
     const parentSource = sourceIn(query.server.tree, parentPath);
     if (!parentSource) continue;
-    for (const { path, range } of (await findUses(await alsoOpen(query, parentSource), parent.position)).spots) {
+    for (const { path, range } of (await findUses(await alsoOpen(query, parentSource), parent.position)).places) {
       const definitions = await outlineIfAny(query, path);
       const child = enclosing(
         definitions.filter(({ kind }) => kind === "Class"),
@@ -104,10 +104,10 @@ async function spotsBelow({ query, symbol }: Found): Promise<Spot[]> {
       if (!child || !source || classes.has(child) || !isBase(source, child, range.start)) continue;
       classes.set(child, path);
       const found = symbol === base ? child : memberOf(definitions, child, symbol.label);
-      if (found) spots.push(spotOf(path, found));
+      if (found) places.push(placeOf(path, found));
     }
   }
-  return inOrder(spots);
+  return inOrder(places);
 }
 
 /** Whether a position is in the list of a class's bases, and not in a base's type arguments or a keyword's value. */

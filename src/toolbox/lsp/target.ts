@@ -6,7 +6,7 @@ import { type Answer, pathShower, withNotes } from "../answer.ts";
 import { languageOf } from "./configured.ts";
 import { positionText } from "./format.ts";
 import { isLocal, namesIn, pathName } from "./outline.ts";
-import type { Leased } from "./pool.ts";
+import type { WithNotes } from "./pool.ts";
 import { type FileQuery, queryFile } from "./query.ts";
 import { findDefinitions, type Match } from "./search.ts";
 import { locate, positionIn, readSource, type Source, sourceLines } from "./source.ts";
@@ -48,7 +48,7 @@ export async function oneDefinition(
   { symbol, file, line }: Target & { symbol: string },
   anyOverload: boolean,
   context: ToolContext,
-): Promise<Leased<Match>> {
+): Promise<WithNotes<Match>> {
   const { result, notes } = await findDefinitions(symbol, file, false, context);
   let matches = result.filter((each) => line === undefined || each.position.line === line - 1);
   matches = narrowed(matches, (each) => !isLocal(each));

@@ -49,7 +49,7 @@ export async function currentTree(root: string, context: ToolContext): Promise<F
 export class FileTree {
   /** A folder of installed packages counts as one file. */
   readonly files = new Map<string, FileVersion>();
-  /** Each of these is told of every change, and emptied by its owner. */
+  /** Every change is added to each of these maps. Its owner empties it once it has dealt with them. */
   readonly subscribers = new Set<Changes>();
   isComplete = true;
   isIgnored: ReturnType<typeof gitIgnores>;
@@ -77,7 +77,7 @@ export class FileTree {
     return done;
   }
 
-  /** Gives back the watchers and the memory. The next refresh scans again. */
+  /** Closes the watchers and frees the memory. The next refresh scans again. */
   release(): void {
     clearTimeout(this.idleTimer);
     this.queue = this.queue.then(() => {
@@ -90,7 +90,8 @@ export class FileTree {
     const { touched, isAll } = await this.watch.take();
     const { ino } = statSync(this.root);
     const rulesChanged = [...touched].some((path) => basename(path) === ".gitignore");
-    // Two writes in one tick of the clock can leave the same stamp, so an event counts for more than the stamp.
+    // Two writes within one tick of the clock can leave the same stamp, so a file with an event counts as changed
+    // anyway.
     for (const path of touched) if (this.files.has(path)) this.record(path, fileStamp(path), true);
     if (!isAll || rulesChanged || ino !== this.inode || touched.has(this.root)) {
       this.inode = ino;
@@ -157,7 +158,7 @@ export class FileTree {
   }
 }
 
-/** Another branch's copy of the same files. */
+/** Whether a folder is a linked work tree, which holds another branch's copy of the same files. */
 function isLinkedWorkTree(folder: string): boolean {
   try {
     return /^gitdir:.*[\\/]worktrees[\\/][^\\/]+$/.test(readFileSync(join(folder, ".git"), "utf8").trim());
@@ -171,7 +172,7 @@ function kindOf(path: string): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch {
-    // A folder above it has become a file, or was closed to us.
+    // A folder above it has become a file, or can no longer be read.
     return undefined;
   }
 }

@@ -1,5 +1,5 @@
-// A server finds uses only in what it has loaded, and says nothing of the rest. So its answer is compared with the
-// text of the whole repository: it is given the files that it passed over, and what is still left is named.
+// A server finds uses only in the files that it has loaded, and says nothing of the rest. So its answer is compared
+// with the text of the whole repository. It is given the files that it passed over, and any that are left are named.
 
 import type { Position, Range } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
@@ -7,7 +7,7 @@ import { groupBy, type Paging, pageOf, type ShowPath } from "../answer.ts";
 import { contains } from "./format.ts";
 import type { LanguageServer } from "./language-server.ts";
 import { TSSERVER } from "./languages.ts";
-import { type Spot, spotsAt } from "./locations.ts";
+import { type Place, placesAt } from "./locations.ts";
 import { isLocal, outlineIfAny } from "./outline.ts";
 import { alsoOpen, type FileQuery, serves } from "./query.ts";
 import { type Source, sourceIn } from "./source.ts";
@@ -24,7 +24,7 @@ export interface Leftover {
 
 export interface Uses {
   name: string;
-  spots: Spot[];
+  places: Place[];
   leftovers: Leftover[];
 }
 
@@ -38,19 +38,19 @@ const projects = new WeakMap<LanguageServer, { revision: number; byFile: Map<str
 export async function findUses(query: FileQuery, position: Position): Promise<Uses> {
   const name = wordAt(query.source, position)?.word ?? "";
   const ask = async (): Promise<Uses> => {
-    const spots = await spotsAt(query, "references", position, { context: { includeDeclaration: true } });
-    return { name, spots, leftovers: await leftoversOf(query, name, spots) };
+    const places = await placesAt(query, "references", position, { context: { includeDeclaration: true } });
+    return { name, places, leftovers: await leftoversOf(query, name, places) };
   };
   const first = await ask();
   return (await openLeftovers(query, first.leftovers)) ? ask() : first;
 }
 
-/** The occurrences of `name` in the repository, in files of any kind, that lie in none of the spots. */
-export async function leftoversOf(query: FileQuery, name: string, spots: Spot[]): Promise<Leftover[]> {
+/** The occurrences of `name` in the repository, in files of any kind, that lie in none of the places. */
+export async function leftoversOf(query: FileQuery, name: string, places: Place[]): Promise<Leftover[]> {
   const { server, context } = query;
   if (!name) return [];
-  const covered = groupBy(spots, ({ path }) => path);
-  const paths = (await isLocalVariable(query, spots))
+  const covered = groupBy(places, ({ path }) => path);
+  const paths = (await isLocalVariable(query, places))
     ? [...covered.keys()]
     : await filesThatMayHold(server.tree, name, context);
   return paths.flatMap((path): Leftover | [] => {
@@ -64,15 +64,15 @@ export async function leftoversOf(query: FileQuery, name: string, spots: Spot[])
 }
 
 /** Whether these are the uses of a variable that no other file can see. Only TypeScript's outline tells that. */
-export async function isLocalVariable(query: FileQuery, spots: Spot[]): Promise<boolean> {
-  const path = spots[0]?.path;
-  if (query.server.launch.language.id !== "typescript" || !path || spots.some((spot) => spot.path !== path))
+export async function isLocalVariable(query: FileQuery, places: Place[]): Promise<boolean> {
+  const path = places[0]?.path;
+  if (query.server.launch.language.id !== "typescript" || !path || places.some((place) => place.path !== path))
     return false;
   return (await outlineIfAny(query, path)).some(
     (each) =>
       /^(Variable|Constant)$/.test(each.kind) &&
       isLocal(each) &&
-      spots.some(({ range }) => contains(range, each.position)) &&
+      places.some(({ range }) => contains(range, each.position)) &&
       /\b(const|let|var)\s+$/.test(textBefore(query.server.tree, path, each.position)),
   );
 }
@@ -102,7 +102,7 @@ export async function openLeftovers(query: FileQuery, leftovers: Leftover[]): Pr
 
 /** A page of the leftovers, each as `file:line,line`. */
 export function leftoversAnswer(
-  { name, leftovers }: Omit<Uses, "spots">,
+  { name, leftovers }: Omit<Uses, "places">,
   paging: Paging,
   show: ShowPath,
 ): { text?: string; data?: object } {

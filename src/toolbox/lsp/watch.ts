@@ -9,7 +9,7 @@ const LOCAL_FILE_SYSTEMS: readonly number[] = [
 /** Well below the size of the kernel's queue, whose overflow Node does not report. */
 const MAX_EVENTS = 2000;
 
-/** All watchers of a process share that queue. */
+/** Counts the events of all watchers in this process, since they share the kernel's queue. */
 let eventCount = 0;
 
 /**
@@ -39,7 +39,8 @@ export class FolderWatch {
       this.watchers.set(folder, watcher);
       watcher.on("error", () => this.close());
     } catch (error) {
-      // A folder that is gone or closed to us has no files to miss. Any other cause is one of the system's limits.
+      // A folder that is gone or unreadable has no files to miss. Any other error means that a limit of the system is
+      // reached.
       if (!/^(ENOENT|EACCES|ENOTDIR)$/.test((error as NodeJS.ErrnoException).code ?? "")) this.close();
     }
   }

@@ -5,7 +5,7 @@ import type { ToolContext } from "../../tools/tool.ts";
 import { MAX_BYTES } from "./source.ts";
 import type { FileTree, FileVersion } from "./tree.ts";
 
-/** With these, about one file in 40,000 is read in vain. */
+/** With these sizes, about one file in 40,000 is read although it lacks the word. */
 const BYTES_PER_WORD = 4;
 const PROBES = 6;
 const SNIFFED_BYTES = 4096;
@@ -49,7 +49,7 @@ function filterOf(path: string): Uint8Array | null {
     }
     return filter;
   } catch {
-    // Gone, or unreadable: no build can use it either.
+    // The file is gone or unreadable, so no build can be using it either.
     return null;
   }
 }

@@ -1,7 +1,10 @@
 import type { ToolOutput } from "../../tools/tool.ts";
 import { type JsonObject, jsonText } from "./json.ts";
 
-/** A result that is JSON and nothing else. A number that a double would change is exact only in text, so that goes alone. */
+/**
+ * A result that is only JSON. If it has a number that a double would change, there is no structured content, since only
+ * the text can hold that number.
+ */
 export function dataOutput(data: JsonObject): ToolOutput {
   const text = jsonText(data);
   return text === JSON.stringify(data) ? { content: [{ type: "text", text }], structuredContent: data } : text;
@@ -12,7 +15,7 @@ export function storedOutput(stored: JsonObject, file: string, note: string, mor
   return dataOutput({ ...stored, _source: { file, note: note.trim() || undefined, ...more } });
 }
 
-/** What was read may be written back, but `_source` is no part of it. */
+/** Drops the `_source` that a read added, since a caller may write back what it has read. */
 export function withoutSource(given: JsonObject): JsonObject {
   const { _source, ...stored } = given;
   return typeof (_source as JsonObject | undefined)?.file === "string" ? stored : given;

@@ -10,7 +10,7 @@ import { inspectJson } from "./json.ts";
 
 const WAIT_MS = 10_000;
 const MAX_PAUSE_MS = 20;
-/** A holder in another container looks dead from here, so it gets far longer than a write takes. */
+/** A holder in another container looks dead from here, so a lock is kept for far longer than a write takes. */
 const GRACE_MS = 1000;
 
 /**
@@ -42,7 +42,7 @@ export async function withLock<T>(file: string, signal: AbortSignal, work: () =>
 function acquire(lock: string, owner?: object): boolean {
   try {
     const text = JSON.stringify({ pid: process.pid, timestamp: Date.now(), ...owner });
-    if (owner) publish(lock, text);
+    if (owner) createWithText(lock, text);
     else writeFileSync(lock, text, { flag: "wx" });
     return true;
   } catch (error) {
@@ -53,7 +53,7 @@ function acquire(lock: string, owner?: object): boolean {
 }
 
 /** Makes a lock appear with its text, since oh-my-claudecode fails a write that finds an empty lock on state. */
-function publish(lock: string, text: string): void {
+function createWithText(lock: string, text: string): void {
   const draft = `${lock}.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`;
   try {
     writeFileSync(draft, text, { flag: "wx" });
@@ -67,7 +67,10 @@ function publish(lock: string, text: string): void {
   }
 }
 
-/** This takes a second lock, or the slower of two waiters would remove the lock that the faster has just taken. */
+/**
+ * Removes an abandoned lock. It takes a second lock for that, or the slower of two waiters would remove the lock that
+ * the faster one has just taken.
+ */
 function reclaim(lock: string): void {
   const guard = `${lock}.reclaim`;
   if (acquire(guard)) {

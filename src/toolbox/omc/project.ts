@@ -70,7 +70,7 @@ export function claudeConfigFolder(origin: ToolOrigin): string {
   return absolutePath(origin.env.CLAUDE_CONFIG_DIR || "~/.claude", origin);
 }
 
-/** A cloned repository can bring its own `.omc`, as a link to anywhere. */
+/** The project's `.omc`. It is checked, since in a cloned repository it may be a link to anywhere. */
 function localFolder(root: string): string {
   const folder = join(root, ".omc");
   return lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink() ? pathIn(root, ".omc") : folder;

@@ -17,13 +17,13 @@ export type Redo = (memory: JsonObject) => JsonObject | undefined;
 interface RecentWrite {
   redo: Redo;
   until: number;
-  /** `lastScanned` before and after it. A file with another was replaced on purpose. */
+  /** The values of `lastScanned` before and after the write. A file with any other value was replaced on purpose. */
   scans: unknown[] | undefined;
 }
 
 const LISTS = ["customNotes", "userDirectives"];
 const CUT_TO = 20;
-const LOOK_MS = 25;
+const CHECK_MS = 25;
 const WATCH_MS = 10_000;
 const NEVER_ABORTED: AbortSignal = new AbortController().signal;
 
@@ -36,7 +36,7 @@ export function loadMemory(file: string): JsonObject | undefined {
     const list = memory?.[key];
     if (!memory || !Array.isArray(list) || list.length !== CUT_TO) continue;
     const ours = inspectJson(listsOf(file)).value?.[key];
-    // It cuts a list only when it adds to it.
+    // oh-my-claudecode cuts a list only when it adds to it, so a list without a new item was shortened by hand.
     if (Array.isArray(ours) && missingFrom(key, ours, list).length > 0) {
       memory[key] = [...missingFrom(key, list, ours), ...list];
     }
@@ -59,29 +59,29 @@ export function rewrite(file: string, change: () => JsonObject | undefined): Jso
   }
 }
 
-/** Looks after a write for some seconds. Resolves after the first look. */
-export async function watchOver(file: string, redo: Redo, scans: unknown[] | undefined): Promise<void> {
+/** Checks for some seconds that a write is still in the file, and repeats it if not. Resolves after the first check. */
+export async function guardWrite(file: string, redo: Redo, scans: unknown[] | undefined): Promise<void> {
   const write = { redo, scans, until: now() + WATCH_MS };
   if (!recentWrites.get(file)?.push(write)) {
     recentWrites.set(file, [write]);
-    lookAgain(file, undefined);
+    scheduleCheck(file, undefined);
   }
-  await sleep(LOOK_MS);
-  await mend(file);
+  await sleep(CHECK_MS);
+  await restoreLostWrites(file);
 }
 
-/** A replacement overrules the writes before it. */
+/** Stops guarding the earlier writes to a file, since a replacement is meant to undo them. */
 export function forgetWrites(file: string): void {
   recentWrites.get(file)?.splice(0);
 }
 
-/** Makes again the recent writes that the file has lost. */
-export async function mend(file: string): Promise<void> {
-  if (!recentWrites.get(file)?.length || !mended(file)) return;
-  await withLock(file, NEVER_ABORTED, () => rewrite(file, () => mended(file)));
+/** Repeats the recent writes that the file has lost. */
+export async function restoreLostWrites(file: string): Promise<void> {
+  if (!recentWrites.get(file)?.length || !withLostWrites(file)) return;
+  await withLock(file, NEVER_ABORTED, () => rewrite(file, () => withLostWrites(file)));
 }
 
-function mended(file: string): JsonObject | undefined {
+function withLostWrites(file: string): JsonObject | undefined {
   const found = inspectJson(file).value && loadMemory(file);
   const writes = recentWrites.get(file) ?? [];
   if (!found) return undefined;
@@ -92,29 +92,29 @@ function mended(file: string): JsonObject | undefined {
   for (const write of [...writes]) {
     const redone = write.redo(memory);
     if (!redone) continue;
-    // What is in the kept version was seen by the writer that took it out.
-    const isMeant = write.scans?.includes(found.lastScanned) === false || (previous && !write.redo(previous));
-    if (isMeant) writes.splice(writes.indexOf(write), 1);
+    // If `.previous` has the change, then whoever removed it had seen it, and so removed it on purpose.
+    const isDeliberate = write.scans?.includes(found.lastScanned) === false || (previous && !write.redo(previous));
+    if (isDeliberate) writes.splice(writes.indexOf(write), 1);
     else memory = redone;
   }
   return jsonText(memory) === jsonText(found) ? undefined : memory;
 }
 
-function lookAgain(file: string, seen: string | undefined): void {
+function scheduleCheck(file: string, seen: string | undefined): void {
   const look = async (): Promise<void> => {
     let version: string | undefined;
     try {
       version = fileStamp(file);
-      if (version !== seen) await mend(file);
+      if (version !== seen) await restoreLostWrites(file);
     } catch {
-      // Nobody waits for this look. The next call meets the same fault, and reports it.
+      // Nobody waits for this check. The next call meets the same fault and reports it.
     }
     const writes = recentWrites.get(file) ?? [];
     while (writes[0] && writes[0].until < now()) writes.shift();
-    if (writes.length > 0) lookAgain(file, version);
+    if (writes.length > 0) scheduleCheck(file, version);
     else recentWrites.delete(file);
   };
-  setTimeout(look, LOOK_MS).unref();
+  setTimeout(look, CHECK_MS).unref();
 }
 
 /** The notes and directives as we last wrote them. */

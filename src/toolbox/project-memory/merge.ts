@@ -18,7 +18,10 @@ export function mergeMemory(stored: JsonObject, incoming: JsonObject): JsonObjec
   return Object.fromEntries(merged);
 }
 
-/** `incoming` merged again. A value is kept if it is neither missing nor what it was before, since it is a later one. */
+/**
+ * Repeats a merge that was lost. A value that is neither missing nor what it was before the merge was written later,
+ * and is kept.
+ */
 export function mergeAgain(memory: JsonObject, incoming: JsonObject, before: unknown): JsonObject {
   const merged = new Map(Object.entries(memory));
   for (const [key, value] of Object.entries(incoming)) {

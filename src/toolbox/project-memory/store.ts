@@ -11,7 +11,7 @@ import { withLock } from "../omc/lock.ts";
 import { keepPrevious } from "../omc/previous.ts";
 import { commonNote, fileToRead, type Project } from "../omc/project.ts";
 import { mainWorkTree } from "../omc/worktree.ts";
-import { forgetWrites, loadMemory, mend, type Redo, rewrite, watchOver } from "./file.ts";
+import { forgetWrites, guardWrite, loadMemory, type Redo, restoreLostWrites, rewrite } from "./file.ts";
 import { mergeAgain, mergeMemory, missingFrom } from "./merge.ts";
 
 export interface Note {
@@ -32,13 +32,16 @@ interface Outcome {
 
 const FILE = "project-memory.json";
 const PAGE_ITEMS = 200;
-/** oh-my-claudecode's hooks fail on a recent file with no tech stack, but fill in an old one. To them, 0 is no file. */
+/**
+ * oh-my-claudecode's hooks fail on a recently scanned file that has no tech stack, but they fill in an old one. They
+ * take 0 for a missing file, so this is 1.
+ */
 const UNSCANNED: JsonObject = { lastScanned: 1 };
 const KEY_OF_SECTION: Readonly<Record<string, string>> = { notes: "customNotes", directives: "userDirectives" };
 
 export async function readMemory(project: Project, section: string, offset: number): Promise<ToolOutput> {
   const file = fileToRead(project, FILE);
-  await mend(file);
+  await restoreLostWrites(file);
   const memory = loadMemory(file);
   const key = KEY_OF_SECTION[section] ?? section;
   const own = Array.isArray(memory?.userDirectives) ? memory.userDirectives : [];
@@ -70,9 +73,9 @@ function inheritedDirectives(project: Project, own: unknown[]): { file: string; 
 
 export async function replaceMemory(project: Project, given: JsonObject): Promise<string> {
   const file = pathIn(project.omc, FILE);
-  const memory = completed(project, withoutSource(given));
+  const memory = withRequiredKeys(project, withoutSource(given));
   let [before, kept]: [JsonObject | undefined, string] = [undefined, ""];
-  await mend(file);
+  await restoreLostWrites(file);
   await withLock(file, project.signal, () => {
     forgetWrites(file);
     rewrite(file, () => {
@@ -86,7 +89,7 @@ export async function replaceMemory(project: Project, given: JsonObject): Promis
   });
   const oldScan = (before as JsonObject | undefined)?.lastScanned;
   if (oldScan && oldScan !== memory.lastScanned) {
-    await watchOver(file, (found) => (found.lastScanned === oldScan ? memory : undefined), undefined);
+    await guardWrite(file, (found) => (found.lastScanned === oldScan ? memory : undefined), undefined);
   }
   return `Wrote ${file}.${droppedNote(before, memory)}${kept}`;
 }
@@ -145,20 +148,20 @@ async function change(
 ): Promise<Outcome> {
   const file = pathIn(project.omc, FILE);
   let before: JsonObject | undefined;
-  await mend(file);
+  await restoreLostWrites(file);
   const written = await withLock(file, project.signal, () =>
     rewrite(file, () => {
       before = loadMemory(file);
       const memory = make(before, file);
-      return memory && completed(project, memory);
+      return memory && withRequiredKeys(project, memory);
     }),
   );
-  if (written) await watchOver(file, redoFrom(before), before && [before.lastScanned, written.lastScanned]);
+  if (written) await guardWrite(file, redoFrom(before), before && [before.lastScanned, written.lastScanned]);
   return { file, changed: written !== undefined };
 }
 
 /** Without these three keys, oh-my-claudecode takes the file for absent and overwrites it. */
-function completed(project: Project, memory: JsonObject): JsonObject {
+function withRequiredKeys(project: Project, memory: JsonObject): JsonObject {
   return {
     ...memory,
     version: memory.version || "1.0.0",

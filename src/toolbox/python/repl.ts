@@ -42,7 +42,7 @@ async function execute(args: ReplArguments, project: string, context: ToolContex
   const { code, projectDir, researchSessionID: id } = args;
   if (code === undefined) throw new Error('The action "execute" needs code.');
   const folder = resolve(project, expandHome(projectDir ?? ".", context.origin.userHome));
-  // A kernel holds someone's work, so none is dropped to make room.
+  // A kernel holds the user's variables, so none is dropped to make room.
   if (!kernels.has(id) && kernels.size >= MAX_KERNELS) {
     const open = [...kernels.keys()].join(", ");
     throw new Error(`${MAX_KERNELS} sessions are open, which is the limit. Reset one: ${open}`);

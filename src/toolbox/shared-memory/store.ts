@@ -103,7 +103,7 @@ export async function removeExpired(project: Project, only: string | undefined):
       if (damage) lines.push(damage.message);
       if (entry && isExpired(entry) && (await removeIfExpired(project, file))) removed++;
     }
-    // A kept version lasts no longer than the value would have.
+    // A `.previous` copy expires when its value would have.
     for (const name of namesIn(folder, "files").filter((each) => each.endsWith(EXTENSION + PREVIOUS))) {
       if (isExpired(inspectJson(pathIn(folder, name)).value ?? {})) rmSync(pathIn(folder, name), { force: true });
     }

@@ -3,7 +3,7 @@ import type { ToolDeclaration } from "../../tools/tool.ts";
 import { pageOfText } from "../answer.ts";
 import { jsonValue } from "../omc/arguments.ts";
 import { defineProjectTool, OVERWRITES, offset, READS } from "../omc/declare.ts";
-import { gated } from "./gate.ts";
+import { gated } from "./setting.ts";
 import { deleteEntry, listKeys, listNamespaces, readEntry, removeExpired, writeEntry } from "./store.ts";
 
 const name = z

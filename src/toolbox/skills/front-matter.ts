@@ -50,7 +50,10 @@ function fieldsOf(yaml: string): unknown {
   }
 }
 
-/** Names in other scripts would all come to the same empty id, and hide each other. */
+/**
+ * The id for a name. A name without Latin letters is kept as it is, or all such skills would have the empty id and hide
+ * each other.
+ */
 function idOf(name: string): string {
   const slug = name.toLowerCase().replace(/\s+/g, "-");
   const ascii = slug.replace(/[^a-z0-9-]/g, "");

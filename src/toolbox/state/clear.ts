@@ -6,8 +6,8 @@ import { setAside } from "../omc/files.ts";
 import { inspectJson, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
 import { keepPrevious } from "../omc/previous.ts";
 import type { Project } from "../omc/project.ts";
+import { assertOwn, everySession, legacyNote, type StateFile, stateToChange } from "./files.ts";
 import { withStateLock } from "./lock.ts";
-import { assertOwn, everySession, legacyNote, type Slot, slotToChange } from "./slots.ts";
 import { removeTeamRuntime } from "./team.ts";
 
 const CANCEL_SIGNAL_MS = 30_000;
@@ -21,26 +21,26 @@ export async function clearState(
   all: boolean,
 ): Promise<string> {
   if (session && all) throw new Error("Pass either session_id or all, not both.");
-  const slots = (all ? everySession(project) : [session]).map((each) => slotToChange(project, mode, each));
+  const states = (all ? everySession(project) : [session]).map((each) => stateToChange(project, mode, each));
   const lines: string[] = [];
-  for (const slot of slots.filter(({ file }) => existsSync(file))) {
-    const { state, report } = await withStateLock(slot.file, project, () => remove(slot, all));
+  for (const target of states.filter(({ file }) => existsSync(file))) {
+    const { state, report } = await withStateLock(target.file, project, () => remove(target, all));
     lines.push(report);
-    if (mode === "team" && state) lines.push(...(await removeTeamRuntime(project, slot, state)));
+    if (mode === "team" && state) lines.push(...(await removeTeamRuntime(project, target, state)));
   }
   if (lines.length === 0)
-    lines.push(`No ${mode} state to clear ${all ? `in ${project.omc}` : `at ${slots[0]?.file}`}.`);
+    lines.push(`No ${mode} state to clear ${all ? `in ${project.omc}` : `at ${states[0]?.file}`}.`);
   if (session) return lines.join("\n");
 
-  const others = everySession(project).filter((each) => each && existsSync(slotToChange(project, mode, each).file));
+  const others = everySession(project).filter((each) => each && existsSync(stateToChange(project, mode, each).file));
   if (others.length > 0) lines.push(`Sessions that keep theirs: ${others.join(", ")}. Pass session_id, or all: true.`);
   return lines.join("\n") + legacyNote(project, mode);
 }
 
-function remove(slot: Slot, whoeverOwnsIt: boolean): { state: JsonObject | undefined; report: string } {
-  const { mode, file } = slot;
+function remove(target: StateFile, whoeverOwnsIt: boolean): { state: JsonObject | undefined; report: string } {
+  const { mode, file } = target;
   const { value: state, damage } = inspectJson(file);
-  if (!whoeverOwnsIt) assertOwn(slot, state);
+  if (!whoeverOwnsIt) assertOwn(target, state);
   writeJson(pathIn(dirname(file), "cancel-signal-state.json"), cancelSignal(mode, state));
   const kept = damage ? setAside(file) : keepPrevious(file);
   for (const path of [file, ...HOOK_FILES.map((name) => join(dirname(file), `${mode}-${name}`))])

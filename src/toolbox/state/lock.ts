@@ -14,7 +14,10 @@ export function withStateLock<T>(file: string, { signal, origin }: Project, work
   return withLock(`${file}.mutation`, signal, work, owner);
 }
 
-/** It takes a lock for abandoned unless this is what it finds itself for the holder's process. */
+/**
+ * When this process started, in oh-my-claudecode's form. It takes a lock for abandoned if the time in it differs from
+ * the one that it finds for the holder.
+ */
 function startOfProcess({ userHome, env }: ToolOrigin): string {
   const output = (program: string, ...args: string[]): string =>
     execFileSync(program, args, { cwd: userHome, env: { ...env, LC_ALL: "C" }, timeout: 3000, windowsHide: true })

@@ -6,20 +6,20 @@ import { inspectJson, type JsonObject, writeJson } from "../omc/json.ts";
 import { withLock } from "../omc/lock.ts";
 import { keepPrevious } from "../omc/previous.ts";
 import type { Project } from "../omc/project.ts";
-import { type Slot, storedStates } from "./slots.ts";
+import { type StateFile, storedStates } from "./files.ts";
 
 const TEAM_NAME = /^\w[\w.-]*$/;
 const MISSIONS = "mission-state.json";
 
 /** Removes a cleared team's runtime folder and its missions on the HUD. Gives a line for each thing done. */
-export async function removeTeamRuntime(project: Project, slot: Slot, state: JsonObject): Promise<string[]> {
+export async function removeTeamRuntime(project: Project, target: StateFile, state: JsonObject): Promise<string[]> {
   const team = teamOf(state);
   if (!team || !TEAM_NAME.test(team)) return [];
   const user = storedStates(project, "team", undefined).find(({ value }) => value && teamOf(value) === team);
   if (user) return [`Kept the runtime of team ${team}, which ${user.file} still names.`];
 
   const lines: string[] = [];
-  // Joined as text, so that a link is removed and not what it leads to.
+  // `pathIn` would follow a link here, but only the link itself is to be removed.
   const runtime = join(pathIn(project.omc, "state", "team"), team);
   if (existsSync(runtime)) {
     const kept = join(pathIn(project.omc, "state", "team.previous"), team);
@@ -28,7 +28,7 @@ export async function removeTeamRuntime(project: Project, slot: Slot, state: Jso
     renameSync(runtime, kept);
     lines.push(`Removed ${runtime}. To undo this, move ${kept} back.`);
   }
-  const boards = new Set([pathIn(dirname(slot.file), MISSIONS), pathIn(project.omc, "state", MISSIONS)]);
+  const boards = new Set([pathIn(dirname(target.file), MISSIONS), pathIn(project.omc, "state", MISSIONS)]);
   for (const board of [...boards].filter(existsSync)) {
     lines.push(...(await withLock(board, project.signal, () => removeMissions(board, team))));
   }

@@ -2,8 +2,8 @@ import * as z from "zod";
 import type { ToolDeclaration } from "../../tools/tool.ts";
 import { jsonObject } from "../omc/arguments.ts";
 import { defineProjectTool, OVERWRITES, READS } from "../omc/declare.ts";
+import { MODES, SESSION_ID, WRITABLE_MODES } from "./files.ts";
 import { listActive, readState, statusOfAll, statusOfMode } from "./report.ts";
-import { MODES, SESSION_ID, WRITABLE_MODES } from "./slots.ts";
 import { writeState } from "./write.ts";
 
 const MAX_KEYS = 100;

@@ -5,8 +5,8 @@ import { setAside } from "../omc/files.ts";
 import { droppedNote, inspectJson, type JsonObject, jsonText, writeJson } from "../omc/json.ts";
 import { keepPrevious } from "../omc/previous.ts";
 import type { Project } from "../omc/project.ts";
+import { assertOwn, stateToChange } from "./files.ts";
 import { withStateLock } from "./lock.ts";
-import { assertOwn, slotToChange } from "./slots.ts";
 
 export interface StateChange {
   mode: string;
@@ -19,13 +19,13 @@ const MERGED_BY_DEFAULT = ["autopilot", "team"];
 
 export function writeState(project: Project, change: StateChange): Promise<ToolOutput> {
   const { mode, session, fields, merge = MERGED_BY_DEFAULT.includes(mode) } = change;
-  const slot = slotToChange(project, mode, session);
-  return withStateLock(slot.file, project, () => {
-    const { value: before, damage } = inspectJson(slot.file);
-    // Going on would store a part of the state as if it were all of it.
+  const target = stateToChange(project, mode, session);
+  return withStateLock(target.file, project, () => {
+    const { value: before, damage } = inspectJson(target.file);
+    // A merge into a damaged file would store only the given fields, as if they were the whole state.
     if (damage && merge) throw new Error(`${damage.message} With merge: false it is set aside and replaced.`);
-    assertOwn(slot, before);
-    let kept = damage ? setAside(slot.file) : "";
+    assertOwn(target, before);
+    let kept = damage ? setAside(target.file) : "";
     const { _meta: earlierMeta, ...base } = (merge && before) || {};
     const meta = {
       mode,
@@ -40,9 +40,9 @@ export function writeState(project: Project, change: StateChange): Promise<ToolO
     };
     const isLost = ([key, value]: [string, unknown]): boolean =>
       key !== "_meta" && jsonText(value) !== jsonText(state[key]);
-    if (Object.entries(before ?? {}).some(isLost)) kept = keepPrevious(slot.file);
-    writeJson(slot.file, state);
+    if (Object.entries(before ?? {}).some(isLost)) kept = keepPrevious(target.file);
+    writeJson(target.file, state);
     const caution = session ? "" : "\nWithout session_id, this state is shared by every session.";
-    return storedOutput(state, slot.file, `Written.${droppedNote(before, state)}${kept}${caution}`);
+    return storedOutput(state, target.file, `Written.${droppedNote(before, state)}${kept}${caution}`);
   });
 }

@@ -12,7 +12,8 @@ export function matcherFor(query: string, caseSensitive: boolean, contextChars: 
   const sources = query.split(/\s+/).map(literalPattern);
   const words = sources.map(pattern);
   const phrase = pattern(sources.join("\\s+"));
-  // JSON may hold any other character as an escape, but no writer escapes these.
+  // JSON may hold any character as an escape, but no writer escapes ASCII letters and digits, so these can be sought in
+  // the raw line.
   const plain = (query.match(/\w+/g) ?? []).map(pattern);
   return {
     mayMatch: (json) => plain.every((run) => run.test(json)),

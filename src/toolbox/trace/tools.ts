@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { ToolDeclaration } from "../../tools/tool.ts";
 import { defineProjectTool, READS } from "../omc/declare.ts";
-import { SESSION_ID } from "../state/slots.ts";
+import { SESSION_ID } from "../state/files.ts";
 
 const sessionId = z.string().regex(SESSION_ID, "Use letters, digits, '_' and '-'").optional();
 const orLatest = sessionId.describe("Default: the latest session");

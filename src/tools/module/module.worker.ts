@@ -21,7 +21,7 @@ const writer = new LineWriter(new Socket({ fd: OUTPUT_FD, readable: false, writa
 for (const stream of [process.stdout, process.stderr]) {
   (stream as { _handle?: { setBlocking?(on: boolean): void } })._handle?.setBlocking?.(true);
 }
-// Both end in one log, and only a single pipe keeps their order.
+// Stdout and stderr end up in one log, and only a single pipe keeps their order.
 process.stdout.write = process.stderr.write.bind(process.stderr);
 // Bun's console writes to the descriptors directly.
 if (process.versions.bun) Object.assign(console, { log: console.error, info: console.error, debug: console.error });

@@ -119,7 +119,7 @@ describe.skipIf(process.platform === "win32")("a language server", () => {
 
   test("is restarted after a crash, whose cause is named", async () => {
     const { ask, write, remove } = mocked({ "a.c": "CRASH" });
-    const cause = "clangd exited with code 3.\nIts last words:\npanic: index out of range";
+    const cause = "clangd exited with code 3.\nIts last error output:\npanic: index out of range";
     expect(await ask("hover", AT)).toBe(`ERROR ${cause}`);
     write("no-start", "");
     expect(await ask("hover", AT)).toMatch(/^ERROR clangd exited with code 3.*libmock.so/s);

@@ -103,7 +103,7 @@ async function addOptions(
   }
 }
 
-/** The message quotes nothing, since a value may be a secret. */
+/** Parses `KEY=VALUE` or `Name: value` items. The error quotes none of them, since a value may be a secret. */
 function pairs(items: string[], pattern: RegExp, usage: string): Record<string, string> {
   return Object.fromEntries(
     items.map((item) => {
@@ -114,7 +114,10 @@ function pairs(items: string[], pattern: RegExp, usage: string): Record<string, 
   ) as Record<string, string>;
 }
 
-/** A path was typed for this folder, but the server will start in any window's, or in its project's root. */
+/**
+ * Rewrites relative paths. They were typed for this folder, but the server will start in any window's folder, or in its
+ * project's root.
+ */
 function anchorPaths(upstream: StdioConfig, cwd: string, root: string | undefined): void {
   const anchored = (path: string): string =>
     root === undefined ? resolve(cwd, path) : `./${relative(root, resolve(cwd, path)).replaceAll(sep, "/")}`;

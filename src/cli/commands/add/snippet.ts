@@ -16,7 +16,7 @@ export interface Draft {
   secrets?: string[];
 }
 
-/** What a mistake's place is called. */
+/** The file name that an error in a snippet shows. */
 const SOURCE = "snippet";
 const SECTIONS = [
   ["mcpServers"],
@@ -33,7 +33,7 @@ const HOST_OF_SECTION = new Map([
   ["mcp_servers", "codex"],
   ["mcp", "opencode"],
 ]);
-/** Strings and comments come first, so that only what stands between them is mended. */
+/** Strings and comments are matched first, so that only what stands between them is changed. */
 const TOKEN =
   /"(?:[^"\\\n]|\\.)*"|\/\/.*|\/\*[\s\S]*?\*\/|[“„”][^“”"\n]*[“”"]|(?:\.{3}|…)[ \t]*,?|[^\S\r\n]|[\u200b-\u200d]/g;
 
@@ -57,12 +57,12 @@ function parseSnippet(pasted: string): JsonNode {
     ? "\n".repeat(lines.slice(0, fenced.index).split("\n").length) + fenced[1]
     : lines.replace(/```\s*$/, "");
   if (/^\s*\[mcp_servers[.\]]/m.test(body)) return documentOf(`${SOURCE}.toml`, body).root;
-  const text = body.replace(TOKEN, mended).trimEnd();
+  const text = body.replace(TOKEN, normalized).trimEnd();
   return parseJsonc(/^(\s|\/\/.*\n)*"/.test(text) ? `{${text}\n}` : text.replace(/[,;]$/, ""), SOURCE);
 }
 
 /** Web pages and word processors change quotes and spaces, and a README writes `...` for the user's other servers. */
-function mended(token: string): string {
+function normalized(token: string): string {
   if (/^["/]/.test(token)) return token;
   return /^[“„”]/.test(token) ? `"${token.slice(1, -1)}"` : " ";
 }

@@ -58,7 +58,7 @@ export async function examine({ selection, origin }: CommandInput): Promise<Exam
   findings.push(...moved, ...orphans.map(({ finding }) => finding));
   const note = (servers: ServerStatus[], host?: string): void => {
     const off = servers.filter(({ state }) => state !== "ready").map(({ name }) => name);
-    // A rule for a server that is off for now is no mistake, and an orphan has been named once.
+    // A rule for a server that is off for now is no mistake, and a rule for a missing server has been reported above.
     const isMistake = (mistake: string): boolean => {
       const glob = /^"(.*?)" in "/.exec(mistake)?.[1] ?? "";
       return !namesAny(glob, [...off, ...inProjects]) && !orphans.some((orphan) => orphan.glob === glob);

@@ -7,10 +7,10 @@ import type { Origin } from "../../../config/origin.ts";
 import { installedFile } from "../../../config/paths.ts";
 import { startsGateway } from "../../../config/self-entry.ts";
 import type { ServerConfig } from "../../../config/types.ts";
+import { asValues } from "../../../import/entry-forms.ts";
 import type { Values } from "../../../import/files/document.ts";
 import { entryFingerprint, readJournal, writeJournal } from "../../../import/journal.ts";
 import { runtimePath } from "../../../import/runtime-path.ts";
-import { asValues } from "../../../import/shapes.ts";
 import { EntryFile } from "../../manage/entry-file.ts";
 import { editGateway, type HostGateway } from "../../manage/gateways.ts";
 import type { Finding } from "./finding.ts";
@@ -31,7 +31,7 @@ export function movedGateway(gateway: HostGateway, origin: Origin): (Finding & {
   const hasScript = at > 0 && SCRIPT.test(words[at] ?? "");
   const [theirs, script] = [resolve(cwd, words[at] ?? ""), installedFile("facade.ts")];
   const lacksScript = hasScript && !existsSync(theirs);
-  // The launcher holds its build's id.
+  // The launcher contains its build's id, so two launchers are equal only for the same build.
   const isBuilt = hasScript && [theirs, script].every((file) => file.endsWith(".cjs") && existsSync(file));
   const needsScript = lacksScript || (isBuilt && !readFileSync(theirs).equals(readFileSync(script)));
   if (!lacksCommand && !needsScript) return undefined;

@@ -33,7 +33,7 @@ export async function probe(launch: HostLaunch): Promise<Probe> {
 }
 
 function listedTools(launch: HostLaunch): Promise<string[]> {
-  return converse(launch, [], HANDSHAKE_MS, async (lines, send) => {
+  return runAndAsk(launch, [], HANDSHAKE_MS, async (lines, send) => {
     const params = { protocolVersion: LEGACY_VERSION, capabilities: {}, clientInfo: IDENTITY };
     send({ id: 1, method: "initialize", params });
     for await (const line of lines) {
@@ -50,7 +50,7 @@ function listedTools(launch: HostLaunch): Promise<string[]> {
 }
 
 function statuses(launch: HostLaunch): Promise<ServerStatus[]> {
-  return converse(launch, ["status", "--json"], STATUS_MS, async (lines) => {
+  return runAndAsk(launch, ["status", "--json"], STATUS_MS, async (lines) => {
     const printed: string[] = [];
     for await (const line of lines) printed.push(line);
     const start = printed.indexOf("{");
@@ -59,7 +59,7 @@ function statuses(launch: HostLaunch): Promise<ServerStatus[]> {
 }
 
 /** `talk` resolves to undefined if the process ended without an answer. */
-async function converse<Answer>(
+async function runAndAsk<Answer>(
   { command, args, env, cwd }: HostLaunch,
   more: string[],
   limitMs: number,

@@ -66,14 +66,16 @@ export function staleHostRules(gateway: HostGateway, listed: string[], absent: s
     }
     if (verdict.effect !== "rewrite" || !isStale(verdict.approval.tools)) return [];
     const { approval } = verdict;
-    // A rule in a file that asks has the verdict above too, and one with no `old` is about every server.
+    // An ask rule in a file was reported by its other verdict above. A rule with no `old` is about every server.
     if (approval.place.file && (approval.effect === "ask" || approval.old === undefined)) return [];
     const problem = `its rule to ${approval.effect} "${approval.tools}" matches no tool that the gateway lists`;
     return [{ subject, problem, ...(approval.effect === "allow" && { repair: removal(approval, gateway, origin) }) }];
   });
 }
 
-/** Only an approval is ever removed, since that can let nothing through. */
+/**
+ * The repair that removes a stale approval. No other rule is removed, since only that is sure to let nothing through.
+ */
 function removal({ place, old, tools }: Approval, gateway: HostGateway, origin: Origin): Repair {
   const rule = old ?? tools;
   const { file } = place;

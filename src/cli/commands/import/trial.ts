@@ -9,7 +9,7 @@ import { plannedGateway } from "../../../import/apply.ts";
 import { plannedEntries } from "../../../import/entries.ts";
 import { type HostLaunch, hostLaunch, originOf } from "../../../import/launch.ts";
 import { keepHidingEntries } from "../../../import/omp/borrowed.ts";
-import { type HostPlan, holdBack, type Move, type Plan } from "../../../import/plan.ts";
+import { type HostPlan, keepInHost, type Move, type Plan } from "../../../import/plan.ts";
 import { hostSpelling } from "../../../import/rules/rule.ts";
 import { isSameFile } from "../../../import/sources.ts";
 import { CannotMoveError } from "../../../import/template.ts";
@@ -30,7 +30,7 @@ export async function tryMoves(plan: Plan): Promise<Map<Move, PassedTrial>> {
     note(styled("bold", host.host.title));
     const origin = gatewayOrigin(host, plan);
     const trials = typeof origin === "string" ? undefined : await tryHost(host, plan, origin, declined);
-    holdBack([host], (move) => {
+    keepInHost([host], (move) => {
       if (typeof origin === "string") return origin;
       const trial = trials?.get(move.as);
       if (!trial) return undefined;
@@ -121,7 +121,10 @@ async function offerLogin(server: ServerConfig, origin: Origin, declined: Set<st
   }
 }
 
-/** A host's rule says `a_b` for a tool called `a.b`, and only the catalog tells. */
+/**
+ * Adds the real names of tools to the rules. A host's rule says `a_b` for a tool called `a.b`, which only the catalog
+ * shows.
+ */
 function addRealNames(entry: Entry, tools: ToolDefinition[]): void {
   for (const globs of [entry.deny ?? [], entry.confirm ?? []]) {
     const matches = globMatcher(globs);

@@ -77,7 +77,7 @@ export function removeSecrets(names: string[], notes: string[], { selection, ori
   return removed;
 }
 
-/** Also of a disabled entry. */
+/** The login account of an entry, even of a disabled one. */
 function accountFor(node: JsonNode, origin: Origin): Account | undefined {
   if (!member(node, "upstream") && !isUnwrapped(node)) return undefined;
   const { upstream } = isUnwrapped(node) ? readHostEntry(node, true) : readEntry(node);

@@ -19,7 +19,7 @@ const RECENT_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** The tools that have worked most often, are still in use and allowed, and are not listed yet. */
 export function suggestUsed(gateway: Gateway, usage: ToolUsage[]): Suggestion[] {
-  // Those already listed keep their places among the best, or each run would add the next ten.
+  // Tools that are listed already still count among the best ten, or each run would suggest the next ten.
   const best = usage
     .filter((each) => successes(each) >= MIN_CALLS && Date.now() - each.lastAt < RECENT_MS)
     // In `used` such a name would be a glob.

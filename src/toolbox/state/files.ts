@@ -21,28 +21,31 @@ export const MODES = [...WRITABLE_MODES, "merge-readiness", "ultragoal"] as cons
 export const SESSION_ID = /^[A-Za-z0-9][\w-]{0,255}$/;
 
 /** The place of one mode's state: a session's, or without one, the legacy file. */
-export interface Slot {
+export interface StateFile {
   mode: string;
   session: string | undefined;
   file: string;
 }
 
-export type FilledSlot = Slot & Inspected;
+export type StoredState = StateFile & Inspected;
 
-export function slotToRead(project: Project, mode: string, session: string | undefined): Slot {
+export function stateToRead(project: Project, mode: string, session: string | undefined): StateFile {
   return { mode, session, file: fileToRead(project, ...namesOf(mode, session)) };
 }
 
-/** A session's file is changed in place. The common legacy file may be another project's, and is left alone. */
-export function slotToChange(project: Project, mode: string, session: string | undefined): Slot {
-  return session ? slotToRead(project, mode, session) : { mode, session, file: pathIn(project.omc, ...namesOf(mode)) };
+/**
+ * A session's file is changed wherever it lies. The legacy file in the common folder may be another project's, so the
+ * project's own is written.
+ */
+export function stateToChange(project: Project, mode: string, session: string | undefined): StateFile {
+  return session ? stateToRead(project, mode, session) : { mode, session, file: pathIn(project.omc, ...namesOf(mode)) };
 }
 
 /** What is stored for a mode: the session's own state, or without a session, everyone's. */
-export function storedStates(project: Project, mode: string, session: string | undefined): FilledSlot[] {
+export function storedStates(project: Project, mode: string, session: string | undefined): StoredState[] {
   return (session ? [session] : everySession(project))
-    .map((each) => slotToRead(project, mode, each))
-    .map((slot) => ({ ...slot, ...inspectJson(slot.file) }))
+    .map((each) => stateToRead(project, mode, each))
+    .map((target) => ({ ...target, ...inspectJson(target.file) }))
     .filter(({ value, damage }) => damage || (value && !otherOwner(value, session)));
 }
 
@@ -60,7 +63,7 @@ function otherOwner(state: JsonObject | undefined, session: string | undefined):
   return session && typeof owner === "string" && owner !== session ? owner : undefined;
 }
 
-export function assertOwn({ file, session }: Slot, state: JsonObject | undefined): void {
+export function assertOwn({ file, session }: StateFile, state: JsonObject | undefined): void {
   const owner = otherOwner(state, session);
   if (owner) throw new Error(`${file} belongs to session ${owner}, and was left as it is.`);
 }

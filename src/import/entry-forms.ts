@@ -59,7 +59,8 @@ export function fromZed({ source: _source, settings, remote, command, ...common 
 
 export function fromOpenCode({ command, environment, ...common }: Values): Values {
   const [program, ...args] = Array.isArray(command) ? command : [command];
-  // Its one time-out is for starting as well, and is often set to a few seconds for that.
+  // OpenCode has one time-out for the start and for calls. A short one is meant for the start, so only a long one is
+  // kept for calls.
   const { timeout, ...rest } = common;
   const isLong = typeof timeout === "number" && timeout > 60_000;
   return { ...(isLong ? common : rest), command: program, args, env: environment, startTimeoutMs: timeout };

@@ -17,7 +17,7 @@ import { secretNamesIn } from "./secrets.ts";
 import { entriesOf, fileProblem, findSources, isSameFile } from "./sources.ts";
 
 /** Takes out of the configs what imports put there and no host uses any more, unless the user has edited it. */
-export async function tidyConfigs(
+export async function cleanUpConfigs(
   journal: Journal,
   undone: Rewrite[],
   notes: Set<string>,
@@ -29,13 +29,13 @@ export async function tidyConfigs(
   const configs = new Set([...additions, ...profileSettings].map(({ config }) => config));
   for (const config of configs) {
     const gateways = hostEntries.filter((node) => node.type === "object" && mayRunOn(node, config, origin));
-    await tidyConfig(config, gateways, journal, undone, notes, origin);
+    await cleanUpConfig(config, gateways, journal, undone, notes, origin);
   }
   // Several configs may share the one store.
   const texts = [...configs, findConfig(undefined, origin) ?? ""].map((config) => readOrEmpty(config).text);
   const needed = secretNamesIn(texts.join("\n"));
   const released = additions.filter((each) => !journal.additions.includes(each));
-  // An import that was cut short has a server's file in no rewrite.
+  // If an import was cut short, the journal has no rewrite for the file that a server came from.
   const unlisted = released.flatMap(({ from }) =>
     from && !sources.some(({ document }) => document.file === from) ? readOrEmpty(from).root : [],
   );
@@ -48,7 +48,7 @@ export async function tidyConfigs(
   writeJournal({ ...journal, created: journal.created.filter(existsSync) }, origin);
 }
 
-async function tidyConfig(
+async function cleanUpConfig(
   config: string,
   gateways: JsonNode[],
   journal: Journal,
@@ -99,7 +99,7 @@ async function tidyConfig(
   journal.additions = journal.additions.filter((each) => !unused.includes(each));
 }
 
-/** A secret goes only if a host has its value again. One that was changed since the import has no other copy. */
+/** A secret is deleted only if a host has its value again. One that was changed since the import has no other copy. */
 function removeSecrets(names: string[], hostEntries: JsonNode[], notes: Set<string>, origin: Origin): void {
   const secrets = readSecrets(origin);
   const count = secrets.size;

@@ -1,11 +1,11 @@
-// What can be told of code without a parser. Where this is not enough, the grammar is asked.
+// Scans code for strings, comments and brackets without a parser. Where that is not enough, ast-grep is asked.
 import type { Language } from "./languages.ts";
 
 const STRING = String.raw`"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\x60[^\x60]*\x60`;
 const SLASHED = new RegExp(String.raw`${STRING}|\/\/.*|\/\*[^]*?\*\/`, "g");
 const HASHED = new RegExp(`${STRING}|#.*`, "g");
 /** How far from a place its neighbours are looked for. */
-const REACH = 500;
+const CONTEXT_CHARS = 500;
 
 /** The code at the same length, with comments blanked and each string filled with quotes. */
 export function masked(code: string, { lineComment }: Language): string {
@@ -37,13 +37,13 @@ export function openBracket(code: string): string | undefined {
 
 /** The masked code that leads up to an offset, from the start of a line if one is near. */
 export function codeBefore(source: string, offset: number, language: Language): string {
-  const near = source.slice(Math.max(0, offset - REACH), offset);
-  const lineStart = offset > REACH ? near.indexOf("\n") : 0;
+  const near = source.slice(Math.max(0, offset - CONTEXT_CHARS), offset);
+  const lineStart = offset > CONTEXT_CHARS ? near.indexOf("\n") : 0;
   return masked(lineStart > 0 && near.slice(lineStart).trim() ? near.slice(lineStart) : near, language);
 }
 
 export function codeAfter(source: string, offset: number, language: Language): string {
-  return masked(source.slice(offset, offset + REACH), language);
+  return masked(source.slice(offset, offset + CONTEXT_CHARS), language);
 }
 
 /** The keyword, if masked code ends in `else` or the like of `if (…)`, and so awaits a body. */
@@ -56,7 +56,7 @@ export function headAtEnd(before: string): string | undefined {
 function withoutLastGroup(code: string): string {
   for (let at = code.length - 1, depth = 0; at >= 0; at--) {
     if (code[at] === ")") depth++;
-    if (code[at] === "(" && --depth === 0) return `${code.slice(Math.max(0, at - REACH), at)}()`;
+    if (code[at] === "(" && --depth === 0) return `${code.slice(Math.max(0, at - CONTEXT_CHARS), at)}()`;
   }
   return "";
 }
