@@ -5,9 +5,15 @@ import { listen } from "./mock-http.ts";
 /**
  * A real OpenID provider on loopback, which ends with the test. It registers clients, gives JWT access tokens (RS256)
  * for any resource, and rotates refresh tokens: a second use of one revokes its grant. Its user approves at once, as
- * the account in `login_hint`, else as "user". `scope` is what its resources offer.
+ * the account in `login_hint`, else as "user". `scope` is what its resources offer. An answer that is ready
+ * waits for `beforeAnswer`.
  */
-export async function identityProvider({ scope = "read write", accessTokenSeconds = 3600, clients = [] } = {}) {
+export async function identityProvider({
+  scope = "read write",
+  accessTokenSeconds = 3600,
+  clients = [],
+  beforeAnswer = (_context): unknown => undefined,
+} = {}) {
   const { privateKey, publicKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   const { origin: issuer } = await listen((request, response) =>
     request.url.startsWith("/interaction/") ? approve(request, response) : serve(request, response),
@@ -27,6 +33,10 @@ export async function identityProvider({ scope = "read write", accessTokenSecond
         getResourceServerInfo: (_, audience) => ({ audience, scope, accessTokenFormat: "jwt" }),
       },
     },
+  });
+  provider.use(async (context, next) => {
+    await next();
+    await beforeAnswer(context);
   });
   const serve = provider.callback();
   async function approve(request, response) {

@@ -28,6 +28,9 @@ const heldAnswer = (oauth) =>
     };
   });
 
+/** The process that a gateway of this test has started for its refresh. */
+const refresher = (file) => JSON.parse(readFileSync(file, "utf8")).claim.pid;
+
 test.each(["rename", "full", "lock", "full lock rename"])(
   "three windows refresh once in spite of: %s",
   async (faults) => {
@@ -58,27 +61,34 @@ test("a refresh token is not spent while its answer could not be saved", async (
   expect(await echo(host)).toBe("{}");
 });
 
-test.each(["stays", "is closed"])("tokens wait in memory for the disk, while their window %s", async (window) => {
-  const { box, oauth } = await loggedIn();
-  const { env, fail, mend } = failingDisk(box);
-  const [first, second] = [await startHost(box, { env }), await startHost(box)];
-  oauth.expire();
-  oauth.intercept = () => fail("write");
-  expect([await echo(first), await echo(first)]).toEqual(["{}", "{}"]);
-  oauth.intercept = undefined;
-  if (window === "is closed") {
-    first.child.kill();
-    await expect.poll(() => oauth.server.requests.at(-1).verb).toBe("DELETE");
-  }
-  const before = oauth.server.requests.length;
-  const waiting = echo(second);
-  await expect.poll(() => oauth.server.requests.length).toBeGreaterThan(before);
-  mend();
-  expect(await waiting).toBe("{}");
-  expect(oauth.refreshes()).toHaveLength(1);
-});
+test.each(["stays", "is closed", "is killed"])(
+  "tokens wait in memory for the disk, while their window %s",
+  async (window) => {
+    const { box, oauth } = await loggedIn();
+    const { env, fail, mend } = failingDisk(box);
+    const [first, second] = [await startHost(box, { env }), await startHost(box)];
+    oauth.expire();
+    oauth.intercept = () => fail("write");
+    expect([await echo(first), await echo(first)]).toEqual(["{}", "{}"]);
+    oauth.intercept = undefined;
+    if (window === "is closed") {
+      first.child.kill();
+      await expect.poll(() => oauth.server.requests.at(-1).verb).toBe("DELETE");
+    }
+    if (window === "is killed") {
+      first.child.kill("SIGKILL");
+      await first.exited;
+    }
+    const before = oauth.server.requests.length;
+    const waiting = echo(second);
+    await expect.poll(() => oauth.server.requests.length).toBeGreaterThan(before);
+    mend();
+    expect(await waiting).toBe("{}");
+    expect(oauth.refreshes()).toHaveLength(1);
+  },
+);
 
-test.skipIf(process.platform === "win32")("a paused window that has lost its lock keeps the refresh", async () => {
+test.skipIf(process.platform === "win32")("a paused refresh that has lost its lock is not made twice", async () => {
   const { box, oauth, tokenFiles } = await loggedIn();
   const [paused, other] = [await startHost(box), await startHost(box)];
   const lock = `${tokenFiles()[0]}.lock`;
@@ -86,18 +96,21 @@ test.skipIf(process.platform === "win32")("a paused window that has lost its loc
   const asked = heldAnswer(oauth);
   const first = echo(paused);
   const answer = await asked;
-  paused.child.kill("SIGSTOP");
-  onTestFinished(() => void paused.child.kill("SIGCONT"));
+  const pid = refresher(tokenFiles()[0]);
+  process.kill(pid, "SIGSTOP");
   answer();
   rmSync(lock, { recursive: true });
   const second = echo(other);
-  await expect.poll(() => existsSync(lock)).toBe(true);
-  paused.child.kill("SIGCONT");
+  try {
+    await expect.poll(() => existsSync(lock)).toBe(true);
+  } finally {
+    process.kill(pid, "SIGCONT");
+  }
   expect([await first, await second]).toEqual(["{}", "{}"]);
   expect(oauth.refreshes()).toHaveLength(1);
 });
 
-test("the claim of a window that was killed holds nobody up", async () => {
+test("the claim of a refresh that was killed holds nobody up", async () => {
   const { box, oauth, tokenFiles } = await loggedIn();
   const [killed, lock] = [await startHost(box), `${tokenFiles()[0]}.lock`];
   oauth.expire();
@@ -106,6 +119,7 @@ test("the claim of a window that was killed holds nobody up", async () => {
   await asked;
   killed.child.kill("SIGKILL");
   await killed.exited;
+  process.kill(refresher(tokenFiles()[0]), "SIGKILL");
   rmSync(lock, { recursive: true });
   expect(await echo(await startHost(box))).toBe("{}");
 });
@@ -134,6 +148,14 @@ test.each(["login", "logout"])("a late refresh does not undo a %s", async (comma
   await call;
   await host.close();
   expect(content()).toBe(after);
+});
+
+test("a gateway refreshes by itself if it cannot start a process", async () => {
+  const { box, oauth } = await loggedIn();
+  const preload = box.write("no-workers.cjs", "if (/refresh/.test(process.argv[1])) process.exit(1);");
+  const host = await startHost(box, { env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } });
+  oauth.expire();
+  expect(await echo(host)).toBe("{}");
 });
 
 test("a gateway that is stopped waits for a slow provider", async () => {

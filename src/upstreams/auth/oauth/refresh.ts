@@ -1,116 +1,81 @@
+import { spawn } from "node:child_process";
+import { parse } from "node:path";
+import { createInterface } from "node:readline";
+import { programFile } from "../../../config/paths.ts";
 import { type Account, tokenFile } from "../../../home/tokens.ts";
-import { messageOf } from "../../../text/message.ts";
-import { finishBeforeExit } from "../../../time/exit.ts";
-import { sleep } from "../../../time/wait.ts";
+import { delayExit } from "../../../time/exit.ts";
+import { settlesWithin } from "../../../time/wait.ts";
 import { CredentialError } from "../../upstream.ts";
 import { loginRequired } from "./advice.ts";
-import { isHeldElsewhere, ownClaim } from "./claim.ts";
-import { withTokenLock } from "./lock.ts";
-import { describeFailure, ProviderError, REQUEST_TIMEOUT_MS } from "./requests.ts";
-import { removeLogin, saveLogin, saveRefreshed } from "./save.ts";
-import { isDue, type Login, readLogin, unsavedLogins } from "./token-file.ts";
-import { requestTokens } from "./token-request.ts";
+import { REQUEST_TIMEOUT_MS } from "./requests.ts";
+import { saveRefreshed } from "./save.ts";
+import { type Outcome, refreshHere } from "./spend.ts";
+import { type Unsaved, unsavedLogins } from "./token-file.ts";
 
-/** The standard's codes, and Slack's. */
-const TEMPORARY =
-  /^(server_error|temporarily_unavailable|too_many_requests|slow_down|ratelimited|(internal|fatal)_error|service_unavailable|request_timeout)$/;
-/** Longer than a token request may take. */
-const LOCK_WAIT_MS = REQUEST_TIMEOUT_MS + 15_000;
-const CLAIM_WAIT_MS = 10_000;
-const POLL_MS = 100;
-/** New tokens may be this much longer than the old ones. */
-const ROOM_BYTES = 1024;
+/** What refresh.worker.ts reads on its stdin. */
+export interface RefreshJob extends Omit<Account, "origin" | "secrets"> {
+  origin: Omit<Account["origin"], "forwarded" | "warn">;
+  secrets: string[];
+  spent: string;
+}
+
+/** The line that it answers with. */
+export interface RefreshReport {
+  outcome: Outcome;
+  unsaved: Unsaved | undefined;
+}
+
+/** The options of Node's that decide how a provider is reached and whom it trusts. */
+const NETWORK_OPTION = /^--(use-\w+-ca|tls-(min|max)-v[\d.]+|(tls|dns|openssl)-[\w-]+=.*)$/;
 
 /** By token file. A claim names a process, so each process must make one refresh at a time. */
-const refreshes = new Map<string, Promise<string>>();
+const refreshes = new Map<string, Promise<Outcome>>();
 
-/**
- * Returns an access token to use in place of `spent`. A refresh token may be good for one use, and a second may end
- * the login. So a lock covers reading, refreshing and saving, and a claim in the token file covers for a lost lock.
- */
+/** Returns an access token to use in place of `spent`. */
 export async function refreshLogin(account: Account, spent: string): Promise<string> {
   const file = tokenFile(account);
-  const running =
-    refreshes.get(file) ??
-    withTokenLock(
-      account,
-      (lock) => {
-        if (lock === "busy") throw new Error("another process has held the lock on its tokens for too long");
-        return refresh(account, spent, lock === "held");
-      },
-      LOCK_WAIT_MS,
-    ).finally(() => refreshes.delete(file));
+  const running = refreshes.get(file) ?? refresh(account, spent).finally(() => refreshes.delete(file));
   refreshes.set(file, running);
-  try {
-    return await running;
-  } catch (error) {
-    if (error instanceof CredentialError) throw error;
-    const cause = `its login could not be refreshed: ${describeFailure(account, error)}`;
-    if (isFinal(error)) throw loginRequired(account, cause);
-    throw new CredentialError(`${cause}. The login is kept, and the next call tries again.`, { cause: error });
-  }
+  const outcome = await running;
+  if ("token" in outcome) return outcome.token;
+  if (outcome.needsLogin) throw loginRequired(account, outcome.cause);
+  throw new CredentialError(`${outcome.cause}. The login is kept, and the next call tries again.`);
 }
 
-async function refresh(account: Account, spent: string, isLocked: boolean): Promise<string> {
-  for (let waited = 0; ; waited += POLL_MS) {
-    const stored = readLogin(account);
-    if (!stored) throw loginRequired(account, "its login has ended");
-    const { claim, ...login } = stored;
-    if (login.accessToken !== spent && !isDue(login)) return login.accessToken;
-    if (!login.refreshToken) throw loginRequired(account, "its login has expired");
-    if (claim && isHeldElsewhere(claim)) {
-      if (waited >= CLAIM_WAIT_MS)
-        throw new Error(
-          `process ${claim.pid} is refreshing it, and is paused or cannot save; resume or end that process`,
-        );
-      await sleep(POLL_MS);
-      continue;
+/** Hosts kill their servers, and a kill before the new tokens are saved would end the login. So another process does it. */
+async function refresh(account: Account, spent: string): Promise<Outcome> {
+  // Tokens that are not saved yet are of no use to another process.
+  if (unsavedLogins.has(tokenFile(account))) return refreshHere(account, spent);
+  const asking = askWorker(account, spent).catch(() => undefined);
+  // In a container, that process would end with this one.
+  const report = await asking.finally(delayExit(() => settlesWithin(asking, REQUEST_TIMEOUT_MS)));
+  if (!report) return refreshHere(account, spent);
+  const { outcome, unsaved } = report;
+  if (unsaved) saveRefreshed(account, { ...unsaved.login, accessToken: unsaved.replaces }, unsaved.login);
+  return outcome;
+}
+
+/** Gives nothing if the process could not start, or was killed. */
+async function askWorker(account: Account, spent: string): Promise<RefreshReport | undefined> {
+  const { origin, secrets } = account;
+  const job: RefreshJob = { ...account, secrets: [...secrets], spent };
+  const options = process.execArgv.filter((option) => NETWORK_OPTION.test(option));
+  const worker = spawn(process.execPath, [...options, programFile("upstreams/auth/oauth/refresh.worker.ts")], {
+    cwd: parse(origin.home).root,
+    env: origin.env,
+    stdio: ["pipe", "pipe", "ignore"],
+    detached: true,
+    windowsHide: true,
+  });
+  worker.on("error", () => {}).unref();
+  worker.stdin.on("error", () => {}).end(JSON.stringify(job));
+  try {
+    for await (const line of createInterface({ input: worker.stdout })) {
+      // A module that NODE_OPTIONS preloads may print too.
+      if (line.startsWith('{"outcome"')) return JSON.parse(line);
     }
-    writeClaim(account, login);
-    // Of the processes that claim at once without a lock, the last to write goes on.
-    if (!isLocked) await sleep(3 * POLL_MS);
-    const claimed = readLogin(account);
-    if (claimed?.claim?.pid === process.pid && claimed.accessToken === login.accessToken)
-      return finishBeforeExit(spend(account, login));
+    return undefined;
+  } finally {
+    worker.stdout.destroy();
   }
-}
-
-/** Also shows that the answer can be stored. If it cannot, the refresh token is not spent. */
-function writeClaim(account: Account, login: Login): void {
-  try {
-    saveLogin(account, { ...login, claim: ownClaim() }, ROOM_BYTES);
-  } catch (error) {
-    const what = unsavedLogins.has(tokenFile(account))
-      ? "its last tokens are not saved yet"
-      : "new tokens could not be saved";
-    throw new Error(`${what} (${messageOf(error)})`, { cause: error });
-  }
-}
-
-async function spend(account: Account, login: Login): Promise<string> {
-  const params = { grant_type: "refresh_token", refresh_token: login.refreshToken };
-  try {
-    // Without the scope, some providers give a token for another API. Others refuse the parameter.
-    const fresh = await requestTokens(account, login, { ...params, scope: login.scope }).catch((error) => {
-      const isAboutScope = isFinal(error) && (error.code === "invalid_request" || /scope/i.test(error.message));
-      if (!login.scope || !isAboutScope) throw error;
-      return requestTokens(account, login, params);
-    });
-    saveRefreshed(account, login, fresh);
-    return fresh.accessToken;
-  } catch (error) {
-    const stored = readLogin(account);
-    if (stored && stored.accessToken !== login.accessToken) return stored.accessToken;
-    // This takes the claim back.
-    saveRefreshed(account, login, login);
-    // Only this answer says that the tokens are dead.
-    if (stored && isFinal(error) && error.code === "invalid_grant") removeLogin(account);
-    throw error;
-  }
-}
-
-/** Whether the provider would say the same again. */
-function isFinal(error: unknown): error is ProviderError {
-  if (!(error instanceof ProviderError) || error.status >= 500 || [408, 429].includes(error.status)) return false;
-  return error.code ? !TEMPORARY.test(error.code) : [400, 401].includes(error.status);
 }

@@ -44,8 +44,14 @@ export type Login = z.infer<typeof loginSchema>;
 /** The file is there, and cannot be used. */
 export class TokenFileError extends Error {}
 
-/** By file, the logins that this process could not write yet, each with the stored access token that it replaces. */
-export const unsavedLogins: Map<string, { replaces: string; login: Login }> = new Map();
+/** A login that could not be written yet, with the stored access token that it replaces. */
+export interface Unsaved {
+  replaces: string;
+  login: Login;
+}
+
+/** By file, those that this process knows of. */
+export const unsavedLogins: Map<string, Unsaved> = new Map();
 
 export function readLogin(account: Account): Login | undefined {
   const file = tokenFile(account);
