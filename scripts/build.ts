@@ -94,7 +94,8 @@ async function buildLauncher(id: string, files: object): Promise<string> {
     format: "cjs",
     plugins: [lazyOs],
     minify: true,
-    define: { PACK: JSON.stringify({ id, files }), BUILD_ENGINE: JSON.stringify(ENGINE) },
+    // As text, the table of files is parsed several times faster than as code.
+    define: { PACK: JSON.stringify(JSON.stringify({ id, files })), BUILD_ENGINE: JSON.stringify(ENGINE) },
     write: false,
   });
   return launcher?.text ?? "";

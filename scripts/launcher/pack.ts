@@ -3,10 +3,12 @@
 import { existsSync, openSync, readFileSync, readSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-/** Set by the build: its id, and the start and length of each file in the pack. */
-declare const PACK: { id: string; files: Record<string, [start: number, length: number]> };
+/** Set by the build: its id, and the start and length of each file in the pack, as JSON. */
+declare const PACK: string;
 
-export const BUILD_ID: string = PACK.id;
+const { id, files }: { id: string; files: Record<string, [start: number, length: number]> } = JSON.parse(PACK);
+
+export const BUILD_ID: string = id;
 export const PACK_NAME: string = `${BUILD_ID}.pack`;
 /** Beside a copy of the launcher, this file names the folder where the package was installed. */
 export const ROOT_NOTE = "package-root.txt";
@@ -16,14 +18,14 @@ const note: string = join(__dirname, ROOT_NOTE);
 export const packageRoot: string = existsSync(note) ? readFileSync(note, "utf8") : dirname(__dirname);
 
 export function unpack(name: string): Buffer {
-  const place = PACK.files[name];
+  const place = files[name];
   if (!place) throw new Error(`${name} is no part of this build.`);
   return readAt(pack, ...place);
 }
 
 /** The launcher comes last, since it holds the places of the other files. */
 export function launcherStart(): number {
-  return Math.max(...Object.values(PACK.files).map(([start, length]) => start + length));
+  return Math.max(...Object.values(files).map(([start, length]) => start + length));
 }
 
 export function readAt(descriptor: number, start: number, length: number): Buffer {

@@ -1,4 +1,3 @@
-import type { ServerSettings } from "../config/types.ts";
 import { coerce } from "../schema/coerce.ts";
 import { isRecord } from "../text/record.ts";
 import { now } from "../time/wait.ts";
@@ -8,7 +7,7 @@ import { Json } from "../wire/json.ts";
 import { NO_VIEW, showsViews, UNASKED } from "../wire/protocol.ts";
 import { GatewayError } from "./error.ts";
 import type { Gateway } from "./gateway.ts";
-import { viewOf } from "./policy.ts";
+import { listsOutputSchemas, viewOf } from "./policy.ts";
 import { request } from "./request.ts";
 import { resolveCall, type Target } from "./resolve.ts";
 import { isErrorResult, withNotice } from "./results.ts";
@@ -99,11 +98,6 @@ function metaOf({ isUnasked, needsConfirmation, server }: Target): object | unde
 /** Whether the host checks the tool's results against a schema. */
 export function hasListedOutput({ server, item }: Target): boolean {
   return item.outputSchema !== undefined && listsOutputSchemas(server.config);
-}
-
-/** A host checks results against a listed output schema, which one that was cut or added to may not meet. */
-export function listsOutputSchemas(settings: ServerSettings): boolean {
-  return settings.maxResultChars === undefined && settings.idleStopMs === undefined;
 }
 
 /** The user may take minutes, and what they agreed to must still be what runs. */

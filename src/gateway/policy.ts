@@ -57,6 +57,11 @@ export function policyOf(
   };
 }
 
+/** A host checks results against a listed output schema, which one that was cut or added to may not meet. */
+export function listsOutputSchemas(settings: ServerSettings): boolean {
+  return settings.maxResultChars === undefined && settings.idleStopMs === undefined;
+}
+
 /** Whether its server has marked the tool as one that a person must approve each time. */
 export function requiresUser({ _meta: meta }: ToolDefinition): boolean {
   return isRecord(meta) && meta["anthropic/requiresUserInteraction"] === true;

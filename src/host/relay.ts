@@ -5,7 +5,7 @@ import type { Server } from "../gateway/server.ts";
 import { dispatch } from "../meta/dispatch.ts";
 import { asObject } from "../meta/envelope.ts";
 import type { Caller } from "../upstreams/upstream.ts";
-import { INVALID_PARAMS, RpcError } from "../wire/errors.ts";
+import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { HostClient } from "./client.ts";
 
@@ -14,7 +14,7 @@ type Relay = (gateway: Gateway, params: Json, caller: Caller) => Promise<Json>;
 const NO_COMPLETIONS: Json = Json.of({ completion: { values: [] } });
 
 /** The methods that go on to one upstream. */
-export const RELAYS: ReadonlyMap<string, Relay> = new Map<string, Relay>([
+const RELAYS: ReadonlyMap<string, Relay> = new Map<string, Relay>([
   ["tools/call", callTool],
   ["prompts/get", getPrompt],
   ["completion/complete", complete],
@@ -31,6 +31,12 @@ export const RELAYS: ReadonlyMap<string, Relay> = new Map<string, Relay>([
   ],
   ["resources/unsubscribe", ({ resources }, params) => resources.unsubscribe(required(params, "uri"))],
 ]);
+
+export function relay(gateway: Gateway, method: string, params: Json, caller: Caller): Promise<Json> {
+  const send = RELAYS.get(method);
+  if (!send) throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
+  return send(gateway, params, caller);
+}
 
 function skills(): Promise<typeof import("../gateway/skills.ts")> {
   return import("../gateway/skills.ts");

@@ -7,7 +7,7 @@ import { instructions } from "../meta/definitions.ts";
 import { OWN_TOOLS } from "../meta/facade/own.ts";
 import { LISTS } from "../pool/catalog/fetch.ts";
 import { type Caller, OverLimitError } from "../upstreams/upstream.ts";
-import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
+import { INVALID_PARAMS, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
 import { type IncomingRequest, Peer } from "../wire/peer.ts";
 import {
@@ -26,7 +26,6 @@ import { serveLegacy } from "./legacy.ts";
 import { HostLists } from "./lists.ts";
 import { ModernEra } from "./modern.ts";
 import type { Outlet } from "./outlet.ts";
-import { RELAYS } from "./relay.ts";
 import { Subscriptions } from "./subscriptions.ts";
 import type { Task } from "./tasks/task.ts";
 import type { HostTasks, TaskHooks } from "./tasks/tasks.ts";
@@ -43,10 +42,14 @@ const CAPABILITIES: ServerCapabilities = {
 /** Expired results go even if no new one is stored, but not during start-up. */
 const FIRST_SWEEP_MS = 1000;
 const NOW: Promise<void> = Promise.resolve();
+const LIST_BY_METHOD = new Map(LIST_NAMES.map((name) => [LISTS[name].method, name]));
 const LEGACY_TASKS: ServerCapabilities = { tasks: { list: {}, cancel: {}, requests: { tools: { call: {} } } } };
 const MODERN_EXTENSIONS: ServerCapabilities = {
   extensions: { [EXTENSIONS.tasks]: {}, [EXTENSIONS.skills]: { directoryRead: true }, [EXTENSIONS.apps]: {} },
 };
+
+/** The path of a call is loaded when the first one comes, since a start needs none of it. */
+let relay: typeof import("./relay.ts").relay | undefined;
 
 export interface SessionOptions extends Pick<GatewayOptions, "pool" | "origin" | "config" | "checkConfig" | "single"> {
   outlet: Outlet;
@@ -170,9 +173,7 @@ export class Session {
 
   private route(request: IncomingRequest, caller: Caller): Json | Promise<Json> {
     const { method, params } = request;
-    const relay = RELAYS.get(method);
-    if (relay) return relay(this.gateway, params, caller);
-    const list = LIST_NAMES.find((name) => LISTS[name].method === method);
+    const list = LIST_BY_METHOD.get(method);
     if (list) return this.lists.answer(list, caller);
     switch (method) {
       case "ping":
@@ -188,7 +189,12 @@ export class Session {
       case "logging/setLevel":
         return this.setLogLevel(params.get("level")?.string ?? "");
       default:
-        throw new RpcError(METHOD_NOT_FOUND, `Method not found: ${method}`);
+        return relay
+          ? relay(this.gateway, method, params, caller)
+          : import("./relay.ts").then((loaded) => {
+              relay = loaded.relay;
+              return relay(this.gateway, method, params, caller);
+            });
     }
   }
 

@@ -1,7 +1,7 @@
-import { listsOutputSchemas } from "../gateway/call.ts";
 import { AS_JSON, type Derivation, derive } from "../gateway/derive.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import type { LeftOut } from "../gateway/gather.ts";
+import { listsOutputSchemas } from "../gateway/policy.ts";
 import type { Server } from "../gateway/server.ts";
 import type { Toolset } from "../gateway/toolset.ts";
 import { EXTENSIONS, type ToolDefinition } from "../wire/protocol.ts";

@@ -1,7 +1,6 @@
 import { pathToFileURL } from "node:url";
 import type { CatalogStore } from "../cache/catalog-store.ts";
 import type { ServerSettings } from "../config/types.ts";
-import { StderrLog } from "../home/logs.ts";
 import { messageOf } from "../text/message.ts";
 import { backOffMs } from "../time/back-off.ts";
 import type { Launch } from "../upstreams/launch.ts";
@@ -15,9 +14,7 @@ import { Admission } from "./admission.ts";
 import type { Borrower } from "./borrower.ts";
 import { LiveCatalog } from "./catalog/live.ts";
 import { StoredCatalogs } from "./catalog/stored.ts";
-import { connect } from "./connect.ts";
 import { LazyUpstream, type Lifecycle, type Work } from "./lazy.ts";
-import { connectMasked } from "./masked.ts";
 
 const RECONNECT_MS = 2000;
 const MAX_RECONNECT_MS = 60_000;
@@ -133,7 +130,7 @@ export class Instance {
   private async open(cancellation: Cancellation, lost: (cause: Error) => void): Promise<Upstream> {
     const { launch, secrets, stored, idleCaller, backpressure } = this;
     const last = this.catalog.contents ? undefined : stored.all[0];
-    const context: ConnectContext = {
+    const context: Omit<ConnectContext, "watchStderr"> = {
       launch,
       secrets,
       idleCaller,
@@ -142,7 +139,6 @@ export class Instance {
       lost,
       settings: (caller) => this.settings(caller),
       knownEra: (last ? stored.read(last) : this.catalog.contents)?.era,
-      watchStderr: () => new StderrLog(launch.origin, launch.name, launch, secrets),
       askedForRoots: (answer) => {
         this.catalog.roots = answer;
       },
@@ -163,15 +159,13 @@ export class Instance {
     const restart = this.needsRestart;
     this.needsRestart = false;
     this.noBroker = this.pid = undefined;
-    // Each window masks what the broker passes on.
-    if (this.role === "broker") return connect(context);
-    if (!this.isBrokered) return connectMasked(connect, context);
-    const { connectBrokered, NoBrokerError } = await import("../upstreams/broker/connect.ts");
-    return connectMasked((masked) => connectBrokered(masked, restart), context).catch((error) => {
-      if (!(error instanceof NoBrokerError)) throw error;
-      this.noBroker = `no broker could be started (${error.message})`;
-      this.warn(`this window runs it alone, since ${this.noBroker}`);
-      return connectMasked(connect, context);
+    // Masking and the transports are loaded only now, since a start that lists from the cache needs neither.
+    const { openBrokered, openDirect, openUnmasked } = await import("./open.ts");
+    if (this.role === "broker") return openUnmasked(context);
+    if (!this.isBrokered) return openDirect(context);
+    return openBrokered(context, restart, (cause) => {
+      this.noBroker = cause;
+      this.warn(`this window runs it alone, since ${cause}`);
     });
   }
 

@@ -53,9 +53,14 @@ export function serve(selection: Selection, origin: Origin): void {
   // Not now, when the host is waiting. A window that cannot be found still serves.
   const announce = async (): Promise<void> => (await import("./announce.ts")).announce(session.gateway);
   setTimeout(() => announce().catch(() => {}), ANNOUNCE_MS).unref();
-  // Loading this would be half the time of a first call to a server that another window has started.
-  if (config.servers.some(({ share }) => share))
-    setTimeout(() => import("../upstreams/broker/connect.ts").catch(() => {}), ANNOUNCE_MS).unref();
+  // Loading these would be half the time of a first call to a server that another window has started.
+  const preload = (): Promise<unknown> =>
+    Promise.allSettled([
+      import("../host/relay.ts"),
+      import("../pool/open.ts"),
+      import("../upstreams/broker/connect.ts"),
+    ]);
+  if (config.servers.some(({ share }) => share)) setTimeout(preload, ANNOUNCE_MS).unref();
 
   const stop = async (): Promise<void> => {
     live.close();
