@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ToolDefinition } from "../../src/wire/protocol.ts";
-import { catalogsFolder, hasCatalogs, loadCatalogs } from "../../test/corpus/catalogs.ts";
+import { hasCatalogs, loadCatalogs } from "../../test/corpus/catalogs.ts";
+import { outsideData } from "../../test/corpus/outside-data.ts";
 import { sampleQueries, sampleSources } from "./sample.ts";
 import type { Catalog } from "./searcher.ts";
 
@@ -19,9 +20,9 @@ export interface RankingSet {
   queries: LabelledQuery[];
 }
 
-const folder = join(catalogsFolder, "..", "search");
+const folder = outsideData("search") ?? "";
 
-export const hasOutsideSets = hasCatalogs && existsSync(folder);
+export const hasOutsideSets = hasCatalogs && folder !== "";
 
 export const sampleSet: RankingSet = { name: "sample", sources: sampleSources, queries: sampleQueries };
 

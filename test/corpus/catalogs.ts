@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import type { ToolDefinition } from "../../src/wire/protocol.ts";
+import { outsideData } from "./outside-data.ts";
 
 export interface RecordedCatalog {
   /** The file's name, which serves as the server's. */
@@ -11,16 +11,17 @@ export interface RecordedCatalog {
   tools: ToolDefinition[];
 }
 
-/** Recorded `tools/list` answers of real servers. They are other people's data, so they live outside the project. */
-export const catalogsFolder = fileURLToPath(new URL("../../../shared/catalogs", import.meta.url));
+/** Recorded `tools/list` answers of real servers. */
+const folder: string | undefined = outsideData("catalogs");
 
-export const hasCatalogs = existsSync(catalogsFolder);
+export const hasCatalogs: boolean = folder !== undefined;
 
 /** Every recorded catalog, by file name; none where the folder is absent. */
 export function loadCatalogs(): RecordedCatalog[] {
-  const files = hasCatalogs ? readdirSync(catalogsFolder).filter((file) => file.endsWith(".json")) : [];
+  if (!folder) return [];
+  const files = readdirSync(folder).filter((file) => file.endsWith(".json"));
   return files.sort().map((file) => ({
-    ...JSON.parse(readFileSync(join(catalogsFolder, file), "utf8")),
+    ...JSON.parse(readFileSync(join(folder, file), "utf8")),
     server: basename(file, ".json"),
   }));
 }

@@ -1,11 +1,12 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Validator } from "@cfworker/json-schema";
 import { describe, expect, test } from "vitest";
-import { FACADE, ROOT, sandbox } from "../support/sandbox.ts";
+import { FACADE, sandbox } from "../support/sandbox.ts";
 import { sdkClient, sdkServer } from "../support/sdk-peers.ts";
+import { outsideData } from "./outside-data.ts";
 
-const FOLDER = join(ROOT, "../shared/mcp-schema");
+const FOLDER = outsideData("mcp-schema");
 const RESULT_TYPES = {
   initialize: "InitializeResult",
   "server/discover": "DiscoverResult",
@@ -61,7 +62,7 @@ function faults(sent, received, role, era) {
   });
 }
 
-describe.skipIf(!existsSync(FOLDER)).each(["legacy", "modern"])("for a %s host", (era) => {
+describe.skipIf(!FOLDER).each(["legacy", "modern"])("for a %s host", (era) => {
   test.each(["legacy", "modern"])("and a %s server, all that is sent fits the protocol's schema", async (kind) => {
     const box = sandbox();
     const { upstream, events } = await sdkServer(box, kind);

@@ -1,10 +1,9 @@
-import { cpSync, existsSync } from "node:fs";
-import { join } from "node:path";
+import { cpSync } from "node:fs";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { ROOT } from "../support/sandbox.ts";
 import { scratchProject } from "../toolbox/scratch-project.ts";
+import { outsideData } from "./outside-data.ts";
 
-const SAMPLE = join(ROOT, "../shared/toolbox-sample/dot-omc");
+const SAMPLE = outsideData("toolbox-sample/dot-omc");
 
 function openSample() {
   const project = scratchProject();
@@ -13,7 +12,7 @@ function openSample() {
   return project;
 }
 
-describe.skipIf(!existsSync(SAMPLE))("a .omc folder that oh-my-claudecode wrote", () => {
+describe.skipIf(!SAMPLE)("a .omc folder that oh-my-claudecode wrote", () => {
   afterEach(() => vi.useRealTimers());
 
   test("its states are found by session", async () => {
