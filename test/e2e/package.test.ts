@@ -1,5 +1,16 @@
 import { execFile } from "node:child_process";
-import { cpSync, existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -125,11 +136,56 @@ describe.runIf(wanted)("installed outside the checkout, mcp-facade relays a call
     await expectRelay(join(project, "node_modules/.bin/mcp-facade"));
   });
 
-  // npm cannot build a git URL for a global install: it leaves out the dev dependencies. Packing first works.
-  test("globally, from npm pack", async () => {
-    const prefix = scratch();
-    await npm(prefix, "install", "--global", "--prefix", prefix, tarball);
-    await expectRelay(join(prefix, process.platform === "win32" ? "" : "bin", "mcp-facade"));
+  // This comes last, since it deletes the clone.
+  test("by npm run setup: over a link to the clone, without the clone, under an open window, and removed", async () => {
+    const prefix = join(scratch(), "my prefix");
+    const command = join(prefix, process.platform === "win32" ? "" : "bin", "mcp-facade");
+    const setup = (clone) => npm(clone, "run", "setup", "--", "--prefix", prefix);
+    const box = sandbox();
+    const mock = box.mock({ tools: [tool("echo")] });
+    const hostFile = box.write(".cursor/mcp.json", { mcpServers: { mock: mock.upstream } });
+    const before = readFileSync(hostFile, "utf8");
+    const facade = (...args) => promisify(execFile)(command, args, { cwd: box.dir, env: box.env });
+    const openWindow = async () => {
+      const client = new Client({ name: "test", version: "1" });
+      const entry = JSON.parse(readFileSync(hostFile, "utf8")).mcpServers.facade;
+      await client.connect(new StdioClientTransport({ ...entry, env: { ...box.env, ...entry.env }, cwd: box.dir }));
+      onTestFinished(() => client.close());
+      return client;
+    };
+    // A script needs a part of the build that a window has not loaded yet.
+    const expectScript = async (client) => {
+      const args = { code: 'return call("mock__echo", { text: "still here" })' };
+      const result = await client.callTool({ name: "call", arguments: { tool: "facade__run", args } });
+      expect([result.isError, textOf(result)]).toEqual([undefined, expect.stringContaining("still here")]);
+    };
+
+    await npm(repository, "install", "--global", "--prefix", prefix, "--ignore-scripts", repository);
+    await expect(setup(repository)).rejects.toThrow(/Your config is .*facade\.servers\.json/);
+    rmSync(join(repository, "config/facade.servers.json"));
+    await facade("import", "--yes");
+    const onTheLink = await openWindow();
+
+    await setup(repository);
+    expect((await facade("doctor", "--fix", "--yes")).stdout).toContain("a clone, not the installed copy");
+    const nextVersion = join(scratch(), "clone");
+    renameSync(repository, nextVersion);
+    await expectScript(onTheLink);
+    const onTheCopy = await openWindow();
+
+    const main = join(nextVersion, "src/facade.ts");
+    writeFileSync(main, `${readFileSync(main, "utf8")}\nprocess.env.NEXT_VERSION = "1";\n`);
+    const launcher = readFileSync(command, "utf8");
+    await setup(nextVersion);
+    rmSync(nextVersion, { recursive: true });
+    expect(readFileSync(command, "utf8")).not.toBe(launcher);
+    await expectScript(onTheCopy);
+    await expectScript(await openWindow());
+
+    await facade("import", "--undo", "--yes");
+    await npm(box.dir, "uninstall", "--global", "--prefix", prefix, "mcp-facade");
+    expect(readFileSync(hostFile, "utf8")).toBe(before);
+    expect(existsSync(command)).toBe(false);
   });
 });
 

@@ -11,16 +11,18 @@ import { asValues } from "../../../import/entry-forms.ts";
 import type { Values } from "../../../import/files/document.ts";
 import { entryFingerprint, readJournal, writeJournal } from "../../../import/journal.ts";
 import { runtimePath } from "../../../import/runtime-path.ts";
+import { isSameFile } from "../../../import/sources.ts";
 import { EntryFile } from "../../manage/entry-file.ts";
 import { editGateway, type HostGateway } from "../../manage/gateways.ts";
 import type { Finding } from "./finding.ts";
 
 const SCRIPT = /facade\.(cjs|ts)$/;
+const INSTALLED = /[\\/]node_modules[\\/]/;
 const NODE_PROGRAM = /^(node|npx|npm)(\.exe|\.cmd)?$/i;
 
 /**
  * Finds that the Node or the package in a host's entry is gone, or that the package is another version, as when an
- * upgrade went to another Node's folder. The repair points the entry at those that run now.
+ * upgrade went to another Node's folder, or a clone that has since been installed. The repair points the entry at those that run now.
  */
 export function movedGateway(gateway: HostGateway, origin: Origin): (Finding & { canStart: boolean }) | undefined {
   const { command, args, env, cwd } = gateway.launch;
@@ -33,13 +35,15 @@ export function movedGateway(gateway: HostGateway, origin: Origin): (Finding & {
   const lacksScript = hasScript && !existsSync(theirs);
   // The launcher contains its build's id, so two launchers are equal only for the same build.
   const isBuilt = hasScript && [theirs, script].every((file) => file.endsWith(".cjs") && existsSync(file));
-  const needsScript = lacksScript || (isBuilt && !readFileSync(theirs).equals(readFileSync(script)));
+  const isOtherVersion = isBuilt && !readFileSync(theirs).equals(readFileSync(script));
+  const isClone = isBuilt && INSTALLED.test(script) && !INSTALLED.test(theirs) && !isSameFile(theirs, script);
+  const needsScript = lacksScript || isOtherVersion || isClone;
   if (!lacksCommand && !needsScript) return undefined;
 
   const missing = [...(lacksCommand ? [command] : []), ...(lacksScript ? [words[at]] : [])];
   const canStart = missing.length === 0;
   const problem = canStart
-    ? `its gateway is another version than this command: ${theirs}`
+    ? `its gateway is ${isOtherVersion ? "another version than this command" : "a clone, not the installed copy"}: ${theirs}`
     : `its gateway cannot start, because ${missing.join(" and ")} cannot be found`;
   const finding = { subject: gateway.host.title, problem, canStart };
   const runtime = runtimePath(origin);
