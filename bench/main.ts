@@ -1,10 +1,13 @@
 // Runs the sections named as arguments, or all of them, and prints Markdown. A wrong answer of ours ends the run.
-// With --write, each section also goes into docs/benchmarks.md.
+// With --write, each section also goes into the manual, the README and the chart.
 import { arch, cpus, loadavg, release, totalmem, type } from "node:os";
 import { IDENTITY } from "../src/wire/protocol.ts";
 import { rankingReport } from "./ranking/report.ts";
-import { aroundSection, writeChart, writeSection } from "./report/page.ts";
+import { pageOf, writeReport } from "./report/page.ts";
+import type { Report } from "./report/report.ts";
 import { commands } from "./sections/commands.ts";
+import { features } from "./sections/features.ts";
+import { hosts } from "./sections/hosts.ts";
 import { interfaces } from "./sections/interfaces.ts";
 import { large } from "./sections/large.ts";
 import { memory } from "./sections/memory.ts";
@@ -17,14 +20,18 @@ import { symbolTasks } from "./sections/symbol-tasks.ts";
 import { tasks } from "./sections/tasks.ts";
 import { toolbox } from "./sections/toolbox.ts";
 
-/** A section measures, and returns its Markdown. */
-const SECTIONS = new Map<string, () => string | Promise<string>>([
+/** A section that cannot run here finds nothing, and its figures in the manual stay as they are. */
+type Found = Report | string | undefined;
+
+const SECTIONS = new Map<string, () => Found | Promise<Found>>([
+  ["sharing", sharing],
   ["startup", startup],
   ["memory", memory],
   ["large", large],
   ["sharing", sharing],
   ["relay", relay],
   ["interfaces", interfaces],
+  ["features", features],
   ["serving", serving],
   ["commands", commands],
   ["tasks", tasks],
@@ -32,10 +39,8 @@ const SECTIONS = new Map<string, () => string | Promise<string>>([
   ["symbol-tasks", symbolTasks],
   ["symbol-speed", symbolSpeed],
   ["ranking", () => `## Search ranking\n\n${rankingReport()}`],
+  ["hosts", hosts],
 ]);
-
-/** The sections that the chart is drawn from. */
-const CHARTED = ["startup", "memory", "relay"];
 
 const write: boolean = process.argv.includes("--write");
 const asked: string[] = process.argv.slice(2).filter((argument) => argument !== "--write");
@@ -46,21 +51,23 @@ if (unknown.length > 0) {
 }
 const chosen = [...SECTIONS].filter(([name]) => asked.length === 0 || asked.includes(name));
 // A page without its markers should fail before the run, not after it.
-if (write) for (const [name] of chosen) aroundSection(name);
+if (write) for (const [name] of chosen) pageOf(name);
 // Exiting removes the scratch homes, and closes the pipes on which every contender waits.
 process.on("SIGINT", () => process.exit(130));
 
 console.log(machine());
-if (write) writeSection("machine", machine());
+if (write) writeReport("machine", { page: machine() });
 for (const [name, section] of chosen) {
   const start = performance.now();
-  const load = `Load average at the start: ${loadavg()[0]?.toFixed(1)}.`;
-  const report = `${await section()}\n\n${load}`;
-  console.log(`\n${report}`);
+  const load = `The load average at the start was ${loadavg()[0]?.toFixed(1)}.`;
+  const found = await section();
+  if (!found) continue;
+  const report = typeof found === "string" ? { page: found } : found;
+  if (name !== "hosts") report.page += `\n\n${load}`;
+  console.log(`\n${report.page}`);
   console.error(`(${name} took ${Math.round((performance.now() - start) / 1000)} s)`);
-  if (write) writeSection(name, report);
+  if (write) writeReport(name, report);
 }
-if (write && CHARTED.every((name) => chosen.some(([each]) => each === name))) writeChart();
 
 function machine(): string {
   const hardware = `${cpus()[0]?.model.trim()}, ${cpus().length} cores, ${Math.round(totalmem() / 2 ** 30)} GiB`;

@@ -34,9 +34,14 @@ export interface ToolCall {
 
 const NEWLINE = 10;
 /** A program that owes an answer and is silent for one to two of these is killed. One timer costs the calls nothing. */
-const SILENCE_MS = 30_000;
+export const SILENCE_MS = 30_000;
 const CLIENT_INFO = { name: "bench", version: "1" };
-const MODERN_META = { [META.version]: MODERN_VERSION, [META.capabilities]: {}, [META.clientInfo]: CLIENT_INFO };
+export const HELLO: object = { protocolVersion: LEGACY_VERSION, capabilities: {}, clientInfo: CLIENT_INFO };
+export const MODERN_META: object = {
+  [META.version]: MODERN_VERSION,
+  [META.capabilities]: {},
+  [META.clientInfo]: CLIENT_INFO,
+};
 const EXIT_WAIT_MS = 10_000;
 
 /** Starts the program, shakes hands, hands it to `work`, and waits for it to end. */
@@ -98,8 +103,7 @@ export class Connection {
 
   async initialize(): Promise<void> {
     const modern = this.program.era === "modern";
-    const hello = { protocolVersion: LEGACY_VERSION, capabilities: {}, clientInfo: CLIENT_INFO };
-    await this.request(modern ? "server/discover" : "initialize", modern ? {} : hello);
+    await this.request(modern ? "server/discover" : "initialize", modern ? {} : HELLO);
     if (!modern) this.send({ method: "notifications/initialized" });
   }
 

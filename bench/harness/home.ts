@@ -29,6 +29,7 @@ export interface Entry {
 }
 
 export const FACADE = "dist/facade.cjs";
+export const SDK_GATEWAY = "bench/programs/sdk-gateway.mjs";
 export const ECHO_SERVER = "bench/programs/echo-server.cjs";
 
 export const ROOT: string = resolve(import.meta.dirname, "../..");
@@ -40,6 +41,10 @@ const WARMING_TRIES = 30;
 const WARMED_AT_ONCE = 26;
 
 const homes = new Map<number, Promise<Home>>();
+const scratchFolders: string[] = [];
+process.on("exit", () => {
+  for (const dir of scratchFolders) rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
+});
 
 /** Sections share one home of each size. It is removed when the process exits. */
 export function warmHome(servers = 25): Promise<Home> {
@@ -51,7 +56,7 @@ export function warmHome(servers = 25): Promise<Home> {
 /** An empty scratch home, with a project folder in it. It is removed when the process exits. */
 export function scratchHome(): Pick<Home, "dir" | "node" | "write"> {
   const dir = mkdtempSync(join(tmpdir(), "facade-bench-"));
-  process.on("exit", () => rmSync(dir, { recursive: true, force: true, maxRetries: 5 }));
+  scratchFolders.push(dir);
   const cwd = join(dir, "project");
   mkdirSync(cwd);
   const env = {
@@ -97,6 +102,7 @@ async function createHome(servers: number): Promise<Home> {
     const batch = new Map(counts.slice(start, start + WARMED_AT_ONCE));
     await warm(node(FACADE, "--config", config, "--only", [...batch.keys()].join(",")), batch);
   }
+  await connected(node(SDK_GATEWAY, config), (connection) => connection.listTools());
 
   const tools = catalogs.flatMap((catalog) => catalog.tools);
   const size = `${tools.length.toLocaleString("en")} tools, ${(JSON.stringify(tools).length / 1e6).toFixed(1)} MB`;

@@ -67,7 +67,7 @@ function mcporter(home: PeerHome, folder: string): Omit<Contender, "name"> {
   const state = join(home.dir, "mcporter");
   return {
     program: { ...program, env: { ...program.env, MCPORTER_DAEMON_DIR: state }, daemons: daemonsIn(state) },
-    toolCall: (tool, args) => ({ name: `echo__${tool}`, arguments: args }),
+    toolCall: (tool, args, server = "echo") => ({ name: `${server}__${tool}`, arguments: args }),
     listsAtLeast: home.usedTools,
   };
 }
@@ -108,23 +108,23 @@ function myCoolProxy(home: PeerHome, folder: string): Omit<Contender, "name"> {
   const program = home.node(join(folder, "bin/my-cool-proxy.mjs"));
   return {
     program: { ...program, env: { ...program.env, CONFIG_PATH: config }, needsSignal: true },
-    toolCall(tool, args) {
+    toolCall(tool, args, server = "echo") {
       const fields = Object.entries(args).map(([name, value]) => `${name}=[==[${value}]==]`);
-      return { name: "execute", arguments: { script: `result(echo.${tool}({${fields.join(",")}}):await())` } };
+      return { name: "execute", arguments: { script: `result(${server}.${tool}({${fields.join(",")}}):await())` } };
     },
     listsAtLeast: 2,
-    async prepare(connection) {
-      for (const tool of ["echo", "read"]) await askDetails(connection, tool);
+    async prepare(connection, server, tools) {
+      for (const tool of tools) await askDetails(connection, server, tool);
     },
   };
 }
 
 /** It runs no tool whose details were not asked for, and refuses to give them until the server is connected. */
-async function askDetails(connection: Connection, luaToolName: string): Promise<void> {
+async function askDetails(connection: Connection, luaServerName: string, luaToolName: string): Promise<void> {
   const deadline = performance.now() + CONNECT_WAIT_MS;
   for (;;) {
     try {
-      await connection.result({ name: "tool-details", arguments: { luaServerName: "echo", luaToolName } });
+      await connection.result({ name: "tool-details", arguments: { luaServerName, luaToolName } });
       return;
     } catch (error) {
       if (performance.now() > deadline) throw error;

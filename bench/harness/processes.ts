@@ -23,7 +23,7 @@ export function footprint(roots: number[]): Footprint {
 
 /** Proportional memory, in which a page counts once however many processes share it. */
 export function pssMb(pids: number[]): number {
-  const sizes = pids.map((pid) => /^Pss:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"))?.[1] ?? 0);
+  const sizes = pids.map((pid) => /^Pss:\s*(\d+)/m.exec(readProc(`/proc/${pid}/smaps_rollup`))?.[1] ?? 0);
   return megabytes(sum(sizes.map(Number)));
 }
 
@@ -51,8 +51,24 @@ export function peakMb(pids: number[]): number {
 
 /** The time that the processes' living threads have spent on a CPU. */
 export function cpuMs(pids: number[]): number {
-  const threads = pids.flatMap((pid) => readdirSync(`/proc/${pid}/task`).map((id) => `/proc/${pid}/task/${id}`));
-  return sum(threads.map((thread) => Number.parseInt(readFileSync(`${thread}/schedstat`, "utf8"), 10))) / 1e6;
+  const threads = pids.flatMap((pid) =>
+    unlessGone(() => readdirSync(`/proc/${pid}/task`), []).map((id) => `/proc/${pid}/task/${id}`),
+  );
+  return sum(threads.map((thread) => Number.parseInt(readProc(`${thread}/schedstat`) || "0", 10))) / 1e6;
+}
+
+function readProc(file: string): string {
+  return unlessGone(() => readFileSync(file, "utf8"), "");
+}
+
+/** A process or thread may end after it was listed. */
+function unlessGone<T>(read: () => T, otherwise: T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (["ENOENT", "ESRCH"].includes((error as NodeJS.ErrnoException).code ?? "")) return otherwise;
+    throw error;
+  }
 }
 
 /** The same for their main threads alone. */

@@ -47,7 +47,7 @@ export async function measureRunning(contenders: Contender[], probes: Iterable<P
 }
 
 export async function firstCall(contender: Contender, connection: Connection): Promise<void> {
-  await contender.prepare?.(connection);
+  await contender.prepare?.(connection, "echo", ["echo", "read"]);
   await checkedEcho(contender, connection, "hello");
 }
 

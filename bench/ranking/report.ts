@@ -1,4 +1,5 @@
 import { pathToFileURL } from "node:url";
+import { targets } from "../report/report.ts";
 import { coldSearchMs } from "./cold.ts";
 import { type Measurement, measure } from "./measure.ts";
 import { facadeRanker, RANKERS } from "./rankers.ts";
@@ -23,9 +24,11 @@ export function rankingReport(): string {
     ...[header, rule, ...rows].map((cells) => `| ${cells.join(" | ")} |`),
     "",
     "The ranking was tuned on these sets: [Search](search.md#figures) has the figures for new servers.",
-    `Cells are hit@1 / hit@5 in percent. Times are for the ${toolCount(timed)} tools of \`${timed.name}\`; Query is the median.`,
+    `Cells are hit@1 / hit@5 in percent. Times are for the ${toolCount(timed)} tools of \`${timed.name}\`, and Query is the median.`,
     `In a new process, loading the search, indexing and the first answer take ${coldSearchMs(timed.sources).toFixed(0)} ms.`,
-    `With ${toolCount(large)} tools, indexing takes ${indexMs.toFixed(0)} ms and a query ${queryMs.toFixed(1)} ms.`,
+    `With ${toolCount(large)} tools, indexing takes ${indexMs.toFixed(0)} ms.`,
+    "",
+    targets([[`A query among ${toolCount(large).toLocaleString("en")} tools, ms`, queryMs, "at most", 4.3]]),
   ].join("\n");
 }
 

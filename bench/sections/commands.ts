@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { checkSearch, QUERY, WrongAnswer } from "../harness/answers.ts";
 import { onBun, sourceOnBun } from "../harness/bun.ts";
 import type { Program } from "../harness/connection.ts";
-import { FACADE, type Home, warmHome } from "../harness/home.ts";
+import { ECHO_SERVER, FACADE, type Home, ROOT, warmHome } from "../harness/home.ts";
 import { type Figures, interleave } from "../harness/measure.ts";
 import { cell, table } from "../harness/table.ts";
 
@@ -13,6 +15,24 @@ const RUNTIMES = [
   { name: "The built file on Bun", gateway: (home: Home) => onBun(home.node(FACADE)) },
   { name: "The source on Bun", gateway: sourceOnBun },
 ];
+
+/** The other commands, each with what its output must match. */
+const OTHERS: [words: string[], output: RegExp][] = [
+  [["list"], /echo/],
+  [["tools"], /echo__echo/],
+  [["describe", "echo__echo"], /inputSchema/],
+  [["status", "echo"], /echo +ready/],
+  [["refresh", "echo"], /echo/],
+  [["review", "echo"], /change/i],
+  [["add", "new", "--", process.execPath, join(ROOT, ECHO_SERVER)], /new/],
+  [["disable", "new"], /new/],
+  [["remove", "new"], /new/],
+  [["secret", "list"], /secret/i],
+  [["stats"], /echo/],
+  [["ps"], /running|window/i],
+  [["completion", "bash"], /complete/],
+];
+const OTHER_ROUNDS = 3;
 
 /** What a user waits for at a shell, from the spawn to the exit. */
 export async function commands(): Promise<string> {
@@ -36,8 +56,26 @@ export async function commands(): Promise<string> {
   return [
     "## Command line",
     table(["", ...RUNTIMES.map(({ name }) => name)], rows),
-    `Medians of ${ROUNDS} runs from spawn to exit, with ratios to the bare runtime; \`call\` also starts and stops the echo server, on Node.`,
+    `Figures are medians of ${ROUNDS} runs from spawn to exit, with ratios to the bare runtime. \`call\` also starts and stops the echo server, on Node.`,
+    await otherCommands([home, largeHome]),
+    `These are medians of ${OTHER_ROUNDS} runs on Node. A command that takes a server is given an echo server.`,
   ].join("\n\n");
+}
+
+async function otherCommands(homes: Home[]): Promise<string> {
+  const medians = await interleave(homes, OTHER_ROUNDS, async (home) => {
+    const config = readFileSync(home.config, "utf8");
+    const times = OTHERS.map(([words, expected]) => {
+      const check = (output: string): void => {
+        if (!expected.test(output)) throw new WrongAnswer(`${words[0]} printed: ${output}`);
+      };
+      return [words[0], msToExit(home.node(FACADE, ...words), check)];
+    });
+    home.write("facade.servers.json", config);
+    return Object.fromEntries(times);
+  });
+  const rows = OTHERS.map(([[name = ""]]) => [`\`${name}\`, ms`, ...medians.map((figures) => cell(figures[name]))]);
+  return table(["", ...homes.map(({ catalogs }) => `${catalogs.length} servers`)], rows);
 }
 
 function msToExit({ command, args, env, cwd }: Program, check: (output: string) => void): number {

@@ -6,9 +6,10 @@ import { BUN_VERSION, onBun, sourceOnBun } from "../harness/bun.ts";
 import { type Contender, direct, facade, plainCall } from "../harness/contenders.ts";
 import { ECHO_SERVER, type Entry, type Home, ROOT, stdioEntry, warmHome } from "../harness/home.ts";
 import { payload } from "../harness/payloads.ts";
-import { reading, smallCalls, starting, WARM_ROUNDS } from "../harness/probes.ts";
+import { FIRST_RESULT, reading, smallCalls, starting, WARM_ROUNDS } from "../harness/probes.ts";
 import { measureFresh, measureRunning, stacked } from "../harness/rounds.ts";
 import { cell, table } from "../harness/table.ts";
+import { ratio, targets } from "../report/report.ts";
 
 const ROUNDS = 7;
 const NOTE = "Deploy only from the release branch.";
@@ -20,7 +21,8 @@ export async function interfaces(): Promise<string> {
   const httpServer = spawn(command, args, { env, stdio: ["pipe", "pipe", "inherit"] });
   try {
     const url = String(await once(httpServer.stdout, "data")).trim();
-    const groups = [onNode(home), overHttp(home, url), withBun(home)];
+    const http = overHttp(home, url);
+    const groups = [onNode(home), http, withBun(home)];
     const entrants = groups.flat();
     // One start that doesn't count caches the catalogs of the new entries.
     await measureFresh(entrants, [starting(1)]);
@@ -36,8 +38,12 @@ export async function interfaces(): Promise<string> {
         ...measures.map((measure) => cell(figures[index]?.[measure], index > 0 ? figures[0]?.[measure] : undefined)),
       ]);
     });
-    const method = `Medians of ${ROUNDS} rounds (warm calls: ${WARM_ROUNDS}) with 25 servers cached; ratios are to the bold row above, and on Bun the echo server runs on Bun too.`;
-    return ["## Interfaces", table(["", ...measures], rows), method].join("\n\n");
+    const method = `Figures are medians of ${ROUNDS} rounds, or ${WARM_ROUNDS} for warm calls, with 25 servers cached. Ratios are to the bold row above. On Bun, the echo server runs on Bun too.`;
+    const [minimal, ours] = http.map((contender) => results[entrants.indexOf(contender)]?.[FIRST_RESULT]);
+    const aim = targets([
+      ["First result from an HTTP server, over the minimal relay", ratio(ours, minimal), "at most", 1.5],
+    ]);
+    return ["## Interfaces", table(["", ...measures], rows), method, aim].join("\n\n");
   } finally {
     httpServer.stdin.end();
   }

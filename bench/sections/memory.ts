@@ -8,7 +8,7 @@ import { inLanes } from "../harness/probes.ts";
 import { cpuMs, footprint, HAS_PROC, peakMb } from "../harness/processes.ts";
 import { firstCall, measureFresh, measureRunning, type Probe, stacked } from "../harness/rounds.ts";
 import { comparison } from "../harness/table.ts";
-import { headline } from "../report/headlines.ts";
+import { ratio, targets } from "../report/report.ts";
 
 const ROUNDS = 3;
 const STARTED = "Processes started by `tools/list`";
@@ -37,7 +37,6 @@ export async function memory(): Promise<string> {
     HAS_PROC ? await measureFresh(entrants, [peaking(home, 8, ROUNDS), peaking(home, 80, 1)]) : [],
     HAS_PROC ? await measureRunning(entrants, idling()) : [],
   );
-  headline("Memory after a call (RSS)", "MB", entrants, columns, CALLED);
   const ratioTo = {
     [SEARCHED]: CALLED,
     [LARGE_SEARCHED]: CALLED,
@@ -48,7 +47,15 @@ export async function memory(): Promise<string> {
   return [
     "## Memory and idle cost",
     comparison(entrants, columns, ratioTo),
-    `Medians of ${ROUNDS} starts (one for the long run of calls, 80 MB and idling), of the gateway's own processes; peak growth is over the RSS before the call, and idling is timed from ${SETTLE_MS / 1000} s after one.`,
+    `Figures are of the gateway's own processes. They are medians of ${ROUNDS} starts, but the long run of calls, 80 MB and idling are measured once. Peak growth is over the RSS before the call. Idling is timed from ${SETTLE_MS / 1000} s after a call.`,
+    targets([
+      [
+        "RSS after `discover` with 250 servers, over direct",
+        ratio(large[LARGE_SEARCHED], columns[0]?.[CALLED]),
+        "at most",
+        2,
+      ],
+    ]),
   ].join("\n\n");
 }
 

@@ -1,11 +1,11 @@
 import { checkedList, checkSearch, QUERY } from "../harness/answers.ts";
-import { type Contender, contenders, describeContenders, facade } from "../harness/contenders.ts";
+import { type Contender, contenders, describeContenders, facade, sdkGateway } from "../harness/contenders.ts";
 import { type Home, warmHome } from "../harness/home.ts";
 import type { Cells } from "../harness/measure.ts";
-import { FIRST_RESULT, LIST, starting } from "../harness/probes.ts";
+import { EARLY_CALL, FIRST_RESULT, LIST, starting } from "../harness/probes.ts";
 import { measureFresh, type Probe, stacked } from "../harness/rounds.ts";
 import { comparison } from "../harness/table.ts";
-import { headline } from "../report/headlines.ts";
+import { ratio, targets } from "../report/report.ts";
 
 const ROUNDS = 11;
 const SEARCH = "Spawn to first `discover` answer, ms";
@@ -15,21 +15,35 @@ const large = (row: string): string => `250 servers: ${row.replace("Spawn", "spa
 export async function startup(): Promise<string> {
   const [home, largeHome] = [await warmHome(), await warmHome(250)];
   const entrants = contenders(home);
-  const all = await measureLazily([home, largeHome], [...entrants, facade(largeHome)]);
-  const enlarged = all.pop() ?? {};
-  const largeRows = [LIST, FIRST_RESULT, SEARCH].map((row) => [large(row), enlarged[row]]);
+  const enlarged = [facade(largeHome), sdkGateway(largeHome)];
+  const all = await measureLazily([home, largeHome], [...entrants, ...enlarged]);
+  const largeColumns = all.splice(entrants.length);
   const columns = stacked(
     all,
-    entrants.map(({ searchCall }) => (searchCall ? Object.fromEntries(largeRows) : {})),
+    entrants.map(({ name }) => {
+      const figures = Object.entries(largeColumns[enlarged.findIndex((each) => each.name === name)] ?? {});
+      return Object.fromEntries(figures.flatMap(([row, value]) => (row === EARLY_CALL ? [] : [[large(row), value]])));
+    }),
   );
-  headline("Spawn to tools/list", "ms", entrants, columns, LIST);
+  const [direct = {}, , ours = {}] = columns;
   const ratioTo = { [SEARCH]: LIST, [large(LIST)]: LIST, [large(FIRST_RESULT)]: FIRST_RESULT, [large(SEARCH)]: LIST };
   const largeTools = largeHome.catalogs.flatMap(({ tools }) => tools).length.toLocaleString("en");
   return [
     "## Start-up",
-    `The gateways have ${home.summary}; 250 servers are those ten times over (${largeTools} tools). ${describeContenders()}`,
+    `The gateways have ${home.summary}. The 250 servers are those ten times over (${largeTools} tools). ${describeContenders()}`,
     comparison(entrants, columns, ratioTo),
-    `Medians of ${ROUNDS} starts, each with the handshake and \`tools/list\`; the ratio for \`discover\` is to the direct \`tools/list\`.`,
+    `Figures are medians of ${ROUNDS} starts, each with the handshake and \`tools/list\`. The ratio for \`discover\` is to the direct \`tools/list\`.`,
+    targets([
+      ["Spawn to `tools/list` with 25 servers, over direct", ratio(ours[LIST], direct[LIST]), "at most", 1.35],
+      ["The same with 250 servers", ratio(ours[large(LIST)], direct[LIST]), "at most", 1.6],
+      [
+        "Spawn to first `discover` with 250 servers, over direct",
+        ratio(ours[large(SEARCH)], direct[LIST]),
+        "at most",
+        4,
+      ],
+      ["The first 50 small calls, over direct", ratio(ours[EARLY_CALL], direct[EARLY_CALL]), "at most", 3],
+    ]),
   ].join("\n\n");
 }
 

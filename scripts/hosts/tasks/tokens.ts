@@ -1,9 +1,9 @@
-// Counts the tokens of whole tasks in each host and set-up. main.ts starts this as `tokens.ts MODULES SCRATCH`.
+// Counts the tokens of whole tasks in each host and set-up, and prints them as JSON for the benchmark.
+// main.ts starts this as `tokens.ts MODULES SCRATCH`.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { countTokens } from "gpt-tokenizer/encoding/o200k_base";
 import { applyEdits, modify } from "jsonc-parser";
-import { table } from "../../../bench/harness/table.ts";
 import { claudeCodeDriver } from "./claude-code.ts";
 import { codexDriver } from "./codex.ts";
 import type { Driver, Script } from "./driver.ts";
@@ -15,16 +15,26 @@ import { type User, withUser } from "./user.ts";
 /** For each task, the tokens by which each of its requests exceeds a request with no MCP server. */
 type Added = number[][];
 
+export interface HostTokens {
+  host: string;
+  version: string;
+  /** The tokens of a request with no MCP server. */
+  bare: number;
+  tasks: string[];
+  /** The first has no gateway, and the second is what `import` leaves. */
+  setUps: { name: string; added: Added }[];
+}
+
 const [modules = "", scratch = ""] = process.argv.slice(2);
 const services = await startServices();
-const reports: string[] = await Promise.all(
+const reports: HostTokens[] = await Promise.all(
   [claudeCodeDriver, codexDriver].map((driver) =>
     withUser(driver, modules, join(scratch, "tokens", driver.id), (user) => measure(driver, user)),
   ),
 ).finally(services.close);
-console.log(reports.join("\n\n"));
+console.log(JSON.stringify(reports));
 
-async function measure(driver: Driver, user: User): Promise<string> {
+async function measure(driver: Driver, user: User): Promise<HostTokens> {
   const tasks = tasksIn(user.project);
   user.write(driver.files({}));
   const bare = countTokens((await user.prompt([])).join(""));
@@ -62,22 +72,11 @@ async function measure(driver: Driver, user: User): Promise<string> {
   const imported = readFileSync(config, "utf8");
   writeFileSync(config, applyEdits(imported, modify(imported, ["$profiles", driver.id, "used"], ["*"], {})));
   setUps.set("Every tool listed", await run([GATEWAY], (task, first) => byHostSearch(driver, task, first, true)));
-  return report(driver, bare, tasks, setUps);
-}
-
-function report({ host }: Driver, bare: number, tasks: Task[], setUps: Map<string, Added>): string {
-  const { version } = JSON.parse(readFileSync(join(modules, host.package, "package.json"), "utf8"));
-  const number = (count = 0): string => count.toLocaleString("en");
-  const sum = (requests: number[]): number => requests.reduce((total, tokens) => total + tokens, 0);
-  const cell = (requests: number[] = []): string => `${number(sum(requests))} (${requests.length})`;
-  const all = [...setUps.values()];
-  const share = (added: Added): string => `${Math.round((100 * sum(added.flat())) / sum(all[0]?.flat() ?? []))}%`;
-  const rows = [
-    ["The first request", ...all.map((added) => number(added[0]?.[0]))],
-    ...tasks.map(({ title }, index) => [title, ...all.map((added) => cell(added[index]))]),
-    ["All tasks", ...all.map((added) => cell(added.flat()))],
-    ["Share", ...all.map(share)],
-  ];
-  const heading = `${host.package} ${version} sends ${number(bare)} tokens with no MCP server. Added tokens (requests):`;
-  return `${heading}\n\n${table(["", ...setUps.keys()], rows)}`;
+  return {
+    host: driver === codexDriver ? "Codex" : "Claude Code",
+    version: JSON.parse(readFileSync(join(modules, driver.host.package, "package.json"), "utf8")).version,
+    bare,
+    tasks: tasks.map(({ title }) => title),
+    setUps: [...setUps].map(([name, added]) => ({ name, added })),
+  };
 }
