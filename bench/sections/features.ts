@@ -172,7 +172,8 @@ async function atTheShell(feature: Feature, home: Scratch): Promise<Figures> {
       ? [String(tool), JSON.stringify(inner), "--select", String(select)]
       : [call.name, JSON.stringify(call.arguments)];
   const { command, args, ...options } = home.node(FACADE, "call", ...words, ...profileFlags(feature));
-  const run = async (): Promise<void> => check(execFileSync(command, args, { ...options, encoding: "utf8", stdio: "pipe" }), "hello");
+  const run = async (): Promise<void> =>
+    check(execFileSync(command, args, { ...options, encoding: "utf8", stdio: "pipe" }), "hello");
   return { first: await msOf(run) };
 }
 
