@@ -28,7 +28,6 @@ const SECTIONS = new Map<string, () => Found | Promise<Found>>([
   ["startup", startup],
   ["memory", memory],
   ["large", large],
-  ["sharing", sharing],
   ["relay", relay],
   ["interfaces", interfaces],
   ["features", features],
