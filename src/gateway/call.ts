@@ -70,7 +70,8 @@ export async function callTool(gateway: Gateway, target: Target, given: Json, ca
     throw failure;
   } finally {
     const ms = now() - startedAt;
-    if (traced) trace(gateway, { ...traced, ms, result, error: failure });
+    // With the spread first, V8 would make a new hidden class for each call, in the old generation.
+    if (traced) trace(gateway, { ms, result, error: failure, ...traced });
     gateway.usage.record(server, tool.name, ms, hasFailed);
   }
   const noting = gateway.resources.noteLinks(server, result);

@@ -4,16 +4,22 @@ import { PARSE_ERROR } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import type { Exchange } from "./exchange.ts";
 import { overLimit, Refusal } from "./refusal.ts";
+import type { Limits } from "./settings.ts";
 
 const TRACEPARENT = /^[\da-f]{2}-[\da-f]{32}-[\da-f]{16}-[\da-f]{2}$/;
 /** Enough for a cancellation or a short answer, which a user must always be able to send. */
 const ALWAYS_ALLOWED_BYTES = 16 * 1024;
 
-/** Reads a POST's message. */
-export async function readMessage(exchange: Exchange): Promise<Json> {
+/** A POST's body. Most have come whole with their headers, and need no promise. */
+export function readBody(exchange: Exchange): Buffer | Promise<Buffer> {
+  const { request, limits } = exchange;
   if (!/^application\/json\s*(;|$)/i.test(exchange.header("content-type") ?? ""))
     throw new Refusal(415, "The Content-Type must be application/json.");
-  const body = await readBody(exchange);
+  if (Number(request.headers["content-length"] ?? request.readableLength) > limits.bodyBytes) throw tooLarge(limits);
+  return request.complete ? (request.read() ?? Buffer.alloc(0)) : receiveBody(exchange);
+}
+
+export function messageIn(body: Buffer, exchange: Exchange): Json {
   let message: Json;
   try {
     if (!isUtf8(body)) throw new Error("it is not UTF-8");
@@ -26,11 +32,8 @@ export async function readMessage(exchange: Exchange): Promise<Json> {
   return withTraceContext(message, exchange);
 }
 
-function readBody(exchange: Exchange): Promise<Buffer> {
+function receiveBody(exchange: Exchange): Promise<Buffer> {
   const { request, user, limits } = exchange;
-  const tooLarge = (): Refusal =>
-    new Refusal(413, `The body is larger than ${limits.bodyBytes} bytes ($serve.limits.bodyBytes).`);
-  if (Number(request.headers["content-length"]) > limits.bodyBytes) throw tooLarge();
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
@@ -46,13 +49,17 @@ function readBody(exchange: Exchange): Promise<Buffer> {
       chunks.push(chunk);
       size += chunk.length;
       user.bufferedBytes += chunk.length;
-      if (size > limits.bodyBytes) end(tooLarge());
+      if (size > limits.bodyBytes) end(tooLarge(limits));
       else if (size > ALWAYS_ALLOWED_BYTES && user.hasFullBuffers) end(overLimit("too much in transit", "bodyBytes"));
     };
     exchange.cutBodyShort = () =>
       end(new Refusal(408, "The body came too slowly ($serve.limits.transferMs).", { connection: "close" }));
     request.on("data", take).on("end", end);
   });
+}
+
+function tooLarge({ bodyBytes }: Limits): Refusal {
+  return new Refusal(413, `The body is larger than ${bodyBytes} bytes ($serve.limits.bodyBytes).`);
 }
 
 /** Servers find the trace context in `_meta`. One that is there already is the nearer parent. */

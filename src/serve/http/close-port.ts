@@ -1,7 +1,7 @@
 import { Server, type Socket } from "node:net";
+import { setImmediate as endOfTurn } from "node:timers/promises";
 import { Deadline } from "../../time/deadline.ts";
 import { sleep } from "../../time/wait.ts";
-import { endOfTurn } from "./end-of-turn.ts";
 
 const WAIT_MS = 2000;
 const POLL_MS = 10;

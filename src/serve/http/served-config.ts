@@ -17,6 +17,7 @@ export interface Scope {
 export class ServedConfig {
   settings: ServeSettings;
   private whole: Config;
+  private isChecked = false;
   private readonly live: LiveConfig;
   private readonly selected = new Map<string, Config>();
 
@@ -37,8 +38,13 @@ export class ServedConfig {
     return [...(this.whole.profiles?.keys() ?? [])];
   }
 
-  /** Takes in whatever has been saved up to now. */
+  /** Takes in whatever has been saved up to now. One look serves all the requests that are started together. */
   readonly check = (): void => {
+    if (this.isChecked) return;
+    this.isChecked = true;
+    void Promise.resolve().then(() => {
+      this.isChecked = false;
+    });
     const latest = this.live.current();
     if (latest === this.whole) return;
     this.whole = latest;

@@ -10,9 +10,8 @@ import type { Json } from "../../wire/json.ts";
 import { AuditLog } from "./audit.ts";
 import { Authenticator, METADATA_PATH } from "./auth/authenticator.ts";
 import type { Grant } from "./auth/grant.ts";
-import { readMessage } from "./body.ts";
+import { messageIn, readBody } from "./body.ts";
 import { answerPreflight, guardAgainstBrowsers } from "./browser-guard.ts";
-import { endOfTurn } from "./end-of-turn.ts";
 import { Endpoint } from "./endpoint.ts";
 import { Exchange } from "./exchange.ts";
 import { Metrics } from "./metrics.ts";
@@ -43,6 +42,7 @@ export class Service {
   private readonly metrics = new Metrics();
   private readonly users = new Map<string, User>();
   private readonly exchanges = new SlotTable<number, Exchange>();
+  private readonly waiting: ServerResponse[] = [];
   private lastExchange = 0;
   private readonly audit: AuditLog;
   private readonly authenticator: Authenticator;
@@ -100,21 +100,41 @@ export class Service {
     this.audit.close();
   }
 
-  readonly handle = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+  /**
+   * Requests wait until the event loop has read all that is there. They then share one look at the config and at each
+   * token's file, and reach their server in one write.
+   */
+  readonly handle = (_request: IncomingMessage, response: ServerResponse): void => {
+    if (this.waiting.push(response) === 1) setImmediate(this.serveWaiting);
+  };
+
+  private readonly serveWaiting = (): void => {
+    const recalled = new Map<string | undefined, Grant | undefined>();
+    for (const response of this.waiting.splice(0)) void this.serve(response.req, response, recalled);
+  };
+
+  /** `recalled` has the grants that were checked in this turn, by `Authorization` header. */
+  private async serve(
+    request: IncomingMessage,
+    response: ServerResponse,
+    recalled: Map<string | undefined, Grant | undefined>,
+  ): Promise<void> {
     let message: Json | undefined;
     try {
       const path = request.url?.split("?", 1)[0] ?? "";
       if (this.isDraining) response.setHeader("connection", "close");
       if (this.answerOpenly(request, response, path)) return;
-      const grant = this.authenticator.recall(request) ?? (await this.authenticator.authenticate(request));
+      const { authorization } = request.headers;
+      if (!recalled.has(authorization)) recalled.set(authorization, this.authenticator.recall(request));
+      const grant = recalled.get(authorization) ?? (await this.authenticator.authenticate(request));
       if (response.destroyed) return;
       if (path === "/metrics") return this.answerMetrics(response);
       const exchange = this.begin(request, response, grant, this.scopeOf(path, grant));
       if (request.method === "GET") return this.endpoint.get(exchange);
       if (request.method === "DELETE") return await this.endpoint.delete(exchange);
       if (request.method !== "POST") throw new Refusal(405, "Use POST.", { allow: "GET, POST, DELETE" });
-      message = await readMessage(exchange);
-      await endOfTurn();
+      const body = readBody(exchange);
+      message = messageIn(body instanceof Promise ? await body : body, exchange);
       if (exchange.isClosed) return;
       const reply = await this.endpoint.post(exchange, message);
       if (exchange.isOverLimit) this.metrics.refused(429);
@@ -122,7 +142,7 @@ export class Service {
     } catch (error) {
       this.refuse(response, error, message?.get("id"));
     }
-  };
+  }
 
   /** Answers what needs no token, and says whether it did. */
   private answerOpenly(request: IncomingMessage, response: ServerResponse, path: string): boolean {
