@@ -1,11 +1,14 @@
 // What the conformance suite runs as "the client": a host that calls every tool through the built gateway, and a
 // user who runs the login command whenever an error names one. The server's URL is the last argument.
 import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ElicitRequestSchema, ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { ElicitRequestSchema, ListRootsRequestSchema, ResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { parse } from "yaml";
 
 const FACADE = join(import.meta.dirname, "../../.test-package/dist/facade.cjs");
 /** The user's patience. The gateway itself never starts a login. */
@@ -46,9 +49,26 @@ try {
     for (const { uri } of (await host.listResources()).resources) await host.readResource({ uri });
     for (const { name } of (await host.listPrompts()).prompts) await host.getPrompt({ name });
   }
+  if (scenario.startsWith("sep-2640")) {
+    const { skills } = await host.request({ method: "skills/list" }, ResultSchema);
+    if (skills.length !== 1) throw new Error("the skill is not listed");
+    if (scenario.includes("verify")) await loadSkill(skills[0]);
+  }
   console.log("done");
 } finally {
   await host.close();
+}
+
+/** A host can notice that a file was tampered with only if the gateway has left both it and its entry alone. */
+async function loadSkill({ uri: main, frontmatter, resources }) {
+  for (const { uri, digest, size } of resources) {
+    const [{ text }] = (await host.readResource({ uri })).contents;
+    if (Buffer.byteLength(text) !== size) throw new Error("its size differs");
+    if (`sha256:${createHash("sha256").update(text).digest("hex")}` !== digest) throw new Error("its digest differs");
+    if (uri === main && !isDeepStrictEqual(parse(text.split("---")[1]), frontmatter)) {
+      throw new Error("its frontmatter differs");
+    }
+  }
 }
 
 async function argumentsFor(name) {

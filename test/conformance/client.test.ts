@@ -9,7 +9,7 @@ import { ROOT, sandbox } from "../support/sandbox.ts";
 const BUN = join(ROOT, "node_modules/.bin/bun");
 const SUITE = join(ROOT, "node_modules/@modelcontextprotocol/conformance/dist/index.js");
 const DRIVER = `${process.execPath} ${join(import.meta.dirname, "client-driver.mjs")}`;
-const WITHOUT_TOOLS = ["initialize", "request-metadata", "json-schema-ref-no-deref"];
+const WITHOUT_TOOLS = ["initialize", "request-metadata", "json-schema-ref-no-deref", "sep-2640-client-no-prefetch"];
 const MODERN = "2026-07-28";
 /** Real providers name another issuer than their address, so that is tolerated on purpose. */
 const NOT_APPLICABLE = ["auth/metadata-issuer-mismatch"];
@@ -21,14 +21,19 @@ const REFUSALS = {
   "auth/iss-unexpected": "the answer came from",
   "auth/iss-normalized": "the answer came from",
   "auth/scope-retry-limit": "insufficient_scope",
+  "sep-2640-client-verify-digest": "its digest differs",
+  "sep-2640-client-verify-size": "its size differs",
+  "sep-2640-client-verify-frontmatter": "its frontmatter differs",
 };
 
 const listing = execFileSync(BUN, [SUITE, "list", "--client"], { env: sandbox().env, encoding: "utf8" });
-/** Each with the revisions that it is for. Those of extensions do not apply: docs/protocol.md says why. */
+/** Each with the revisions that it is for. Those of the logins' extensions do not apply: docs/protocol.md says why. */
 const scenarios = [...listing.matchAll(/^ +- (\S+) \[(.*)\]/gm)].map(([, name, tags]) => [name, tags.split(",")]);
-const applies = ([name, tags]) => !tags.includes("extension") && !NOT_APPLICABLE.includes(name);
+const applies = ([name, tags]) =>
+  !(tags.includes("extension") && name.startsWith("auth/")) && !NOT_APPLICABLE.includes(name);
 /** A scenario that is for both eras runs in each, except those of logins, which are slow and the same in both. */
 const runs = scenarios.filter(applies).flatMap(([name, tags]) => {
+  if (tags.includes("extension")) return [[name, MODERN]];
   const newestOfEachEra = [tags.findLast((tag) => tag < MODERN), tags.find((tag) => tag === MODERN)];
   return newestOfEachEra
     .filter(Boolean)
@@ -46,7 +51,8 @@ test.each(runs)("client scenario %s in %s", async (scenario, revision) => {
   const box = sandbox();
   const folder = join(box.dir, "results");
   const args = [SUITE, "client", "--command", DRIVER, "--scenario", scenario, "--output-dir", folder];
-  args.push("--spec-version", revision);
+  // An extension belongs to no revision.
+  if (!scenario.startsWith("sep-2640")) args.push("--spec-version", revision);
   // Its exit status says less than the results that it saves.
   const report = await new Promise((resolve) =>
     execFile(BUN, args, { env: { ...box.env, BROWSER }, cwd: box.dir }, (_error, stdout, stderr) =>
