@@ -16,6 +16,8 @@ const SPARED = 4;
 const SPARED_TIMEOUT_MS = 2500;
 const CALLS_PER_UPSET = 200;
 const CALLS_PER_PAUSE = 4000;
+/** Enough to be worked on in a thread. */
+const BIG_CHARS = 600_000;
 
 test("under kills, stalls, pauses, edits, a full disk and upgrades each call gets its one answer, and nothing is left", {
   timeout: 300_000,
@@ -33,6 +35,7 @@ test("under kills, stalls, pauses, edits, a full disk and upgrades each call get
         ? {
             upstream: { ...upstream, env: { EDIT: `${Math.floor((edits + n) / SPARED)}` } },
             callTimeoutMs: SPARED_TIMEOUT_MS,
+            maxResultChars: 4000,
             deny: [edits % 2 ? "pid" : "count"],
           }
         : { upstream },
@@ -101,9 +104,10 @@ test("under kills, stalls, pauses, edits, a full disk and upgrades each call get
     await upsetPlan.pop()();
     // These need code that is loaded late, a thread, and room for a result.
     expect(textOf(await host.call("facade__run", { code: "return 6 * 7" }))).toBe("42");
-    const big = await host.call("s1__big", { id: `big-${upsetPlan.length}`, size: 300_000 });
-    expect(big.isError, textOf(big)).toBeFalsy();
-    expect(textOf(big)).toContain("xxxx");
+    const big = await host.call("s1__big", { id: `big-${upsetPlan.length}`, size: BIG_CHARS });
+    expect(textOf(big)).toMatch(/stored as res_.*xxxx/s);
+    const end = await host.call("facade__result", { handle: /res_\w+/.exec(textOf(big))[0], offset: BIG_CHARS - 2 });
+    expect(textOf(end)).toMatch(/^xx\n.*the end/);
   };
   const pause = async () => {
     host.child.kill("SIGSTOP");
@@ -155,6 +159,6 @@ test("under kills, stalls, pauses, edits, a full disk and upgrades each call get
       );
   }
   expect(host.unasked).toEqual([]);
-  expect(host.stderr).toContain("ENOSPC");
+  expect(host.stderr).toMatch(/results cannot be saved.*ENOSPC/);
   await expect.poll(() => mocks.flatMap((mock) => mock.pids()).filter(isRunning)).toEqual([]);
 });
