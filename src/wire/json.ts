@@ -38,7 +38,7 @@ export class Json {
   private constructor(
     /** A buffer that holds the value from `start` to `end`, its whole text, that in two parts, or nothing for an assembled object. */
     private readonly source: Buffer | string | [Buffer, string] | undefined,
-    private readonly start: number,
+    readonly start: number,
     private readonly end: number,
     private index?: ReadonlyMap<string, Json>,
     /** A small ASCII buffer as a string. Slicing that is much cheaper than decoding each key and value. */
@@ -67,8 +67,8 @@ export class Json {
   }
 
   /** From bytes that are known to be one JSON value, with no space around it. */
-  static checked(bytes: Buffer): Json {
-    return new Json(bytes, 0, bytes.length);
+  static checked(bytes: Buffer, start = 0, end: number = bytes.length): Json {
+    return new Json(bytes, start, end);
   }
 
   /** From plain data. To embed other `Json` values, use `object` or `array`. */
@@ -232,7 +232,8 @@ export class Json {
     }
   }
 
-  private buffer(): Buffer {
+  /** The bytes in which the value lies, from `start` on. */
+  buffer(): Buffer {
     return Buffer.isBuffer(this.source) ? this.source : Buffer.from(this.text);
   }
 

@@ -1,6 +1,23 @@
 import { setImmediate } from "node:timers/promises";
+import { Json } from "./json.ts";
 
 const STEP_BYTES = 2 * 1024 * 1024;
+
+/** A value for another thread: its bytes, or those of each member if the gateway has put it together. */
+export type Packed = Uint8Array | Map<string, Uint8Array>;
+
+export async function packed(json: Json): Promise<Packed> {
+  const parts = json.parts().filter(({ length }) => length > 0);
+  if (parts.length === 1 || json.kind !== "object") return sendable(parts);
+  const members = new Map<string, Uint8Array>();
+  for (const [key, member] of json.members()) members.set(key, await sendable(member.parts()));
+  return members;
+}
+
+export function unpacked(sent: Packed): Json {
+  if (!(sent instanceof Map)) return Json.checked(bufferOf(sent));
+  return Json.object(Object.fromEntries(Array.from(sent, ([key, bytes]) => [key, unpacked(bytes)])));
+}
 
 /** Bytes that another thread can be given: shared ones as they are, and else a copy, made in steps between other work. */
 export async function sendable(parts: (string | Uint8Array)[]): Promise<Uint8Array> {
@@ -21,7 +38,8 @@ export async function sendable(parts: (string | Uint8Array)[]): Promise<Uint8Arr
 }
 
 /** What to move with a message that holds these bytes. Small buffers share their memory, and so are copied. */
-export function movable(bytes: Uint8Array | undefined): ArrayBuffer[] {
+export function movable(bytes: Packed | undefined): ArrayBuffer[] {
+  if (bytes instanceof Map) return [...bytes.values()].flatMap(movable);
   return bytes && bytes.length > Buffer.poolSize && !(bytes.buffer instanceof SharedArrayBuffer) ? [bytes.buffer] : [];
 }
 

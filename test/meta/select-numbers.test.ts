@@ -28,6 +28,12 @@ test.each([
   ],
   ["[?day > '2024'].total", '["99.67"]'],
   ["max([].to_number(join('', split(trim(cash, '$%'), ','))))", "1200.50"],
+  ["length([?day == '2024-01-02'])", "1"],
+  ["length([?day <= '2024-01-02'])", "2"],
+  ["length([?day > '2024-01-02 01:00'])", "0"],
+  ["length([?day > '2024-01-02T01:00:00+02:00'])", "1"],
+  ["length([?n != null])", "2"],
+  ["length([?(n > `6`) == true])", "1"],
   ["max([?to_number(odd) != null].odd)", '"20"'],
 ])("on rows from Postgres, %s is %s", (expression, answer) => {
   expect(picked(POSTGRES_ROWS, expression)).toBe(answer);
@@ -38,6 +44,10 @@ test.each([
   ["sum([].to_number(cash))", "formatted number"],
   ["[?cash > `100`]", "formatted number"],
   ["max([].odd)", "to_number(x) != null"],
+  ["max([].to_number(odd))", "to_number(x) != null"],
+  ["sum([].totl)", 'no field "totl"'],
+  ["length([?totl > `1`])", 'no field "totl"'],
+  ["length([?@ > `1`])", "Use a field of it"],
   ["[?odd > '4']", "to_number(x) != null"],
   ["[?total == '333']", "in backticks"],
   ["sort_by(@, &n)", "x != null"],
@@ -45,6 +55,51 @@ test.each([
   ["[0].total + `1e999999999`", "digits"],
 ])("on rows from Postgres, %s says what to write", (expression, advice) => {
   expect(picked(POSTGRES_ROWS, expression)).toContain(advice);
+});
+
+test.each(["-$1,200.50", "-1.200,50 €", "R$ -1.200,50", "CHF -1'200.50", "-1 200,50 kr", "-1,200.50"])(
+  "%s is refused, and the advice gives its value",
+  (money) => {
+    const text = JSON.stringify([{ x: money }, { x: money }]);
+    const [, advised] = /as in (.*)/.exec(picked(text, "sort_by(@, &x)"));
+    expect(picked(text, `sum([].${advised})`)).toBe("-2401");
+  },
+);
+
+test("times are sorted by the moment that they name", () => {
+  const times = ["2024-01-01T03:00:00+05:30", "2023-12-31 23:00:00+00", "2023-12-31T23:00:00.5Z", "2024-01-01"];
+  expect(JSON.parse(picked(JSON.stringify(times.toReversed()), "sort(@)"))).toEqual(times);
+});
+
+test("long lists and strings, which are kept packed, give what JavaScript gives", () => {
+  const long = "é\n".repeat(9000);
+  const rows = Array.from({ length: 3000 }, (_, n) => ({ n, 'k"é': `${(n * 37) % 1009}`, tags: [n % 3, null, {}] }));
+  const keyOf = (row) => row['k"é'];
+  const text = JSON.stringify({ rows, long, exact: "EXACT" }, null, 1).replace('"EXACT"', "1.50");
+  const answers = {
+    "rows[?n > `5`]": rows.slice(6),
+    "rows[*] | [[-1], [7], [3000], length(@)]": [rows[2999], rows[7], null, 3000],
+    "rows[::-2].n | [10:]": rows
+      .map(({ n }) => 2999 - n)
+      .filter((_, at) => at % 2 === 0)
+      .slice(10),
+    'reverse(sort_by(rows, &"k\\"é"))': rows.toSorted((a, b) => keyOf(a) - keyOf(b)).reverse(),
+    "rows[].tags[]": rows.flatMap(({ tags }) => tags).filter((tag) => tag !== null),
+    "map(&{n: n, none: none}, rows)": rows.map(({ n }) => ({ n, none: null })),
+    "group_by(rows, &to_string(n < `2000`)).true[].n": rows.slice(0, 2000).map(({ n }) => n),
+    "[rows[*] == rows, rows[*] && 'full', rows[*] | [5:5]]": [true, "full", []],
+    "[length(long), long[:2], contains(long, 'é'), long == join('', [long]), max([long, 'a'])]": [
+      18_000,
+      "é\n",
+      true,
+      true,
+      long,
+    ],
+  };
+  for (const [expression, answer] of Object.entries(answers)) {
+    expect(JSON.parse(picked(text, expression)), expression).toEqual(answer);
+  }
+  expect(picked(text, "rows[].[$]")).toContain("far more than the result holds");
 });
 
 test("a number that passes through keeps its digits, and is a number", () => {

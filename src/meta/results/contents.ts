@@ -15,6 +15,7 @@ export interface Contents {
 /** The keys under which SDKs put a plain string, since structured content has to be an object. */
 const WRAPPER_KEYS: readonly string[] = ["content", "result", "text"];
 const MAY_BE_JSON = /^\s*([[{"\d-]|true|false|null|$)/;
+const REMEMBERED_BYTES = 4096;
 
 const parsed = new WeakMap<Json, Json | undefined>();
 
@@ -56,7 +57,7 @@ export function dataOf(contents: Contents): Json | undefined {
 /** The same as JSON text, in which plain text is a string. */
 export function dataBytesOf(contents: Contents): Buffer {
   const wrapped = wrappedString(contents);
-  return dataOf(contents)?.bytes ?? bytesOf(() => quoted(joined(wrapped ? [wrapped] : contents.texts)));
+  return dataOf(contents)?.bytes ?? bytesOf(quoted(joined(wrapped ? [wrapped] : contents.texts)));
 }
 
 /** The parts that make all of it as one text, with nothing said twice. */
@@ -82,12 +83,10 @@ export function* joined(texts: Json[], separator = "\n"): Generator<string> {
 
 /** The value that a text holds, if it is JSON. */
 export function jsonIn(text: Json): Json | undefined {
-  if (!parsed.has(text))
-    parsed.set(
-      text,
-      parse(() => piecesOf(text)),
-    );
-  return parsed.get(text);
+  const json = parsed.has(text) ? parsed.get(text) : parse(() => piecesOf(text));
+  // A result may have a block for each of a million rows.
+  if (text.size > REMEMBERED_BYTES) parsed.set(text, json);
+  return json;
 }
 
 export function startsAsContainer(text: Json): boolean {
@@ -98,7 +97,7 @@ export function startsAsContainer(text: Json): boolean {
 function parse(pieces: () => Iterable<string>): Json | undefined {
   const [first = ""] = pieces();
   try {
-    return MAY_BE_JSON.test(first) ? Json.parse(bytesOf(pieces), 0) : undefined;
+    return MAY_BE_JSON.test(first) ? Json.parse(bytesOf(pieces()), 0) : undefined;
   } catch {
     return undefined;
   }

@@ -22,6 +22,7 @@ export interface Storage {
   route?: string;
 }
 
+const TOO_LONG = "The result is too long to show.";
 const MIN_PREVIEW_CHARS = 10;
 const MAX_META_CHARS = 2000;
 
@@ -30,11 +31,15 @@ export function selector(select: string, storage: Storage): (result: Json) => Pr
   checkExpression(select);
   return async (result) => {
     if (isErrorResult(result)) return result;
-    const { bytes, missed } = await runJob("pick", result, { select }).catch((error) => ({
+    const maxChars = storage.maxChars ?? Number.POSITIVE_INFINITY;
+    const { bytes, missed, isData } = await runJob("pick", result, { select, maxChars }).catch((error) => ({
       bytes: undefined,
+      isData: undefined,
       missed: `"select" failed: ${messageOf(error)}`,
     }));
-    if (bytes) return Json.object({ content: Json.checked(bufferOf(bytes)) });
+    const picked = bytes && Json.checked(bufferOf(bytes));
+    if (isData) return setAside(Json.object({ content: [], structuredContent: picked }), TOO_LONG, storage);
+    if (picked) return Json.object({ content: picked });
     return setAside(result, `The tool ran, but ${missed}.`, storage);
   };
 }
@@ -53,7 +58,7 @@ export function checkExpression(expression: string): void {
 export async function fit(result: Json, storage: Storage): Promise<Json> {
   const { maxChars } = storage;
   if (maxChars === undefined || result.size <= maxChars) return result;
-  return setAside(result, "The result is too long to show.", storage, maxChars);
+  return setAside(result, TOO_LONG, storage, maxChars);
 }
 
 /** A JSON-RPC error under its own code, with a preview and a handle for its message and data. */

@@ -1,10 +1,23 @@
 // The JMESPath functions that meet numbers, or that can go through a large array without holding it.
 
-import { digitsOf, FORMATTED, isEqual, notANumber, orderFor } from "./compare.ts";
+import { digitsOf, FORMATTED, isEqual, notANumber, orderFor, type SortKey } from "./compare.ts";
 import { calculate, normalised } from "./decimal.ts";
-import { itemsOf, kindOf, membersOf, numberFrom, opened, type Value, written } from "./values.ts";
+import {
+  collected,
+  countOf,
+  decoded,
+  indexed,
+  itemsOf,
+  kindOf,
+  membersOf,
+  numberFrom,
+  opened,
+  reordered,
+  type Value,
+  written,
+} from "./values.ts";
 
-/** `key` evaluates the second argument, which is an `&expression`, on an item. */
+/** `key` evaluates the argument that is an `&expression` on an item. */
 type Implementation = (args: [Value, ...Value[]], key: (item: Value) => Value) => Value | undefined;
 
 export function arithmetic(operator: string, a: Value, b: Value): Value {
@@ -31,11 +44,20 @@ export const FUNCTIONS: Record<string, Implementation> = {
   max_by: onArray((array, key) => extreme(array, key, 1)),
   sort: onArray((array) => sorted(array, (item) => item)),
   sort_by: onArray(sorted),
-  length: onArray((array) => {
-    let count = 0;
-    for (const _ of itemsOf(array)) count++;
-    return count;
+  reverse: onArray((array) => {
+    const list = indexed(array);
+    return reordered(list, placesIn(list.length).reverse());
   }),
+  map: ([, array = null], key) => (kindOf(array) === "array" ? collected(mapped(itemsOf(array), key)) : undefined),
+  group_by: onArray(grouped),
+  length: ([value]) => {
+    if (kindOf(value) === "array") return countOf(value);
+    if (typeof value !== "string" && kindOf(value) !== "object") return undefined;
+    if (typeof value !== "string") return new Set(mapped(membersOf(value), ([name]) => name)).size;
+    let count = 0;
+    for (const _ of value) count++;
+    return count;
+  },
   contains: ([subject, wanted = null]) => {
     if (typeof subject === "string" && kindOf(wanted) === "number") return subject.includes(operand(wanted));
     if (kindOf(subject) !== "array") return undefined;
@@ -44,6 +66,8 @@ export const FUNCTIONS: Record<string, Implementation> = {
   },
   to_number: ([value]) => {
     if (typeof value === "string" && FORMATTED.test(value)) throw notANumber(value);
+    // As null, these would drop out of a sum or a maximum unnoticed.
+    if (value === "NaN" || value === "Infinity" || value === "-Infinity") return value;
     const digits = digitsOf(typeof value === "string" ? value.trim().replace(/^\+/, "") : value);
     return digits === undefined ? null : numberFrom(normalised(digits));
   },
@@ -51,14 +75,16 @@ export const FUNCTIONS: Record<string, Implementation> = {
   to_array: ([value]) => (kindOf(value) === "array" ? value : [value]),
   not_null: (values) => values.find((value) => value !== null) ?? null,
   type: ([value]) => kindOf(value),
-  values: ([value]) => (kindOf(value) === "object" ? Array.from(membersOf(value), ([, member]) => member) : undefined),
+  keys: onMembers(([name]) => name),
+  values: onMembers(([, member]) => member),
+  items: onMembers((pair) => pair),
   from_items: onArray((array) => {
     const pairs = Array.from(itemsOf(array), opened);
     const isPair = (pair: Value): boolean => Array.isArray(pair) && pair.length === 2 && typeof pair[0] === "string";
     return pairs.every(isPair) ? Object.fromEntries(pairs as [string, Value][]) : undefined;
   }),
   join: ([glue, array = null]) => {
-    const items = [...itemsOf(array)];
+    const items = Array.from(itemsOf(array), decoded);
     const other = items.find((item) => typeof item !== "string");
     if (other === undefined)
       return typeof glue === "string" && kindOf(array) === "array" ? items.join(glue) : undefined;
@@ -68,6 +94,14 @@ export const FUNCTIONS: Record<string, Implementation> = {
 
 function onArray(implementation: (array: Value, key: (item: Value) => Value) => Value | undefined): Implementation {
   return ([array], key) => (kindOf(array) === "array" ? implementation(array, key) : undefined);
+}
+
+function onMembers(pick: (member: [string, Value]) => Value): Implementation {
+  return ([object]) => (kindOf(object) === "object" ? collected(mapped(membersOf(object), pick)) : undefined);
+}
+
+function* mapped<Item>(items: Iterable<Item>, change: (item: Item) => Value): Generator<Value> {
+  for (const item of items) yield change(item);
 }
 
 function operand(value: Value): string {
@@ -89,22 +123,51 @@ function total(array: Value): { sum: Value; count: number } {
 }
 
 function extreme(array: Value, key: (item: Value) => Value, sign: number): Value {
-  const keys = Array.from(itemsOf(array), key);
-  const compare = orderFor(keys.includes(null) ? keys.filter((each) => each !== null) : keys);
-  let best = -1;
-  keys.forEach((each, at) => {
-    if (each !== null && (best < 0 || sign * compare(each, keys[best] ?? null) > 0)) best = at;
-  });
-  for (const item of itemsOf(array)) if (best-- === 0) return item;
-  return null;
+  function* keyed(): Generator<[Value, Value]> {
+    for (const item of itemsOf(array)) {
+      const value = key(item);
+      if (value !== null) yield [value, item];
+    }
+  }
+  const { keyOf, compare } = orderFor(mapped(keyed(), ([value]) => value));
+  let best: { key: SortKey; item: Value } | undefined;
+  for (const [value, item] of keyed()) {
+    const each = keyOf(value);
+    if (!best || sign * compare(each, best.key) > 0) best = { key: each, item };
+  }
+  return best ? best.item : null;
 }
 
 function sorted(array: Value, key: (item: Value) => Value): Value {
-  const items = [...itemsOf(array)];
-  const keys = items.map((item) => key(item));
-  const compare = orderFor(keys);
-  return keys
-    .map((_, at) => at)
-    .sort((a, b) => compare(keys[a] ?? null, keys[b] ?? null))
-    .map((at) => items[at] ?? null);
+  const list = indexed(array);
+  // The keys are worked out twice, as they take much less memory once it is known how they are ordered.
+  const { keyOf, compare } = orderFor(mapped(itemsOf(list), key));
+  const keys = new Array<SortKey>(list.length);
+  let at = 0;
+  for (const item of itemsOf(list)) keys[at++] = keyOf(key(item));
+  return reordered(
+    list,
+    placesIn(list.length).sort((a, b) => compare(keys[a] as SortKey, keys[b] as SortKey)),
+  );
+}
+
+function grouped(array: Value, key: (item: Value) => Value): Value {
+  const list = indexed(array);
+  const groups = new Map<string, number[]>();
+  let at = 0;
+  for (const item of itemsOf(list)) {
+    const name = decoded(key(item));
+    if (typeof name !== "string") {
+      throw new Error(`group_by() takes strings, and was given a value of type ${kindOf(name)}. Use &to_string(x)`);
+    }
+    if (!groups.has(name)) groups.set(name, []);
+    groups.get(name)?.push(at++);
+  }
+  return Object.fromEntries(Array.from(groups, ([name, places]) => [name, reordered(list, Uint32Array.from(places))]));
+}
+
+function placesIn(length: number): Uint32Array {
+  const places = new Uint32Array(length);
+  for (let at = 0; at < length; at++) places[at] = at;
+  return places;
 }

@@ -5,9 +5,25 @@ import { compile, type JSONValue, TreeInterpreter, tokenize } from "@jmespath-co
 import { messageOf } from "../../text/message.ts";
 import { isRecord } from "../../text/record.ts";
 import { Json } from "../../wire/json.ts";
+import { CHARS_PER_ITEM, spend, startBudget } from "./budget.ts";
 import { isEqual, order } from "./compare.ts";
 import { arithmetic, FUNCTIONS } from "./functions.ts";
-import { fieldOf, fromJson, itemsOf, kindOf, membersOf, opened, rootOf, type Value } from "./values.ts";
+import { List } from "./list.ts";
+import {
+  collected,
+  countOf,
+  decoded,
+  fieldOf,
+  fromJson,
+  indexed,
+  itemsOf,
+  kindOf,
+  membersOf,
+  opened,
+  reordered,
+  rootOf,
+  type Value,
+} from "./values.ts";
 
 type Node = ReturnType<typeof compile>;
 interface Interpreter {
@@ -29,13 +45,18 @@ const OPERATORS: Record<string, string> = {
   Modulo: "%",
   Div: "//",
 };
+/** To the specification these name fields, so that `paid == true` would match the rows with no `paid`. */
+const BARE_LITERALS: ReadonlyMap<string, Value> = new Map([
+  ["true", true],
+  ["false", false],
+  ["null", null],
+]);
 const QUOTED = /'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`((?:\\.|[^`\\])*)`/gs;
-const FREE_ITEMS = 5_000_000;
 
-/** How many more list items the expression being evaluated may handle. */
-let budget = Number.POSITIVE_INFINITY;
-/** Its literals in backticks. */
+/** The literals in backticks of the expression that is being evaluated. */
 let literals: Value[] = [];
+/** For each field that it has looked for, whether any object had it. */
+const fieldsFound = new Map<string, boolean>();
 
 /** Throws for an expression that cannot work, or cannot mean what it seems to. */
 export function check(expression: string): void {
@@ -47,14 +68,17 @@ export function check(expression: string): void {
   }
 }
 
-export function evaluate(data: Json, expression: string): Value {
-  budget = FREE_ITEMS + data.size;
+/** `absent` is a field that the expression looked for, and that no object had. */
+export function evaluate(data: Json, expression: string): { picked: Value; absent: string | undefined } {
+  startBudget(data.size);
+  fieldsFound.clear();
   literals = [];
   // The library would round the numbers in a literal, so it is given only each literal's place in a list.
-  const indexed = expression.replace(QUOTED, (whole, json?: string) =>
+  const numbered = expression.replace(QUOTED, (whole, json?: string) =>
     json === undefined ? whole : `\`${literals.push(fromJson(Json.parse(json.replaceAll("\\`", "`"), 0))) - 1}\``,
   );
-  return TreeInterpreter.search(compile(indexed), rootOf(data) as JSONValue) as Value;
+  const picked = TreeInterpreter.search(compile(numbered), rootOf(data) as JSONValue) as Value;
+  return { picked, absent: [...fieldsFound].find(([, wasFound]) => !wasFound)?.[0] };
 }
 
 /** The library finds an unknown function, or a wrong number of arguments, only when it comes to the call. */
@@ -78,9 +102,8 @@ const prototype: Interpreter = Object.getPrototypeOf(TreeInterpreter);
 const libraryVisit = prototype.visit;
 prototype.visit = function (node, value): Value {
   const result = visit(this, node, value);
-  if (Array.isArray(result)) budget -= result.length;
-  else if (node.type === "Function" && typeof result === "string") budget -= result.length / 4;
-  if (budget < 0) throw new Error("it builds far more than the result holds");
+  if (Array.isArray(result)) spend(result.length);
+  else if (node.type === "Function" && typeof result === "string") spend(result.length / CHARS_PER_ITEM);
   return result;
 };
 
@@ -88,12 +111,17 @@ function visit(interpreter: Interpreter, node: Node, value: Value): Value {
   switch (node.type) {
     case "Literal":
       return typeof node.value === "number" ? (literals[node.value] ?? null) : (node.value as Value);
-    case "Field":
-      return fieldOf(value, node.name);
+    case "Field": {
+      const field = fieldOf(value, node.name);
+      if (field === undefined && BARE_LITERALS.has(node.name)) return BARE_LITERALS.get(node.name) ?? null;
+      if (value !== null && !fieldsFound.get(node.name)) fieldsFound.set(node.name, field !== undefined);
+      return field ?? null;
+    }
     case "Index":
-      return value instanceof Json ? itemAt(value, node.value) : libraryVisit.call(interpreter, node, value);
+      return kindOf(value) === "array" ? itemAt(value, node.value) : null;
     case "Slice":
-      return value instanceof Json ? sliceOf(interpreter, value, node) : libraryVisit.call(interpreter, node, value);
+      if (kindOf(value) === "array") return sliceOf(interpreter, value, node);
+      return libraryVisit.call(interpreter, node, decoded(value));
     case "Projection":
     case "FilterProjection":
     case "ValueProjection": {
@@ -102,16 +130,14 @@ function visit(interpreter: Interpreter, node: Node, value: Value): Value {
       const isSlice = left.type === "IndexExpression" && left.right.type === "Slice";
       if (isSlice && typeof base === "string") return interpreter.visit(right, base);
       if (kindOf(base) !== (node.type === "ValueProjection" ? "object" : "array")) return null;
-      const projected: Value[] = [];
-      for (const item of left.type === "Flatten" ? flattened(base) : childrenOf(base)) {
-        if (node.type === "FilterProjection" && isFalse(interpreter.visit(node.condition, item))) continue;
-        const result = interpreter.visit(right, item);
-        if (result !== null) projected.push(result);
-      }
-      return projected;
+      return collected(projected(interpreter, node, left.type === "Flatten" ? flattened(base) : childrenOf(base)));
     }
-    case "Comparator":
-      return compared(node.name, interpreter.visit(node.left, value), interpreter.visit(node.right, value));
+    case "Comparator": {
+      const [left, right] = [interpreter.visit(node.left, value), interpreter.visit(node.right, value)];
+      // `to_number(x) != null` is how to ask for a finite number, and any other stays a string.
+      const isNotFinite = node.left.type === "Function" && node.left.name === "to_number" && typeof left === "string";
+      return compared(node.name, isNotFinite && right === null ? null : left, right);
+    }
     case "Arithmetic":
       return arithmetic(
         `${OPERATORS[node.operator]}`,
@@ -121,17 +147,25 @@ function visit(interpreter: Interpreter, node: Node, value: Value): Value {
     case "Unary":
       return arithmetic(`${OPERATORS[node.operator]}`, 0, interpreter.visit(node.operand, value));
     case "Function": {
-      const args = node.children.map((child) => interpreter.visit(child, value)) as [Value, ...Value[]];
-      const reference = node.children[1];
+      const args = node.children.map((child) => decoded(interpreter.visit(child, value))) as [Value, ...Value[]];
+      const reference = node.children[node.name === "map" ? 0 : 1];
       const key = (item: Value): Value => {
         if (reference?.type === "ExpressionReference") return interpreter.visit(reference.child, item);
-        throw new Error(`the second argument of ${node.name}() needs an "&", as in &price`);
+        throw new Error(`${node.name}() needs an "&" before its expression, as in &price`);
       };
       const result = FUNCTIONS[node.name]?.(args, key);
       return result === undefined ? interpreter.runtime.callFunction(node.name, args.map(opened)) : result;
     }
     default:
       return libraryVisit.call(interpreter, node, value);
+  }
+}
+
+function* projected(interpreter: Interpreter, node: Node & { right: Node }, items: Iterable<Value>): Generator<Value> {
+  for (const item of items) {
+    if (node.type === "FilterProjection" && isFalse(interpreter.visit(node.condition, item))) continue;
+    const result = interpreter.visit(node.right, item);
+    if (result !== null) yield result;
   }
 }
 
@@ -158,34 +192,27 @@ function* flattened(array: Value): Generator<Value> {
     if (kindOf(item) !== "array") yield item;
     else {
       for (const inner of itemsOf(item)) {
-        if (--budget < 0) throw new Error("it builds far more than the result holds");
+        spend(1);
         yield inner;
       }
     }
   }
 }
 
-function countOf(array: Json): number {
-  let count = 0;
-  for (const _ of array.eachItem()) count++;
-  return count;
-}
-
-function itemAt(array: Json, index: number): Value {
+function itemAt(array: Value, index: number): Value {
   let left = index < 0 ? countOf(array) + index : index;
-  for (const item of array.eachItem()) if (left-- === 0) return fromJson(item);
+  if (Array.isArray(array)) return array[left] ?? null;
+  if (array instanceof List) return left >= 0 && left < array.length ? fromJson(array.at(left)) : null;
+  for (const item of (array as Json).eachItem()) if (left-- === 0) return fromJson(item);
   return null;
 }
 
-function sliceOf(interpreter: Interpreter, array: Json, node: Node): Value {
-  if (array.kind !== "array") return null;
-  const { start, stop, step } = interpreter.computeSliceParams(countOf(array), node);
-  const items: Value[] = [];
-  let at = 0;
-  for (const item of array.eachItem()) {
-    const isWithin = step > 0 ? at >= start && at < stop : at <= start && at > stop;
-    if (isWithin && (at - start) % step === 0) items.push(fromJson(item));
-    at++;
-  }
-  return step > 0 ? items : items.reverse();
+function sliceOf(interpreter: Interpreter, array: Value, node: Node): Value {
+  const list = indexed(array);
+  const { start, stop, step } = interpreter.computeSliceParams(list.length, node);
+  const places = new Uint32Array(Math.max(0, Math.ceil((stop - start) / step)));
+  return reordered(
+    list,
+    places.map((_, at) => start + at * step),
+  );
 }

@@ -2,14 +2,13 @@
 
 import { clipped } from "../../text/line.ts";
 import { Json } from "../../wire/json.ts";
-import { MAX_MESSAGE_BYTES } from "../../wire/lines.ts";
 import { type Contents, contentsOf, dataBytesOf, dataOf, documentOf, joined } from "./contents.ts";
 import { grep } from "./grep.ts";
 import { type Page, pageOf } from "./page.ts";
 import { batched, bytesOf, lengthOf, piecesOf, quoted } from "./pieces.ts";
 import { select } from "./select.ts";
 import { shapeOf } from "./shape.ts";
-import { written } from "./values.ts";
+import { kindOf, written } from "./values.ts";
 
 /** What a job gives. Its `bytes` are JSON, and move between threads without a copy. */
 export interface Done {
@@ -35,6 +34,7 @@ export interface Reading {
   limit?: number | undefined;
 }
 
+const MAX_BYTES_PER_CHAR = 3;
 const PREVIEW_CHARS = 2000;
 const URIS_CHARS = 300;
 const SHAPE_CHARS = 1500;
@@ -44,16 +44,32 @@ const TRAILER_CHARS = 80;
 /** More than any header takes, short of one that quotes a long error. */
 const HEADER_CHARS = 300;
 
-/** Its `bytes` are the content of a result that holds what was picked. */
-function pick(result: Json, { select: expression }: { select: string }): Done & { missed?: string } {
+/**
+ * Its `bytes` are the content of a result that holds what was picked. If that `isData`, they are the picked value
+ * itself, which is far too long to show, and would only be escaped to be unescaped again.
+ */
+function pick(
+  result: Json,
+  { select: expression, maxChars }: { select: string; maxChars: number },
+): Done & { missed?: string; isData?: true } {
   const selection = select(contentsOf(result), expression);
   if ("missed" in selection) return selection;
-  function* content(picked: Iterable<string>): Generator<string> {
+  const { picked } = selection;
+  let text = batched(written(picked));
+  if (Number.isFinite(maxChars) && (kindOf(picked) === "array" || kindOf(picked) === "object")) {
+    const bytes = bytesOf(text);
+    const structured = Json.checked(bytes);
+    const isTooLong = bytes.length > MAX_BYTES_PER_CHAR * maxChars;
+    if (isTooLong && dataOf({ texts: [], structured, media: [], uris: [] }) === structured)
+      return { bytes, isData: true };
+    text = piecesOf(structured);
+  }
+  function* content(): Generator<string> {
     yield '[{"type":"text","text":';
-    yield* quoted(batched(picked));
+    yield* quoted(text);
     yield "}]";
   }
-  return { bytes: bytesOf(() => content(written(selection.picked)), MAX_MESSAGE_BYTES) };
+  return { bytes: bytesOf(content()) };
 }
 
 /** Its `bytes` are the array of the media. It gives nothing for a result that is no longer than `fitsIn`. */
@@ -103,9 +119,8 @@ function read(stored: Json, reading: Reading): Done & { page?: Page; missed?: st
 function unwrap(result: Json, { isError }: { isError: boolean }): { bytes: Uint8Array; hasMedia: boolean } {
   const contents = contentsOf(result);
   const { texts, structured, media } = contents;
-  const message = (): Iterable<string> =>
-    structured && lengthOf(joined(texts)) === 0 ? piecesOf(structured) : joined(texts);
-  return { bytes: isError ? bytesOf(() => quoted(message())) : dataBytesOf(contents), hasMedia: media.length > 0 };
+  const message = structured && lengthOf(joined(texts)) === 0 ? piecesOf(structured) : joined(texts);
+  return { bytes: isError ? bytesOf(quoted(message)) : dataBytesOf(contents), hasMedia: media.length > 0 };
 }
 
 export interface Jobs {

@@ -3,7 +3,8 @@ import pLimit from "p-limit";
 import { startWorker } from "../../config/worker.ts";
 import { OvertimeError, withinTime } from "../../time/time-box.ts";
 import type { Json } from "../../wire/json.ts";
-import { movable, sendable } from "../../wire/transfer.ts";
+import { counted } from "../../wire/shared.ts";
+import { bufferOf, movable, packed } from "../../wire/transfer.ts";
 import { type Done, type Jobs, type Order, perform } from "./jobs.ts";
 
 const MB = 1024 * 1024;
@@ -45,7 +46,7 @@ export async function runJob<Name extends keyof Jobs>(
 }
 
 async function onThread(order: Order, input: Json, ms: number | undefined): Promise<Done> {
-  const bytes = await sendable(input.parts());
+  const bytes = await packed(input);
   let worker: Worker | undefined;
   let hasStarted = false;
   try {
@@ -55,12 +56,13 @@ async function onThread(order: Order, input: Json, ms: number | undefined): Prom
         env: {},
         stdout: true,
         stderr: true,
-        resourceLimits: { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 256 + (2 * bytes.length) / MB },
+        resourceLimits: { maxYoungGenerationSizeMb: 8, maxOldGenerationSizeMb: 256 + (2 * input.size) / MB },
       });
       worker.on("error", reject);
       worker.on("exit", () => reject(new Error("its thread ended")));
       worker.on("message", ({ done, failed }: { done?: Done; failed?: string }) => {
         hasStarted = true;
+        if (done?.bytes?.buffer instanceof SharedArrayBuffer) counted(bufferOf(done.bytes));
         if (done) resolve(done);
         else if (failed !== undefined) reject(new Error(failed));
       });

@@ -1,10 +1,16 @@
 // Large texts are handled in pieces, so that none is ever in memory as one string.
 
 import { Json } from "../../wire/json.ts";
-import { QUOTE, skipSpace, skipString } from "../../wire/scan.ts";
+import { MAX_MESSAGE_BYTES } from "../../wire/lines.ts";
+import { QUOTE, skipString } from "../../wire/scan.ts";
+import { counted, sharedBuffer } from "../../wire/shared.ts";
 
 const PIECE_BYTES = 64 * 1024;
+const SMALL_CHARS = 1024 * 1024;
 const BACKSLASH = 0x5c;
+
+/** All calls of `compact` share it, since each empties it before it yields. */
+const scratch = Buffer.allocUnsafeSlow(2 * PIECE_BYTES + 1);
 
 /** The text of a JSON string, or of any other value its JSON. No piece ends inside a character. */
 export function* piecesOf(json: Json): Generator<string> {
@@ -33,20 +39,29 @@ function pastEscape(bytes: Buffer, start: number, end: number): number {
 /** JSON with no space between its tokens and no needless escapes. Numbers keep their digits. */
 export function* compact(json: Json): Generator<string> {
   const { bytes } = json;
-  let from = 0;
+  let used = 0;
+  const taken = (): string => {
+    const text = scratch.toString("utf8", 0, used);
+    used = 0;
+    return text;
+  };
   for (let at = 0; at < bytes.length; ) {
     const byte = bytes[at] as number;
-    const end = byte === QUOTE ? skipString(bytes, at) : byte <= 0x20 ? skipSpace(bytes, at) : at + 1;
-    let isPlain = byte > 0x20;
-    for (let inner = at + 1; isPlain && inner < end; inner++) isPlain = bytes[inner] !== BACKSLASH;
-    if (!isPlain || end - from > PIECE_BYTES) {
-      yield bytes.toString("utf8", from, at);
-      if (byte === QUOTE) yield* quoted(piecesOf(Json.checked(bytes.subarray(at, end))));
-      from = byte === QUOTE || !isPlain ? end : at;
+    let end = at + 1;
+    if (byte === QUOTE) {
+      while (bytes[end] !== QUOTE && bytes[end] !== BACKSLASH && end - at < PIECE_BYTES) end++;
+      if (bytes[end++] !== QUOTE) {
+        end = skipString(bytes, at);
+        yield taken();
+        yield* quoted(piecesOf(Json.checked(bytes, at, end)));
+        at = end;
+      }
     }
+    if (byte > 0x20) while (at < end) scratch[used++] = bytes[at++] as number;
     at = end;
+    if (used >= PIECE_BYTES) yield taken();
   }
-  yield bytes.toString("utf8", from);
+  yield taken();
 }
 
 /** A text as a JSON string. */
@@ -68,19 +83,19 @@ export function* batched(pieces: Iterable<string>): Generator<string> {
   yield batch;
 }
 
-/** `pieces` is read twice, first for the size, so that the text is in memory only once. */
-export function bytesOf(pieces: () => Iterable<string>, maxBytes: number = Number.POSITIVE_INFINITY): Buffer {
-  let [size, count, first] = [0, 0, ""];
-  for (const piece of batched(pieces())) {
-    size += Buffer.byteLength(piece);
-    if (count++ === 0) first = piece;
-    if (size > maxBytes) throw new Error("what it picks is too large");
+/** A large text is written piece by piece, into memory that threads share. */
+export function bytesOf(pieces: Iterable<string>): Buffer {
+  let [text, size] = ["", 0];
+  let room: Buffer | undefined;
+  for (const piece of batched(pieces)) {
+    text += piece;
+    if (!room && text.length < SMALL_CHARS) continue;
+    if (size + Buffer.byteLength(text) > MAX_MESSAGE_BYTES) throw new Error("what it gives is too large");
+    room ??= sharedBuffer(MAX_MESSAGE_BYTES);
+    size += room.write(text, size);
+    text = "";
   }
-  if (count === 1) return Buffer.from(first);
-  const bytes = Buffer.allocUnsafeSlow(size);
-  let at = 0;
-  for (const piece of batched(pieces())) at += bytes.write(piece, at);
-  return bytes;
+  return room ? counted(room.subarray(0, size)) : Buffer.from(text);
 }
 
 export function lengthOf(pieces: Iterable<string>): number {

@@ -2,26 +2,39 @@ import { messageOf } from "../../text/message.ts";
 import type { Json } from "../../wire/json.ts";
 import { type Contents, dataOf, jsonIn, startsAsContainer } from "./contents.ts";
 import { evaluate } from "./jmespath.ts";
-import { pageOf } from "./page.ts";
-import { batched } from "./pieces.ts";
 import { itemsOf, kindOf, membersOf, type Value, written } from "./values.ts";
 
 /** What an expression picked, or why it picked nothing. */
 export type Selection = { picked: Value } | { missed: string };
 
+const SHORT_CHARS = 200;
+
 export function select(contents: Contents, expression: string): Selection {
   let missed: string | undefined;
   for (const source of sourcesIn(contents)) {
     try {
-      const picked = evaluate(source, expression);
-      if (!isNothing(picked)) return { picked };
-      const { text, length } = pageOf(batched(written(picked)), 0, 100);
-      missed ??= `"select" matched nothing (it gave ${length < 100 ? text : "only nulls"})`;
+      const { picked, absent } = evaluate(source, expression);
+      const short = shortly(picked);
+      if (isNothing(picked)) missed ??= `"select" matched nothing (it gave ${short ?? "only nulls"})`;
+      // With a misspelt name, a sum or count is 0 and looks like an answer.
+      else if (absent !== undefined && short && /\b(sum|length)\s*\(/.test(expression)) {
+        missed ??= `"select" found no field ${JSON.stringify(absent)} (without it, it gave ${short})`;
+      } else return { picked };
     } catch (error) {
       return { missed: missed ?? `"select" failed: ${messageOf(error)}` };
     }
   }
   return { missed: missed ?? 'the result is not JSON, so "select" does not apply' };
+}
+
+/** The value as text, if that is short. */
+function shortly(value: Value): string | undefined {
+  let text = "";
+  for (const piece of written(value)) {
+    text += piece;
+    if (text.length >= SHORT_CHARS) return undefined;
+  }
+  return text;
 }
 
 /** What the expression may have been written for, likeliest first. */

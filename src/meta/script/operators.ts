@@ -17,6 +17,10 @@ export function withCheckedOperators(source: string): string {
     // The engine reports the fault, with its line.
     return source;
   }
+  // A result's long integer is a number like any other, unless the script works with BigInts of its own.
+  const knowsBigInt = /\bbigint\b|\b\d+n\b/i.test(source);
+  const named = (operator: string): string =>
+    knowsBigInt && (operator === "/" || operator === "typeof") ? `BigInt ${operator}` : operator;
   const rewritten = (node: AnyNode): string => {
     if (node.type === "Literal" && typeof node.value === "number") {
       const digits = `${node.raw}`.replaceAll("_", "");
@@ -27,7 +31,7 @@ export function withCheckedOperators(source: string): string {
       // The space and comments around the operator may hold line breaks.
       const breaks = source.slice(left.end, right.start).replace(/[^\n]/g, "");
       const call = (name: string, first: string): string =>
-        ` __exact["${name}"](${first},${breaks}${rewritten(right)})`;
+        ` __exact["${named(name)}"](${first},${breaks}${rewritten(right)})`;
       if (CHECKED.includes(operator) || BITWISE.includes(operator)) return call(operator, rewritten(left));
       const name = operator.slice(0, -1);
       if (node.type === "AssignmentExpression" && ARITHMETIC.includes(name)) {
@@ -43,11 +47,19 @@ export function withCheckedOperators(source: string): string {
           ? `(${rewritten(left.property)})`
           : `"${source.slice(left.property.start, left.property.end)}"`;
         const dotBreaks = source.slice(left.object.end, left.property.start).replace(/[^\n]/g, "");
-        return ` __exact.update(${rewritten(left.object)},${dotBreaks}${key},"${name}")(${breaks}${rewritten(right)})`;
+        return ` __exact.update(${rewritten(left.object)},${dotBreaks}${key},"${named(name)}")(${breaks}${rewritten(right)})`;
       }
     }
     if (node.type === "UnaryExpression" && (node.operator === "-" || node.operator === "+")) {
       return ` __exact.${node.operator === "-" ? "negate" : "plus"}(${rewritten(node.argument)})`;
+    }
+    if (node.type === "UnaryExpression" && node.operator === "typeof") {
+      const argument = rewritten(node.argument);
+      const breaks = source.slice(node.start, node.argument.start).replace(/[^\n]/g, "");
+      // Only `typeof` itself may be given a name that is not declared.
+      const name = /^[(\s]*([\p{ID_Start}$_][\p{ID_Continue}$]*)[)\s]*$/u.exec(argument)?.[1];
+      const guard = name ? `typeof ${name} === "undefined" ? undefined : ` : "";
+      return ` __exact["${named("typeof")}"](${breaks}${guard}${argument})`;
     }
     let [text, at] = ["", node.start];
     for (const child of childrenOf(node)) {

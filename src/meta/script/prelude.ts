@@ -3,7 +3,7 @@
  * returns the functions by which the gateway starts the script, answers its requests and collects its outcome.
  * Every string leaves as JSON, since the engine's own conversion stops at a NUL.
  */
-export const PRELUDE = `(function ({ parseMarked: parse, stringifyMarked }, request, log, failed) {
+export const PRELUDE = `(function ({ stringifyMarked }, assemble, request, log, failed) {
   const { stringify } = JSON;
   const open = new Map();
   const failures = [];
@@ -22,11 +22,18 @@ export const PRELUDE = `(function ({ parseMarked: parse, stringifyMarked }, requ
     if (value instanceof Error) return String(value);
     return value instanceof Map ? Object.fromEntries(value) : value instanceof Set ? [...value] : value;
   };
-  const show = (value) => (typeof value === "string" ? value : stringify(value, plain));
+  // JSON would write null for these.
+  const isUnwritable = (value) => typeof value === "number" && !isFinite(value);
+  const shown = (key, value) => (isUnwritable(value) ? String(value) : plain(key, value));
+  const sent = (key, value) => {
+    if (isUnwritable(value)) throw new TypeError("an argument is " + value + ", which JSON cannot hold");
+    return plain(key, value);
+  };
+  const show = (value) => (typeof value === "string" ? value : stringify(value, shown));
   const ask = (type, input) => {
     // Made here, so that its stack has the line of the call.
     const entry = { error: new Error() };
-    const text = stringifyMarked(input, plain);
+    const text = stringifyMarked(input, sent);
     entry.promise = new Call((resolve, reject) => Object.assign(entry, { resolve, reject }));
     open.set(++lastId, entry);
     request(type, lastId, text);
@@ -41,11 +48,11 @@ export const PRELUDE = `(function ({ parseMarked: parse, stringifyMarked }, requ
     start(body) {
       body().then((value) => (outcome = { text: show(value) })).catch(failed);
     },
-    answer(id, ok, text) {
+    answer(id, ok) {
       const { resolve, reject, error, promise } = open.get(id);
       open.delete(id);
-      if (ok) return resolve(parse(text));
-      error.message = parse(text);
+      if (ok) return resolve(assemble());
+      error.message = assemble();
       failures.push({ promise, message: error.message, late: outcome !== undefined });
       reject(error);
     },

@@ -17,6 +17,7 @@ export async function execute(code: string, calls: ScriptCalls, log: string[]): 
     env: {},
     stdout: true,
     stderr: true,
+    resourceLimits: { maxYoungGenerationSizeMb: 3 },
   });
   let watchdog: Deadline | undefined;
   let steps = 1;

@@ -12,8 +12,11 @@ import { clipped } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
 import { isRecord } from "../../text/record.ts";
 import { now, seconds } from "../../time/wait.ts";
+import { Json } from "../../wire/json.ts";
 import { bufferOf } from "../../wire/transfer.ts";
+import { compareDates } from "../results/dates.ts";
 import { calculate, compareDecimals, toFixed } from "../results/decimal.ts";
+import { ASSEMBLER, fed } from "./feed.ts";
 import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
 import { MARK, marked, NUMBERS, unmarked } from "./numbers.ts";
 import { withCheckedOperators } from "./operators.ts";
@@ -74,6 +77,7 @@ async function run(code: string): Promise<void> {
   const textFunctions: ((...args: string[]) => string)[] = [
     calculate,
     (a, b) => `${compareDecimals(a, b)}`,
+    (a, b) => `${compareDates(a, b)}`,
     (digits, places) => toFixed(digits, Number(places)),
     marked,
     unmarked,
@@ -85,18 +89,19 @@ async function run(code: string): Promise<void> {
       vm.newFunction("", (...args) => vm.newString(fn(...args.map((arg) => vm.getString(arg))))),
     ),
   );
+  let pieces: Iterator<string>;
+  const next = vm.newFunction("", () => vm.newString(pieces.next().value));
   const api = invoke(
     vm.unwrapResult(vm.evalCode(PRELUDE, "prelude")),
     numbers,
+    invoke(vm.unwrapResult(vm.evalCode(ASSEMBLER, "prelude")), numbers, next),
     ...gatewayFunctions.map((fn) => vm.newFunction("", fn)),
   );
   const answer = vm.getProp(api, "answer");
   parentPort?.on("message", ({ id, ok, text }: Reply) => {
     usage.open--;
-    step(() => {
-      const json = typeof text === "string" ? text : bufferOf(text).toString();
-      vm.newString(marked(json)).consume((handle) => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false, handle));
-    });
+    pieces = fed(Json.checked(typeof text === "string" ? Buffer.from(text) : bufferOf(text)));
+    step(() => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false));
   });
   step(() => {
     // On the script's own first line, so that line numbers are the author's.
