@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text as readText } from "node:stream/consumers";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { confirm } from "../../src/gateway/confirm.ts";
 import { Json } from "../../src/wire/json.ts";
 import { run } from "../support/host.ts";
@@ -84,10 +84,10 @@ test("a reader that leaves early is no failure", async () => {
 test.skipIf(process.platform === "win32")("a signal stops even a stubborn server", async () => {
   const { box, mock } = setUp({ stubborn: true });
   const child = spawn(process.execPath, [FACADE, "call", "a__hang"], { env: box.env });
-  await vi.waitUntil(() => mock.calls().length > 0, { timeout: 20_000 });
+  await expect.poll(mock.calls).toHaveLength(1);
   child.kill("SIGINT");
   expect(await once(child, "exit")).toEqual([130, null]);
-  await vi.waitUntil(() => !mock.pids().some(isRunning));
+  await expect.poll(() => mock.pids().some(isRunning)).toBe(false);
 });
 
 test("--select prints what it picks, fails if that is nothing, and runs nothing if it is malformed", async () => {

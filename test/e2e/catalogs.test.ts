@@ -25,7 +25,6 @@ describe("laziness", () => {
     const { box, mock } = await cached({
       prompts: [{ name: "p" }],
       resources: [{ name: "r", uri: "a://r" }],
-      delayMs: { initialize: 200 },
       listExtras: { ttlMs: 0 },
     });
     const host = await startHost(box);
@@ -62,10 +61,12 @@ describe("laziness", () => {
 
   test("a slow server is left out of tools/list, and announced when it arrives", async () => {
     const box = sandbox();
-    const slow = box.mock({ delayMs: { initialize: 5500 } });
+    const gate = box.gate();
+    const slow = box.mock({ until: { initialize: gate.file } });
     box.configure({ slow: { upstream: slow.upstream, used: ["echo"] } });
     const host = await startHost(box);
     expect(await host.listed()).toEqual(["discover", "describe", "call"]);
+    gate.open();
     await expect.poll(() => host.heard("notifications/tools/list_changed")).toHaveLength(1);
     expect(await host.listed()).toContain("slow__echo");
     expect(host.stderr).toContain("still loading");
@@ -211,11 +212,13 @@ describe("the cache", () => {
 
 describe("changes", () => {
   test("reach discover at once, and the host only if its own list changed", async () => {
-    const { host } = await withMock({ settings: { used: ["listed_*"] } });
-    await host.listed();
+    const { host } = await withMock({ options: { prompts: [] }, settings: { used: ["listed_*"] } });
+    await Promise.all([host.listed(), host.result("prompts/list")]);
     await host.call("mock__add", { item: tool("hidden_gem") });
     expect(await host.discover({ query: "hidden_gem" })).toMatch(/^mock__hidden_gem/);
-    await host.call("mock__work", { everyMs: 300 });
+    // A change of the tools would be announced before this later one.
+    await host.call("mock__add", { list: "prompts", item: { name: "later" } });
+    await expect.poll(() => host.heard("notifications/prompts/list_changed")).toHaveLength(1);
     expect(host.heard("notifications/tools/list_changed")).toHaveLength(0);
 
     await host.call("mock__add", { item: tool("listed_one") });
@@ -225,8 +228,8 @@ describe("changes", () => {
   test("a flood of them is coalesced", async () => {
     const { host, mock } = await withMock();
     await host.call("mock__notify", { method: "notifications/tools/list_changed", times: 5000 });
-    await expect.poll(() => mock.seen("tools/list").length).toBeGreaterThan(1);
-    await host.call("mock__work", { everyMs: 500 });
+    await host.call("mock__add", { item: tool("after_the_flood") });
+    await expect.poll(() => host.discover({ query: "after_the_flood" })).toMatch(/^mock__after_the_flood/);
     expect(mock.seen("tools/list").length).toBeLessThan(10);
   });
 });

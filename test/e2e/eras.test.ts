@@ -122,13 +122,16 @@ describe("a legacy server's question to a modern host", () => {
   });
 
   test("goes to the server's oldest open call", async () => {
-    const { host, mock } = await withMock({ modern: true, capabilities: CAPABILITIES });
-    const slow = { name: "mock__work", arguments: { everyMs: 1500 } };
+    const { box, host, mock } = await withMock({ modern: true, capabilities: CAPABILITIES });
+    const gate = box.gate();
+    const slow = { name: "mock__work", arguments: { until: gate.file } };
     const oldest = host.result("tools/call", slow);
     await expect.poll(mock.calls).toHaveLength(1);
     const asking = host.result("tools/call", ask);
-    expect(textOf(await host.result("tools/call", retry(slow, await oldest)))).toBe("done");
+    const answered = host.result("tools/call", retry(slow, await oldest));
     expect(jsonOf(await asking).action).toBe("accept");
+    gate.open();
+    expect(textOf(await answered)).toBe("done");
   });
 
   test("that is abandoned keeps no later call from asking", async () => {

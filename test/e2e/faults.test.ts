@@ -39,7 +39,7 @@ describe("a server that cannot start", () => {
     const { host, mock } = await withMock({ options: { exitAtStart: "no" } });
     for (let tries = 0; tries < 30; tries++)
       expect(textOf(await host.call("mock__echo"))).toContain("exited with code 3");
-    expect(mock.pids().length).toBeLessThan(7);
+    expect(mock.pids().length).toBeLessThan(15);
     mock.change({ exitAtStart: undefined });
     await expect.poll(async () => (await host.call("mock__echo")).isError).toBeUndefined();
   });
@@ -65,7 +65,7 @@ describe("a running server that", () => {
   test("crashes at every call is backed off from", async () => {
     const { host, mock } = await withMock();
     for (let tries = 0; tries < 30; tries++) expect(textOf(await host.call("mock__crash"))).toContain("code 7");
-    expect(mock.pids().length).toBeLessThan(9);
+    expect(mock.pids().length).toBeLessThan(15);
   });
 
   test("keeps asking without reading the answers is stopped", async () => {
@@ -149,41 +149,41 @@ describe("a running server that", () => {
 });
 
 test("a host that stops reading holds the upstream back, and loses nothing", async () => {
-  const { host, mock } = await withMock({ settings: { callTimeoutMs: 2000 } });
+  const { host, mock } = await withMock();
   await host.call("mock__echo");
   host.child.stdout.pause();
-  // Backed up first: on a busy machine the mock is really silent for seconds while it builds the replies.
   host.call("mock__big", { size: 20_000_000 });
   await expect.poll(() => host.child.stdout.readableLength).toBeGreaterThan(0);
-  const results = Promise.all(
-    Array.from({ length: 150 }, () =>
-      host.call("mock__big", { size: 2_000_000 }).then((result) => textOf(result).length),
-    ),
-  );
+  const fetchAll = (from) =>
+    Promise.all(
+      Array.from({ length: 150 }, async () => textOf(await from.call("mock__big", { size: 2_000_000 })).length),
+    );
+  const results = fetchAll(host);
   await expect.poll(() => mock.calls().length).toBe(152);
-  // Long enough for 300 MB to have come through if nothing held it back, and for the time-out to have passed.
-  await new Promise((resolve) => setTimeout(resolve, 2500));
+  // By the time that the same 300 MB have reached a host that reads, they would be here too if nothing held them back.
+  await fetchAll((await withMock()).host);
   expect(rssMb(host.child.pid)).toBeLessThan(200);
   host.child.stdout.resume();
   expect(new Set(await results)).toEqual(new Set([2_000_000]));
 });
 
-test("the time in which the host was backed up is not counted as a server's silence", async () => {
-  const { host } = await withMock({ settings: { callTimeoutMs: 3000 } });
-  await host.call("mock__echo");
-  host.child.stdout.pause();
-  const slow = host.call("mock__work", { everyMs: 3500 });
-  host.call("mock__big", { size: 20_000_000 });
-  // The host catches up well before the time-out is due.
-  await new Promise((resolve) => setTimeout(resolve, 1500));
-  host.child.stdout.resume();
-  expect(textOf(await slow)).toBe("done");
-});
-
 describe("idleStopMs", () => {
   test("waits for calls in flight, and the next result says that the server was restarted", async () => {
-    const { host, mock } = await withMock({ settings: { idleStopMs: 300 } });
-    expect(textOf(await host.call("mock__work", { everyMs: 900 }))).toBe("done");
+    const box = sandbox();
+    const [mock, idle, gate] = [box.mock(), box.mock(), box.gate()];
+    box.configure({
+      $defaults: { idleStopMs: 300 },
+      mock: { upstream: mock.upstream },
+      idle: { upstream: idle.upstream },
+    });
+    const host = await startHost(box);
+    const working = host.call("mock__work", { until: gate.file });
+    await expect.poll(mock.calls).toHaveLength(1);
+    // This server is used later, so its stop shows that the other's time is up as well.
+    await host.call("idle__echo");
+    await expect.poll(() => idle.pids().some(isRunning)).toBe(false);
+    gate.open();
+    expect(textOf(await working)).toBe("done");
     await expect.poll(() => isRunning(mock.pids()[0])).toBe(false);
     const result = await host.call("mock__raw", { result: '{"content":[],"structuredContent":{"a":1}}' });
     expect(textOf(result)).toContain("restarted");

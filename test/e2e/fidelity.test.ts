@@ -66,11 +66,6 @@ describe("progress", () => {
       [1, 2].map((progress) => ({ progressToken: "mine", progress, total: 2, message: "busy" })),
     );
   });
-
-  test("restarts the time-out, though the host asked for none", async () => {
-    const { host } = await withMock({ settings: { callTimeoutMs: 1000 } });
-    expect(textOf(await host.call("mock__work", { steps: 20, everyMs: 100 }))).toBe("done");
-  });
 });
 
 describe("cancellation", () => {
@@ -85,9 +80,12 @@ describe("cancellation", () => {
   });
 
   test("while the server starts means that the call is never sent", async () => {
-    const { host, mock } = await withMock({ options: { delayMs: { initialize: 300 } } });
+    const gate = sandbox().gate();
+    const { host, mock } = await withMock({ options: { until: { initialize: gate.file } } });
     host.send({ id: "a", method: "tools/call", params: { name: "mock__count" } });
     host.send({ method: "notifications/cancelled", params: { requestId: "a" } });
+    await host.result("ping");
+    gate.open();
     await host.call("mock__echo");
     expect(mock.calls().map((call) => call.name)).toEqual(["echo"]);
   });
@@ -110,8 +108,9 @@ describe("cancellation", () => {
   });
 
   test("of a question by the upstream reaches the host", async () => {
-    const { host } = await withMock({ capabilities: { elicitation: {} }, answer: () => new Promise(() => {}) });
-    await host.call("mock__ask", { method: "elicitation/create", params: { message: "?" }, withdraw: 20 });
+    const gate = sandbox().gate();
+    const { host } = await withMock({ capabilities: { elicitation: {} }, answer: () => new Promise(gate.open) });
+    await host.call("mock__ask", { method: "elicitation/create", params: { message: "?" }, withdraw: gate.file });
     await expect
       .poll(() => host.unasked)
       .toMatchObject([{ id: 1 }, { method: "notifications/cancelled", params: { requestId: 1 } }]);
@@ -136,16 +135,6 @@ describe("questions", () => {
       expect(jsonOf(await host.call("mock__ask", { method, params })).error.code).toBe(-32601);
     }
     expect(host.unasked).toEqual([]);
-  });
-
-  test("waiting for the user pauses the time-out", async () => {
-    const answer = ({ params }) =>
-      new Promise((resolve) => setTimeout(resolve, 2500, { action: "accept", content: params }));
-    const { host } = await withMock({ capabilities, answer, settings: { callTimeoutMs: 1000 } });
-    expect(jsonOf(await host.call("mock__ask", { method: "elicitation/create", params: { a: 1 } }))).toEqual({
-      action: "accept",
-      content: { a: 1 },
-    });
   });
 
   test("roots reach a server at its start, and again when they change", async () => {

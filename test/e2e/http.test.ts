@@ -136,7 +136,7 @@ test("the server's own stream is opened again after it drops", async () => {
   await host.call("remote__notify", {
     method: "notifications/message",
     params: { level: "info", data: "late" },
-    afterMs: 1,
+    unasked: true,
   });
   await expect.poll(() => host.heard("notifications/message")).toEqual([{ level: "info", data: "late" }]);
 });

@@ -48,19 +48,21 @@ test("a call that waits for the start of a replaced config goes to the new one",
 
 test("a stream that drops as the handshake ends costs only that start", async () => {
   let dropped = false;
+  let firstCall: Promise<unknown>;
   const server = await mockHttp({
     style: "sse",
     async intercept({ method }) {
       if (method !== "notifications/initialized" || dropped) return false;
       dropped = true;
       for (const { stream } of server.sessions.values()) stream.end();
-      await new Promise((resolve) => setTimeout(resolve, 100));
+      await firstCall;
     },
   });
   const box = sandbox();
   box.configure({ s: { upstream: { url: server.url, transport: "sse" } } });
   const host = await startHost(box);
-  expect(textOf(await host.call("s__count"))).toContain("closed its event stream");
+  firstCall = host.call("s__count");
+  expect(textOf(await firstCall)).toContain("closed its event stream");
   expect(textOf(await host.call("s__count"))).toBe("1");
 });
 

@@ -4,30 +4,33 @@ import { describe, expect, test } from "vitest";
 import { run, startHost, warm, withMock } from "../support/host.ts";
 import { isRunning, sandbox, tool } from "../support/sandbox.ts";
 
-async function pause(pids, ms) {
+/** The length of the pause is what is tested, so this has to sleep. */
+async function pause(pids, ms, meanwhile) {
   for (const pid of pids) process.kill(pid, "SIGSTOP");
+  meanwhile?.();
   await sleep(ms);
   for (const pid of pids) process.kill(pid, "SIGCONT");
 }
 
 describe.skipIf(process.platform === "win32")("a pause that is longer than the time limit", () => {
   test.for(["the gateway", "both"])("of %s costs no answer", async (who) => {
-    const { host, mock } = await withMock({ settings: { callTimeoutMs: 1000 } });
-    const answer = host.call("mock__work", { id: "done".repeat(200_000), everyMs: 300 });
+    const { box, host, mock } = await withMock({ settings: { callTimeoutMs: 2500 } });
+    const gate = box.gate();
+    const answer = host.call("mock__work", { id: "done".repeat(200_000), until: gate.file });
     await expect.poll(mock.calls, { interval: 5 }).toHaveLength(1);
-    await pause([host.child.pid, ...(who === "both" ? mock.pids() : [])], 1300);
+    await pause([host.child.pid, ...(who === "both" ? mock.pids() : [])], 2800, gate.open);
     expect((await answer).isError).toBeFalsy();
   });
 
   test("marks no list as hung", async () => {
     const { box, host, mock } = await withMock({
       options: { prompts: [{ name: "review" }], hang: ["prompts/list"] },
-      settings: { startTimeoutMs: 1500 },
+      settings: { startTimeoutMs: 4000 },
     });
     await host.discover();
     await expect.poll(() => mock.seen("prompts/list"), { interval: 5 }).toHaveLength(1);
-    await pause([host.child.pid], 600);
-    await expect.poll(() => mock.seen("notifications/cancelled"), { timeout: 10_000 }).toHaveLength(1);
+    await pause([host.child.pid], 1000);
+    await expect.poll(() => mock.seen("notifications/cancelled")).toHaveLength(1);
     await host.close();
     expect(readFileSync(box.catalogFile("mock"), "utf8")).not.toContain('"hung"');
   });

@@ -43,7 +43,7 @@ test("an empty, half-saved or missing file leaves the last good config in force"
   const { box, host, mock } = await withMock();
   await host.call("mock__count");
   const file = box.configure("");
-  await host.call("mock__work", { everyMs: 600 });
+  expect(textOf(await host.call("mock__echo"))).toBe("{}");
   box.configure('{"mock": {"upstr');
   await expect.poll(() => host.stderr).toContain("last good config");
   rmSync(file);
@@ -59,7 +59,7 @@ test("a config that is a link is followed, under --server too", async () => {
   const link = join(box.dir, "link.json");
   symlinkSync(box.write("dotfiles/servers.json", { mock: { upstream } }), link);
   const host = await startHost(box, { args: ["--config", link, "--server", "mock"] });
-  await host.call("work", { everyMs: 400 });
+  await host.call("echo");
   box.write("dotfiles/servers.json", { mock: { upstream, used: ["echo"] }, other: { upstream, used: ["*"] } });
   await expect.poll(host.listed).toEqual(["echo", "discover", "describe", "call"]);
 });

@@ -140,7 +140,7 @@ describe("maxResultChars", () => {
     for (const gone of [handle, "../catalogs/mock"])
       expect(textOf(await other.call("facade__result", { handle: gone }))).toContain("expired");
     const next = await store();
-    await expect.poll(() => readdirSync(join(box.home, "results")), { timeout: 10_000 }).toEqual([`${next}.json`]);
+    await expect.poll(() => readdirSync(join(box.home, "results"))).toEqual([`${next}.json`]);
   });
 
   test("a result that cannot be saved is still there to read", async () => {

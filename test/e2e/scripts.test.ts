@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { jsonOf, textOf, withMock } from "../support/host.ts";
+import { sandbox } from "../support/sandbox.ts";
 
 async function scripting(options) {
   const { host, mock } = await withMock(options);
@@ -70,13 +71,15 @@ describe("its limits", () => {
   });
 
   test("count computing and not waiting, and block nothing else", async () => {
-    const { run, host } = await scripting();
-    const results = Promise.all([
-      run("\nfor (;;) try { for (;;); } catch {}"),
-      run('return await call("mock__work", { everyMs: 12500 })'),
-    ]);
-    expect(await Promise.race([results, host.call("mock__count").then(textOf)])).toBe("1");
-    expect((await results).map(textOf)).toEqual([expect.stringContaining("computed for more than 10 s"), "done"]);
+    const { run, host, mock } = await scripting();
+    const gate = sandbox().gate();
+    const waiting = run(`return await call("mock__work", ${JSON.stringify({ until: gate.file })})`);
+    await expect.poll(mock.calls).toHaveLength(1);
+    const computing = run("\nfor (;;) try { for (;;); } catch {}");
+    expect(await Promise.race([computing, host.call("mock__count").then(textOf)])).toBe("1");
+    expect(textOf(await computing)).toContain("computed for more than 10 s");
+    gate.open();
+    expect(textOf(await waiting)).toBe("done");
   });
 
   test("put a long answer in the store, and cut a long log", async () => {
@@ -105,7 +108,7 @@ test("cancelling it cancels its calls, of which only a few run at once", async (
 test("what it doesn't await still finishes, and a failure that it never saw is reported", async () => {
   const { run, mock } = await scripting();
   const code = `call("mock__nothing");
-    await call("mock__work", { everyMs: 200 });
+    await call("mock__work");
     [1, 2].forEach(async () => { await call("mock__echo"); await call("mock__count"); });
     return "a\\0b"`;
   expect(textOf(await run(code))).toMatch(/^a\0b\n.*not awaited failed: Unknown tool/);

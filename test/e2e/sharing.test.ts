@@ -84,8 +84,14 @@ describe("who shares", () => {
   });
 
   test("commands do, and with lingerMs one finds the state that the last one left", async () => {
-    const { box, left } = setUp({ lingerMs: 3000 });
+    const { box, brokers } = setUp({ lingerMs: 600_000 });
     for (const expected of ["1", "2"]) expect((await run(box, ["call", "mock__count"])).stdout).toBe(expected);
+    for (const pid of brokers()) process.kill(pid);
+  });
+
+  test("nothing is left once lingerMs has passed", async () => {
+    const { box, left } = setUp({ lingerMs: 200 });
+    expect((await run(box, ["call", "mock__count"])).stdout).toBe("1");
     await expect.poll(left).toEqual([]);
   });
 
@@ -139,11 +145,13 @@ describe("windows stay apart", () => {
   });
 
   test("a question that could be either's is refused, and then they take turns", async () => {
-    const { mock, open } = setUp();
+    const { box, mock, open } = setUp();
     const [first, second] = [await open(answering("first")), await open(answering("second"))];
-    const working = first.call("mock__work", { everyMs: 1500 });
+    const gate = box.gate();
+    const working = first.call("mock__work", { until: gate.file });
     await expect.poll(mock.calls).toHaveLength(1);
     expect(textOf(await second.call("mock__ask", QUESTION))).toContain("Several windows");
+    gate.open();
     const answers = await Promise.all(
       [second, first, second].map(async (host) => jsonOf(await host.call("mock__ask", QUESTION)).content.name),
     );
@@ -267,7 +275,7 @@ describe("the broker", () => {
     const published = () => readdirSync(folder).filter((name) => /^broker.*address$/.test(name));
     const [first] = published();
     rmSync(readFileSync(join(folder, first), "utf8"));
-    await expect.poll(() => published().some((name) => name !== first), { timeout: 20_000 }).toBe(true);
+    await expect.poll(() => published().some((name) => name !== first)).toBe(true);
     expect([await count(await open()), brokers().length]).toEqual(["2", 1]);
   });
 
@@ -348,9 +356,14 @@ test.each(["window", "user"])(
 
 test("windows that open together on a cold cache fetch each catalog once", async () => {
   const box = sandbox();
-  const mocks = [box.mock({ delayMs: { initialize: 300 } }), box.mock()];
+  const gate = box.gate();
+  const mocks = [box.mock({ until: { initialize: gate.file } }), box.mock()];
   box.configure(Object.fromEntries(mocks.map(({ upstream }, n) => [`s${n}`, { upstream, used: ["echo"] }])));
   const hosts = await Promise.all(Array.from({ length: 6 }, () => startHost(box)));
+  // Every window has asked for the list before the first server answers.
+  for (const host of hosts) host.listed();
+  await Promise.all(hosts.map((host) => host.result("ping")));
+  gate.open();
   await Promise.all(
     hosts.map((host) => expect.poll(host.listed).toEqual(expect.arrayContaining(["s0__echo", "s1__echo"]))),
   );

@@ -226,7 +226,7 @@ test("undo leaves a secret that another config still needs", async () => {
 test("a server is tried under the $defaults that it will run under", async () => {
   const box = machine();
   box.configure({ $defaults: { startTimeoutMs: 1 } });
-  box.write(CLAUDE, { mcpServers: { a: box.server({ delayMs: { initialize: 3000 } }) } });
+  box.write(CLAUDE, { mcpServers: { a: box.server({ hang: ["initialize"] }) } });
   expect(reasons((await box.import()).report).a).toContain("does not answer");
 });
 

@@ -75,7 +75,7 @@ test("gives way to a tool being denied while the gateway runs", async () => {
   const found = () => host.discover(WALRUS);
   expect(await found()).toContain("feed_walrus");
   configure({ deny: ["feed*"] });
-  await expect.poll(found, { timeout: 10_000 }).not.toContain("feed_walrus");
+  await expect.poll(found).not.toContain("feed_walrus");
   expect(await found()).toContain("get_walrus");
 });
 

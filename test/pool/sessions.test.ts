@@ -89,7 +89,7 @@ describe.each([undefined, "project"])("two sessions whose server has share %s", 
     const work = (host, index) =>
       host.result("tools/call", {
         name: "mock__work",
-        arguments: { steps: 2 + index, everyMs: 20 },
+        arguments: { steps: 2 + index },
         _meta: { progressToken: 7 },
       });
     await Promise.all(hosts.map(work));
@@ -159,7 +159,7 @@ describe.each([undefined, "project"])("two sessions whose server has share %s", 
   });
 
   test("don't wait for one that has stopped reading", async () => {
-    const { open } = setUp({}, { callTimeoutMs: 20_000 });
+    const { open } = setUp();
     const [stalled, reading] = [await open({ share }), await open({ share })];
     await reading.call("mock__echo");
     stalled.output.pause();

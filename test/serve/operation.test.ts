@@ -175,14 +175,17 @@ test("a saved config holds from the next request, and a mistake in $serve keeps 
 });
 
 test.each(ERAS)("SIGTERM fails the health check, finishes an open %s call, and leaves nothing running", async (era) => {
-  const { as, server, mock } = await serveMock();
+  const { as, box, server, mock } = await serveMock();
   const ana = await as("ana", { era });
   expect((await get(server, "/healthz")).status).toBe(200);
   const news = await (era === "legacy" ? ana.http("GET") : ana.open("subscriptions/listen"));
-  const call = await ana.start("mock__work", { steps: 40, everyMs: 100 }, { _meta: { progressToken: 1 } });
+  const gate = box.gate();
+  const starting = ana.start("mock__work", { until: gate.file });
+  await expect.poll(mock.calls).toHaveLength(1);
   server.child.kill("SIGTERM");
   await expect.poll(async () => (await get(server, "/healthz")).status).toBe(503);
-  expect((await call.done).result.content[0].text).toBe("done");
+  gate.open();
+  expect((await (await starting).done).result.content[0].text).toBe("done");
   expect(Boolean((await news.done)?.result)).toBe(era === "modern");
   expect(await server.exited).toEqual([0, null]);
   expect(mock.pids().filter(isRunning)).toEqual([]);

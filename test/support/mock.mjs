@@ -1,11 +1,15 @@
 // A legacy-era MCP server written on bare JSON-RPC, so that it can do what no SDK would let it.
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 
 const text = (value) => ({
   content: [{ type: "text", text: typeof value === "string" ? value : JSON.stringify(value) }],
 });
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const NEVER = new Promise(() => {});
+/** Waits until the test opens a gate of its sandbox. */
+const opened = async (file) => {
+  while (!existsSync(file)) await sleep(5);
+};
 
 /** Text that is sent as it is, in place of a stringified result. */
 class Raw {
@@ -16,7 +20,7 @@ class Raw {
 
 /**
  * Options: `tools`, `prompts`, `resources`, `resourceTemplates` (lists), `pageSize`, `repeatCursor`, `instructions`,
- * `capabilities`, `hang` and `refuse` (methods), `delayMs` (by method), `askRoots`, `listsRoots` (as prompts),
+ * `capabilities`, `hang` and `refuse` (methods), `until` (a gate by method), `askRoots`, `listsRoots` (as prompts),
  * `samplingTools` (listed only to a client that can sample), `lateTools` (added after the first list), `label`, `journal` (a file that
  * gets a line for each message), and `actions` (more tools).
  * Returns `receive(line, send)`, which resolves when the message has been dealt with.
@@ -42,7 +46,8 @@ export function createMock(options, sendUnasked) {
     state: () => text(state),
     env: () => text({ env: process.env, cwd: process.cwd() }),
     hang: () => NEVER,
-    async work({ steps = 1, everyMs = 0, id }, { send, params }) {
+    async work({ steps = 1, everyMs = 0, until, id }, { send, params }) {
+      if (until) await opened(until);
       const progressToken = params._meta?.progressToken;
       for (let progress = 1; progress <= steps; progress++) {
         await sleep(everyMs);
@@ -55,12 +60,12 @@ export function createMock(options, sendUnasked) {
       state.counter++;
       const answer = ask(send, method, params);
       if (!withdraw) return text(await answer);
-      await sleep(withdraw);
+      await opened(withdraw);
       notify(send, "notifications/cancelled", { requestId: `ask-${asked.size - 1}` });
       return text("withdrawn");
     },
-    notify({ method, params, times = 1, afterMs }, { send }) {
-      if (afterMs) setTimeout(() => notify(sendUnasked, method, params), afterMs);
+    notify({ method, params, times = 1, unasked }, { send }) {
+      if (unasked) setImmediate(() => notify(sendUnasked, method, params));
       else for (let sent = 0; sent < times; sent++) notify(send, method, params);
       return text("sent");
     },
@@ -146,7 +151,7 @@ export function createMock(options, sendUnasked) {
       }
     }
     if (id === undefined || options.hang?.includes(method)) return options.hang?.includes(method) ? NEVER : undefined;
-    if (options.delayMs?.[method]) await sleep(options.delayMs[method]);
+    if (options.until?.[method]) await opened(options.until[method]);
     const known = Object.hasOwn(methods, method) && !options.refuse?.includes(method);
     const answer = known
       ? await methods[method](params, { send, line })

@@ -17,6 +17,7 @@ export function sandbox() {
     return file;
   };
   let mocks = 0;
+  let gates = 0;
   return {
     dir,
     home,
@@ -24,6 +25,12 @@ export function sandbox() {
     write,
     configure: (servers) => write("facade-home/facade.servers.json", servers),
     catalogFile: (server) => join(home, "catalogs", `${server}.json`),
+
+    /** A mock that is given `file` as its `until` waits there until the test calls `open`. */
+    gate() {
+      const name = `gate-${++gates}`;
+      return { file: join(dir, name), open: () => write(name, "") };
+    },
 
     /** A stdio mock: `upstream` is its config, and the rest tells what it has seen. */
     mock(options = {}) {

@@ -2,14 +2,13 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { describe, expect, it, vi } from "vitest";
+import { describe, expect, it } from "vitest";
 import { Output } from "../../src/toolbox/python/output.ts";
 import { startHost, textOf } from "../support/host.ts";
 import { isRunning, sandbox } from "../support/sandbox.ts";
 
 const SPIN = "open('started', 'w').close()\nwhile True: pass";
 const DEAF = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n";
-const until = (check) => vi.waitFor(check, { timeout: 15_000, interval: 20 });
 
 async function python(box = sandbox(), options = {}) {
   const host = await startHost(box, options);
@@ -18,7 +17,7 @@ async function python(box = sandbox(), options = {}) {
     return `${result.isError ? "FAILED " : ""}${textOf(result)}`;
   };
   const run = (code, args) => act("execute", { code, ...args });
-  const started = () => until(() => expect(existsSync(join(box.dir, "started"))).toBe(true));
+  const started = () => expect.poll(() => existsSync(join(box.dir, "started"))).toBe(true);
   const pid = async () => Number(/value:\n(\d+)/.exec(await run("import os; os.getpid()"))[1]);
   const whole = async (offset = 0) => {
     const [page, next] = (await act("get_output", { offset })).split(/\n\[There are .* offset (\d+)\.\]$/);
@@ -123,11 +122,15 @@ describe.skipIf(process.platform === "win32")("python_repl", () => {
 
   it("kills code that ignores the interrupt, says so, and reports progress meanwhile", async () => {
     const box = sandbox();
-    box.configure({ t: { upstream: { builtin: "toolbox" }, callTimeoutMs: 2000 } });
-    const { run, pid } = await python(box);
+    box.configure({ t: { upstream: { builtin: "toolbox" }, callTimeoutMs: 2500 } });
+    const { act, run, pid, started } = await python(box);
     const first = await pid();
-    const text = await run(`${DEAF}print('so far')\n${SPIN}`, { executionTimeout: 500 });
-    expect(text).toMatch(/^FAILED .*timed out.*ignored the interrupt.*was killed.*variables are lost.*so far$/s);
+    const running = run(`${DEAF}print('so far')\n${SPIN}`);
+    await started();
+    await act("interrupt");
+    expect(await running).toMatch(
+      /^FAILED .*interrupted.*ignored the interrupt.*was killed.*variables are lost.*so far$/s,
+    );
     expect(isRunning(first)).toBe(false);
     expect(await run("1")).toMatch(/^Execution 1 finished/);
   });
@@ -136,7 +139,7 @@ describe.skipIf(process.platform === "win32")("python_repl", () => {
     const { act, run, pid } = await python();
     expect(await run("import os; print('bye'); os._exit(7)")).toMatch(/^FAILED .*exited with code 7.*stdout:\nbye$/s);
     process.kill(await pid(), "SIGKILL");
-    await until(async () => expect(await act("get_state")).toContain("variables are lost"));
+    await expect.poll(() => act("get_state")).toContain("variables are lost");
     expect(await run("1")).toMatch(/^Python was killed by SIGKILL.*new process.\n\nExecution 1 finished/);
   });
 
@@ -158,7 +161,7 @@ describe.skipIf(process.platform === "win32")("python_repl", () => {
     await started();
     if (how === "close") await host.close();
     else host.child.kill(how);
-    await until(() => expect(isRunning(first)).toBe(false));
+    await expect.poll(() => isRunning(first)).toBe(false);
   });
 
   it("refuses a session past the limit, and drops none", async () => {

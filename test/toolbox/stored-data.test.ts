@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import { withStateLock } from "../../src/toolbox/state/lock.ts";
 import { startHost, textOf } from "../support/host.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -50,7 +50,7 @@ test("a write that a stale copy overwrites after it was acknowledged is put back
   await call("project_memory_add_note", note("ours"));
   write(MEMORY, { ...stale, theirs: 1 });
   const all = { build: { test: "new" }, ours: 1, theirs: 1, customNotes: [note("ours")] };
-  await vi.waitFor(() => expect(json(MEMORY)).toMatchObject(all), 9000);
+  await expect.poll(() => json(MEMORY)).toMatchObject(all);
 });
 
 test("a replacement that the user undoes stays undone", async () => {
