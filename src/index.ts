@@ -19,6 +19,8 @@ export interface ToolboxServerOptions {
   project?: string;
   /** Where `OMC_DISABLE_TOOLS` and `OMC_INTEROP_TOOLS_ENABLED` are read. The tools get it on top of `process.env`. */
   env?: Environment;
+  /** Lets the read-only tools read outside the project and the client's roots. Set it if the user approves each call. */
+  readsOutside?: boolean;
 }
 
 /** The built-in tools that the environment leaves switched on. */
@@ -27,10 +29,16 @@ export function toolboxTools(env: Environment = process.env): ToolDeclaration[] 
 }
 
 /** The toolbox as a server to run in your own process. Closing it stops the language servers and Python. */
-export function createToolboxServer({ name = "t", tools = [], project, env }: ToolboxServerOptions = {}): McpServer {
+export function createToolboxServer({
+  name = "t",
+  tools = [],
+  project,
+  env,
+  readsOutside = false,
+}: ToolboxServerOptions = {}): McpServer {
   const { tools: own, faults } = checkDeclarations(tools);
   if (faults.length > 0) throw new TypeError(faults.join("\n"));
   const byName = new Map([...toolboxTools(env), ...own].map((tool) => [tool.name, tool]));
   const origin = { cwd: process.cwd(), env: { ...process.env, ...env }, userHome: homedir() };
-  return new SdkServer(name, [...byName.values()], origin, project && resolve(project));
+  return new SdkServer(name, [...byName.values()], origin, project && resolve(project), readsOutside);
 }

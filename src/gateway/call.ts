@@ -90,10 +90,12 @@ function taskOf({ item, server }: Target, { task }: Caller): Json | undefined {
   return task && (support === "optional" || server.catalog?.era === "modern") ? task : undefined;
 }
 
-/** The built-in tools read less for a call that the user knows nothing of. */
+/** The built-in tools, which a module may offer too, read less for a call that the user knows nothing of. */
 function metaOf({ isUnasked, needsConfirmation, server }: Target): object | undefined {
   const { upstream } = server.config;
-  return isUnasked && !needsConfirmation && upstream && "builtin" in upstream ? { [UNASKED]: true } : undefined;
+  return isUnasked && !needsConfirmation && upstream && ("builtin" in upstream || "module" in upstream)
+    ? { [UNASKED]: true }
+    : undefined;
 }
 
 /** Whether the host checks the tool's results against a schema. */

@@ -5,7 +5,7 @@ import type { ServerNotification, ServerRequest } from "@modelcontextprotocol/sd
 import { settlesWithin } from "../time/wait.ts";
 import { IDENTITY } from "../wire/protocol.ts";
 import { definitionOf, passThroughSchema, runTool } from "./run.ts";
-import { projectFrom, ROOTS_WAIT_MS } from "./server.ts";
+import { foldersOf, projectFrom, ROOTS_WAIT_MS } from "./server.ts";
 import type { ToolContext, ToolDeclaration, ToolOrigin } from "./tool.ts";
 
 type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
@@ -20,13 +20,14 @@ export class SdkServer extends McpServer {
     tools: readonly ToolDeclaration[],
     private readonly origin: ToolOrigin,
     private readonly project: string | undefined,
+    private readonly readsOutside: boolean,
   ) {
     super({ name, version: IDENTITY.version });
     for (const tool of tools) {
       const { description, annotations } = tool;
       const inputSchema = passThroughSchema(definitionOf(tool).inputSchema);
       this.registerTool(tool.name, { description, annotations, inputSchema }, (args, extra) =>
-        runTool(tool, args, this.contextOf(extra)),
+        runTool(tool, args, this.contextOf(tool, extra)),
       );
     }
   }
@@ -52,14 +53,20 @@ export class SdkServer extends McpServer {
     this.cleanups.clear();
   }
 
-  private contextOf({ signal, _meta, sendNotification }: Extra): ToolContext {
+  private contextOf(tool: ToolDeclaration, { signal, _meta, sendNotification }: Extra): ToolContext {
     const progressToken = _meta?.progressToken;
     let progress = 0;
+    // Some clients run whatever is annotated read-only without asking, and nothing tells whether this one has asked.
+    const bounds = {
+      folders: async (): Promise<string[]> => foldersOf(await this.rootUris()),
+      advice: "The program that made this server can allow it with readsOutside.",
+    };
     return {
       signal,
       origin: this.origin,
       scope: this,
       project: async () => this.project || projectFrom(await this.rootUris(), this.origin),
+      bounds: tool.annotations?.readOnlyHint && !this.readsOutside ? bounds : undefined,
       progress(message) {
         if (progressToken === undefined) return;
         const params = { progressToken, progress: ++progress, message };

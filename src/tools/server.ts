@@ -85,7 +85,10 @@ export class LocalServer {
       origin: this.origin,
       scope: this,
       project: async () => projectFrom(await this.roots(), this.origin),
-      bounds: params.get("_meta")?.get(UNASKED) && (async () => foldersOf(await this.roots())),
+      bounds: params.get("_meta")?.get(UNASKED) && {
+        folders: async () => foldersOf(await this.roots()),
+        advice: "Run this tool through call, which the user approves.",
+      },
       progress: (message) =>
         void this.peer.notify("notifications/progress", Json.object({ progressToken, progress: ++progress, message })),
       onClose: (cleanup) => void this.cleanups.add(cleanup),
@@ -102,7 +105,7 @@ export class LocalServer {
   }
 }
 
-function foldersOf(rootUris: readonly string[]): string[] {
+export function foldersOf(rootUris: readonly string[]): string[] {
   return rootUris.filter((uri) => uri.startsWith("file:")).map((uri) => fileURLToPath(uri));
 }
 

@@ -29,12 +29,19 @@ export interface ToolContext {
   readonly scope: object;
   /** The host's first root, else `$CLAUDE_PROJECT_DIR`, else the working directory. */
   project(): Promise<string>;
-  /** Only in a call of a built-in tool that the user was not asked about: the host's roots, which it may read too. */
-  readonly bounds?: (() => Promise<string[]>) | undefined;
+  /** Set in a call that the user may not have been asked about, which is to read nothing outside the project. */
+  readonly bounds?: Bounds | undefined;
   /** Shows that the call is alive, which restarts its time-out. */
   progress(message?: string): void;
   /** Has `cleanup` run when the server stops: once, however often it is given. */
   onClose(cleanup: () => Promise<void>): void;
+}
+
+export interface Bounds {
+  /** The folders that may be read too: the host's roots. */
+  folders(): Promise<string[]>;
+  /** Tells the model how anything else can be read. */
+  advice: string;
 }
 
 /** Types a handler's arguments from its schema. */

@@ -1,9 +1,12 @@
-import { symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { InMemoryTransport } from "@modelcontextprotocol/sdk/inMemory.js";
+import { expect, onTestFinished, test } from "vitest";
+import { createToolboxServer } from "../../src/index.ts";
 import { startHost, textOf } from "../support/host.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { FACADE, sandbox } from "../support/sandbox.ts";
 
 const search = (path) => ["t__ast_grep_search", { pattern: "$A", language: "json", path }];
 
@@ -73,4 +76,51 @@ test("the gateway's home is read by no route", async () => {
     );
   }
   expect(await call("t__lsp_document_symbols", { file: "app/keys.json" })).toContain("gateway's home");
+});
+
+test("links below .omc do not reach a gateway's home that lies in the project", async () => {
+  const box = sandbox();
+  const home = join(box.dir, "app/facade");
+  box.write("app/facade/secrets.json", { format: 1, secrets: { KEY: "private" } });
+  box.write("app/facade/facade.servers.json", { t: { upstream: { builtin: "toolbox" } } });
+  symlinkSync(".", join(box.dir, "app/.omc"));
+  symlinkSync("facade/secrets.json", join(box.dir, "app/project-memory.json"));
+  const host = await startHost(box, { cwd: join(box.dir, "app"), env: { MCP_FACADE_HOME: home } });
+  expect(textOf(await host.tool("facade__read", { tool: "t__project_memory_read" }))).toContain("gateway's home");
+});
+
+test("tools that start the project's programs do not run unasked, and the list of them quotes no file", async () => {
+  const { box, read } = await start();
+  expect(await read("t__lsp_hover", { file: "src/a.json", line: 1, character: 0 })).toContain("not a read-only tool");
+  chmodSync(box.write("app/node_modules/.bin/tsc", ""), 0o755);
+  box.write("app/node_modules/typescript/index.js", "");
+  symlinkSync(box.write("other/key", "private"), join(box.dir, "app/node_modules/typescript/package.json"));
+  expect(await read("t__lsp_servers", {})).not.toMatch(/\bprivate(?!\/)/);
+});
+
+test.each([false, true])("the library's server, with readsOutside %j", async (readsOutside) => {
+  const box = sandbox();
+  box.write("app/a.json", '["own"]');
+  box.write("other/a.json", '["private"]');
+  const server = createToolboxServer({ project: join(box.dir, "app"), readsOutside });
+  const client = new Client({ name: "test", version: "1" });
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await Promise.all([server.connect(far), client.connect(near)]);
+  onTestFinished(() => server.close());
+  const found = (path) => client.callTool({ name: "ast_grep_search", arguments: search(path)[1] }).then(textOf);
+  expect(await found(".")).toContain("own");
+  expect(await found("../other")).toContain(readsOutside ? '["private"]' : "not read unasked");
+});
+
+test("the toolbox is confined where a module offers it too", async () => {
+  const box = sandbox();
+  box.write("app/a.json", '["own"]');
+  box.write("other/a.json", '["private"]');
+  const library = JSON.stringify(pathToFileURL(join(dirname(FACADE), "index.mjs")).href);
+  const module = box.write("tools.mjs", `export default (await import(${library})).toolboxTools();`);
+  box.configure({ t: { upstream: { module } } });
+  const host = await startHost(box, { cwd: join(box.dir, "app") });
+  const [tool, args] = search("../other");
+  expect(textOf(await host.tool("facade__read", { tool, args }))).toContain("not read unasked");
+  expect(textOf(await host.call(tool, args))).toContain('["private"]');
 });

@@ -89,5 +89,6 @@ async function typescriptMajor(root: string, origin: ToolOrigin): Promise<number
     .concat(join(await realpath(tsc), "../.."))
     .map((folder) => join(folder, "package.json"))
     .find((path) => existsSync(path));
-  return manifest ? Number.parseInt(JSON.parse(await readFile(manifest, "utf8")).version, 10) : 0;
+  // A syntax error would quote the file, which may be a link to anywhere.
+  return manifest ? Number(/"version"\s*:\s*"(\d+)/.exec(await readFile(manifest, "utf8"))?.[1] ?? 0) : 0;
 }

@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { Position } from "vscode-languageserver-protocol";
 import { expandHome } from "../../config/origin.ts";
 import type { ToolContext } from "../../tools/tool.ts";
-import { checkReadable } from "../access.ts";
+import { checkReadable, realPath } from "../access.ts";
 import type { FileTree, FileVersion } from "./tree.ts";
 
 export const MAX_BYTES: number = 16 * 1024 * 1024;
@@ -52,6 +52,8 @@ export function sourceOf(path: string, bytes: Uint8Array): Source {
 export function sourceIn(tree: FileTree, path: string): Source | undefined {
   const version = tree.files.get(path);
   try {
+    // An import can lead a language server into the gateway's home.
+    if (!version && tree.isPrivate(realPath(path))) return undefined;
     const source = (version && recentSources.get(version)) ?? readSource(path);
     if (version) recentSources.set(version, source);
     return source;

@@ -64,7 +64,7 @@ export class FileTree {
   constructor(
     readonly root: string,
     private readonly isDeep: boolean,
-    private readonly isPrivate: (folder: string) => boolean,
+    readonly isPrivate: (realPath: string) => boolean,
   ) {
     this.isIgnored = gitIgnores(root);
   }

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from "node:path";
 import { absolutePath, expandHome } from "../../config/origin.ts";
 import { gitRoot } from "../../disk/git.ts";
 import type { ToolContext, ToolOrigin } from "../../tools/tool.ts";
-import { checkReadable, needsApproval } from "../access.ts";
+import { checkReadable, needsApproval, overlapsHome } from "../access.ts";
 import { realOrSame } from "../folders.ts";
 import { isWithin, pathIn } from "./confine.ts";
 import { workspaceRoot } from "./workspace.ts";
@@ -47,7 +47,7 @@ export async function findProject(context: ToolContext, given?: string): Promise
 
   const omc = central
     ? join(central, await (await import("./central.ts")).centralName(root, context))
-    : localFolder(root);
+    : localFolder(root, origin);
   return { origin, signal, bounds, directory, root, omc, common: anchor ? undefined : common };
 }
 
@@ -55,7 +55,8 @@ export async function findProject(context: ToolContext, given?: string): Promise
 export function fileToRead({ omc, common, bounds }: Project, ...names: string[]): string {
   const own = pathIn(omc, ...names);
   if (!common || existsSync(own) || !existsSync(join(common, ...names))) return own;
-  if (bounds) throw needsApproval(`The project has no such file, and ${join(common, ...names)} may be another's`);
+  if (bounds)
+    throw needsApproval(`The project has no such file, and ${join(common, ...names)} may be another's`, bounds);
   return pathIn(common, ...names);
 }
 
@@ -71,9 +72,13 @@ export function claudeConfigFolder(origin: ToolOrigin): string {
 }
 
 /** The project's `.omc`. It is checked, since in a cloned repository it may be a link to anywhere. */
-function localFolder(root: string): string {
+function localFolder(root: string, origin: ToolOrigin): string {
   const folder = join(root, ".omc");
-  return lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink() ? pathIn(root, ".omc") : folder;
+  if (!lstatSync(folder, { throwIfNoEntry: false })?.isSymbolicLink()) return folder;
+  const target = pathIn(root, ".omc");
+  if (overlapsHome(target, origin))
+    throw new Error(`${folder} is a symbolic link that reaches the gateway's home, so it is not followed.`);
+  return target;
 }
 
 function realFolder(path: string): string {

@@ -33,7 +33,8 @@ export async function searchSessions(project: Project, request: SearchRequest): 
   const { query, limit, sessionId, since, caseSensitive } = request;
   const { signal } = project;
   const scope = request.project || "current";
-  if (scope !== "current" && project.bounds) throw needsApproval("The search covers other projects' sessions");
+  if (scope !== "current" && project.bounds)
+    throw needsApproval("The search covers other projects' sessions", project.bounds);
   const earliest = since ? timeOf(since.trim()) : Number.NEGATIVE_INFINITY;
   const matcher = matcherFor(query, caseSensitive, request.contextChars);
   const inScope = scopeTest(project, scope);
