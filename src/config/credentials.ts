@@ -5,6 +5,8 @@ import type { UpstreamConfig } from "./types.ts";
 
 export const MIN_LENGTH = 6;
 const MIN_OPAQUE = 16;
+const LONG_KEY = 64;
+const ACCOUNT_ID = 20;
 
 // These three see a name as lower-case words joined by "_".
 const CREDENTIAL_NAME =
@@ -111,10 +113,15 @@ export function isWorthMasking(secret: string): boolean {
   return secret.length >= MIN_LENGTH && !EVERYDAY_WORD.test(secret);
 }
 
-/** What follows a token's prefix, if no piece of it could be part of something else. Ids in hex often share pieces. */
+/**
+ * The part of a token of which no piece could belong to something else. Ids in hex often share pieces, a long key may
+ * begin with its account's id, and JWTs differ for certain only in their signatures.
+ */
 export function randomPartOf(secret: string): string | undefined {
-  const part = secret.replace(/^(?:[a-z]+\d{0,2}[._-])+/, "");
-  return isOpaque(part) && !/^[\da-f-]{0,36}$/i.test(part) ? part : undefined;
+  const own = secret.includes("eyJ") ? (/\.([^.]*)$/.exec(secret)?.[1] ?? "") : secret;
+  const part = own.replace(/^(?:(?:[a-z]+\d{0,2}|\d+)[._-])+/, "");
+  if (!isOpaque(part) || /^[\da-f-]{0,36}$/i.test(part)) return undefined;
+  return part.length > LONG_KEY ? part.slice(ACCOUNT_ID) : part;
 }
 
 /** Each `name=value` or `name: value` whose name suggests a credential. `at` is where the value starts. */

@@ -51,7 +51,13 @@ function statsOf(path: string): Stats | undefined {
 }
 
 function isSame(a: Stats | undefined, b: Stats | undefined): boolean {
-  return a?.ctimeMs === b?.ctimeMs && a?.mtimeMs === b?.mtimeMs && a?.ino === b?.ino && a?.size === b?.size;
+  return (
+    a?.ctimeMs === b?.ctimeMs &&
+    a?.mtimeMs === b?.mtimeMs &&
+    a?.ino === b?.ino &&
+    a?.dev === b?.dev &&
+    a?.size === b?.size
+  );
 }
 
 function isRecent({ ctimeMs }: Stats): boolean {

@@ -155,3 +155,9 @@ test("a secret is masked at any place in a long text", () => {
     ).toBe("***");
   }
 });
+
+test("another JWT, and the account that a key begins with, stay whole", () => {
+  const jwt = (signature) => `${btoa('{"alg":"HS256"}')}.${btoa('{"iss":"example.com"}')}.${signature}`;
+  const text = `https://example.com/acct_1Hx7Qp2LmV9sKd4T?state=${jwt("n3Gf8UeJ5aRw1PoM6tDh")}`;
+  expect(mask(text, [jwt(OPAQUE), `sk_live_51Hx7Qp2LmV9sKd4T${OPAQUE.repeat(4)}`])).toBe(text);
+});
