@@ -1,3 +1,5 @@
+import { resolve } from "node:path";
+import which from "which";
 import { maybeSecret } from "../config/credentials.ts";
 import { isInSafeBase } from "../config/environment.ts";
 import { absolutePath, type Environment, expandHome, makeOrigin, type Origin } from "../config/origin.ts";
@@ -65,6 +67,12 @@ export function hostLaunch(host: Host, entry: Values, origin: Origin): HostLaunc
     env,
     cwd: written.cwd ? absolutePath(expand(written.cwd), { ...origin, cwd: folder }) : folder,
   };
+}
+
+/** Whether the host would find the program that it is to start. */
+export function findsCommand({ command, env, cwd }: HostLaunch): boolean {
+  const program = /[\\/]/.test(command) ? resolve(cwd, command) : command;
+  return which.sync(program, { path: env.PATH ?? "", nothrow: true }) !== null;
 }
 
 /** The origin that a gateway has when it is started that way. */

@@ -80,7 +80,7 @@ test("a host that starts another version is pointed at this one, and a project's
   box.configure({ db: { upstream: box.server() } });
   const cwd = dirname(box.write("shop/.mcp-facade.json", { shop: { upstream: box.server() } }));
   await run(box, ["trust", "--yes"], { cwd });
-  expect((await doctor(box)).problems).toEqual(having("another version", "exited with 2", "has no profile"));
+  expect((await doctor(box)).problems).toEqual(having("another version", "exited with code 2", "has no profile"));
   expect(await doctor(box, ["--fix", "--yes"])).toMatchObject({ status: 0, problems: [] });
   expect(box.json(".claude.json").mcpServers.facade.args).toEqual([FACADE, "--profile", "claude-code"]);
   expect(box.json(".claude/settings.json")).toEqual(settings);

@@ -1,6 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from "node:path";
-import which from "which";
 import { member, plainValue } from "../../../config/jsonc.ts";
 import { withEditLock } from "../../../config/lock.ts";
 import type { Origin } from "../../../config/origin.ts";
@@ -10,6 +9,7 @@ import type { ServerConfig } from "../../../config/types.ts";
 import { asValues } from "../../../import/entry-forms.ts";
 import type { Values } from "../../../import/files/document.ts";
 import { entryFingerprint, readJournal, writeJournal } from "../../../import/journal.ts";
+import { findsCommand } from "../../../import/launch.ts";
 import { runtimePath } from "../../../import/runtime-path.ts";
 import { isSameFile } from "../../../import/sources.ts";
 import { EntryFile } from "../../manage/entry-file.ts";
@@ -25,11 +25,10 @@ const NODE_PROGRAM = /^(node|npx|npm)(\.exe|\.cmd)?$/i;
  * upgrade went to another Node's folder, or a clone that has since been installed. The repair points the entry at those that run now.
  */
 export function movedGateway(gateway: HostGateway, origin: Origin): (Finding & { canStart: boolean }) | undefined {
-  const { command, args, env, cwd } = gateway.launch;
+  const { command, args, cwd } = gateway.launch;
   const words = [command, ...args];
   const at = words.findIndex((word) => startsGateway([word]));
-  const program = /[\\/]/.test(command) ? resolve(cwd, command) : command;
-  const lacksCommand = !which.sync(program, { path: env.PATH ?? "", nothrow: true });
+  const lacksCommand = !findsCommand(gateway.launch);
   const hasScript = at > 0 && SCRIPT.test(words[at] ?? "");
   const [theirs, script] = [resolve(cwd, words[at] ?? ""), installedFile("facade.ts")];
   const lacksScript = hasScript && !existsSync(theirs);

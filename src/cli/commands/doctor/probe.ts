@@ -1,12 +1,11 @@
-import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import spawn from "cross-spawn";
 import type { HostLaunch } from "../../../import/launch.ts";
 import type { ServerStatus } from "../../../meta/status.ts";
 import { clipped } from "../../../text/line.ts";
 import { messageOf } from "../../../text/message.ts";
-import { settlesWithin } from "../../../time/wait.ts";
+import { seconds, settlesWithin } from "../../../time/wait.ts";
+import { startProcess } from "../../../upstreams/stdio/process.ts";
 import { IDENTITY, LEGACY_VERSION, type ToolDefinition } from "../../../wire/protocol.ts";
 
 /** What a host finds behind its entry. */
@@ -65,23 +64,17 @@ async function runAndAsk<Answer>(
   limitMs: number,
   talk: (lines: AsyncIterable<string>, send: (message: object) => void) => Promise<Answer | undefined>,
 ): Promise<Answer> {
-  const child = spawn(command, [...args, ...more], { env, cwd, windowsHide: true });
-  await once(child, "spawn");
-  const { stdin, stdout, stderr } = child;
-  if (!stdin || !stdout || !stderr) throw new Error("it has no pipes");
-  const exited = once(child, "exit");
-  const said = text(stderr);
-  stdin.on("error", () => {});
+  const child = await startProcess(command, [...args, ...more], { env, cwd });
+  const { stdin, stdout } = child;
+  const said = text(child.stderr).catch(() => "");
   const send = (message: object): void => void stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   const talking = talk(createInterface({ input: stdout }), send);
   const isInTime = await settlesWithin(talking, limitMs);
-  stdin.end();
   stdout.resume();
-  if (!isInTime || !(await settlesWithin(exited, STOP_MS))) child.kill();
-  if (!(await settlesWithin(exited, STOP_MS))) child.kill("SIGKILL");
+  await child.stop(isInTime ? STOP_MS : 0);
   const answer = isInTime ? await talking : undefined;
   if (answer !== undefined) return answer;
-  const output = (await settlesWithin(said, STOP_MS)) ? clipped((await said).trim(), OUTPUT_CHARS) : "";
-  const ending = isInTime ? `it exited with ${child.exitCode ?? child.signalCode}` : `no answer in ${limitMs / 1000} s`;
+  const output = clipped((await said).trim(), OUTPUT_CHARS);
+  const ending = isInTime ? `it ${await child.ended}` : `no answer in ${seconds(limitMs)}`;
   throw new Error(output ? `${ending}:\n${output}` : ending);
 }

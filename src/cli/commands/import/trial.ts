@@ -1,13 +1,12 @@
 import { mkdir } from "node:fs/promises";
-import { dirname, resolve } from "node:path";
-import which from "which";
+import { dirname } from "node:path";
 import { globMatcher } from "../../../config/glob.ts";
 import { serverOf } from "../../../config/load.ts";
 import type { Origin } from "../../../config/origin.ts";
 import type { ServerConfig } from "../../../config/types.ts";
 import { plannedGateway } from "../../../import/apply.ts";
 import { plannedEntries } from "../../../import/entries.ts";
-import { type HostLaunch, hostLaunch, originOf } from "../../../import/launch.ts";
+import { findsCommand, type HostLaunch, hostLaunch, originOf } from "../../../import/launch.ts";
 import { keepHidingEntries } from "../../../import/omp/borrowed.ts";
 import { type HostPlan, keepInHost, type Move, type Plan } from "../../../import/plan.ts";
 import { hostSpelling } from "../../../import/rules/rule.ts";
@@ -49,10 +48,7 @@ export async function tryMoves(plan: Plan): Promise<Map<Move, PassedTrial>> {
 function gatewayOrigin(host: HostPlan, plan: Plan): Origin | string {
   const launch = launchOf(host, plan);
   if (typeof launch === "string") return launch;
-  const { command, env, cwd } = launch;
-  const program = /[\\/]/.test(command) ? resolve(cwd, command) : command;
-  if (!which.sync(program, { path: env.PATH ?? "", nothrow: true }))
-    return `the gateway's entry starts ${command}, which is not found`;
+  if (!findsCommand(launch)) return `the gateway's entry starts ${launch.command}, which is not found`;
   const origin = originOf(launch, plan.origin);
   if (origin.home === plan.origin.home || isSameFile(origin.home, plan.origin.home)) return origin;
   return `the gateway's entry has its secrets and logins in ${origin.home}; set MCP_FACADE_HOME to that`;
