@@ -69,7 +69,7 @@ describe("laziness", () => {
     gate.open();
     await expect.poll(() => host.heard("notifications/tools/list_changed")).toHaveLength(1);
     expect(await host.listed()).toContain("slow__echo");
-    expect(host.stderr).toContain("still loading");
+    await expect.poll(() => host.stderr).toContain("still loading");
   });
 
   test("silent servers don't keep discover from the others, and are named", async () => {

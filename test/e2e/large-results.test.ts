@@ -54,6 +54,6 @@ test("expired results go without a new one, and those from a clock that was ahea
   const [expired, ahead] = [dated("a", -25), dated("b", 500)];
   await host.call("mock__echo", {});
   await expect.poll(() => existsSync(expired)).toBe(false);
-  expect(statSync(ahead).mtimeMs).toBeLessThan(Date.now());
+  await expect.poll(() => statSync(ahead).mtimeMs < Date.now()).toBe(true);
   expect(textOf(await host.call("facade__result", { handle: `res_${"b".repeat(12)}` }))).toBe("kept");
 });

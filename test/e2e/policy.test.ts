@@ -161,7 +161,7 @@ test("a glob from $defaults is reported only if it matches on no server", async 
   const host = await startHost(box);
   await host.discover();
   await host.close();
-  expect(host.stderr).toContain('"dleete*" in "deny"');
+  await expect.poll(() => host.stderr).toContain('"dleete*" in "deny"');
   expect(host.stderr).not.toContain('"delete*"');
 });
 
