@@ -1,3 +1,5 @@
+// Reads and changes `--only` and `--profile` in a host's entry for the gateway.
+
 import { splitNames } from "../config/select.ts";
 import { takeOption } from "../config/self-entry.ts";
 import type { Values } from "./files/document.ts";

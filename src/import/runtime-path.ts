@@ -1,9 +1,11 @@
+// The Node and the PATH to write into a host's entry. They must still be valid when this shell is gone.
+
 import { delimiter, dirname, isAbsolute, sep } from "node:path";
 import which from "which";
 import type { Origin } from "../config/origin.ts";
 import { isSameFile } from "./sources.ts";
 
-/** Folders that npx, its kin and fnm put on the PATH of one command or shell. */
+/** Folders that package runners such as npx, and fnm, put on the PATH of one command or shell. */
 const TEMPORARY_FOLDER = /[\\/](_npx|dlx|bunx-[^\\/]*)[\\/]|node-gyp-bin|fnm_multishells/;
 
 /**

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { writeAndCheck } from "../../../src/toolbox/lsp/new-problems.ts";
 import { lspTools } from "../../../src/toolbox/lsp/tools.ts";
 import { runTool } from "../../../src/tools/run.ts";
 import { textOf } from "../../support/host.ts";
@@ -20,16 +21,18 @@ function mocked(files, servers) {
   const progress = [];
   const close = () => Promise.all([...cleanups].map((cleanup) => cleanup()));
   onTestFinished(close);
-  const ask = async (name, args, signal = new AbortController().signal) => {
+  const contextWith = (signal = new AbortController().signal) =>
+    contextIn(folder.dir, {
+      signal,
+      scope: folder,
+      progress: (message) => progress.push(message),
+      onClose: (cleanup) => cleanups.add(cleanup),
+    });
+  const ask = async (name, args, signal) => {
     const result = await runTool(
       lspTools(servers).find((tool) => tool.name === `lsp_${name}`),
       args,
-      contextIn(folder.dir, {
-        signal,
-        scope: folder,
-        progress: (message) => progress.push(message),
-        onClose: (cleanup) => cleanups.add(cleanup),
-      }),
+      contextWith(signal),
     );
     return `${result.isError ? "ERROR " : ""}${textOf(result).replaceAll(`${folder.dir}/`, "")}`;
   };
@@ -38,7 +41,7 @@ function mocked(files, servers) {
     (existsSync(journal) ? readFileSync(journal, "utf8").split("\n") : [])
       .filter((line) => line.startsWith(`${event} `))
       .map((line) => Number(line.split(" ")[1]));
-  return { ...folder, ask, pids, progress, close };
+  return { ...folder, ask, contextWith, pids, progress, close };
 }
 
 afterEach(() => {
@@ -115,6 +118,20 @@ describe.skipIf(process.platform === "win32")("a language server", () => {
     expect(await ask("hover", AT)).toBe("HOLD indexed=false");
     await close();
     expect(pids("start").map(isRunning)).toEqual([false, false]);
+  });
+
+  test("that fails before an edit does not make the file's old problems new", async () => {
+    const { ask, contextWith, dir, write, remove } = mocked({ "a.c": "BAD", "no-start": "" });
+    await ask("servers", {});
+    const edit = () => {
+      remove("no-start");
+      write("a.c", "BAD still");
+    };
+    const { text } = await writeAndCheck(
+      { paths: [join(dir, "a.c")], unchecked: [[], ""], write: edit },
+      contextWith(),
+    );
+    expect(text).toMatch(/^Not checked:\na.c: clangd exited/);
   });
 
   test("is restarted after a crash, whose cause is named", async () => {
