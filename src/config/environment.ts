@@ -13,13 +13,16 @@ export const TARGET_NAMES: readonly string[] = [
   "DOCKER_HOST DOCKER_CONTEXT DOCKER_CONFIG DOCKER_CERT_PATH DOCKER_TLS_VERIFY",
 ].flatMap((line) => line.split(" "));
 
+/** The variables that lead to the user's screen, keyring and SSH keys. */
+const SESSION_NAMES = "DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS SSH_AUTH_SOCK".split(" ");
+
 /** What a program needs to run, and to reach the target that the user picked. None is a credential. */
 const SAFE_NAMES = [
   "PATH HOME USER LOGNAME SHELL TERM LANG LANGUAGE TZ TMPDIR TMP TEMP",
-  "DISPLAY WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS",
   "HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NODE_USE_ENV_PROXY",
   "NODE_EXTRA_CA_CERTS NODE_USE_SYSTEM_CA SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE AWS_CA_BUNDLE",
-  "SSH_AUTH_SOCK CLAUDE_PROJECT_DIR",
+  "CLAUDE_PROJECT_DIR",
+  ...SESSION_NAMES,
   ...TARGET_NAMES,
   // Windows
   "PATHEXT COMSPEC SYSTEMROOT SYSTEMDRIVE WINDIR OS COMPUTERNAME NUMBER_OF_PROCESSORS PROCESSOR_ARCHITECTURE",
@@ -64,6 +67,11 @@ export function childEnvironment(
 
 export function isInSafeBase(name: string): boolean {
   return SAFE_NAMES.includes(name.toUpperCase()) || SAFE_FAMILY.test(name);
+}
+
+/** Whether a variable of the safe base lets a program reach something that it otherwise would not. */
+export function givesAccess(name: string): boolean {
+  return [...SESSION_NAMES, ...TARGET_NAMES].includes(name.toUpperCase());
 }
 
 function claudeEnv(server: string, { userHome }: Origin): [string, string][] {

@@ -1,6 +1,6 @@
 import { delimiter, dirname, extname } from "node:path";
 import { secretsInText } from "../config/credentials.ts";
-import { isInSafeBase } from "../config/environment.ts";
+import { givesAccess, isInSafeBase } from "../config/environment.ts";
 import { FORWARDED, FORWARDED_PREFIX } from "../config/forwarded.ts";
 import type { JsonNode } from "../config/jsonc.ts";
 import { DEFAULT_SETTINGS } from "../config/load.ts";
@@ -99,10 +99,12 @@ function forwarding(
   variables: string[],
   env: Environment,
 ): Values {
+  // Every server gets the safe base, so what this host would have withheld from the others is marked too.
+  const isMarked = (name: string): boolean => !isInSafeBase(name) || (!passesEnvironment && givesAccess(name));
   if (reference === "env_vars") {
     const passed = (entry.env_vars as unknown[]) ?? [];
     const added = variables.filter((name) => !passed.includes(name));
-    const marked = [asValues(entry.env)[FORWARDED] ?? [], added.filter((name) => !isInSafeBase(name))].flat().join(",");
+    const marked = [asValues(entry.env)[FORWARDED] ?? [], added.filter(isMarked)].flat().join(",");
     return { env_vars: [...passed, ...added], env: { ...asValues(entry.env), [FORWARDED]: marked || undefined } };
   }
   if (!reference && passesEnvironment) return {};
@@ -110,7 +112,7 @@ function forwarding(
   const references = variables.flatMap((name) => {
     // A host with no variables gets the value itself, unless that holds a password.
     if (!reference) return secretsInText(env[name] ?? "").length > 0 ? [] : [[name, env[name]]];
-    return [[withholdsSecrets && !isInSafeBase(name) ? FORWARDED_PREFIX + name : name, reference(name)]];
+    return [[withholdsSecrets && isMarked(name) ? FORWARDED_PREFIX + name : name, reference(name)]];
   });
   return { [key]: { ...Object.fromEntries(references), ...asValues(entry[key]) } };
 }

@@ -2,6 +2,8 @@ import { chmodSync } from "node:fs";
 import { delimiter, dirname, join, parse } from "node:path";
 import { parse as parseToml, stringify } from "smol-toml";
 import { expect, test } from "vitest";
+import { childEnvironment } from "../../src/config/environment.ts";
+import { takeForwarded } from "../../src/config/forwarded.ts";
 import { HOSTS } from "../../src/import/hosts.ts";
 import { hostLaunch } from "../../src/import/launch.ts";
 import { run } from "../support/host.ts";
@@ -80,4 +82,19 @@ test("the closing table claims tokens only for a host with no search of its own"
   const { stdout } = await run(box, ["import", "--yes"]);
   expect(stdout).toMatch(/^Claude Code +2 +2 → 1 .*behind its own search$/m);
   expect(stdout).toMatch(/^Cursor +2 +2 → 1 .*\d → ~?\d+$/m);
+});
+
+test("in Codex, the SSH agent and the cloud account reach only the server that names them", async () => {
+  const box = machine();
+  const codex = HOSTS.find((host) => host.id === "codex");
+  const outer = { SSH_AUTH_SOCK: "agent", AWS_PROFILE: "production" };
+  const servers = { git: { ...box.server(), env_vars: Object.keys(outer) }, other: box.server() };
+  box.write(FILES.codex, stringify({ mcp_servers: servers }));
+  await box.import([], outer);
+  const origin = { ...box.origin(), env: { ...box.env, ...outer } };
+  const { env } = hostLaunch(codex, parseToml(box.read(FILES.codex)).mcp_servers.facade, origin);
+  const forwarded = takeForwarded(env);
+  const given = (name) => childEnvironment(box.config()[name].upstream, { ...origin, env, forwarded }).env;
+  expect(given("git")).toMatchObject(outer);
+  expect(Object.keys(given("other")).filter((name) => name in outer)).toEqual([]);
 });
