@@ -2,6 +2,7 @@
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { caseless } from "./config/caseless.ts";
 import type { Environment } from "./config/origin.ts";
 import { toolboxTools as enabledTools } from "./toolbox/toolbox.ts";
 import { checkDeclarations } from "./tools/declarations.ts";
@@ -39,6 +40,6 @@ export function createToolboxServer({
   const { tools: own, faults } = checkDeclarations(tools);
   if (faults.length > 0) throw new TypeError(faults.join("\n"));
   const byName = new Map([...toolboxTools(env), ...own].map((tool) => [tool.name, tool]));
-  const origin = { cwd: process.cwd(), env: { ...process.env, ...env }, userHome: homedir() };
+  const origin = { cwd: process.cwd(), env: caseless({ ...process.env, ...env }), userHome: homedir() };
   return new SdkServer(name, [...byName.values()], origin, project && resolve(project), readsOutside);
 }

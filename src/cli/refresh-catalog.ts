@@ -1,8 +1,10 @@
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { mkdtempSync, realpathSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { LIST_NAMES } from "../cache/catalog.ts";
+import { caseless } from "../config/caseless.ts";
+import { removeFolder } from "../disk/busy.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { viewOf } from "../gateway/policy.ts";
 import { Server } from "../gateway/server.ts";
@@ -42,7 +44,7 @@ async function fetchElsewhere(
 ): Promise<ToolDefinition[] | undefined> {
   const cwd = realpathSync(mkdtempSync(join(tmpdir(), "mcp-facade-")));
   // A server may find its project by any of these.
-  const env = { ...origin.env, CLAUDE_PROJECT_DIR: cwd, PWD: cwd, INIT_CWD: undefined };
+  const env = caseless({ ...origin.env, CLAUDE_PROJECT_DIR: cwd, PWD: cwd, INIT_CWD: undefined });
   const elsewhere = new Server(server.config, server.naming, {
     pool,
     origin: { ...origin, cwd, env, warn() {} },
@@ -64,6 +66,6 @@ async function fetchElsewhere(
   if (elsewhere.lease && server.config.share !== "user") removeLog(origin, server.name, elsewhere.lease.launch);
   const tools = elsewhere.instance?.catalog.contents?.tools;
   elsewhere.close();
-  rmSync(cwd, { recursive: true, force: true, maxRetries: 3 });
+  removeFolder(cwd);
   return tools;
 }

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { delimiter } from "node:path";
 import { digestOf } from "../text/digest.ts";
 import { fingerprint } from "../text/fingerprint.ts";
+import { caseless } from "./caseless.ts";
 import { isInSafeBase } from "./environment.ts";
 import type { Environment } from "./origin.ts";
 
@@ -33,14 +34,16 @@ const shared = new WeakMap<Environment, Map<string | undefined, Environment>>();
 /** The environment for a server that windows share, which says nothing of the one that happened to start it. */
 export function withoutWindow(env: Environment, project: string | undefined): Environment {
   const byProject = shared.get(env) ?? new Map<string | undefined, Environment>();
-  const common = byProject.get(project) ?? {
-    ...Object.fromEntries(
-      Object.entries(env).flatMap(([name, value = ""]) =>
-        PER_TERMINAL.test(name) ? [] : [[name, /^path$/i.test(name) ? commonPath(value) : value]],
+  const common =
+    byProject.get(project) ??
+    caseless({
+      ...Object.fromEntries(
+        Object.entries(env).flatMap(([name, value = ""]) =>
+          PER_TERMINAL.test(name) ? [] : [[name, /^path$/i.test(name) ? commonPath(value) : value]],
+        ),
       ),
-    ),
-    CLAUDE_PROJECT_DIR: project && (env.CLAUDE_PROJECT_DIR || project),
-  };
+      CLAUDE_PROJECT_DIR: project && (env.CLAUDE_PROJECT_DIR || project),
+    });
   shared.set(env, byProject.set(project, common));
   return common;
 }

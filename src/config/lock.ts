@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import lockfile from "proper-lockfile";
+import { LOCK_OPTIONS } from "../disk/lock-options.ts";
 import { ConfigError } from "./error.ts";
 import type { Origin } from "./origin.ts";
 
@@ -12,7 +13,7 @@ export async function withEditLock<Result>({ home }: Origin, work: () => Result 
   // Every version's `import` locks this path, so an older one that is still installed is kept out too.
   const locked = join(home, "import", "backups");
   mkdirSync(dirname(locked), { recursive: true, mode: 0o700 });
-  const release = await lockfile.lock(locked, { realpath: false, retries: RETRIES }).catch((error) => {
+  const release = await lockfile.lock(locked, { ...LOCK_OPTIONS, retries: RETRIES }).catch((error) => {
     if (error.code !== "ELOCKED") throw error;
     throw new ConfigError("another mcp-facade command is still changing the config; try again once it has ended");
   });

@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from "node:fs";
+import { caseless } from "./caseless.ts";
 import { ConfigError } from "./error.ts";
 import { absolutePath, makeOrigin, type Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
@@ -19,7 +20,7 @@ export function isThisGateway(server: ServerConfig, file: string, origin: Origin
   const { command, args = [], cwd = origin.cwd, env } = expandedIfPossible(server, written, origin);
   if (!startsGateway([command, ...args])) return false;
 
-  const child = makeOrigin({ ...origin, env: { ...origin.env, ...env } });
+  const child = makeOrigin({ ...origin, env: caseless({ ...origin.env, ...env }) });
   const named = takeOption(args, "--config").value ?? child.env.MCP_FACADE_CONFIG;
   // A host resolves a relative path from its own working directory, often the folder of its file.
   const candidates = named

@@ -1,5 +1,6 @@
-import { mkdirSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
+import { pause, removeFolder, whenFree } from "./busy.ts";
 
 /** An older lock was left by a process that has been killed or paused. */
 const STALE_MS = 2000;
@@ -14,7 +15,7 @@ export function withBriefLock(path: string, work: () => void): void {
   try {
     work();
   } finally {
-    if (isLocked) rmSync(path, { recursive: true, force: true });
+    if (isLocked) removeFolder(path);
   }
 }
 
@@ -23,15 +24,15 @@ function acquire(path: string): boolean {
   for (let waited = 0; waited < 2 * STALE_MS; waited += RETRY_MS) {
     try {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-      mkdirSync(path);
+      whenFree(() => mkdirSync(path));
       return true;
     } catch (error) {
       const { code, path: failed } = error as NodeJS.ErrnoException;
       if (code !== "EEXIST" || failed !== path) return false;
     }
-    const madeAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-    if (Math.abs(Date.now() - madeAt) > STALE_MS) rmSync(path, { recursive: true, force: true });
-    else Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS);
+    const madeAt = whenFree(() => statSync(path, { throwIfNoEntry: false }))?.mtimeMs ?? Date.now();
+    if (Math.abs(Date.now() - madeAt) > STALE_MS) removeFolder(path);
+    else pause(RETRY_MS);
   }
   return false;
 }

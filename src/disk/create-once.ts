@@ -1,4 +1,5 @@
-import { existsSync, linkSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, linkSync, readFileSync } from "node:fs";
+import { remove } from "./busy.ts";
 import { replaceFile } from "./replace.ts";
 
 /** The contents of an owner-only file, which is made if it is missing. Processes that race all get the same. */
@@ -12,7 +13,7 @@ export function createOnce(file: string, contents: () => string | Uint8Array): B
     } catch (error) {
       if (!existsSync(file)) throw error;
     } finally {
-      rmSync(draft);
+      remove(draft);
     }
   }
   return readFileSync(file);

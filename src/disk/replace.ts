@@ -8,12 +8,11 @@ import {
   mkdirSync,
   openSync,
   realpathSync,
-  renameSync,
-  rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
+import { remove, rename } from "./busy.ts";
 
 export interface ReplaceOptions {
   /** For a file that is ours: these permissions, whatever it had. Otherwise it keeps its own, and its owner. */
@@ -25,7 +24,6 @@ export interface ReplaceOptions {
 }
 
 const OWNER_ONLY = 0o600;
-const RENAME_DELAYS_MS = [5, 20, 50];
 
 /**
  * Replaces a file in one step, so that a reader, a crash or a full disk finds the old one or the new. A link stays
@@ -52,10 +50,10 @@ export function replaceFile(
     } finally {
       closeSync(descriptor);
     }
-    if (isWanted?.() === false) rmSync(draft);
+    if (isWanted?.() === false) remove(draft);
     else rename(draft, file);
   } catch (error) {
-    rmSync(draft, { force: true });
+    remove(draft);
     throw error;
   }
 }
@@ -74,21 +72,7 @@ export function overwriteFile(file: string, json: string): void {
     data.copy(padded);
     writeFileSync(file, padded, { flag: "r+", flush: true });
   } catch (error) {
-    if (size === undefined) rmSync(file, { force: true });
+    if (size === undefined) remove(file);
     throw error;
   }
-}
-
-/** On Windows a rename fails while a virus scanner or another reader has either file open. */
-function rename(from: string, to: string): void {
-  for (const delay of RENAME_DELAYS_MS) {
-    try {
-      renameSync(from, to);
-      return;
-    } catch (error) {
-      if (!["EPERM", "EBUSY", "EACCES"].includes((error as NodeJS.ErrnoException).code ?? "")) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, delay);
-    }
-  }
-  renameSync(from, to);
 }

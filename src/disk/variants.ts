@@ -1,5 +1,6 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync, renameSync, rmSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
+import { remove, rename } from "./busy.ts";
 import { replaceFile } from "./replace.ts";
 import { fileStamp } from "./stamp.ts";
 
@@ -40,11 +41,11 @@ export function writeVariant<Header>(
   const older = olderFiles(latest);
   const variants = [latest, ...older].flatMap((file) => readVariant(file, parse));
   const kept = variants.filter(({ header }) => !replaces(header)).slice(0, limit - 1);
-  for (const file of older) if (!kept.some((each) => each.file === file)) rmSync(file, { force: true });
+  for (const file of older) if (!kept.some((each) => each.file === file)) remove(file);
   listed = undefined;
   try {
     const time = `${Date.now().toString(36)}${Math.random().toString(36).slice(2, 6)}`;
-    if (kept[0]?.file === latest) renameSync(latest, join(dirname(latest), prefixOf(latest) + time + extname(latest)));
+    if (kept[0]?.file === latest) rename(latest, join(dirname(latest), prefixOf(latest) + time + extname(latest)));
   } catch (error) {
     // Another process has just moved it.
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
@@ -57,7 +58,7 @@ export function removeVariants<Header>(
   parse: HeaderParser<Header>,
   isUnwanted: (header: Header) => boolean,
 ): void {
-  for (const { file, header } of [...variantsOf(latest, parse)]) if (isUnwanted(header)) rmSync(file, { force: true });
+  for (const { file, header } of [...variantsOf(latest, parse)]) if (isUnwanted(header)) remove(file);
 }
 
 function readVariant<Header>(file: string, parse: HeaderParser<Header>): Variant<Header>[] {

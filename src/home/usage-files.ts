@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Origin } from "../config/origin.ts";
+import { remove } from "../disk/busy.ts";
+import { LOCK_OPTIONS } from "../disk/lock-options.ts";
 import { replaceFile } from "../disk/replace.ts";
 import { messageOf } from "../text/message.ts";
 import { folderOf } from "./files.ts";
@@ -60,7 +62,7 @@ async function fold(origin: Origin, retries: typeof PATIENCE | 0): Promise<ToolU
   const { default: lockfile } = await import("proper-lockfile");
   const release = await lockfile.lock(inFolder(origin, TOTAL), {
     retries,
-    realpath: false,
+    ...LOCK_OPTIONS,
     onCompromised: (error) => origin.warn(`the statistics may miss some calls: ${error.message}`),
   });
   try {
@@ -69,7 +71,7 @@ async function fold(origin: Origin, retries: typeof PATIENCE | 0): Promise<ToolU
     const batches = folded.filter((name) => !total.folded?.includes(name)).map((name) => read(origin, name));
     const tools = summed([total, ...batches].flatMap((file) => file.tools));
     replaceFile(inFolder(origin, TOTAL), JSON.stringify({ format: 1, folded, tools }), { mode: 0o600 });
-    for (const name of folded) rmSync(inFolder(origin, name), { force: true });
+    for (const name of folded) remove(inFolder(origin, name));
     return tools;
   } finally {
     await release();

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import which from "which";
+import { caseless } from "../config/caseless.ts";
 import { maybeSecret } from "../config/credentials.ts";
 import { isInSafeBase } from "../config/environment.ts";
 import { absolutePath, type Environment, expandHome, makeOrigin, type Origin } from "../config/origin.ts";
@@ -27,11 +28,11 @@ const FEW_ON_WINDOWS =
  * from `origin`. It throws a CannotMoveError for a variable that only the host can fill in.
  */
 export function hostLaunch(host: Host, entry: Values, origin: Origin): HostLaunch {
-  const hostEnv: Environment = {
+  const hostEnv: Environment = caseless({
     ...origin.env,
     ...Object.fromEntries(origin.forwarded),
     ...host.ownVariables?.(origin),
-  };
+  });
   const listed: unknown[] = Array.isArray(entry.env_vars)
     ? entry.env_vars.map((each) => asValues(each).name ?? each)
     : [];
@@ -39,7 +40,7 @@ export function hostLaunch(host: Host, entry: Values, origin: Origin): HostLaunc
     host.passesEnvironment
       ? !host.withholdsSecrets || isInSafeBase(name) || !maybeSecret(name, value)
       : (process.platform === "win32" ? FEW_ON_WINDOWS : FEW_VARIABLES).test(name) || listed.includes(name);
-  const env: Record<string, string> = {};
+  const env = caseless<Record<string, string>>({});
   for (const [name, value] of Object.entries(hostEnv))
     if (value !== undefined && isPassed(name, value)) env[name] = value;
 
@@ -77,5 +78,5 @@ export function findsCommand({ command, env, cwd }: HostLaunch): boolean {
 
 /** The origin that a gateway has when it is started that way. */
 export function originOf({ env, cwd }: HostLaunch, origin: Origin): Origin {
-  return makeOrigin({ ...origin, env: { ...env }, cwd });
+  return makeOrigin({ ...origin, env: caseless({ ...env }), cwd });
 }

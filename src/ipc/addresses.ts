@@ -12,6 +12,7 @@ import {
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Origin } from "../config/origin.ts";
+import { whenFree } from "../disk/busy.ts";
 import { replaceFile } from "../disk/replace.ts";
 
 // Each window and broker listens on a socket of its own, and has a file in the home's `run/` that holds its address.
@@ -81,7 +82,7 @@ export function listenersOf(kind: string, origin: Origin): Listener[] {
 export async function dial({ file }: Listener): Promise<Socket | undefined> {
   let address: string | undefined;
   try {
-    address = readFileSync(file, "utf8");
+    address = whenFree(() => readFileSync(file, "utf8"));
     const socket = connect(address);
     return await new Promise((resolve, reject) => socket.on("error", reject).on("connect", () => resolve(socket)));
   } catch (error) {

@@ -16,8 +16,8 @@ export function findProjectProgram(name: string, folder: string, origin: ToolOri
 
 /** Where `findProgram` looks, in order. */
 export function programFolders(startDir: string, origin: ToolOrigin): string[] {
-  // Windows spells it `Path`, and allows quotes around a folder.
-  const path = (origin.env.PATH ?? origin.env.Path ?? "").split(delimiter).filter(Boolean);
+  // Windows allows quotes around a folder.
+  const path = (origin.env.PATH ?? "").split(delimiter).filter(Boolean);
   return [...projectFolders(startDir), ...path.map((folder) => resolve(origin.cwd, folder.replace(/^"(.*)"$/, "$1")))];
 }
 

@@ -58,11 +58,7 @@ async function outputOf(
   { env }: Origin,
   cancellation: Cancellation | undefined,
 ): Promise<string> {
-  // cmd.exe does not understand the quoting that arguments get, so it takes the command from a variable.
-  const starting =
-    process.platform === "win32"
-      ? startProcess("cmd.exe", ["/d", "/c", "%MCP_FACADE_EXEC%"], { cwd, env: { ...env, MCP_FACADE_EXEC: command } })
-      : startProcess("/bin/sh", ["-c", command], { cwd, env });
+  const starting = startProcess(command, [], { cwd, env, shell: true });
   const shell = await starting.catch((error) => Promise.reject(new Error(`did not run: ${messageOf(error)}`)));
   shell.stdin.end();
   const output = { stdout: "", stderr: "" };

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { jsonOf, run, startHost, textOf } from "../support/host.ts";
+import { skipOnWindows } from "../support/platform.ts";
 import { isRunning, ROOT, sandbox, tool } from "../support/sandbox.ts";
 import { sdkServer } from "../support/sdk-peers.ts";
 import { sharingSandbox } from "../support/sharing.ts";
@@ -189,6 +190,7 @@ describe("windows stay apart", () => {
   });
 
   test("a paused window holds up no other, with a backlog or with a question", async () => {
+    skipOnWindows("it pauses a process with SIGSTOP");
     const { mock, open } = setUp({ maxConcurrent: 1 });
     const [paused, other] = [await open({ ...answering(), answer: () => new Promise(() => {}) }), await open()];
     paused.call("mock__ask", QUESTION);
@@ -231,6 +233,7 @@ describe("the broker", () => {
   });
 
   test("if paused is waited for, and gets no twin", async () => {
+    skipOnWindows("it pauses a process with SIGSTOP");
     const { open, brokers } = setUp();
     await count(await open());
     const [broker] = brokers();
@@ -268,7 +271,8 @@ describe("the broker", () => {
     await expect.poll(left).toEqual([]);
   });
 
-  test.skipIf(process.platform === "win32")("is found again after its socket has been deleted", async () => {
+  test("is found again after its socket has been deleted", async () => {
+    skipOnWindows("a named pipe is no file that can be deleted");
     const { box, open, brokers } = setUp();
     await count(await open());
     const folder = join(box.home, "run");

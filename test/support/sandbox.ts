@@ -6,9 +6,16 @@ export const ROOT = resolve(import.meta.dirname, "../..");
 export const PACKAGE = join(ROOT, ".test-package");
 export const FACADE = join(PACKAGE, "dist/facade.cjs");
 
+/** What any host passes on. Windows spells it `Path`. */
+const SYSTEM =
+  process.platform === "win32"
+    ? { Path: process.env.PATH, PATHEXT: process.env.PATHEXT, ComSpec: process.env.ComSpec }
+    : { PATH: process.env.PATH };
+
 /** A scratch home with a config in it, and mock servers to put in that config. */
 export function sandbox() {
-  const dir = mkdtempSync(join(tmpdir(), "box-"));
+  // Many homes on Windows have a space.
+  const dir = mkdtempSync(join(tmpdir(), process.platform === "win32" ? "my box-" : "box-"));
   const home = join(dir, "facade-home");
   const write = (name, content, mode) => {
     const file = join(dir, name);
@@ -21,7 +28,7 @@ export function sandbox() {
   return {
     dir,
     home,
-    env: { PATH: process.env.PATH, HOME: dir, USERPROFILE: dir, MCP_FACADE_HOME: home },
+    env: { ...SYSTEM, HOME: dir, USERPROFILE: dir, MCP_FACADE_HOME: home },
     write,
     configure: (servers) => write("facade-home/facade.servers.json", servers),
     catalogFile: (server) => join(home, "catalogs", `${server}.json`),

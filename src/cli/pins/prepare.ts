@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { caseless } from "../../config/caseless.ts";
 import { mask } from "../../config/mask.ts";
 import type { Origin } from "../../config/origin.ts";
 import type { ServerConfig, StdioConfig } from "../../config/types.ts";
@@ -50,7 +51,7 @@ function localCopy({ runner, name, range, bin, env }: Package, cwd: string): str
   const inProject = foldersUp(cwd).flatMap((folder) =>
     [name, join(".bin", name)].map((path) => join(folder, "node_modules", path)),
   );
-  const onPath = bin === undefined ? (env.PATH ?? env.Path ?? "").split(delimiter).filter(Boolean) : [];
+  const onPath = bin === undefined ? (caseless(env).PATH ?? "").split(delimiter).filter(Boolean) : [];
   const found = [...inProject, ...onPath.map((folder) => join(folder, name))].find((path) => existsSync(path));
   return found && `${runner} may be running the copy in ${found}`;
 }

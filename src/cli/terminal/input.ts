@@ -73,7 +73,9 @@ export async function askHidden(question: string): Promise<string | undefined> {
 
 function openTerminal(): ReadStream | undefined {
   try {
-    return process.stderr.isTTY ? new ReadStream(openSync("/dev/tty", "r")) : undefined;
+    if (!process.stderr.isTTY) return undefined;
+    // Windows changes the mode of a console only for those who may write to it.
+    return new ReadStream(process.platform === "win32" ? openSync("\\\\.\\CONIN$", "r+") : openSync("/dev/tty", "r"));
   } catch {
     // The process has no terminal of its own.
     return undefined;

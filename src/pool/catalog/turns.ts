@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import lockfile from "proper-lockfile";
+import { LOCK_OPTIONS } from "../../disk/lock-options.ts";
 import { runFolder } from "../../ipc/addresses.ts";
 import { fingerprint } from "../../text/fingerprint.ts";
 import { now, sleep } from "../../time/wait.ts";
@@ -17,7 +18,7 @@ const POLL_MS = 25;
 export async function takeTurn({ origin, catalog }: Launch, isDone: () => boolean): Promise<() => void> {
   const name = fingerprint(JSON.stringify([catalog.key, catalog.offered]));
   const giveUpAt = now() + MAX_WAIT_MS;
-  const options = { realpath: false, stale: STALE_MS, onCompromised: (): void => {} };
+  const options = { ...LOCK_OPTIONS, stale: STALE_MS, onCompromised: (): void => {} };
   while (!isDone() && now() < giveUpAt) {
     try {
       const release = await lockfile.lock(join(runFolder(origin), `fetch-${name}`), options);

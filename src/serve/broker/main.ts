@@ -1,7 +1,7 @@
-import { rmSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Origin } from "../../config/origin.ts";
 import type { ServerSettings } from "../../config/types.ts";
+import { remove } from "../../disk/busy.ts";
 import { dial, listenAs, listenersOf } from "../../ipc/addresses.ts";
 import { shakeHands } from "../../ipc/handshake.ts";
 import { socketPeer } from "../../ipc/peer.ts";
@@ -82,7 +82,7 @@ async function elect(origin: Origin, accept: (socket: Socket) => void): Promise<
   );
   const others = listenersOf(brokerKind(), origin).filter(({ file }) => file !== own.file);
   const alive = (await Promise.all(others.map(dial))).filter((socket) => socket?.destroy());
-  if (alive.length > 0) rmSync(own.file);
+  if (alive.length > 0) remove(own.file);
   // Both may exit, and then the windows should not start two again at the same moment.
   if (alive.length > 0) await sleep(YIELD_MS * Math.random());
   releaseStart(origin);

@@ -1,3 +1,5 @@
+import { caseless } from "../../config/caseless.ts";
+import type { Origin } from "../../config/origin.ts";
 import type { ServerSettings } from "../../config/types.ts";
 import type { Borrower } from "../../pool/borrower.ts";
 import { LISTS } from "../../pool/catalog/fetch.ts";
@@ -47,10 +49,15 @@ export class WindowLease implements Borrower {
       knownRoots: undefined,
       notify() {},
     };
-    const origin = { ...launch.origin, forwarded: new Map(forwarded), warn: (message: string) => this.warn(message) };
+    const revived = (sent: typeof launch.origin): Origin => ({
+      ...sent,
+      env: caseless(sent.env),
+      forwarded: new Map(forwarded),
+      warn: (message) => this.warn(message),
+    });
+    const origin = revived(launch.origin);
     const { server, origin: given } = launch.unresolved ?? {};
-    const unresolved = server &&
-      given && { unresolved: { server, origin: { ...given, forwarded: origin.forwarded, warn: origin.warn } } };
+    const unresolved = server && given && { unresolved: { server, origin: revived(given) } };
     this.instance = pool.borrow({ ...launch, origin, ...unresolved }, this);
     if (restart) this.instance.link.replace("was restarted from another window");
   }

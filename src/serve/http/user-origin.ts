@@ -1,3 +1,4 @@
+import { caseless } from "../../config/caseless.ts";
 import type { Origin } from "../../config/origin.ts";
 import { folderOf } from "../../home/files.ts";
 
@@ -6,7 +7,7 @@ const OPERATORS_OWN = /^(SSH_AUTH_SOCK|(WAYLAND_)?DISPLAY|XAUTHORITY|DBUS_SESSIO
 
 /** The origin of one user of `serve`. Their servers start in a folder of their own, and in no project. */
 export function userOrigin(operator: Origin, user: string, countProcess?: Origin["countProcess"]): Origin {
-  const env = { ...operator.env };
+  const env = caseless({ ...operator.env });
   const forwarded = new Map(operator.forwarded);
   for (const [name, value] of Object.entries(env)) {
     if (value === undefined || !OPERATORS_OWN.test(name)) continue;

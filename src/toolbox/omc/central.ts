@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, parse } from "node:path";
 import { commonGitFolder, isWorkTree } from "../../disk/git.ts";
 import { fileStamp } from "../../disk/stamp.ts";
 import { timeoutSignal } from "../../time/deadline.ts";
@@ -42,8 +42,14 @@ async function remoteUrl(root: string, gitFolder: string, context: ToolContext):
   const known = remotesOf(context).get(gitFolder);
   if (known && known.stamp === stamp) return known.url;
   const url = await new Promise<string>((resolve, reject) => {
-    const options = { cwd: root, env: context.origin.env, signal: timeoutSignal(GIT_TIMEOUT_MS), windowsHide: true };
-    execFile("git", ["remote", "get-url", "origin"], options, (error, stdout) => {
+    // Windows looks for a program in the working folder first, so that is not the repository.
+    const options = {
+      cwd: parse(root).root,
+      env: context.origin.env,
+      signal: timeoutSignal(GIT_TIMEOUT_MS),
+      windowsHide: true,
+    };
+    execFile("git", ["-C", root, "remote", "get-url", "origin"], options, (error, stdout) => {
       // Without git or a remote the URL is empty. Taking a time-out for that would pick the wrong folder.
       if (error?.name === "AbortError") reject(new Error(`git did not name the origin of ${root} in time.`));
       else resolve(stdout.trim());

@@ -1,4 +1,5 @@
-import { type Dirent, existsSync, readdirSync, readFileSync, renameSync, statSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { rename } from "../../disk/busy.ts";
 import { replaceFile } from "../../disk/replace.ts";
 
 const MAX_FILE_MB = 64;
@@ -37,7 +38,7 @@ export function writeText(file: string, text: string, isWanted?: () => boolean):
 export function setAside(file: string): string {
   let stamp = Date.now();
   while (existsSync(`${file}.damaged-${stamp}`)) stamp++;
-  renameSync(file, `${file}.damaged-${stamp}`);
+  rename(file, `${file}.damaged-${stamp}`);
   return `\nThe earlier file was damaged, and is kept as ${file}.damaged-${stamp}`;
 }
 

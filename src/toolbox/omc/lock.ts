@@ -1,7 +1,8 @@
 // The protocol is oh-my-claudecode's, so that the two can share a folder: `<file>.lock`, made exclusively, names its holder.
 
-import { linkSync, lstatSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { linkSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { remove, whenFree } from "../../disk/busy.ts";
 import { isAlive } from "../../disk/process.ts";
 import { Deadline } from "../../time/deadline.ts";
 import { seconds, sleep } from "../../time/wait.ts";
@@ -35,7 +36,7 @@ export async function withLock<T>(file: string, signal: AbortSignal, work: () =>
   try {
     return work();
   } finally {
-    rmSync(lock, { force: true });
+    remove(lock);
   }
 }
 
@@ -63,7 +64,7 @@ function createWithText(lock: string, text: string): void {
     // Some file systems have no hard links.
     writeFileSync(lock, text, { flag: "wx" });
   } finally {
-    rmSync(draft, { force: true });
+    remove(draft);
   }
 }
 
@@ -74,18 +75,19 @@ function createWithText(lock: string, text: string): void {
 function reclaim(lock: string): void {
   const guard = `${lock}.reclaim`;
   if (acquire(guard)) {
-    if (isAbandoned(lock)) rmSync(lock, { force: true });
-    rmSync(guard, { force: true });
-  } else if (isAbandoned(guard)) rmSync(guard, { force: true });
+    if (isAbandoned(lock)) remove(lock);
+    remove(guard);
+  } else if (isAbandoned(guard)) remove(guard);
 }
 
 function isAbandoned(lock: string): boolean {
-  const before = lstatSync(lock, { throwIfNoEntry: false });
+  const stat = () => whenFree(() => lstatSync(lock, { throwIfNoEntry: false }));
+  const before = stat();
   if (!before || Math.abs(Date.now() - before.mtimeMs) < GRACE_MS) return false;
   const pid = holderOf(lock);
   if (pid !== undefined && pid !== process.pid && isAlive(pid)) return false;
   // A slow holder may have released the lock meanwhile, and another may have taken it.
-  return lstatSync(lock, { throwIfNoEntry: false })?.mtimeMs === before.mtimeMs;
+  return stat()?.mtimeMs === before.mtimeMs;
 }
 
 function holderOf(lock: string): number | undefined {

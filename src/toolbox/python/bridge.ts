@@ -1,3 +1,6 @@
+/** Runs the first line of stdin, a quoted program, and reads no further. A `.bat` shim cannot pass on a line break. */
+export const LOADER = "exec(eval(open(0,'rb',0,closefd=False).readline()))";
+
 /**
  * The program that Python runs. Requests come on a private copy of stdin, and each reply goes to a file that the request
  * names, so stdout and stderr are the code's alone. On them, the request's random mark shows where its output ends.
@@ -22,7 +25,7 @@ def main():
     requests, out, err, pid = os.fdopen(os.dup(0), "rb"), os.dup(1), os.dup(2), os.getpid()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for stream in sys.stdout, sys.stderr:
-        stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     # pickle and multiprocessing look for the code's classes in __main__.
     bridge, module = sys.modules["__main__"], types.ModuleType("__main__")
     sys.modules["__main__"] = module

@@ -7,7 +7,7 @@ import { type ProcessTree, signalGroup } from "../../upstreams/stdio/process.ts"
 import { withScratchFolder } from "../folders.ts";
 import { findProgram, findProjectProgram } from "../programs.ts";
 import { startResident } from "../resident.ts";
-import { BRIDGE } from "./bridge.ts";
+import { BRIDGE, LOADER } from "./bridge.ts";
 import { Output } from "./output.ts";
 
 interface Reply {
@@ -30,6 +30,8 @@ export interface Execution {
 const START_MS = 60_000;
 const INTERRUPT_GRACE_MS = 2000;
 const WINDOWS: boolean = process.platform === "win32";
+/** `python` may mean Python 2, but on Windows `python3` is mostly a link that opens the Microsoft Store. */
+const NAMES: string[] = WINDOWS ? ["python", "py", "python3"] : ["python3", "python"];
 
 /** One Python process, which runs one piece of code at a time. */
 export class Interpreter {
@@ -46,13 +48,12 @@ export class Interpreter {
   private readonly stderrMarks: (() => void)[] = [];
 
   static async start(folder: string, origin: ToolOrigin): Promise<Interpreter> {
-    // Every virtual environment has `python`. Elsewhere that name may mean Python 2.
-    const program =
-      (await findProjectProgram("python", folder, origin)) ??
-      (await findProgram("python3", folder, origin)) ??
-      (await findProgram("python", folder, origin));
+    // Every virtual environment has `python`.
+    let program = await findProjectProgram("python", folder, origin);
+    for (const name of NAMES) program ??= await findProgram(name, folder, origin);
     if (!program) throw new Error(`Python was not found in a .venv of ${folder} or on PATH. Install Python 3.`);
-    const child = await startResident(program, ["-u", "-c", BRIDGE], folder, origin);
+    const child = await startResident(program, ["-u", "-c", LOADER], folder, origin);
+    child.stdin.write(`${JSON.stringify(BRIDGE)}\n`);
     return new Interpreter(program, child, origin);
   }
 

@@ -1,5 +1,6 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { removeFolder, rename } from "../../disk/busy.ts";
 import { isRecord } from "../../text/record.ts";
 import { pathIn } from "../omc/confine.ts";
 import { inspectJson, type JsonObject, writeJson } from "../omc/json.ts";
@@ -23,9 +24,9 @@ export async function removeTeamRuntime(project: Project, target: StateFile, sta
   const runtime = join(pathIn(project.omc, "state", "team"), team);
   if (existsSync(runtime)) {
     const kept = join(pathIn(project.omc, "state", "team.previous"), team);
-    rmSync(kept, { recursive: true, force: true });
+    removeFolder(kept);
     mkdirSync(dirname(kept), { recursive: true, mode: 0o700 });
-    renameSync(runtime, kept);
+    rename(runtime, kept);
     lines.push(`Removed ${runtime}. To undo this, move ${kept} back.`);
   }
   const boards = new Set([pathIn(dirname(target.file), MISSIONS), pathIn(project.omc, "state", MISSIONS)]);

@@ -1,9 +1,10 @@
-import { mkdirSync, rmSync, statSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
 import { join, parse } from "node:path";
 import { childEnvironment } from "../../config/environment.ts";
 import type { Origin } from "../../config/origin.ts";
 import { programFile } from "../../config/paths.ts";
+import { removeFolder, whenFree } from "../../disk/busy.ts";
 import { dial, listenersOf, runFolder } from "../../ipc/addresses.ts";
 import { shakeHands } from "../../ipc/handshake.ts";
 import { sleep } from "../../time/wait.ts";
@@ -38,7 +39,7 @@ export async function reachBroker(origin: Origin, cancellation: Cancellation): P
 
 /** Called once a broker has published its address, or has failed to. */
 export function releaseStart(origin: Origin): void {
-  rmSync(claimOf(origin), { recursive: true, force: true });
+  removeFolder(claimOf(origin));
 }
 
 /** Spares windows that open together a crowd of brokers. That only one serves is up to the brokers themselves. */
@@ -46,10 +47,10 @@ function claimStart(origin: Origin): boolean {
   const claim = claimOf(origin);
   try {
     // A recursive mkdir would fail if the holder removed the folder just then.
-    mkdirSync(claim);
+    whenFree(() => mkdirSync(claim));
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "EEXIST") throw error;
-    const claimedAt = statSync(claim, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
+    const claimedAt = whenFree(() => statSync(claim, { throwIfNoEntry: false }))?.mtimeMs ?? Date.now();
     if (Math.abs(Date.now() - claimedAt) > START_MS) releaseStart(origin);
     return false;
   }
@@ -71,7 +72,7 @@ async function startBroker(origin: Origin, failed: (error: unknown) => void): Pr
   const options = { cwd: parse(origin.home).root, env, stdio: "ignore", detached: true, windowsHide: true } as const;
   const fail = (error: Error): void => {
     failed(error);
-    rmSync(claim, { recursive: true, force: true });
+    removeFolder(claim);
   };
   const claim = claimOf(origin);
   spawn(process.execPath, [programFile("facade.ts"), "broker"], options)

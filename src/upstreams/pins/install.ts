@@ -1,6 +1,8 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { lock } from "proper-lockfile";
+import { removeFolder } from "../../disk/busy.ts";
+import { LOCK_OPTIONS } from "../../disk/lock-options.ts";
 import { replaceFile } from "../../disk/replace.ts";
 import { sleep } from "../../time/wait.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
@@ -24,7 +26,7 @@ export async function install(
   // The lock only saves work. Two installs at once do no harm, since each has a folder of its own.
   const turn = join(pinsFolder(from.origin), keyOf(from, version));
   for (;;) {
-    const release = await lock(turn, { realpath: false, stale: STALE_MS, onCompromised() {} }).catch((error) => {
+    const release = await lock(turn, { ...LOCK_OPTIONS, stale: STALE_MS, onCompromised() {} }).catch((error) => {
       if (error.code !== "ELOCKED") throw error;
     });
     try {
@@ -54,7 +56,7 @@ async function installAnew(
     replaceFile(join(folder, RECORD), `${from.name}\n${version}\n`);
     return installed;
   } catch (error) {
-    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    removeFolder(folder);
     throw error;
   }
 }

@@ -1,10 +1,11 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { secretsInMap } from "../../config/credentials.ts";
 import { mask } from "../../config/mask.ts";
 import { EXACT_VERSION } from "../../config/schema.ts";
+import { remove, removeFolder } from "../../disk/busy.ts";
 import type { Cancellation } from "../../wire/cancellation.ts";
 import { startProcess } from "../stdio/process.ts";
 import type { Package } from "./package.ts";
@@ -31,7 +32,7 @@ export async function currentVersion(from: Package, cancellation: Cancellation):
     if (!EXACT_VERSION.test(version)) throw new Error(`npm named no version of ${from.name}`);
     return version;
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    removeFolder(folder);
   }
 }
 
@@ -79,7 +80,7 @@ async function runNpm(
   const [output, how] = await Promise.all([text(npm.stdout).catch(() => ""), npm.ended]);
   unlisten();
   await npm.stop(0);
-  rmSync(join(folder, ".npmrc"), { force: true });
+  remove(join(folder, ".npmrc"));
   if (cancellation.reason) throw cancellation.reason;
   if (how === "exited with code 0") return output;
   throw new Error(mask([`npm ${how}`, ...complaints].join("\n"), secretsInMap(env)));

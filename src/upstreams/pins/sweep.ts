@@ -1,9 +1,10 @@
-import { existsSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ConfigError } from "../../config/error.ts";
 import { type JsonNode, member, readJsonc } from "../../config/jsonc.ts";
 import type { Origin } from "../../config/origin.ts";
 import { findConfig } from "../../config/paths.ts";
+import { removeFolder, rename } from "../../disk/busy.ts";
 import { isAlive } from "../../disk/process.ts";
 import { CONFIGS, ifPossible, namesIn, pinsFolder, RECORD, rememberConfig, USERS } from "./store.ts";
 
@@ -36,10 +37,10 @@ function removeIfUnused(folder: string, configs: string[], kept: string[]): void
     if (isInUse() || configs.some((file) => mayPin(file, name, version))) return;
     const written = writtenSince(lstatSync(record).mtimeMs, folder);
     if (written) return void kept.push(written);
-    renameSync(record, `${record}.hidden`);
-    if (isInUse()) renameSync(`${record}.hidden`, record);
+    rename(record, `${record}.hidden`);
+    if (isInUse()) rename(`${record}.hidden`, record);
   }
-  if (!isInUse()) rmSync(folder, { recursive: true, force: true });
+  if (!isInUse()) removeFolder(folder);
 }
 
 function writtenSince(time: number, folder: string): string | undefined {

@@ -1,8 +1,9 @@
-import { execFile, type IOType, spawn } from "node:child_process";
+import { type IOType, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Duplex, Readable, Writable } from "node:stream";
 import { settlesWithin, sleep } from "../../time/wait.ts";
+import type { Started, StartOptions } from "./started.ts";
 import { guardGroup } from "./watchdog.ts";
 
 /** A child and all that it starts. None of them outlives the gateway, however that ends. */
@@ -15,7 +16,7 @@ export interface ProcessTree {
   readonly extraPipes: readonly Duplex[];
   /** Resolves, once its output has been read, to "exited with code 1" or "was killed by SIGKILL". */
   readonly ended: Promise<string>;
-  /** Ends its input, waits `graceMs` for it to exit, then sends SIGTERM, then SIGKILL. */
+  /** Ends its input, waits `graceMs` for it to exit, then sends SIGTERM, then SIGKILL. Windows has only the last. */
   stop(graceMs?: number): Promise<void>;
   /** Lets this process end while the tree runs: once nothing else is left to do, the tree is stopped. */
   unref(): void;
@@ -28,6 +29,8 @@ export interface ProcessOptions {
   extraPipes?: number;
   /** How long `stop` waits by default before it sends a signal. */
   exitGraceMs?: number;
+  /** The command is a line for `/bin/sh`, or for `cmd.exe` on Windows. */
+  shell?: boolean;
   /** Called as soon as the child has exited, which is before `stop` or `ended` resolve. */
   exited?: (() => void) | undefined;
 }
@@ -42,14 +45,14 @@ const POLL_MS = 20;
 /** The `stop` of each running tree that doesn't keep this process alive. */
 const unreferenced = new Set<() => Promise<void>>();
 
-/** Starts a program without a shell. Rejects with a plain cause if it cannot be started. */
+/** Starts a program. Rejects with a plain cause if it cannot be started. */
 export async function startProcess(command: string, args: string[], options: ProcessOptions): Promise<ProcessTree> {
-  const { cwd, env, extraPipes: extraCount = 0, exitGraceMs = EXIT_GRACE_MS } = options;
+  const { cwd, env, extraPipes: extraCount = 0, exitGraceMs = EXIT_GRACE_MS, shell = false } = options;
   const stdio: IOType[] = [extraCount > 0 ? "ignore" : "pipe", ...Array(2 + extraCount).fill("pipe")];
-  // Only cross-spawn finds and quotes for `.cmd` shims; elsewhere it would just cost load time.
-  const start = WINDOWS ? ((await import("cross-spawn")).default as typeof spawn) : spawn;
-  // Detached, the child leads a process group, which is the only way to signal its descendants too.
-  const child = start(command, args, { cwd, env, stdio, detached: !WINDOWS, windowsHide: true });
+  const start = WINDOWS ? (await import("./windows/start.ts")).startOnWindows : startGroup;
+  const started = start(command, args, { cwd, env, stdio, shell });
+  if (!started) throw new Error(describeSpawnError({ code: "ENOENT", message: "" }, command, cwd));
+  const { child, kill } = started;
   const failure = new Promise<NodeJS.ErrnoException>((resolve) => child.on("error", resolve));
   const { pid } = child;
   if (pid === undefined) throw new Error(describeSpawnError(await failure, command, cwd));
@@ -59,11 +62,8 @@ export async function startProcess(command: string, args: string[], options: Pro
   // The caller deals with a broken pipe. An error with no listener would crash the gateway.
   for (const pipe of pipes) pipe.on("error", () => {});
 
-  const release = WINDOWS ? undefined : guardGroup(pid, env.PATH);
   const exited = new Promise<string>((resolve) => {
     child.on("exit", (code, signal) => resolve(signal ? `was killed by ${signal}` : `exited with code ${code}`));
-    // On Windows a missing command shows only once the shell has run.
-    failure.then((error) => resolve(`did not run: ${describeSpawnError(error, command, cwd)}`));
   });
   void exited.then(options.exited);
   const drained = new Promise((resolve) => child.on("close", resolve));
@@ -72,7 +72,8 @@ export async function startProcess(command: string, args: string[], options: Pro
   const handles = [child, ...pipes] as Partial<Pick<Socket, "ref" | "unref">>[];
   const stop = (graceMs: number = exitGraceMs): Promise<void> => {
     if (unreferenced.delete(stop)) for (const handle of handles) handle.ref?.();
-    stopping ??= stopTree(pid, stdin, exited, graceMs).then(release);
+    if (!stopping) stdin.end();
+    stopping ??= settlesWithin(exited, graceMs).then(kill);
     return stopping;
   };
   const ended = exited.then(async (how) => {
@@ -97,13 +98,12 @@ function stopUnreferenced(): void {
   for (const stop of unreferenced) void stop();
 }
 
-async function stopTree(pid: number, stdin: Writable, exited: Promise<string>, graceMs: number): Promise<void> {
-  stdin.end();
-  const hasExited = await settlesWithin(exited, graceMs);
-  if (!WINDOWS) return killGroup(pid);
-  // Once the child is gone, another process may have its id.
-  if (hasExited) return;
-  await new Promise((resolve) => execFile("taskkill", ["/pid", `${pid}`, "/t", "/f"], { windowsHide: true }, resolve));
+function startGroup(command: string, args: string[], options: StartOptions): Started {
+  // Detached, the child leads a process group, which is the only way to signal its descendants too.
+  const child = spawn(command, args, { ...options, detached: true });
+  const { pid } = child;
+  const release = pid === undefined ? undefined : guardGroup(pid, options.env.PATH);
+  return { child, kill: () => killGroup(pid as number).then(release) };
 }
 
 async function killGroup(pid: number): Promise<void> {
@@ -124,7 +124,11 @@ export function signalGroup(pid: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
-function describeSpawnError(error: NodeJS.ErrnoException, command: string, cwd: string): string {
+function describeSpawnError(
+  error: Pick<NodeJS.ErrnoException, "code" | "message">,
+  command: string,
+  cwd: string,
+): string {
   if (!existsSync(cwd)) return `the working directory ${cwd} does not exist`;
   if (error.code === "ENOENT")
     return `the command "${command}" was not found (ENOENT). Install it, or give its full path`;

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import lockfile from "proper-lockfile";
+import { LOCK_OPTIONS } from "../../../disk/lock-options.ts";
 import { type Account, tokenFile } from "../../../home/tokens.ts";
 
 /** A holder shows signs of life at half this interval. The lock of one that was killed is free after it. */
@@ -31,7 +32,7 @@ async function locked<T>(file: string, waitMs: number, work: Work<T>): Promise<T
   // A lock can be lost during a pause. That does no harm, since the claim in the token file still holds.
   const ignore = (): void => {};
   const retries = { retries: waitMs / RETRY_MS, factor: 1.5, minTimeout: 10, maxTimeout: RETRY_MS };
-  const options = { realpath: false, stale: STALE_MS, onCompromised: ignore };
+  const options = { ...LOCK_OPTIONS, stale: STALE_MS, onCompromised: ignore };
   let release: () => Promise<void>;
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });

@@ -1,6 +1,7 @@
 // Writes token files. Tokens that a provider has given cannot be asked for again, so no failure here drops them.
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { remove } from "../../../disk/busy.ts";
 import { overwriteFile, replaceFile } from "../../../disk/replace.ts";
 import { type Account, inheritedFile, peekLogin, tokenFile, tokenFiles } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
@@ -68,7 +69,7 @@ export function checkRoom(account: Account): void {
   } catch (error) {
     throw new Error(`its tokens could not be stored in ${dirname(file)}: ${messageOf(error)}`, { cause: error });
   } finally {
-    if (existsSync(trial)) rmSync(trial);
+    if (existsSync(trial)) remove(trial);
   }
 }
 
@@ -77,7 +78,7 @@ export function removeLogin(account: Account): void {
   const file = tokenFile(account);
   const inherited = inheritedFile(account);
   if (inherited && inherited !== file) write(file, { loggedOut: true }, 0);
-  else rmSync(file, { force: true });
+  else remove(file);
 }
 
 function write(file: string, content: object, room: number): void {
