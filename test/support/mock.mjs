@@ -1,5 +1,5 @@
 // A legacy-era MCP server written on bare JSON-RPC, so that it can do what no SDK would let it.
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
 
 const text = (value) => ({
   content: [{ type: "text", text: typeof value === "string" ? value : JSON.stringify(value) }],
@@ -39,7 +39,7 @@ export function createMock(options, sendUnasked) {
   const actions = {
     echo: (args) => text(args),
     line: (_args, { line }) => text(line),
-    raw: ({ result, error }) => new Raw(error ? `"error":${error}` : `"result":${result}`),
+    raw: ({ result, error, file }) => new Raw(error ? `"error":${error}` : `"result":${result ?? readFileSync(file)}`),
     big: ({ size }) => text("x".repeat(size)),
     pid: () => text(process.pid),
     count: () => text(++state.counter),

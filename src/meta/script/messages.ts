@@ -16,6 +16,11 @@ export const LIMITS = {
   scriptsAtOnce: 4,
 };
 
+/** How long a script may compute once it has been given this much, since its rows are parsed as it reads them. */
+export function computeMsFor(resultBytes: number): number {
+  return LIMITS.computeMs + 1000 * Math.floor(Math.min(resultBytes, LIMITS.resultBytes) / 1024 / 1024);
+}
+
 /** `input` is the array of the arguments that the script gave. */
 export interface Request {
   type: "call" | "discover";

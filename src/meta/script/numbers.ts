@@ -291,5 +291,7 @@ export const NUMBERS = String.raw`(function (MARK, calculate, compareDigits, com
     if (json && Array.isArray(replacer)) json = stringify(parse(json), replacer, space);
     return json?.includes(MARK) ? unmarked(json) : json;
   };
-  return { parseMarked, stringifyMarked };
+  // For JSON whose numbers in quotes have been noted already.
+  const parseAgain = (json) => (json.includes(MARK) ? parseMarked(json) : parse(json));
+  return { parseMarked, parseAgain, stringifyMarked };
 })`;

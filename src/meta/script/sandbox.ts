@@ -4,7 +4,7 @@ import { Deadline } from "../../time/deadline.ts";
 import { seconds } from "../../time/wait.ts";
 import { movable } from "../../wire/transfer.ts";
 import type { ScriptCalls } from "./calls.ts";
-import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
+import { computeMsFor, type FromScript, type Outcome, type Reply } from "./messages.ts";
 
 /** The script's own clock stops it first, and knows the line. This is for work that QuickJS cannot interrupt. */
 const OVERRUN_MS = 2000;
@@ -21,14 +21,21 @@ export async function execute(code: string, calls: ScriptCalls, log: string[]): 
   });
   let watchdog: Deadline | undefined;
   let steps = 1;
+  let resultBytes = 0;
   try {
     return await new Promise((resolve, reject) => {
       const overrun = (): void => {
-        if (steps > 0) reject(new Error(`it computed for more than ${seconds(LIMITS.computeMs)}`));
+        if (steps > 0) reject(new Error(`it computed for more than ${seconds(computeMsFor(resultBytes))}`));
       };
-      watchdog = new Deadline(LIMITS.computeMs + OVERRUN_MS, overrun);
+      const watch = (): void => {
+        watchdog?.clear();
+        watchdog = new Deadline(computeMsFor(resultBytes) + OVERRUN_MS, overrun);
+      };
+      watch();
       const reply = (message: Reply): void => {
-        if (steps++ === 0) watchdog?.restart();
+        const before = computeMsFor(resultBytes);
+        resultBytes += message.text.length;
+        if (steps++ === 0 || computeMsFor(resultBytes) > before) watch();
         worker.postMessage(message, typeof message.text === "string" ? [] : movable(message.text));
       };
       calls.cancellation.listen(reject);

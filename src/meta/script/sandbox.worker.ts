@@ -16,8 +16,9 @@ import { Json } from "../../wire/json.ts";
 import { bufferOf } from "../../wire/transfer.ts";
 import { compareDates } from "../results/dates.ts";
 import { calculate, compareDecimals, toFixed } from "../results/decimal.ts";
-import { ASSEMBLER, fed } from "./feed.ts";
-import { type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
+import { ASSEMBLER, fed, loadBatch, releaseBatches } from "./feed.ts";
+import { LONG_ARRAY } from "./long-array.ts";
+import { computeMsFor, type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
 import { MARK, marked, NUMBERS, unmarked } from "./numbers.ts";
 import { withCheckedOperators } from "./operators.ts";
 import { PRELUDE } from "./prelude.ts";
@@ -35,7 +36,7 @@ const FILE = "script";
 const post = (message: FromScript): void => parentPort?.postMessage(message);
 // This build of QuickJS cannot count its own allocations, so the bound is on the memory that it lives in.
 const wasmMemory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: LIMITS.memoryBytes / PAGE_BYTES });
-const usage = { spentMs: 0, countedAt: 0, requests: 0, open: 0, logChars: 0, ended: false };
+const usage = { spentMs: 0, countedAt: 0, requests: 0, open: 0, resultBytes: 0, logChars: 0, ended: false };
 
 run(workerData as string).catch((error) => fail(messageOf(error)));
 
@@ -91,15 +92,22 @@ async function run(code: string): Promise<void> {
   );
   let pieces: Iterator<string>;
   const next = vm.newFunction("", () => vm.newString(pieces.next().value));
+  const longArray = invoke(
+    vm.unwrapResult(vm.evalCode(LONG_ARRAY, "prelude")),
+    numbers,
+    vm.newFunction("", (id, number) => vm.newString(loadBatch(vm.getNumber(id), vm.getNumber(number)))),
+    vm.newFunction("", (id) => releaseBatches(vm.getNumber(id))),
+  );
   const api = invoke(
     vm.unwrapResult(vm.evalCode(PRELUDE, "prelude")),
     numbers,
-    invoke(vm.unwrapResult(vm.evalCode(ASSEMBLER, "prelude")), numbers, next),
+    invoke(vm.unwrapResult(vm.evalCode(ASSEMBLER, "prelude")), numbers, longArray, next),
     ...gatewayFunctions.map((fn) => vm.newFunction("", fn)),
   );
   const answer = vm.getProp(api, "answer");
   parentPort?.on("message", ({ id, ok, text }: Reply) => {
     usage.open--;
+    usage.resultBytes += text.length;
     pieces = fed(Json.checked(typeof text === "string" ? Buffer.from(text) : bufferOf(text)));
     step(() => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false));
   });
@@ -113,7 +121,7 @@ async function run(code: string): Promise<void> {
 
 function isOutOfTime(): boolean {
   if (usage.countedAt > 0) countTime();
-  return usage.spentMs > LIMITS.computeMs;
+  return usage.spentMs > computeMsFor(usage.resultBytes);
 }
 
 function countTime(): void {
@@ -162,7 +170,7 @@ function explain(thrown: unknown): string {
   const { name, message, stack } = isRecord(thrown) ? thrown : ({} as Record<string, unknown>);
   const line = new RegExp(`\\b${FILE}:(\\d+)`).exec(`${stack}`)?.[1];
   let cause = typeof message === "string" ? `${name ?? "Error"}: ${message}` : `it threw ${JSON.stringify(thrown)}`;
-  if (isOutOfTime()) cause = `it computed for more than ${seconds(LIMITS.computeMs)}`;
+  if (isOutOfTime()) cause = `it computed for more than ${seconds(computeMsFor(usage.resultBytes))}`;
   // With no memory left to make an error in, QuickJS throws null.
   else if (cause === "InternalError: out of memory" || (thrown === null && isMemoryFull())) {
     cause = `it ran out of memory (${LIMITS.memoryBytes / 1024 / 1024} MB)`;
