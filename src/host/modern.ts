@@ -27,6 +27,10 @@ export class ModernEra {
 
   constructor(private readonly client: HostClient) {}
 
+  get awaitsAnswer(): boolean {
+    return this.waiting.size > 0;
+  }
+
   async serve(
     request: IncomingRequest,
     meta: Json | undefined,

@@ -99,6 +99,11 @@ export class Session {
     return this.tasks?.table.all ?? [];
   }
 
+  /** Whether a modern host has been asked a question, and has yet to come back with the answer. */
+  get awaitsAnswer(): boolean {
+    return this.modern.awaitsAnswer;
+  }
+
   /** Whether the host still waits for an answer. */
   get busy(): boolean {
     return this.peer.unanswered > this.subscriptions.openStreams;

@@ -58,6 +58,11 @@ export class Peer<Context = never> {
     return this.received.size;
   }
 
+  /** For a conversation that another process has been part of, whose requests may still be answered. */
+  skipIds(count: number): void {
+    this.lastId += count;
+  }
+
   request(method: string, params: Json | undefined, cancellation?: Cancellation, context?: Context): Promise<Json> {
     return new Promise((resolve, reject) => {
       const refusal = this.ended ?? cancellation?.reason;

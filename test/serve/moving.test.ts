@@ -1,3 +1,5 @@
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { extensionServer, TASKS } from "../support/extensions.ts";
 import { sandbox } from "../support/sandbox.ts";
@@ -42,18 +44,67 @@ test("a legacy session is told when it moves back, and is over on every replica 
   await expect.poll(async () => (await ana.open("ping")).status).toBe(404);
 });
 
-test("an answer that reaches another replica is refused with the cause, and the call goes on where it waits", async () => {
+test("an answer that reaches another replica is passed on once, or refused with the cause if its own has died", async () => {
+  const { as, box, mock, server } = await serveMock();
+  const inboxes = join(box.home, "serve/inboxes");
+  const [inbox] = readdirSync(inboxes);
+  const ana = await as("ana", { era: "modern", capabilities: { elicitation: {} } });
+  const [first, second] = [await ana.tool("mock__ask", QUESTION), await ana.tool("mock__ask", QUESTION)];
+  const retry = ({ requestState, inputRequests }) => {
+    const inputResponses = { [Object.keys(inputRequests)[0]]: { action: "decline" } };
+    return ana.result("tools/call", { name: "mock__ask", arguments: QUESTION, requestState, inputResponses });
+  };
+  ana.url = (await startServer(box)).url;
+  expect((await retry(first)).content[0].text).toContain("decline");
+  await expect(retry(first)).rejects.toThrow("unknown, used or expired");
+
+  server.child.kill("SIGKILL");
+  await server.exited;
+  // This spares the test the wait until the dead replica's inbox expires.
+  writeFileSync(join(inboxes, inbox, ".open-until"), "0");
+  await expect(retry(second)).rejects.toThrow(/stopped with its replica.*not run again/);
+  expect(mock.calls()).toHaveLength(2);
+});
+
+async function drainTo(server, client, next) {
+  server.child.kill("SIGTERM");
+  await expect.poll(() => server.stderr).toContain("finishing");
+  client.url = next.url;
+}
+
+test("a modern call gets its answers through another replica while its own is stopping", async () => {
   const { as, box, mock, server } = await serveMock();
   const ana = await as("ana", { era: "modern", capabilities: { elicitation: {} } });
   const { requestState, inputRequests } = await ana.tool("mock__ask", QUESTION);
+  await drainTo(server, ana, await startServer(box));
   const inputResponses = { [Object.keys(inputRequests)[0]]: { action: "decline" } };
-  const retry = () =>
-    ana.result("tools/call", { name: "mock__ask", arguments: QUESTION, requestState, inputResponses });
-  ana.url = (await startServer(box)).url;
-  await expect(retry()).rejects.toThrow(/is on another replica.*not run again/);
-  ana.url = server.url;
-  expect((await retry()).content[0].text).toContain("decline");
+  const retry = (more) => ana.result("tools/call", { name: "mock__ask", arguments: QUESTION, ...more });
+  const askedAgain = await retry({ requestState });
+  const answered = { requestState: askedAgain.requestState, inputResponses };
+  expect((await retry(answered)).content[0].text).toContain("decline");
+  expect(await server.exited).toEqual([0, null]);
+  await expect(retry(answered)).rejects.toThrow("not run again");
   expect(mock.calls()).toHaveLength(1);
+});
+
+test("a legacy session's answers and cancellations reach a stopping replica, and answer no other question", async () => {
+  const { as, box, server } = await serveMock();
+  const ana = await as("ana", { capabilities: { elicitation: {} } });
+  const ask = async () => {
+    const call = await ana.start("mock__ask", QUESTION);
+    await expect.poll(() => call.messages.length).toBe(1);
+    return call;
+  };
+  const before = await ask();
+  const hanging = await ana.post({ id: "hang", method: "tools/call", params: { name: "mock__hang" } });
+  await drainTo(server, ana, await startServer(box));
+  const after = await ask();
+  await ana.post({ id: before.messages[0].id, result: { action: "accept" } });
+  expect((await before.done).result.content[0].text).toContain("accept");
+  await ana.post({ id: after.messages[0].id, result: { action: "decline" } });
+  expect((await after.done).result.content[0].text).toContain("decline");
+  await ana.post({ method: "notifications/cancelled", params: { requestId: "hang" } });
+  expect(await hanging.done).toBeUndefined();
 });
 
 /** Two replicas, and a client of the first that can start tasks. */
@@ -76,11 +127,7 @@ async function withTasks(era, limits = {}) {
       const created = await ana.result("tools/call", params);
       return { taskId: (created.task ?? created).taskId };
     },
-    async drain() {
-      first.child.kill("SIGTERM");
-      await expect.poll(() => first.stderr).toContain("finishing");
-      ana.url = second.url;
-    },
+    drain: () => drainTo(first, ana, second),
     statusOf: async (task) => (await ana.result("tasks/get", task)).status,
     outcomeOf: async (task) => (await ana.open(era === "legacy" ? "tasks/result" : "tasks/get", task)).done,
   };
@@ -102,6 +149,34 @@ test.each(ERAS)("a drain finishes %s tasks, and another replica answers for them
   await ana.result("tasks/cancel", held);
   expect(await first.exited).toEqual([0, null]);
   expect(mock.calls()).toHaveLength(3);
+});
+
+test.each(ERAS)("a %s task's question is answered through another replica during a drain", async (era) => {
+  const { first, ana, start, drain, statusOf, outcomeOf } = await withTasks(era);
+  const task = await start("confirm_delete");
+  await drain();
+  await expect.poll(() => statusOf(task)).toBe("input_required");
+  const answer = { action: "accept", content: { name: "the draft" } };
+  if (era === "modern") {
+    const [key] = Object.keys((await ana.result("tasks/get", task)).inputRequests);
+    await ana.result("tasks/update", { ...task, inputResponses: { [key]: answer } });
+  } else {
+    const waiting = await ana.open("tasks/result", task);
+    await expect.poll(() => waiting.messages.length).toBe(1);
+    await ana.post({ id: waiting.messages[0].id, result: answer });
+  }
+  await first.exited;
+  expect(JSON.stringify(await outcomeOf(task))).toContain("the draft");
+});
+
+test("a task can be fetched on any replica, and its file goes with its session", async () => {
+  const { box, first, second, ana, start, outcomeOf } = await withTasks("legacy");
+  const task = await start("slow_compute");
+  ana.url = second.url;
+  expect(JSON.stringify(await outcomeOf(task))).toContain("computed");
+  ana.url = first.url;
+  await (await ana.http("DELETE")).done;
+  expect(readdirSync(join(box.home, "serve/tasks"), { recursive: true }).join()).not.toContain(task.taskId);
 });
 
 test("a task that outlasts the drain ends with the cause", async () => {

@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -35,10 +36,15 @@ export function daemon(box, command, args) {
   return running;
 }
 
+/** It is below the ports that the system hands out, so that no outgoing connection takes it before a (re)start. */
 export async function freePort() {
+  const port = randomInt(10_000, 30_000);
   const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as { port: number };
+  try {
+    await once(server.listen(port, "127.0.0.1"), "listening");
+  } catch {
+    return freePort();
+  }
   await once(server.close(), "close");
   return port;
 }

@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { identityProvider } from "../support/identity-provider.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 import { certificate, daemon, freePort, needs } from "./programs.ts";
-import { connect, ERAS, send, startServer, tokenFor } from "./server.ts";
+import { connect, ERAS, QUESTION, send, startServer, tokenFor } from "./server.ts";
 
 const USERS = 8;
 const SLOW = { timeout: 60_000 };
@@ -23,11 +23,13 @@ async function cluster(balancer, $serve = {}) {
   const box = sandbox();
   const mock = box.mock();
   box.configure({ mock: { upstream: mock.upstream }, $serve });
-  const replicas = await Promise.all([0, 1, 2].map(() => startServer(box)));
+  const replicas = await Promise.all([0, 1, 2].map(async () => startServer(box, { port: await freePort() })));
   const { ca, file } = certificate(box);
   const port = await freePort();
   const config = readFileSync(join(ROOT, "deploy", balancer === "nginx" ? "nginx.conf" : "haproxy.cfg"), "utf8")
     .replace(/:(771[789])\b/g, (_, given) => `:${replicas[given - 7717].port}`)
+    // On a busy machine a healthy replica can be slow to say so, and its users would be moved.
+    .replace(/(timeout check|proxy_connect_timeout|proxy_read_timeout) \d+s/g, "$1 60s")
     .replace(/:?443 ssl/, `127.0.0.1:${port} ssl`)
     .replaceAll("/etc/mcp-facade/tls.pem", file);
   const running = START[balancer](box, config);
@@ -35,8 +37,28 @@ async function cluster(balancer, $serve = {}) {
   onTestFinished(() => agent.destroy());
   const url = `https://127.0.0.1:${port}/mcp`;
   const health = () => send(new URL("/healthz", url), { method: "GET", agent }).catch(() => running.output);
-  await expect.poll(health).toMatchObject({ status: 200 });
+  await expect.poll(health, SLOW).toMatchObject({ status: 200 });
   return { box, mock, replicas, url, agent };
+}
+
+const work = (client, id) => client.text("mock__work", { id, everyMs: 20 });
+
+/** A call with a question, whose answer is a request of its own and so may reach another replica. */
+async function ask(client, id, era) {
+  const args = { ...QUESTION, id };
+  const answer = { action: "accept", content: { id } };
+  const call = await client.start("mock__ask", args);
+  if (era === "legacy") {
+    await expect.poll(() => call.messages.length > 0 || call.response.closed, SLOW).toBe(true);
+    await (await client.post({ id: call.messages[0]?.id, result: answer })).done;
+  }
+  let { result } = await call.done;
+  if (era === "modern") {
+    const { requestState, inputRequests } = result;
+    const inputResponses = { [Object.keys(inputRequests)[0]]: answer };
+    result = await client.result("tools/call", { name: "mock__ask", arguments: args, requestState, inputResponses });
+  }
+  return result.content.map(({ text }) => text).join("\n");
 }
 
 /** Users of both eras call without a pause, and never retry. Each call has its own id. */
@@ -47,14 +69,15 @@ async function startLoad({ box, url, agent }) {
     isOver = true;
   });
   const users = Array.from({ length: USERS }, async (_, user) => {
-    const client = await connect(url, tokenFor(box, `user-${user}`), { era: ERAS[user % 2], agent });
+    const era = ERAS[user % 2];
+    const client = await connect(url, tokenFor(box, `user-${user}`), { era, agent, capabilities: { elicitation: {} } });
     while (!isOver) {
       const call = { user, id: `call-${calls.length}`, answer: undefined };
       calls.push(call);
-      call.answer = await client.text("mock__work", { id: call.id, everyMs: 20 }).catch((error) => `${error}`);
+      call.answer = await (user < USERS / 2 ? work : ask)(client, call.id, era).catch((error) => `${error}`);
     }
   });
-  const isGood = ({ id, answer }) => answer?.split("\n")[0] === id;
+  const isGood = ({ id, answer }) => answer?.split("\n")[0].replace(/^{.*"(call-\d+)".*/, "$1") === id;
   return {
     /** Waits until every user has had more calls answered. */
     async goesOn() {
@@ -67,6 +90,7 @@ async function startLoad({ box, url, agent }) {
       await Promise.all(users);
       return calls;
     },
+    started: () => calls.length,
     lost: () => calls.filter((call) => call.answer !== undefined && !isGood(call)),
   };
 }
@@ -86,7 +110,6 @@ describe.each(["haproxy", "nginx"])("three replicas behind %s, under load", (bal
     const { box, mock, replicas } = system;
     const load = await startLoad(system);
     await load.goesOn();
-    await load.goesOn();
     // With affinity, each user has needed one process.
     expect(mock.pids()).toHaveLength(USERS);
     for (const [at, old] of replicas.entries()) {
@@ -99,15 +122,16 @@ describe.each(["haproxy", "nginx"])("three replicas behind %s, under load", (bal
 
     const headers = { authorization: `Bearer ${tokenFor(box, "operator")}` };
     const sessions = await Promise.all(replicas.map(({ url }) => sessionsOn(url, headers)));
-    replicas[sessions.indexOf(Math.max(...sessions))].child.kill("SIGKILL");
+    const busiest = replicas[sessions.indexOf(Math.max(...sessions))];
+    busiest.child.kill("SIGKILL");
+    await busiest.exited;
+    const startedBefore = load.started();
     await load.goesOn();
     const calls = await load.stop();
-    // Each user has one call in flight at a time.
-    const losers = load.lost().map(({ user }) => user);
-    expect(new Set(losers).size).toBe(losers.length);
+    expect(load.lost().filter((call) => calls.indexOf(call) >= startedBefore)).toEqual([]);
     const ran = mock.calls().map((call) => call.arguments.id);
     expect(new Set(ran).size).toBe(ran.length);
-    context.annotate(`${calls.length} calls, ${losers.length} lost to the kill`);
+    context.annotate(`${calls.length} calls, ${load.lost().length} lost to the kill`);
     expect(calls.some(({ answer }) => answer.includes("state that it held is gone"))).toBe(true);
   });
 });

@@ -5,12 +5,16 @@ import { MAX_KEEP_MS, type Task } from "./task.ts";
 
 const MAX_TASKS = 1000;
 
+export interface TableWatcher {
+  added(task: Task): void;
+  dropped(task: Task): void;
+}
+
 /** The tasks of one session. No other session can name them. */
 export class TaskTable {
   private readonly held = new Map<string, { task: Task; expiry?: Deadline }>();
 
-  /** `count` hears of each task that opens (1) and ends (-1). */
-  constructor(private readonly count?: (change: number) => void) {}
+  constructor(private readonly watcher?: TableWatcher) {}
 
   get all(): Task[] {
     return Array.from(this.held.values(), ({ task }) => task);
@@ -28,13 +32,8 @@ export class TaskTable {
     task.detach();
     this.held.set(task.id, { task });
     this.keep(task);
-    this.count?.(1);
-    void task
-      .until(() => task.outcome)
-      .then(() => {
-        this.count?.(-1);
-        this.keep(task);
-      });
+    this.watcher?.added(task);
+    void task.until(() => task.outcome).then(() => this.keep(task));
   }
 
   find(id: string | undefined): Task | undefined {
@@ -69,5 +68,6 @@ export class TaskTable {
     this.held.get(task.id)?.expiry?.clear();
     this.held.delete(task.id);
     task.cancel(new Error(why));
+    this.watcher?.dropped(task);
   }
 }

@@ -158,7 +158,7 @@ export class Task {
     });
   }
 
-  private changed(): void {
+  changed(): void {
     this.updatedAt = Date.now();
     for (const watcher of [...this.watchers]) watcher();
   }

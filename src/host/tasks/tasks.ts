@@ -5,12 +5,10 @@ import type { IncomingRequest } from "../../wire/peer.ts";
 import type { HostClient } from "../client.ts";
 import { callLegacy, serveLegacy } from "./legacy.ts";
 import { callModern, detailsOf, requireTasks, serveModern } from "./modern.ts";
-import { TaskTable } from "./table.ts";
+import { type TableWatcher, TaskTable } from "./table.ts";
 
 /** What `serve` adds to a session's tasks. */
-export interface TaskHooks {
-  /** Hears of each task that opens (1) and ends (-1). */
-  count(change: number): void;
+export interface TaskHooks extends TableWatcher {
   /** Adds the tasks that began in another process. It is called before each request about tasks. */
   inherit(table: TaskTable, caller: Caller): void;
 }
@@ -24,7 +22,7 @@ export class HostTasks {
     private readonly client: HostClient,
     hooks?: TaskHooks,
   ) {
-    this.table = new TaskTable(hooks?.count);
+    this.table = new TaskTable(hooks);
   }
 
   /** Answers a `tasks/` method, or a call that may become a task. `work` makes the call. */

@@ -1,3 +1,4 @@
+import { randomInt } from "node:crypto";
 import { Json } from "../../wire/json.ts";
 import { isId } from "../../wire/peer.ts";
 import { LEGACY_VERSIONS } from "../../wire/protocol.ts";
@@ -22,7 +23,7 @@ export class Endpoint {
   private readonly ids: SessionIds;
 
   constructor(private readonly shared: Shared) {
-    this.ids = new SessionIds(shared.folder, shared.replica);
+    this.ids = new SessionIds(shared.folder, shared.inboxes.replica);
   }
 
   get windows(): Window[] {
@@ -55,6 +56,16 @@ export class Endpoint {
     this.ids.end(id);
     await closing;
     exchange.response.writeHead(200).end();
+  }
+
+  /** Gives the windows what other replicas have passed on. */
+  deliverLetters(): void {
+    const { inboxes } = this.shared;
+    for (const letter of inboxes.take()) {
+      const window = this.windows.find(({ address }) => address === letter.to);
+      if (window) window.receive(letter);
+      else if (letter.replyTo && letter.message) inboxes.reply(letter.replyTo, undefined);
+    }
   }
 
   /** Closes the windows that pass the test. Their clients can still come back, as to another replica. */
@@ -109,7 +120,7 @@ export class Endpoint {
       void this.closeWhere((each) => each === window);
       throw unknownSession();
     }
-    if (this.ids.claim(id, exchange.user.origin.warn)) window.noteLostState(true);
+    if (this.ids.claim(id)) window.noteLostState(true);
     return window;
   }
 
@@ -117,8 +128,10 @@ export class Endpoint {
     const hello = this.ids.open(exchange.owner, id);
     if (!hello) throw unknownSession();
     const window = this.open(exchange, id);
+    // The answer to a question from before must not pass for the answer to a new one. Some clients keep ids in 32 bits.
+    window.session.peer.skipIds(randomInt(2 ** 20, 2 ** 30));
     void window.initialize(Json.of("taken over"), hello);
-    window.noteLostState(this.ids.claim(id, exchange.user.origin.warn));
+    window.noteLostState(this.ids.claim(id));
     return window;
   }
 

@@ -14,8 +14,6 @@ const HEADERS_MS = 20_000;
 /** The time that a load balancer gets to notice a drain, while new requests are still served. */
 const NOTICE_MS = 3000;
 const CLOSE_MS = 5000;
-/** More than all the steps of a stop take, apart from the wait for open calls. */
-const STOP_MARGIN_MS = 20_000;
 const POLL_MS = 20;
 
 /** Serves HTTP until a signal comes, and then finishes the open calls and tasks. */
@@ -41,12 +39,11 @@ export async function serveHttp(config: string | undefined, origin: Origin, host
   await signalled;
 
   origin.warn("finishing the open calls; a second signal stops at once");
-  const { drainMs } = service.config.settings.limits;
-  service.startDrain(drainMs + STOP_MARGIN_MS);
+  service.startDrain();
   const notice = new Deadline(service.isBalanced ? NOTICE_MS : 0);
   while (!notice.hasExpired && signals < 2) await sleep(POLL_MS);
   await closePort();
-  const deadline = new Deadline(drainMs);
+  const deadline = new Deadline(service.config.settings.limits.drainMs);
   do await sleep(POLL_MS);
   while (service.windDown() && !deadline.hasExpired && signals < 2);
   server.closeIdleConnections();

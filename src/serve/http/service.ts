@@ -17,14 +17,16 @@ import { Exchange } from "./exchange.ts";
 import { Metrics } from "./metrics.ts";
 import { ProcessLimit } from "./process-limit.ts";
 import { Refusal } from "./refusal.ts";
+import { Inboxes } from "./replicas/inboxes.ts";
+import { SharedFolder } from "./replicas/shared-folder.ts";
 import { type Scope, ServedConfig } from "./served-config.ts";
-import { SharedFolder } from "./shared-folder.ts";
 import { SlotTable } from "./slot-table.ts";
 import { User } from "./user.ts";
 import { userOrigin } from "./user-origin.ts";
 import type { Shared } from "./window.ts";
 
 const TEND_MS = 250;
+const INBOX_MS = 100;
 const SWEEP_MS = 1000;
 const SWEEP_FOLDER_MS = 6 * 3_600_000;
 const MCP_PATH = /^\/mcp(?:\/([^/]+))?\/?$/;
@@ -59,13 +61,15 @@ export class Service {
       this.authenticator.configChanged();
       for (const window of this.endpoint.windows) window.configChanged();
     });
-    const folder = new SharedFolder(origin.home);
-    const replica = randomBytes(6).toString("hex");
+    const folder = new SharedFolder(origin.home, origin.warn);
     this.config = config;
     this.audit = new AuditLog(() => config.settings.audit, origin.warn);
     this.authenticator = new Authenticator(config, origin);
-    this.shared = { pool: this.pool, config, audit: this.audit, folder, replica, stopsAt: undefined };
+    const inboxes = new Inboxes(folder, randomBytes(6).toString("hex"));
+    this.shared = { pool: this.pool, config, audit: this.audit, folder, inboxes, isDraining: false };
     this.endpoint = new Endpoint(this.shared);
+    inboxes.open();
+    setInterval(() => this.endpoint.deliverLetters(), INBOX_MS).unref();
     const sweepFolder = (): unknown => folder.sweep().catch((error) => origin.warn(messageOf(error)));
     sweepFolder();
     setInterval(sweepFolder, SWEEP_FOLDER_MS).unref();
@@ -73,14 +77,9 @@ export class Service {
     setInterval(() => this.sweep(), SWEEP_MS).unref();
   }
 
-  private get isDraining(): boolean {
-    return this.shared.stopsAt !== undefined;
-  }
-
-  /** Fails the health check from now on. This process will be gone within `ms`. */
-  startDrain(ms: number): void {
-    this.shared.stopsAt = Date.now() + ms;
-    for (const window of this.endpoint.windows) window.saveTasks();
+  /** Fails the health check from now on. */
+  startDrain(): void {
+    this.shared.isDraining = true;
   }
 
   /** Ends the streams that only wait for news, and says whether anything else is still open. */
@@ -98,6 +97,7 @@ export class Service {
     // Calls that waited for their user have ended only now.
     await sleep(0);
     this.audit.close();
+    this.shared.inboxes.close();
   }
 
   /**
@@ -122,7 +122,7 @@ export class Service {
     let message: Json | undefined;
     try {
       const path = request.url?.split("?", 1)[0] ?? "";
-      if (this.isDraining) response.setHeader("connection", "close");
+      if (this.shared.isDraining) response.setHeader("connection", "close");
       if (this.answerOpenly(request, response, path)) return;
       const { authorization } = request.headers;
       if (!recalled.has(authorization)) recalled.set(authorization, this.authenticator.recall(request));
@@ -148,7 +148,7 @@ export class Service {
   private answerOpenly(request: IncomingMessage, response: ServerResponse, path: string): boolean {
     this.isBalanced ||= path === "/healthz" || request.headers["x-forwarded-for"] !== undefined;
     if (path === "/healthz") {
-      response.writeHead(this.isDraining ? 503 : 200).end(this.isDraining ? "draining\n" : "ok\n");
+      response.writeHead(this.shared.isDraining ? 503 : 200).end(this.shared.isDraining ? "draining\n" : "ok\n");
       return true;
     }
     this.config.check();

@@ -3,16 +3,17 @@ import type { Server } from "../../gateway/server.ts";
 import { Session } from "../../host/session.ts";
 import type { Task } from "../../host/tasks/task.ts";
 import type { Pool } from "../../pool/pool.ts";
-import { digestOf } from "../../text/digest.ts";
 import { now } from "../../time/wait.ts";
 import { Backpressure } from "../../wire/backpressure.ts";
 import type { Json } from "../../wire/json.ts";
 import type { AuditLog } from "./audit.ts";
 import type { Grant } from "./auth/grant.ts";
+import { hashOf } from "./auth/tokens.ts";
 import type { Exchange } from "./exchange.ts";
+import type { Inboxes, Letter } from "./replicas/inboxes.ts";
+import type { SharedFolder } from "./replicas/shared-folder.ts";
+import { TaskHandover } from "./replicas/task-handover.ts";
 import type { Scope, ServedConfig } from "./served-config.ts";
-import type { SharedFolder } from "./shared-folder.ts";
-import { TaskHandover } from "./task-handover.ts";
 import type { User } from "./user.ts";
 
 /** What all windows of the process have in common. */
@@ -21,18 +22,16 @@ export interface Shared {
   config: ServedConfig;
   audit: AuditLog;
   folder: SharedFolder;
-  /** The id of this process. The id of each of its windows starts with it. */
-  replica: string;
-  /** Set during a drain, to the time by which this process will be gone. */
-  stopsAt: number | undefined;
+  inboxes: Inboxes;
+  isDraining: boolean;
 }
 
 /** One `Session` over HTTP: a legacy client's own, or the one that a user's modern requests share. */
 export abstract class Window {
   readonly session: Session;
   readonly owner: string;
-  /** Requests that are being worked on, whether or not their client still listens. */
-  working = 0;
+  /** The same for the windows that serve one client on several replicas. */
+  readonly address: string;
   protected readonly user: User;
   /** By token id, the tokens that have used it. */
   protected readonly grants = new Map<string, Grant>();
@@ -40,20 +39,23 @@ export abstract class Window {
   private handover: TaskHandover | undefined;
   /** By task id, the token that started it. */
   private readonly taskGrants = new Map<string, Grant>();
+  /** Requests that are being worked on, whether or not their client still listens. */
+  private working = 0;
   private usedAt: number = now();
   private exchanges = 0;
 
-  /** `key` tells it from its owner's other windows, and is the same on every replica. */
+  /** `key` tells it from its owner's other windows. */
   constructor(
     protected readonly shared: Shared,
     { user, scope, grant, owner }: Exchange,
-    private readonly key: string,
+    key: string,
   ) {
     const { pool, config, audit } = shared;
     this.user = user;
     this.scope = scope;
     this.grants.set(grant.tokenId, grant);
     this.owner = owner;
+    this.address = hashOf(`${owner} ${key}`);
     this.session = new Session({
       pool,
       origin: user.origin,
@@ -63,9 +65,12 @@ export abstract class Window {
       checkConfig: config.check,
       single: scope.server !== undefined,
       taskHooks: {
-        count: (change) => {
-          user.openTasks += change;
+        added: (task) => {
+          user.openTasks++;
+          void task.until(() => task.outcome).then(() => user.openTasks--);
+          this.taskHandover().save(task);
         },
+        dropped: (task) => this.taskHandover().forget(task),
         inherit: (table, caller) => this.taskHandover().inherit(table, caller),
       },
       overLimit: (request) => {
@@ -77,16 +82,16 @@ export abstract class Window {
     user.sessions++;
   }
 
-  /** Whether a drain has to wait for it. A task that needs its user's answer cannot get one any more. */
+  /** Whether a drain has to wait for it. */
   get isBusy(): boolean {
-    const isRunning = ({ id, status }: Task): boolean => status === "working" && !this.handover?.isInherited(id);
-    return this.working > 0 || this.session.heldTasks.some(isRunning);
+    const runsHere = ({ id, outcome }: Task): boolean => !outcome && !this.handover?.isInherited(id);
+    return this.working > 0 || this.session.awaitsAnswer || this.session.heldTasks.some(runsHere);
   }
 
   /** Whether it has been left, or every token that has used it has been revoked. */
   isOver(idleMs: number): boolean {
     if (this.exchanges > 0) return false;
-    if (this.working === 0 && this.session.heldTasks.length === 0 && now() - this.usedAt > idleMs) return true;
+    if (!this.isBusy && this.session.heldTasks.length === 0 && now() - this.usedAt > idleMs) return true;
     return [...this.grants.values()].every((grant) => grant.isRevoked());
   }
 
@@ -104,12 +109,6 @@ export abstract class Window {
     }
   }
 
-  /** During a drain, lets the replica that the client goes on with answer for the tasks. */
-  saveTasks(): void {
-    const { stopsAt } = this.shared;
-    if (stopsAt !== undefined) this.taskHandover().save(this.session.heldTasks, stopsAt);
-  }
-
   /** Has the next result of each server, or of those named, say that the state it had in an earlier window is gone. */
   noteLostState(hasMoved: boolean, names?: string[]): void {
     for (const server of this.session.gateway.upstreams) {
@@ -119,13 +118,18 @@ export abstract class Window {
     }
   }
 
+  receive(letter: Letter): void {
+    if (letter.task) this.handover?.receive(letter.task);
+    else this.receiveMessage(letter);
+  }
+
   configChanged(): void {
     this.session.configure(this.shared.config.select(this.scope));
   }
 
   close(): Promise<void> {
     this.user.sessions--;
-    this.handover?.stopFollowing();
+    this.handover?.close(this.shared.isDraining);
     return this.session.close();
   }
 
@@ -142,7 +146,6 @@ export abstract class Window {
 
   /** The first reply that names a task is the one to the request that started it. */
   protected noteTasks({ grant }: Exchange, reply: Json | undefined): void {
-    this.saveTasks();
     if (!reply || this.user.openTasks === 0) return;
     for (const each of reply.kind === "array" ? reply.items() : [reply]) {
       const result = each.get("result");
@@ -157,6 +160,9 @@ export abstract class Window {
     this.user.openRequests += requests;
   }
 
+  /** Takes a message that its client has sent to another replica. */
+  protected abstract receiveMessage(letter: Letter): void;
+
   /** The exchange that carries this request and no other. */
   protected abstract exchangeOf(request: Json): Exchange | undefined;
 
@@ -164,10 +170,7 @@ export abstract class Window {
   protected abstract send(message: Json, request: Json | undefined): void;
 
   private taskHandover(): TaskHandover {
-    this.handover ??= new TaskHandover(
-      this.shared.folder.path("tasks", digestOf([this.owner, this.key])),
-      this.user.origin.warn,
-    );
+    this.handover ??= new TaskHandover(this.shared.folder, this.shared.inboxes, this.address);
     return this.handover;
   }
 

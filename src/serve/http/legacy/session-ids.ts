@@ -1,10 +1,9 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { replaceFile } from "../../../disk/replace.ts";
-import { messageOf } from "../../../text/message.ts";
 import { Json } from "../../../wire/json.ts";
 import { QUESTIONS } from "../../../wire/protocol.ts";
-import { DAY_MS, SESSION_DAYS, type SharedFolder } from "../shared-folder.ts";
+import { DAY_MS, SESSION_DAYS, type SharedFolder } from "../replicas/shared-folder.ts";
 
 /** Proxies limit the size of a header. */
 const MAX_HELLO_BYTES = 1000;
@@ -45,14 +44,10 @@ export class SessionIds {
   }
 
   /** Notes that this replica serves the session now, and says whether another did before. */
-  claim(id: string, warn: (message: string) => void): boolean {
+  claim(id: string): boolean {
     const file = this.fileOf(id, "replica");
-    if ((existsSync(file) ? readFileSync(file, "utf8") : id).startsWith(this.replica)) return false;
-    try {
-      replaceFile(file, this.replica, { durable: false });
-    } catch (error) {
-      warn(`other replicas cannot be told that a session has moved: ${messageOf(error)}`);
-    }
+    if ((this.folder.read(file)?.string ?? id).startsWith(this.replica)) return false;
+    this.folder.write(file, JSON.stringify(this.replica));
     return true;
   }
 

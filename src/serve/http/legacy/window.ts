@@ -5,6 +5,7 @@ import { failure, isId } from "../../../wire/peer.ts";
 import { LEGACY_VERSION } from "../../../wire/protocol.ts";
 import type { Exchange } from "../exchange.ts";
 import { Refusal } from "../refusal.ts";
+import type { Letter } from "../replicas/inboxes.ts";
 import { SlotTable } from "../slot-table.ts";
 import { Window } from "../window.ts";
 import { Stream } from "./stream.ts";
@@ -33,6 +34,8 @@ class Post {
 export class LegacyWindow extends Window {
   /** When the shared folder last showed that the session is still this replica's. */
   checkedAt: number = now();
+  /** Set once the session has been on another replica, where calls may still wait for its answers. */
+  private hasMoved = false;
   /** Older clients fail on an event that has no message. */
   private takesEmptyEvents = false;
   /** Tells its event ids from those that another replica gave to the same session. */
@@ -48,8 +51,14 @@ export class LegacyWindow extends Window {
     return this.session.peer.respond(Json.object({ jsonrpc: "2.0", id, method: "initialize", params }));
   }
 
+  override noteLostState(hasMoved: boolean): void {
+    this.hasMoved ||= hasMoved;
+    super.noteLostState(hasMoved);
+  }
+
   /** Resolves to the reply, if there is one. A lost connection cancels nothing. */
   async post(exchange: Exchange, message: Json, ids: Json[]): Promise<Json | undefined> {
+    if (this.hasMoved) this.passOn(message);
     const post = new Post(exchange, message.get("id"), ids);
     this.hold(exchange, () => post.stream && this.detach(post.stream, exchange));
     if (ids.length > 0) exchange.becomeStream = () => this.streamOf(post);
@@ -105,6 +114,10 @@ export class LegacyWindow extends Window {
     return super.close();
   }
 
+  protected receiveMessage({ message }: Letter): void {
+    if (message) void this.session.peer.respond(message);
+  }
+
   protected exchangeOf(request: Json): Exchange | undefined {
     const post = this.posts.get(request);
     return post?.ids.length === 1 ? post.exchange : undefined;
@@ -117,6 +130,14 @@ export class LegacyWindow extends Window {
     const post = (request && this.posts.get(request)) ?? spare;
     const isReachable = post && (post.stream || !post.exchange.isClosed);
     (isReachable ? this.streamOf(post) : this.standalone).send(message);
+  }
+
+  private passOn(batch: Json): void {
+    for (const message of batch.kind === "array" ? batch.items() : [batch]) {
+      const method = message.get("method")?.string;
+      if (method === undefined || method === "notifications/cancelled")
+        this.shared.inboxes.broadcast({ to: this.address, message });
+    }
   }
 
   private streamOf(post: Post): Stream {

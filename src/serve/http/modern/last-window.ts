@@ -1,8 +1,6 @@
-import { readFileSync } from "node:fs";
 import * as z from "zod/mini";
-import { replaceFile } from "../../../disk/replace.ts";
 import { fileStamp } from "../../../disk/stamp.ts";
-import { messageOf } from "../../../text/message.ts";
+import type { SharedFolder } from "../replicas/shared-folder.ts";
 
 const recordSchema = z.object({ window: z.string(), token: z.string(), servers: z.array(z.string()) });
 
@@ -17,9 +15,9 @@ export class LastWindow {
   private stamp: string | undefined;
 
   constructor(
+    private readonly folder: SharedFolder,
     private readonly file: string,
     private readonly windowId: string,
-    private readonly warn: (message: string) => void,
   ) {}
 
   /**
@@ -28,7 +26,7 @@ export class LastWindow {
    */
   arrive(token: string, isNewHere: boolean): WindowRecord | undefined {
     const stamp = fileStamp(this.file);
-    if (stamp !== this.stamp) this.record = this.read();
+    if (stamp !== this.stamp) this.record = recordSchema.safeParse(this.folder.read(this.file)?.value).data;
     this.stamp = stamp;
     const { record } = this;
     if (!record || record.window === this.windowId || !(isNewHere || record.token === token)) return undefined;
@@ -41,21 +39,8 @@ export class LastWindow {
     if (!servers.includes(server)) this.write(token, [...servers, server]);
   }
 
-  private read(): WindowRecord | undefined {
-    try {
-      return recordSchema.parse(JSON.parse(readFileSync(this.file, "utf8")));
-    } catch {
-      // It has been swept or damaged, and is written again at the next call.
-      return undefined;
-    }
-  }
-
   private write(token: string, servers: string[]): void {
     this.record = { window: this.windowId, token, servers };
-    try {
-      replaceFile(this.file, JSON.stringify(this.record), { durable: false });
-    } catch (error) {
-      this.warn(`other replicas cannot be told which servers are in use: ${messageOf(error)}`);
-    }
+    this.folder.write(this.file, JSON.stringify(this.record));
   }
 }

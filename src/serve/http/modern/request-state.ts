@@ -2,7 +2,7 @@ import { EXPIRY_MS } from "../../../host/dialogue.ts";
 import { isRecord } from "../../../text/record.ts";
 import { INVALID_PARAMS, RpcError } from "../../../wire/errors.ts";
 import type { Json } from "../../../wire/json.ts";
-import type { SharedFolder } from "../shared-folder.ts";
+import type { SharedFolder } from "../replicas/shared-folder.ts";
 import type { ModernRequest } from "./headers.ts";
 
 const SEALED = /^(([\w-]+)\.([\w-]+)\.(\d+))\.([\w-]+)$/;
@@ -26,21 +26,15 @@ export class RequestStates {
     return result.with({ requestState: `${body}.${this.folder.sign(this.fieldsOf(request, body))}` });
   }
 
-  /** The request's params, with the handle in place of its seal. */
-  open(request: ModernRequest): Json {
+  /** Undefined for a request that is no retry. */
+  open(request: ModernRequest): { handle: string; windowId: string } | undefined {
     const state = request.params.get("requestState");
-    if (!state || state.kind === "null") return request.params;
-    const [, body, handle, windowId, expiry, signature = ""] = SEALED.exec(state.string ?? "") ?? [];
+    if (!state || state.kind === "null") return undefined;
+    const [, body, handle = "", windowId = "", expiry, signature = ""] = SEALED.exec(state.string ?? "") ?? [];
     if (!body || !this.folder.isSigned(this.fieldsOf(request, body), signature))
       throw notRun("This requestState has been changed, or was given to another user or for another request.");
     if (Date.now() > Number(expiry)) throw notRun("This requestState has expired.");
-    if (windowId !== this.windowId) {
-      throw notRun(
-        "The call that asked this question is on another replica, or has been stopped, so the answer did not reach it. " +
-          "What it did before it asked has been done. To start anew, send the request with no requestState.",
-      );
-    }
-    return request.params.with({ requestState: handle });
+    return { handle, windowId };
   }
 
   private fieldsOf({ method, params }: ModernRequest, body: string): unknown[] {
@@ -55,6 +49,6 @@ function withSortedKeys(_key: string, value: unknown): unknown {
   return isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
 }
 
-function notRun(cause: string): RpcError {
+export function notRun(cause: string): RpcError {
   return new RpcError(INVALID_PARAMS, `${cause} The request was not run again.`);
 }
