@@ -120,7 +120,8 @@ async function confirmUnchanged(gateway: Gateway, target: Target, args: Json, ca
 
 /** The toolbox and the user's own tools check their arguments themselves, and say what is wrong. */
 function namesMisfit(result: Json, { item }: Target): boolean {
-  const text = result.get("content")?.items()[0]?.get("text")?.string;
+  // A huge error would hold up the others while it is decoded.
+  const text = result.size < 1e6 ? result.get("content")?.items()[0]?.get("text")?.string : undefined;
   return text?.startsWith(`Invalid arguments for ${item.name}:\n✖`) === true;
 }
 

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { Json } from "./json.ts";
+import { counted } from "./shared.ts";
 
 const STEP_BYTES = 2 * 1024 * 1024;
 
@@ -45,5 +46,6 @@ export function movable(bytes: Packed | undefined): ArrayBuffer[] {
 
 /** A buffer arrives from another thread as a plain array of bytes. */
 export function bufferOf(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return bytes.buffer instanceof SharedArrayBuffer ? counted(buffer) : buffer;
 }

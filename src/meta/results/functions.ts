@@ -147,7 +147,7 @@ function sorted(array: Value, key: (item: Value) => Value): Value {
   for (const item of itemsOf(list)) keys[at++] = keyOf(key(item));
   return reordered(
     list,
-    placesIn(list.length).sort((a, b) => compare(keys[a] as SortKey, keys[b] as SortKey)),
+    inOrder(list.length, (a, b) => compare(keys[a] as SortKey, keys[b] as SortKey)),
   );
 }
 
@@ -164,6 +164,24 @@ function grouped(array: Value, key: (item: Value) => Value): Value {
     groups.get(name)?.push(at++);
   }
   return Object.fromEntries(Array.from(groups, ([name, places]) => [name, reordered(list, Uint32Array.from(places))]));
+}
+
+/** The places up to `length`, by a stable merge sort. The built-in one would take four times the memory. */
+function inOrder(length: number, compare: (a: number, b: number) => number): Uint32Array {
+  let from = placesIn(length);
+  let to: Uint32Array = new Uint32Array(length);
+  for (let width = 1; width < length; width *= 2) {
+    for (let start = 0; start < length; start += 2 * width) {
+      const middle = Math.min(start + width, length);
+      const end = Math.min(middle + width, length);
+      for (let at = start, left = start, right = middle; at < end; at++) {
+        const takesLeft = right === end || (left < middle && compare(from[left] as number, from[right] as number) <= 0);
+        to[at] = from[takesLeft ? left++ : right++] as number;
+      }
+    }
+    [from, to] = [to, from];
+  }
+  return from;
 }
 
 function placesIn(length: number): Uint32Array {

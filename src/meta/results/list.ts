@@ -31,7 +31,7 @@ export class List {
 
 export class ListBuilder {
   private readonly space = new AddressSpace();
-  private addresses = new Uint32Array(4096);
+  private addresses = new Uint32Array(16);
   private length = 0;
   private page = Buffer.alloc(0);
   private used = 0;

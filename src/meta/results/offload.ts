@@ -3,8 +3,7 @@ import pLimit from "p-limit";
 import { startWorker } from "../../config/worker.ts";
 import { OvertimeError, withinTime } from "../../time/time-box.ts";
 import type { Json } from "../../wire/json.ts";
-import { counted } from "../../wire/shared.ts";
-import { bufferOf, movable, packed } from "../../wire/transfer.ts";
+import { movable, packed } from "../../wire/transfer.ts";
 import { type Done, type Jobs, type Order, perform } from "./jobs.ts";
 
 const MB = 1024 * 1024;
@@ -62,7 +61,6 @@ async function onThread(order: Order, input: Json, ms: number | undefined): Prom
       worker.on("exit", () => reject(new Error("its thread ended")));
       worker.on("message", ({ done, failed }: { done?: Done; failed?: string }) => {
         hasStarted = true;
-        if (done?.bytes?.buffer instanceof SharedArrayBuffer) counted(bufferOf(done.bytes));
         if (done) resolve(done);
         else if (failed !== undefined) reject(new Error(failed));
       });

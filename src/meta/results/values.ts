@@ -69,12 +69,19 @@ function pack(value: Value, builder: ListBuilder): void {
 /** The items of an array at these places, which it may write over. */
 export function reordered(list: Value[] | List, places: Uint32Array): Value {
   if (places.length === 0) return [];
-  return list instanceof List ? list.reordered(places) : Array.from(places, (at) => list[at] ?? null);
+  if (!(list instanceof List)) return Array.from(places, (at) => list[at] ?? null);
+  const picked = list.reordered(places);
+  return picked.length > PLAIN_ITEMS ? picked : [...itemsOf(picked)];
 }
 
 /** An array in a form whose items can be reached by their place. */
 export function indexed(array: Value): Value[] | List {
-  return Array.isArray(array) || array instanceof List ? array : collected(itemsOf(array));
+  if (Array.isArray(array) || array instanceof List) return array;
+  const builder = new ListBuilder();
+  for (const item of (array as Json).eachItem()) builder.refer(item);
+  const list = builder.finish();
+  spend(list.length);
+  return list;
 }
 
 export function countOf(array: Value): number {

@@ -117,7 +117,7 @@ export class ScriptCalls {
       }
       record.outcome = "ok";
       // The bytes will move to the script's thread, and those of a small result are still the message's own.
-      if (bytes.length <= LIMITS.resultBytes) return await sendable([bytes]);
+      if (bytes.length <= LIMITS.resultBytes) return await sendable([bufferOf(bytes)]);
       throw new Error(
         `${record.call} ran, but a script cannot take a result of over ${LIMITS.resultBytes / 1024 / 1024} MB`,
       );

@@ -29,8 +29,8 @@ export interface Request {
 }
 
 export interface Outcome {
-  /** What it returned: a string as it is, anything else as JSON. */
-  text?: string;
+  /** The content of a result with what it returned: a string as it is, anything else as JSON. */
+  content: Uint8Array;
   /** The errors of calls that it never looked at, or that came after its return. */
   unseen: string[];
 }

@@ -1,11 +1,12 @@
 import pLimit from "p-limit";
 import * as z from "zod/mini";
 import type { Gateway } from "../../gateway/gateway.ts";
-import { errorResult, textResult, withNotice } from "../../gateway/results.ts";
+import { errorResult, withNotice } from "../../gateway/results.ts";
 import { clipped } from "../../text/line.ts";
 import { messageOf } from "../../text/message.ts";
 import type { Caller } from "../../upstreams/upstream.ts";
-import type { Json } from "../../wire/json.ts";
+import { Json } from "../../wire/json.ts";
+import { bufferOf } from "../../wire/transfer.ts";
 import { DEFAULT_ANSWER_CHARS } from "../facade/definitions.ts";
 import { readInput } from "../input.ts";
 import { fit } from "../results/fit.ts";
@@ -28,10 +29,10 @@ export async function runScript(gateway: Gateway, args: Json, caller: Caller): P
   const log: string[] = [];
   const logged = (): string[] => (log.length > 0 ? [`Log:\n${log.join("\n")}`] : []);
   try {
-    const { text, unseen } = await running(() => execute(code, calls, log));
+    const { content, unseen } = await running(() => execute(code, calls, log));
     const remarks = [...unseenLines(unseen), ...calls.notices, ...logged()].join("\n");
     // The value alone is stored if it is too long, so that it stays JSON for `select`.
-    const value = await fitted(textResult(text ?? 'The script returned nothing. End it with "return …".'));
+    const value = await fitted(Json.object({ content: Json.checked(bufferOf(content)) }));
     return remarks ? await fitted(withNotice(value, remarks, false)) : value;
   } catch (error) {
     calls.cancellation.cancel(new Error("the script failed"));

@@ -16,9 +16,10 @@ import { Json } from "../../wire/json.ts";
 import { bufferOf } from "../../wire/transfer.ts";
 import { compareDates } from "../results/dates.ts";
 import { calculate, compareDecimals, toFixed } from "../results/decimal.ts";
+import { bytesOf } from "../results/pieces.ts";
 import { ASSEMBLER, fed, loadBatch, releaseBatches } from "./feed.ts";
 import { LONG_ARRAY } from "./long-array.ts";
-import { computeMsFor, type FromScript, LIMITS, type Outcome, type Reply } from "./messages.ts";
+import { computeMsFor, type FromScript, LIMITS, type Reply } from "./messages.ts";
 import { MARK, marked, NUMBERS, unmarked } from "./numbers.ts";
 import { withCheckedOperators } from "./operators.ts";
 import { PRELUDE } from "./prelude.ts";
@@ -149,11 +150,12 @@ function log(text: string): void {
 }
 
 function finish(json: string | undefined): void {
-  const outcome: Outcome | undefined = json && JSON.parse(json);
+  const outcome: { text?: string; unseen: string[] } | undefined = json && JSON.parse(json);
+  const { text = 'The script returned nothing. End it with "return …".', unseen = [] } = outcome ?? {};
   if (!outcome) fail("it waits for something that can never happen");
-  else if ((outcome.text?.length ?? 0) > LIMITS.returnedChars) {
-    fail(`it returned more than ${LIMITS.returnedChars} characters`);
-  } else end({ type: "returned", outcome });
+  else if (text.length > LIMITS.returnedChars) fail(`it returned more than ${LIMITS.returnedChars} characters`);
+  // A large value is written here, so that the main thread only passes it on.
+  else end({ type: "returned", outcome: { content: bytesOf([JSON.stringify([{ type: "text", text }])]), unseen } });
 }
 
 function fail(cause: string): void {

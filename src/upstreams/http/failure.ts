@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import { RpcError } from "../../wire/errors.ts";
-import type { Json } from "../../wire/json.ts";
+import { INTERNAL_ERROR, RpcError } from "../../wire/errors.ts";
+import { Json } from "../../wire/json.ts";
 import { deliver, edgesOf } from "../../wire/lines.ts";
 import { NotRunError } from "../upstream.ts";
 import { readBody } from "./body.ts";
@@ -45,6 +45,7 @@ const NO_SUCH_SESSION =
   /(not (yet |been )?|un)initiali[sz]ed|before initiali[sz]ation|session\b.{0,60}(not found|does not exist)|(unknown|invalid|missing|no valid|no such|no active)\b.{0,20}session/i;
 /** A longer error is no complaint about a session, and is not worth holding up the others for. */
 const MAX_COMPLAINT_BYTES = 64 * 1024;
+const MAX_PLAIN_BYTES = 500;
 /** A proxy gives these, and may have tried another server first. */
 const PROXY_STATUSES: readonly number[] = [502, 504];
 
@@ -54,6 +55,13 @@ export function complaintAboutSession(reply: Json): string | undefined {
   return error && error.size < MAX_COMPLAINT_BYTES && ABOUT_SESSION.test(error.text) ? wordsOf(error) : undefined;
 }
 
+/** A body that is no JSON-RPC, and says that there is no such session, as the reply that it should have been. */
+export function plainRefusal(body: Buffer): Json | undefined {
+  const message = body.length < MAX_PLAIN_BYTES ? body.toString().trim() : "";
+  if (/"(jsonrpc|result|method)"/.test(message) || !NO_SUCH_SESSION.test(message)) return undefined;
+  return Json.object({ jsonrpc: "2.0", error: { code: INTERNAL_ERROR, message } });
+}
+
 /**
  * Whether a request was turned away before it ran: its `words` say that there is no such session, and a request
  * that runs no tool got the same `refusal`, so they are not the tool's. Under a 4xx, either is enough.
@@ -61,6 +69,11 @@ export function complaintAboutSession(reply: Json): string | undefined {
 export function provesRefusal(status: number, words: string, refusal: string): boolean {
   if (status >= 400 && status < 500) return words === refusal || NO_SUCH_SESSION.test(words);
   return words === refusal && NO_SUCH_SESSION.test(words) && !PROXY_STATUSES.includes(status);
+}
+
+/** For a transport whose POSTs never carry a tool's words, so that nothing needs to be confirmed. */
+export function isPlainlyRefused(status: number, { words, sessionLost }: Failure): boolean {
+  return sessionLost !== "no" && provesRefusal(status, words, words);
 }
 
 function wordsOf(error: Json): string {

@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Json } from "../../wire/json.ts";
 import { deliver, edgesOf, type MessageSink } from "../../wire/lines.ts";
 import { isEventStream, readBody } from "./body.ts";
-import { OldTransportError } from "./failure.ts";
+import { OldTransportError, plainRefusal } from "./failure.ts";
 import type { StreamableRequests } from "./requests.ts";
 import { type EventSink, follow } from "./streams.ts";
 
@@ -50,7 +50,10 @@ export function awaitReply(
     };
     const reading = isEventStream(response)
       ? follow(requests, response, sink, signal, () => answered)
-      : readBody(response, backpressure).then((body) => deliver(body, sink));
+      : readBody(response, backpressure).then((body) => {
+          const refusal = plainRefusal(body);
+          return refusal ? sink.message(refusal) : deliver(body, sink);
+        });
     reading.then(() => (answered || !problem ? resolve(undefined) : reject(new Error(problem))), reject);
   });
 }

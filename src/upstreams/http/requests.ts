@@ -2,16 +2,20 @@ import type { IncomingMessage } from "node:http";
 import { timeoutSignal } from "../../time/deadline.ts";
 import { settlesWithin } from "../../time/wait.ts";
 import { Json } from "../../wire/json.ts";
+import { IDENTITY } from "../../wire/protocol.ts";
 import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { isEventStream, readBody, readEvents } from "./body.ts";
 import { type HttpRequest, POST_HEADERS } from "./client.ts";
-import { complaintAboutSession, failureOf } from "./failure.ts";
+import { complaintAboutSession, failureOf, plainRefusal } from "./failure.ts";
 
 /** Not a ping, which servers may answer without a session. */
 const SESSION_CHECK = '{"jsonrpc":"2.0","id":0,"method":"tools/list"}';
+const PING = '{"jsonrpc":"2.0","id":0,"method":"ping"}';
 const SESSION_CHECK_MS = 5000;
 const DELETE_TIMEOUT_MS = 1000;
+/** What a server answers when its code stumbles over a session that it lacks. */
+export const WORDLESS_STATUSES: readonly number[] = [400, 500];
 
 type RequestParts = Partial<Omit<HttpRequest, "url" | "method">>;
 
@@ -45,11 +49,7 @@ export class StreamableRequests {
    */
   async refusalOfSession(): Promise<string | undefined> {
     try {
-      const response = await this.post({
-        body: [SESSION_CHECK],
-        signal: timeoutSignal(SESSION_CHECK_MS),
-        repeatable: true,
-      });
+      const response = await this.ask(SESSION_CHECK);
       if ((response.statusCode ?? 0) >= 400) {
         const { words, sessionLost } = await failureOf(response);
         return sessionLost === "no" ? undefined : words;
@@ -61,11 +61,38 @@ export class StreamableRequests {
     }
   }
 
+  /**
+   * For a server that only fails on a session that it doesn't know, and says nothing of why. The session is gone if
+   * not even a ping passes on it, while another can be opened. If so, gives the words with which the ping failed.
+   */
+  async failureOfSession(): Promise<string | undefined> {
+    const failedPing = async (): Promise<string | undefined> => {
+      const response = await this.ask(PING);
+      if (WORDLESS_STATUSES.includes(response.statusCode ?? 0)) return (await failureOf(response)).words;
+      return void response.destroy();
+    };
+    try {
+      if ((await failedPing()) === undefined) return undefined;
+      const other = new StreamableRequests(this.endpoint);
+      const params = { protocolVersion: this.version, capabilities: {}, clientInfo: IDENTITY };
+      (await other.ask(JSON.stringify({ jsonrpc: "2.0", id: 0, method: "initialize", params }))).destroy();
+      await other.endSession();
+      // The server may have been down a moment ago, and have kept the session.
+      return other.sessionId === undefined ? undefined : await failedPing();
+    } catch {
+      return undefined;
+    }
+  }
+
   async endSession(): Promise<void> {
     if (!this.sessionId) return;
     const request = { signal: timeoutSignal(DELETE_TIMEOUT_MS), optional: true };
     const deleted = this.send("DELETE", request).then((response) => response.resume());
     await settlesWithin(deleted, DELETE_TIMEOUT_MS);
+  }
+
+  private ask(body: string): Promise<IncomingMessage> {
+    return this.post({ body: [body], signal: timeoutSignal(SESSION_CHECK_MS), repeatable: true });
   }
 
   private send(
@@ -83,7 +110,10 @@ export class StreamableRequests {
 }
 
 async function firstReply(response: IncomingMessage): Promise<Json | undefined> {
-  if (!isEventStream(response)) return Json.fromText(`${await readBody(response)}`);
+  if (!isEventStream(response)) {
+    const body = await readBody(response);
+    return plainRefusal(body) ?? Json.fromText(`${body}`);
+  }
   return new Promise((resolve, reject) => {
     readEvents(response, undefined, {
       event({ data }) {

@@ -7,7 +7,7 @@ import { SessionLostError } from "../upstream.ts";
 import { Authorization, type Endpoint } from "./authorization.ts";
 import { AwaitedReplies } from "./awaited.ts";
 import { isEventStream, readEvents } from "./body.ts";
-import { failureOf, PostAddressError } from "./failure.ts";
+import { failureOf, isPlainlyRefused, PostAddressError } from "./failure.ts";
 import { isWithinOrigin } from "./redirect.ts";
 
 /** The HTTP+SSE transport of revision 2024-11-05: one stream brings every message, and POSTs get no reply. */
@@ -59,8 +59,10 @@ export class SseChannel implements Channel {
     const response = await authorization.send({ ...request, url: await this.postUrl });
     if ((response.statusCode ?? 0) < 400) return void response.resume();
     // Results come on the stream, so a POST that was turned away has not run, whatever its words.
-    const { error, sessionLost } = await failureOf(response);
-    throw sessionLost === "no" || (response.statusCode ?? 0) >= 500 ? error : new SessionLostError(error.message);
+    const failure = await failureOf(response);
+    throw isPlainlyRefused(response.statusCode ?? 0, failure)
+      ? new SessionLostError(failure.error.message)
+      : failure.error;
   }
 
   /** Opens the stream, and reads it until it ends. */

@@ -11,7 +11,7 @@ import { isEventStream } from "./body.ts";
 import { complaintAboutSession, failureOf, provesRefusal } from "./failure.ts";
 import { headerProblem, mirroredHeaders } from "./mirror.ts";
 import { awaitReply, LINGER_MS } from "./reply.ts";
-import { StreamableRequests } from "./requests.ts";
+import { StreamableRequests, WORDLESS_STATUSES } from "./requests.ts";
 import { listen } from "./streams.ts";
 
 const MAX_OPEN_REQUESTS = 4000;
@@ -114,7 +114,11 @@ export class StreamableChannel implements Channel {
       });
     }
     const words = complaintAboutSession(reply);
-    if (words) await this.checkSession(message, call, 200, words, RpcError.from(reply.get("error") as Json));
+    const refusal = words && this.isLegacy ? await this.requests.refusalOfSession() : undefined;
+    if (words && refusal !== undefined) {
+      const error = RpcError.from(reply.get("error") as Json);
+      throw this.lostSession(message, error, provesRefusal(200, words, refusal) && !this.begun.has(call));
+    }
     this.sink.message(reply, call);
   }
 
@@ -146,7 +150,12 @@ export class StreamableChannel implements Channel {
     }
     const { error, words, sessionLost } = await failureOf(response);
     if (sessionLost === "yes" && hadSession) throw new SessionLostError(error.message);
-    if (sessionLost === "perhaps") await this.checkSession(message, call, status, words, error);
+    let confirmation: string | undefined;
+    if (this.isLegacy && sessionLost === "perhaps") confirmation = await this.requests.refusalOfSession();
+    else if (this.isLegacy && hadSession && WORDLESS_STATUSES.includes(status)) {
+      confirmation = await this.requests.failureOfSession();
+    }
+    if (confirmation !== undefined) throw this.lostSession(message, error, provesRefusal(status, words, confirmation));
     const refusal = error instanceof RpcError && Json.object({ error: error.body });
     if (refusal && authorization.isRefusedBy(refusal)) return refusal;
     throw error;
@@ -169,21 +178,12 @@ export class StreamableChannel implements Channel {
     });
   }
 
-  /** Throws if an error that sounds like a lost session is one. The request is sent again only if it cannot have run. */
-  private async checkSession(
-    request: Json,
-    call: OpenCall,
-    status: number,
-    words: string,
-    error: Error,
-  ): Promise<void> {
-    const refusal = this.isLegacy ? await this.requests.refusalOfSession() : undefined;
-    if (refusal === undefined) return;
+  /** The request goes to a new session only if it cannot have run, or changes nothing. The next one does anyway. */
+  private lostSession(request: Json, { message }: Error, wasTurnedAway: boolean): Error {
     this.isForgotten = true;
-    const isTurnedAway = provesRefusal(status, words, refusal) && !this.begun.has(call);
-    if (isRepeatable(request) || isTurnedAway) throw new SessionLostError(error.message);
-    throw new StateLostError(
-      `${error.message}\nIt forgot its session, so any state that it held is gone. The next call opens a new one.`,
+    if (wasTurnedAway || isRepeatable(request)) return new SessionLostError(message);
+    return new StateLostError(
+      `${message}\nIt forgot its session, so any state that it held is gone. The next call opens a new one.`,
     );
   }
 

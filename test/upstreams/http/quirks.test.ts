@@ -115,11 +115,39 @@ describe("a forgotten session", () => {
     expect(await call()).toMatch(/^1\n.*state that it held is gone/);
   });
 
-  test.each([[200], [500], [503, "No such session"]])("costs no call if it is refused under %i", async (...how) => {
+  test.each([
+    [200],
+    [500],
+    [503, "No such session"],
+    [200, "Unknown session"],
+    [200, '{"error":"Session not found"}'],
+    [400, "Bad Request"],
+  ])("costs no call if it is refused under %i", async (...how) => {
     const { call, server } = await forgetful(...how);
     await call();
     server.sessions.clear();
     expect(await call()).toMatch(/^1\n.*state that it held is gone/);
+  });
+
+  test("that only makes the server fail costs one call, which may have run", async () => {
+    const { call, server } = await forgetful(500, "Internal Server Error");
+    await call();
+    server.sessions.clear();
+    expect(await call()).toMatch(/HTTP 500.*state that it held is gone/s);
+    expect(server.calls()).toHaveLength(2);
+    expect(await call()).toBe("1");
+  });
+
+  test.each(["the call", "every request"])("is not assumed where %s fails for a while", async (what) => {
+    let isDown = false;
+    const { call } = await behind(
+      (request, response) => isDown && (isCall(request) || what !== "the call") && json(response, "Oops", 500),
+    );
+    await call();
+    isDown = true;
+    expect(await call()).toContain("HTTP 500");
+    isDown = false;
+    expect(await call()).toBe("2");
   });
 
   test("costs none of the calls that meet it at once", async () => {
