@@ -44,6 +44,26 @@ test("a legacy session is told when it moves back, and is over on every replica 
   await expect.poll(async () => (await ana.open("ping")).status).toBe(404);
 });
 
+test("a legacy session keeps its subscriptions and log level when it moves, and is told to list again", async () => {
+  const resources = ["kept", "dropped"].map((name) => ({ name, uri: `test://${name}` }));
+  const { as, box, mock } = await serveMock({ options: { resources } });
+  const ana = await as("ana");
+  for (const { uri } of resources) await ana.result("resources/subscribe", { uri });
+  await ana.result("resources/unsubscribe", { uri: "test://dropped" });
+  await ana.result("logging/setLevel", { level: "error" });
+  ana.url = (await startServer(box)).url;
+  const news = await ana.http("GET");
+  await expect.poll(() => news.text).toContain("tools/list_changed");
+  const subscribed = () => mock.seen("resources/subscribe").map(({ params }) => params.uri);
+  await expect.poll(() => new Set(subscribed().slice(2))).toEqual(new Set(["test://kept"]));
+  const log = async (level) => {
+    const call = await ana.start("mock__notify", { method: "notifications/message", params: { level } });
+    await call.done;
+    return call.messages.length - 1;
+  };
+  expect([await log("info"), await log("error")]).toEqual([0, 1]);
+});
+
 test("an answer that reaches another replica is passed on once, or refused with the cause if its own has died", async () => {
   const { as, box, mock, server } = await serveMock();
   const inboxes = join(box.home, "serve/inboxes");

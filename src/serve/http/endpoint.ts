@@ -120,7 +120,7 @@ export class Endpoint {
       void this.closeWhere((each) => each === window);
       throw unknownSession();
     }
-    if (this.ids.claim(id)) window.noteLostState(true);
+    if (this.ids.claim(id)) window.resume(true);
     return window;
   }
 
@@ -131,13 +131,13 @@ export class Endpoint {
     // The answer to a question from before must not pass for the answer to a new one. Some clients keep ids in 32 bits.
     window.session.peer.skipIds(randomInt(2 ** 20, 2 ** 30));
     void window.initialize(Json.of("taken over"), hello);
-    window.noteLostState(this.ids.claim(id));
+    window.resume(this.ids.claim(id));
     return window;
   }
 
   private open(exchange: Exchange, id: string): LegacyWindow {
     exchange.user.admitSession();
-    const window = new LegacyWindow(this.shared, exchange, id);
+    const window = new LegacyWindow(this.shared, exchange, id, this.ids.setupOf(id));
     this.legacy.set(id, window);
     return window;
   }

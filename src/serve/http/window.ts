@@ -3,12 +3,12 @@ import type { Server } from "../../gateway/server.ts";
 import { Session } from "../../host/session.ts";
 import type { Task } from "../../host/tasks/task.ts";
 import type { Pool } from "../../pool/pool.ts";
+import { digestOf } from "../../text/digest.ts";
 import { now } from "../../time/wait.ts";
 import { Backpressure } from "../../wire/backpressure.ts";
 import type { Json } from "../../wire/json.ts";
 import type { AuditLog } from "./audit.ts";
 import type { Grant } from "./auth/grant.ts";
-import { hashOf } from "./auth/tokens.ts";
 import type { Exchange } from "./exchange.ts";
 import type { Inboxes, Letter } from "./replicas/inboxes.ts";
 import type { SharedFolder } from "./replicas/shared-folder.ts";
@@ -55,7 +55,7 @@ export abstract class Window {
     this.scope = scope;
     this.grants.set(grant.tokenId, grant);
     this.owner = owner;
-    this.address = hashOf(`${owner} ${key}`);
+    this.address = digestOf([owner, key]);
     this.session = new Session({
       pool,
       origin: user.origin,
@@ -110,7 +110,7 @@ export abstract class Window {
   }
 
   /** Has the next result of each server, or of those named, say that the state it had in an earlier window is gone. */
-  noteLostState(hasMoved: boolean, names?: string[]): void {
+  protected noteLostState(hasMoved: boolean, names?: string[]): void {
     for (const server of this.session.gateway.upstreams) {
       if (server.config.share === "everyone" || (names && !names.includes(server.name))) continue;
       if (hasMoved) server.lostState.ending = "ran on another replica, or before this one started,";

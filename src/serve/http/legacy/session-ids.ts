@@ -4,6 +4,7 @@ import { replaceFile } from "../../../disk/replace.ts";
 import { Json } from "../../../wire/json.ts";
 import { QUESTIONS } from "../../../wire/protocol.ts";
 import { DAY_MS, SESSION_DAYS, type SharedFolder } from "../replicas/shared-folder.ts";
+import { SessionSetup } from "./setup.ts";
 
 /** Proxies limit the size of a header. */
 const MAX_HELLO_BYTES = 1000;
@@ -49,6 +50,10 @@ export class SessionIds {
     if ((this.folder.read(file)?.string ?? id).startsWith(this.replica)) return false;
     this.folder.write(file, JSON.stringify(this.replica));
     return true;
+  }
+
+  setupOf(id: string): SessionSetup {
+    return new SessionSetup(this.folder, this.fileOf(id, "setup"));
   }
 
   private fileOf(id: string, extension: string): string {

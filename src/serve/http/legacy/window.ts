@@ -1,13 +1,15 @@
+import { randomUUID } from "node:crypto";
 import { now } from "../../../time/wait.ts";
 import { INTERNAL_ERROR, RpcError } from "../../../wire/errors.ts";
 import { Json } from "../../../wire/json.ts";
 import { failure, isId } from "../../../wire/peer.ts";
-import { LEGACY_VERSION } from "../../../wire/protocol.ts";
+import { LEGACY_VERSION, LIST_KINDS } from "../../../wire/protocol.ts";
 import type { Exchange } from "../exchange.ts";
 import { Refusal } from "../refusal.ts";
 import type { Letter } from "../replicas/inboxes.ts";
 import { SlotTable } from "../slot-table.ts";
-import { Window } from "../window.ts";
+import { type Shared, Window } from "../window.ts";
+import type { SessionSetup } from "./setup.ts";
 import { Stream } from "./stream.ts";
 
 const MAX_FINISHED_STREAMS = 16;
@@ -46,14 +48,28 @@ export class LegacyWindow extends Window {
   private readonly streams = new Map<string, Stream>();
   private lastStream = 0;
 
+  constructor(
+    shared: Shared,
+    exchange: Exchange,
+    id: string,
+    private readonly setup: SessionSetup,
+  ) {
+    super(shared, exchange, id);
+  }
+
   initialize(id: Json, params: Json): Promise<Json | undefined> | undefined {
     this.takesEmptyEvents = params.get("protocolVersion")?.string === LEGACY_VERSION;
     return this.session.peer.respond(Json.object({ jsonrpc: "2.0", id, method: "initialize", params }));
   }
 
-  override noteLostState(hasMoved: boolean): void {
+  /** Goes on from where an earlier window has left the session. */
+  resume(hasMoved: boolean): void {
+    const { peer } = this.session;
     this.hasMoved ||= hasMoved;
-    super.noteLostState(hasMoved);
+    this.noteLostState(hasMoved);
+    for (const request of this.setup.requests) void peer.respond(request.with({ id: randomUUID() }));
+    // Nobody here knows which lists the client holds. It will hear of later changes to those that it fetches again.
+    for (const kind of LIST_KINDS) peer.notify(`notifications/${kind}/list_changed`, undefined);
   }
 
   /** Resolves to the reply, if there is one. A lost connection cancels nothing. */
@@ -67,6 +83,7 @@ export class LegacyWindow extends Window {
     const reply = await this.session.peer.respond(message);
     this.count(-ids.length);
     this.noteTasks(exchange, reply);
+    this.setup.note(message, reply);
     for (const id of ids) this.posts.delete(id);
     if (post.stream) this.finish(post.stream, reply);
     else if (ids.length > 0 || reply) exchange.finish(reply, ids.length > 0 ? 200 : 400);
