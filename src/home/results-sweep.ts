@@ -1,6 +1,8 @@
 import { promises as fs } from "node:fs";
 import { join } from "node:path";
 import type { Origin } from "../config/origin.ts";
+import { delayExit } from "../time/exit.ts";
+import { settlesWithin } from "../time/wait.ts";
 import { folderOf } from "./files.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -10,6 +12,7 @@ export const MAX_DISK_BYTES = 512 * 1024 * 1024;
 export const MAX_FILES = 1000;
 /** The results of this long share one sweep. */
 const GATHER_MS = 1000;
+const EXIT_WAIT_MS = 500;
 
 /** Keeps one folder of results within its limits, in the background, so that no call waits for it. */
 class Sweeper {
@@ -21,6 +24,8 @@ class Sweeper {
   constructor(private readonly folder: string) {
     this.start();
     setInterval(() => this.start(), HOUR_MS).unref();
+    // Or a user whose sessions are all short would keep expired results for ever.
+    delayExit(() => settlesWithin(this.last, EXIT_WAIT_MS));
   }
 
   soon(): void {

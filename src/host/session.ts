@@ -119,6 +119,7 @@ export class Session {
     this.peer.end(new Error("the host has gone"));
     this.modern.close();
     this.tasks?.table.close();
+    keepResultsSwept(this.gateway.origin);
     return this.gateway.close();
   }
 

@@ -59,7 +59,7 @@ export class Instance {
       open: (cancellation, lost) => this.open(cancellation, lost),
       opened: () => {
         if (role !== "broker") this.catalog.connected();
-        for (const uri of this.subscriptions) this.tell("resources/subscribe", uri);
+        for (const uri of this.subscriptions) void this.resubscribe(uri);
       },
       lost: () => this.reconnect(),
       idleStopMs: () => this.idleStopMs(),
@@ -222,6 +222,12 @@ export class Instance {
     const clients = [...this.borrowers].map(({ client }) => client);
     this.backpressure.set(clients.length > 0 && clients.every(({ backpressure }) => backpressure.isCongested));
   };
+
+  /** The resource may have changed while nobody was listening, so its subscribers are told to read it again. */
+  private async resubscribe(uri: string): Promise<void> {
+    await this.tell("resources/subscribe", uri);
+    for (const each of this.borrowers) each.resourceUpdated(Json.of({ uri }));
+  }
 
   private async tell(method: string, uri: string): Promise<void> {
     await this.link

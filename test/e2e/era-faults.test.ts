@@ -20,8 +20,10 @@ describe.each(["legacy", "modern"])("for a %s host", (era) => {
     await expect.poll(events).toContain("waiting");
     process.kill(Number(execFileSync("pgrep", ["-P", `${client.transport.pid}`, "-f", "sdk-server"])), "SIGKILL");
     expect(textOf(await waiting)).toMatch(/"s".*SIGKILL.*outcome is unknown/s);
-    await use({ name: "s__touch" });
+    // The first is for whatever changed while the server was away.
     await expect.poll(() => heard("notifications/resources/updated")).toHaveLength(1);
+    await use({ name: "s__touch" });
+    await expect.poll(() => heard("notifications/resources/updated")).toHaveLength(2);
     expect(events()).toEqual(["start", "waiting", "start"]);
   });
 });
@@ -34,6 +36,14 @@ test("a change that a modern server made while its stream was down is noticed", 
   dropStreams();
   await host.call("s__grow");
   await expect.poll(host.listed).toContain("s__late");
+});
+
+test("a subscriber is told to read a resource again after a modern server's stream was down", async () => {
+  const { box, dropStreams } = await behindGateway("modern HTTP");
+  const host = await startHost(box);
+  await host.result("resources/subscribe", { uri: "note://today" });
+  dropStreams();
+  await expect.poll(() => host.heard("notifications/resources/updated")).toContainEqual({ uri: "note://today" });
 });
 
 test("a host's refusal of one question fails the call, and names the server and the cause", async () => {

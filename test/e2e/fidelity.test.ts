@@ -229,9 +229,11 @@ describe("prompts and resources", () => {
     await expect.poll(() => mocks[1].seen("resources/subscribe")).toHaveLength(2);
     await update("a");
     await update("b");
+    // One of these is for whatever changed while the server was away.
+    await expect.poll(() => host.heard("notifications/resources/updated")).toHaveLength(2);
     await host.result("resources/unsubscribe", { uri });
     await update("b");
-    expect(host.heard("notifications/resources/updated")).toEqual([{ uri }]);
+    expect(host.heard("notifications/resources/updated")).toEqual([{ uri }, { uri }]);
   });
 
   test("a change to either list is announced", async () => {

@@ -1,6 +1,7 @@
 import { existsSync, statSync, utimesSync } from "node:fs";
 import { expect, test } from "vitest";
-import { textOf, withMock } from "../support/host.ts";
+import { startHost, textOf, withMock } from "../support/host.ts";
+import { sandbox } from "../support/sandbox.ts";
 
 const settings = { maxResultChars: 4000 };
 const handleIn = (result) => /res_\w+/.exec(textOf(result))[0];
@@ -41,6 +42,19 @@ test("a pattern that runs away holds up no other request", async () => {
   for (let round = 0; round < 10; round++) await host.call("facade__result", { handle, limit: 1 });
   expect(isOver).toBe(false);
   expect(textOf(await slow)).toContain("longer than");
+});
+
+test("expired results go even after the shortest of sessions", async () => {
+  const box = sandbox();
+  box.configure({});
+  const file = box.write(`facade-home/results/res_${"a".repeat(12)}.json`, "{}");
+  utimesSync(file, 0, 0);
+  // The exit waits only a moment for the sweep, which a busy machine may miss.
+  const isKeptAfterSession = async () => {
+    await (await startHost(box)).close();
+    return existsSync(file);
+  };
+  await expect.poll(isKeptAfterSession).toBe(false);
 });
 
 test("expired results go without a new one, and those from a clock that was ahead count as old", async () => {

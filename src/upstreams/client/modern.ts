@@ -117,15 +117,21 @@ export class ModernUpstream implements Upstream {
   private async subscribe(uri: string): Promise<Json> {
     if (this.streams.has(uri)) return Json.EMPTY;
     const acknowledged = new Promise<void>((resolve) => this.unacknowledged.set(uri, resolve));
-    const ended = this.listen(uri, { resourceSubscriptions: [uri] });
+    const ended = this.listen(uri, { resourceSubscriptions: [uri] }, () => {
+      // It may have changed while no stream was open. The host reads it again once no further change can be missed.
+      this.unacknowledged.set(uri, () => {
+        this.unacknowledged.delete(uri);
+        this.connection.context.notification("notifications/resources/updated", Json.of({ uri }));
+      });
+    });
     await settlesWithin(Promise.race([acknowledged, ended]), ACKNOWLEDGEMENT_MS);
-    this.unacknowledged.delete(uri);
     return Json.EMPTY;
   }
 
   private unsubscribe(uri: string): Json {
     this.streams.get(uri)?.cancel(new Error("unsubscribed"));
     this.streams.delete(uri);
+    this.unacknowledged.delete(uri);
     return Json.EMPTY;
   }
 
