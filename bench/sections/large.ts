@@ -56,7 +56,7 @@ export async function large(): Promise<string> {
   return [
     "## One large result",
     table(header, rows),
-    `One run each, in a new gateway with \`maxResultChars\`, pinged every ${PING_EVERY_MS} ms. The CPU time is the main thread's, which a busy machine changes less than the wait. Peak growth is over the RSS before the call. The rows are structured content, or else indented JSON in a text, as database servers send them.`,
+    `One run each, in a new gateway with \`maxResultChars\`, pinged every ${PING_EVERY_MS} ms. The CPU time is the main thread's, which a busy machine changes less than the wait. Peak growth is over the RSS before the call. The rows are structured content, or else indented JSON in a text, as database servers send them. Any script costs about 70 MB, most of it while V8 compiles the engine.`,
   ].join("\n\n");
 }
 
@@ -74,7 +74,7 @@ function cases(write: (name: string, content: string) => string): Case[] {
     { file: structured(ROWS * share), kind: "" },
     { file: asText((ROWS * share) / 1.6), kind: ", in text" },
   ];
-  const [big, small] = [sized(1), sized(0.1875)];
+  const [big, smaller] = [sized(1), [...sized(0.1875), ...sized(0.6)]];
   const selecting = (select: string): Omit<Case, "file"> => ({
     label: `\`${select}\``,
     server: "stdio",
@@ -106,7 +106,7 @@ function cases(write: (name: string, content: string) => string): Case[] {
     ...on(big.slice(0, 1), storing),
     ...on(big.slice(1), storing.slice(0, 1)),
     ...on(big, selects),
-    ...on(small, [script]),
+    ...on(smaller, [script]),
   ];
 }
 

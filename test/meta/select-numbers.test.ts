@@ -33,6 +33,7 @@ test.each([
   ["length([?day > '2024-01-02 01:00'])", "0"],
   ["length([?day > '2024-01-02T01:00:00+02:00'])", "1"],
   ["length([?n != null])", "2"],
+  ["[0].[n, true]", "[5,null]"],
   ["length([?(n > `6`) == true])", "1"],
   ["max([?to_number(odd) != null].odd)", '"20"'],
 ])("on rows from Postgres, %s is %s", (expression, answer) => {

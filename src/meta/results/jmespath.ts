@@ -113,7 +113,6 @@ function visit(interpreter: Interpreter, node: Node, value: Value): Value {
       return typeof node.value === "number" ? (literals[node.value] ?? null) : (node.value as Value);
     case "Field": {
       const field = fieldOf(value, node.name);
-      if (field === undefined && BARE_LITERALS.has(node.name)) return BARE_LITERALS.get(node.name) ?? null;
       if (value !== null && !fieldsFound.get(node.name)) fieldsFound.set(node.name, field !== undefined);
       return field ?? null;
     }
@@ -133,7 +132,7 @@ function visit(interpreter: Interpreter, node: Node, value: Value): Value {
       return collected(projected(interpreter, node, left.type === "Flatten" ? flattened(base) : childrenOf(base)));
     }
     case "Comparator": {
-      const [left, right] = [interpreter.visit(node.left, value), interpreter.visit(node.right, value)];
+      const [left, right] = [operandOf(interpreter, node.left, value), operandOf(interpreter, node.right, value)];
       // `to_number(x) != null` is how to ask for a finite number, and any other stays a string.
       const isNotFinite = node.left.type === "Function" && node.left.name === "to_number" && typeof left === "string";
       return compared(node.name, isNotFinite && right === null ? null : left, right);
@@ -167,6 +166,11 @@ function* projected(interpreter: Interpreter, node: Node & { right: Node }, item
     const result = interpreter.visit(node.right, item);
     if (result !== null) yield result;
   }
+}
+
+function operandOf(interpreter: Interpreter, node: Node, value: Value): Value {
+  const literal = node.type === "Field" ? BARE_LITERALS.get(node.name) : undefined;
+  return literal === undefined ? interpreter.visit(node, value) : literal;
 }
 
 /** The specification orders only numbers, so that a filter by date would silently match nothing. */

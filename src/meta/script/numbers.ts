@@ -109,6 +109,7 @@ export const NUMBERS = String.raw`(function (MARK, calculate, compareDigits, com
   }
   const equality = (native) => (a, b) => {
     if (a === b) return true;
+    if (typeof a === "number" && typeof b === "number") return false;
     if (typeof a !== "string" || typeof b !== "string") {
       if (isFinite(a) || isFinite(b)) for (const x of [a, b]) if (formatted.has(x) && !NOT_FINITE.test(x)) refuseFormatted(x);
       return needsCare(a, b) ? compare(a, b) === 0 : native(a, b);
@@ -125,6 +126,7 @@ export const NUMBERS = String.raw`(function (MARK, calculate, compareDigits, com
 
   // The power of ten that makes a short decimal whole. A double with more digits is no decimal that anyone wrote.
   const scaleOf = (x) => {
+    if (abs(x) < 1e6 && round(x * 1e9) / 1e9 !== x) return 0;
     for (let scale = 1; scale <= 1e9 && abs(x * scale) < 1e15; scale *= 10) if (round(x * scale) / scale === x) return scale;
     return 0;
   };
