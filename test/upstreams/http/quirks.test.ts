@@ -100,6 +100,14 @@ test("cookies go back where they apply, beside the configured ones, and show in 
   expect(server.calls()[0].headers.cookie).toBe("mine=1; node=0123456789abcdefgh");
 });
 
+test.each(["stream", "sse"])(
+  "a huge event of the style %s passes under a heap that is smaller than it",
+  async (style) => {
+    const { host } = await behind(() => {}, { style, hostOptions: { nodeArgs: ["--max-old-space-size=32"] } });
+    expect(textOf(await host.call("remote__big", { size: 40e6 })).length).toBe(40e6);
+  },
+);
+
 describe("a forgotten session", () => {
   const error = { code: -32002, message: "Server not initialized" };
   const forgetful = (status, body) =>
