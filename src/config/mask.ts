@@ -61,8 +61,8 @@ function finderOf(secrets: ReadonlySet<string> | readonly string[]): SecretFinde
 
 /** Looks for secrets in one text, and in all that it can be decoded to. */
 class Search {
-  /** By encoding and run, since most runs are the same in every reading. */
-  private known: Map<string, Span[]>[] = [];
+  /** What was found in this window. Most runs are the same in every reading, and rows repeat their phrases. */
+  private readonly known = new Map<string, Span[]>();
 
   constructor(private readonly finder: SecretFinder) {}
 
@@ -72,7 +72,7 @@ class Search {
     const step = Math.max(WINDOW_CHARS, 4 * overlap);
     for (let at = 0; this.finder.longest > 0 && (at === 0 || at + overlap < text.length); at += step) {
       const window = text.slice(at, at + step + overlap);
-      this.known = [];
+      this.known.clear();
       addMoved(spans, this.inReadings(window, 0), at);
     }
     return spans;
@@ -82,9 +82,13 @@ class Search {
     const spans = this.inText(text, depth);
     // A whole text has escapes of all kinds, and so hundreds of readings. Each of its phrases has few.
     for (const [start, end] of this.finder.escapedPhrases(text)) {
-      for (const reading of readingsOf(text.slice(start, end)).slice(1)) {
-        addMoved(spans, inOriginal(reading, joined(this.inText(reading.text, depth))), start);
-      }
+      const phrase = text.slice(start, end);
+      const search = (reading: Reading): Span[] => inOriginal(reading, joined(this.inText(reading.text, depth)));
+      addMoved(
+        spans,
+        this.once(`phrase ${depth}`, phrase, () => readingsOf(phrase).slice(1).flatMap(search)),
+        start,
+      );
     }
     return spans;
   }
@@ -96,11 +100,11 @@ class Search {
       const shortest = this.finder.shortest * encoding.digitsPerCharacter;
       for (const { 0: run, index } of text.length < shortest ? [] : matchesOf(encoding.run, text)) {
         if (run.length < shortest || !encoding.sign.test(run)) continue;
-        this.known[kind] ??= new Map();
-        const known = this.known[kind];
-        const found = known.get(run) ?? this.inRun(run, encoding, depth + 1);
-        known.set(run, found);
-        addMoved(spans, found, index);
+        addMoved(
+          spans,
+          this.once(`run ${kind} ${depth}`, run, () => this.inRun(run, encoding, depth + 1)),
+          index,
+        );
       }
     });
     return spans;
@@ -119,6 +123,13 @@ class Search {
       const last = digits[to - 1];
       return [digits[from]?.index ?? 0, last ? last.index + last[0].length : run.length];
     });
+  }
+
+  private once(kind: string, text: string, search: () => Span[]): Span[] {
+    const key = `${kind} ${text}`;
+    const spans = this.known.get(key) ?? search();
+    this.known.set(key, spans);
+    return spans;
   }
 
   /** Only what is text is decoded further. */

@@ -19,6 +19,7 @@ const KEYWORDS = new Set(
 /** Under these stand names and choices, which the host sends back. */
 const NAMES = new Set("name enum const values".split(" "));
 const ADDRESSES = new Set(["uri", "uriTemplate"]);
+const MAX_BINARY_AS_TEXT = 256 * 1024;
 const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;
 
 export type MaskUse = "report" | "offer";
@@ -92,12 +93,16 @@ export class JsonMask {
   /** Hosts refuse a blob or an image that is not valid base64, and a binary file breaks if its parts move. */
   private inBlob(blob: string): string {
     const bytes = Buffer.from(blob, "base64").toString("latin1");
+    // Zero bytes take the secret's place, which may also be the base64 itself.
+    const zeroed = (base64: string): string =>
+      mask(base64, this.subsets.inAddresses, (found) => "A".repeat(found.length));
     const isBinary = bytes.includes("\0");
-    const secrets = isBinary ? this.subsets.inAddresses : this.secrets;
-    const masked = mask(bytes, secrets, isBinary ? (found) => found.replace(/[^\0]/g, "*") : "***");
-    const encoded = masked === bytes ? blob : Buffer.from(masked, "latin1").toString("base64");
-    // The secret may also be the base64 itself.
-    return mask(encoded, this.subsets.inAddresses, (found) => "A".repeat(found.length));
+    // Random bytes are full of what looks like escapes, so searching many of them as text is slow.
+    if (isBinary && bytes.length > MAX_BINARY_AS_TEXT) return zeroed(blob);
+    const masked = isBinary
+      ? mask(bytes, this.subsets.inAddresses, (found) => found.replace(/[^\0]/g, "*"))
+      : mask(bytes, this.secrets);
+    return zeroed(masked === bytes ? blob : Buffer.from(masked, "latin1").toString("base64"));
   }
 
   private standIn(text: string, secrets: string[], short?: RegExp): string {

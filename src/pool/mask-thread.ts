@@ -19,7 +19,7 @@ export interface MaskAnswer extends Pick<JsonMask, "originals"> {
 const INLINE_BYTES = 512 * 1024;
 const INLINE_MS = 45;
 
-const threads = pLimit(2);
+const threads = pLimit(4);
 
 /** Masks a large message: here if that is quick, and else on a thread of its own, so that it holds up nobody. */
 export async function maskLarge(mask: JsonMask, use: MaskUse, json: Json): Promise<Json> {

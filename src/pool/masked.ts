@@ -152,8 +152,10 @@ class Boundary {
   /** Masks an error and its causes in place, since their classes say whether a call may have run. */
   async rethrow(error: unknown): Promise<never> {
     for (const each of this.context.secrets.size > 0 ? causesOf(error) : []) {
-      setMessage(each, (await this.masked("report", Json.of(each.message))).string ?? "");
+      const isFromBody = each instanceof RpcError && each.body.get("message")?.string === each.message;
       if (each instanceof RpcError) Object.assign(each, { body: await this.masked("report", each.body) });
+      const message = isFromBody ? each.body.get("message") : await this.masked("report", Json.of(each.message));
+      setMessage(each, message?.string ?? "");
     }
     throw error;
   }

@@ -48,3 +48,12 @@ test("a secret goes as a number or as bytes too, at any depth, and other numbers
   const given = nested(`"pin":90817263,"bytes":[${Buffer.from("90817263").join()}]`);
   expect(maskOf("90817263").report(Json.parse(given)).text).toBe(nested('"pin":0,"bytes":[]'));
 });
+
+test("a large binary file loses its secret, and keeps its length", () => {
+  const given = Buffer.concat([Buffer.alloc(300_000, "\0\x01"), Buffer.from("KEY=abc-123-xyz;NEXT=1")]);
+  const { blob } = maskOf("abc-123-xyz").offer(Json.of({ blob: given.toString("base64") })).value;
+  expect([atob(blob).length, atob(blob).slice(300_000)]).toEqual([
+    given.length,
+    expect.stringMatching(/^KEY.\0{10}..NEXT=1$/s),
+  ]);
+});
