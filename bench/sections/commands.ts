@@ -80,7 +80,7 @@ async function otherCommands(homes: Home[]): Promise<string> {
 
 function msToExit({ command, args, env, cwd }: Program, check: (output: string) => void): number {
   const start = performance.now();
-  const output = execFileSync(command, args, { env, cwd, encoding: "utf8", timeout: 60_000 });
+  const output = execFileSync(command, args, { env, cwd, encoding: "utf8", stdio: "pipe", timeout: 60_000 });
   const ms = performance.now() - start;
   check(output);
   return ms;
