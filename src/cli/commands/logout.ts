@@ -1,5 +1,8 @@
 import { CatalogStore } from "../../cache/catalog-store.ts";
-import { selectConfig } from "../../config/select.ts";
+import { readJsonc } from "../../config/jsonc.ts";
+import { readLayout } from "../../config/layout.ts";
+import type { Origin } from "../../config/origin.ts";
+import { narrowConfig, type Selection, selectConfig } from "../../config/select.ts";
 import type { ServerConfig } from "../../config/types.ts";
 import { StoredCatalogs } from "../../pool/catalog/stored.ts";
 import { accountOf } from "../../upstreams/auth/oauth/account.ts";
@@ -7,6 +10,7 @@ import { forgetLogin } from "../../upstreams/auth/oauth/forget.ts";
 import { resolveUpstream } from "../../upstreams/exec.ts";
 import { launchOf, NO_OFFER } from "../../upstreams/launch.ts";
 import { type Command, USER_OPTION } from "../command.ts";
+import { remoteServerIn } from "../manage/remote-server.ts";
 import { print, printJson } from "../terminal/output.ts";
 
 export const command: Command = {
@@ -15,7 +19,7 @@ export const command: Command = {
   options: { user: USER_OPTION },
   arity: [1, 1],
   async run({ args: [name], json, selection, origin }) {
-    const server = selectConfig({ ...selection, server: name }, origin).servers[0] as ServerConfig;
+    const server = serverNamed(name ?? "", selection, origin);
     const account = accountOf(server, origin, await resolveUpstream(server, origin));
     // Its catalogs show what the account can see.
     new StoredCatalogs(new CatalogStore(), launchOf(server, origin, NO_OFFER)).removeAll();
@@ -25,3 +29,13 @@ export const command: Command = {
     return 0;
   },
 };
+
+/** A disabled entry keeps its login, so it can be logged out of too. */
+function serverNamed(name: string, selection: Selection, origin: Origin): ServerConfig {
+  const config = selectConfig({ ...selection, server: undefined, only: undefined }, origin);
+  const isNamed = (key: string): boolean => key.toLowerCase() === name.toLowerCase();
+  const isDisabled = config.disabled.some(isNamed) && !config.servers.some((server) => isNamed(server.name));
+  const entries = isDisabled && config.file ? readLayout(readJsonc(config.file)).entries : [];
+  const [disabled] = entries.flatMap((entry) => (isNamed(entry.key) && remoteServerIn(entry)) || []);
+  return disabled ?? (narrowConfig(config, [name]).servers[0] as ServerConfig);
+}

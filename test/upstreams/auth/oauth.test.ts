@@ -214,3 +214,10 @@ test("after a logout the account's tools are shown nowhere", async () => {
   for (const host of [running, await startHost(box)])
     expect(await host.discover({ query: "echo" })).not.toContain("remote__echo");
 });
+
+test("a disabled entry can be logged out of", async () => {
+  const { box, oauth, tokenFiles } = await loggedIn();
+  box.configure({ remote: { upstream: { url: oauth.server.url }, disabled: true } });
+  expect(await run(box, ["logout", "remote"])).toMatchObject({ status: 0, stdout: "Logged out of remote.\n" });
+  expect(tokenFiles()).toEqual([]);
+});

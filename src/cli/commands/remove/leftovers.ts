@@ -1,12 +1,8 @@
-import { readEntry } from "../../../config/entry.ts";
 import { unlessConfigError } from "../../../config/error.ts";
-import { isUnwrapped, readHostEntry } from "../../../config/host-entry.ts";
-import { type JsonNode, LocatedError, member, readJsonc } from "../../../config/jsonc.ts";
+import { type JsonNode, LocatedError, readJsonc } from "../../../config/jsonc.ts";
 import { readLayout } from "../../../config/layout.ts";
-import { serverOf } from "../../../config/load.ts";
 import type { Origin } from "../../../config/origin.ts";
 import { readSecrets, writeSecrets } from "../../../config/secrets.ts";
-import type { ServerConfig } from "../../../config/types.ts";
 import { SEPARATOR } from "../../../gateway/names.ts";
 import { type Account, tokenFile } from "../../../home/tokens.ts";
 import { readJournal } from "../../../import/journal.ts";
@@ -17,6 +13,7 @@ import { forgetLogin } from "../../../upstreams/auth/oauth/forget.ts";
 import type { CommandInput } from "../../command.ts";
 import { forgetAdded, readAdded } from "../../manage/added.ts";
 import type { EntryFile } from "../../manage/entry-file.ts";
+import { remoteServerIn } from "../../manage/remote-server.ts";
 import { knownFiles, secretsInUse } from "../../manage/secret-uses.ts";
 
 /** Takes a removed server's tools out of the profiles. A rule that the user wrote may guard a project's namesake, and stays. */
@@ -77,12 +74,8 @@ export function removeSecrets(names: string[], notes: string[], { selection, ori
   return removed;
 }
 
-/** The login account of an entry, even of a disabled one. */
 function accountFor(node: JsonNode, origin: Origin): Account | undefined {
-  if (!member(node, "upstream") && !isUnwrapped(node)) return undefined;
-  const { upstream } = isUnwrapped(node) ? readHostEntry(node, true) : readEntry(node);
-  if (!("url" in upstream)) return undefined;
+  const server = remoteServerIn(node);
   // Headers don't decide which login is the server's, and may lack a variable.
-  const server: ServerConfig = serverOf(node.key, { upstream: { ...upstream, headers: {} } }, {}, node.file);
-  return accountOf(server, origin);
+  return server && accountOf({ ...server, upstream: { ...server.upstream, headers: {} } }, origin);
 }
