@@ -8,7 +8,7 @@ import { profileFields } from "./schema.ts";
 import type { Config, Profile, ServerSettings } from "./types.ts";
 
 /** Listed names cut a long server name to this length. */
-const SHORT_PREFIX_LENGTH = 20;
+export const SHORT_PREFIX_LENGTH = 20;
 
 /** Reads `$profiles`. A mistake in one profile costs only that profile. */
 export function readProfiles(node: JsonNode): Map<string, Profile> {

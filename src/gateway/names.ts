@@ -1,10 +1,10 @@
+import { SHORT_PREFIX_LENGTH } from "../config/profiles.ts";
 import { shortFingerprint } from "../text/fingerprint.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 
 /** Hosts add a prefix of their own, and model APIs stop at 64. */
 const MAX_LISTED_LENGTH = 46;
 export const SEPARATOR = "__";
-const SHORT_PREFIX_LENGTH = 20;
 
 /** How one server's tools are named. It depends on the config alone, so no catalog can rename another's tools. */
 export interface Naming {

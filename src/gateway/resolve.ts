@@ -190,7 +190,7 @@ function pick<Item extends { name: string }>(
 }
 
 function resolved<Item extends { name: string }>(server: Server, kind: Kind<Item>, entry: Named<Item>): Resolved<Item> {
-  return { ...entry, server, toolset: server.toolset, needsConfirmation: kind.needsConfirmation(server, entry) };
+  return { server, toolset: server.toolset, needsConfirmation: kind.needsConfirmation(server, entry), ...entry };
 }
 
 function unusable({ config }: Gateway, matches: (lowerCaseName: string) => boolean): GatewayError | undefined {

@@ -21,7 +21,7 @@ export async function call(gateway: Gateway, input: Json, caller: Caller, readOn
     throw new GatewayError(`${target.name} is not a read-only tool, so it was not run. Use call for it.`);
   }
   const { args, select } = readContents(envelope, target.name, target.server.name, target.item);
-  return callForModel(gateway, readOnly ? { ...target, isUnasked: true } : target, args, caller, select);
+  return callForModel(gateway, readOnly ? { isUnasked: true, ...target } : target, args, caller, select);
 }
 
 /** Calls a tool whose result goes into the model's context: only what `select` picks, and within the server's size. */

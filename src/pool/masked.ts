@@ -9,6 +9,7 @@ import { META, type ToolDefinition } from "../wire/protocol.ts";
 import { fetchList, hasList } from "./catalog/fetch.ts";
 import { JsonMask, type MaskUse, STAND_IN } from "./mask-json.ts";
 import type { MaskedSkills } from "./masked-skills.ts";
+import { type Masker, MaskingCaller } from "./masking-caller.ts";
 
 /** A message up to this size is masked at once, since even the slowest such message holds up nobody. */
 const SMALL_BYTES = 32 * 1024;
@@ -26,7 +27,7 @@ export async function connectMasked(
   const boundary = new Boundary(context);
   const upstream = await connect({
     ...context,
-    idleCaller: boundary.caller(context.idleCaller),
+    idleCaller: new MaskingCaller(context.idleCaller, boundary),
     notification: (method, params) => boundary.notification(method, params),
     lost: (cause) => context.lost(boundary.errorAtOnce(cause)),
   }).catch((error) => boundary.rethrow(error));
@@ -44,13 +45,8 @@ export async function connectMasked(
   return upstream;
 }
 
-interface MaskingCaller extends Caller {
-  /** Set while a large notification is being masked. Later ones, and the result, keep their place behind it. */
-  backlog: Promise<void> | undefined;
-}
-
 /** What passes between the gateway and one connection. */
-class Boundary {
+class Boundary implements Masker {
   private readonly json: JsonMask;
   private skills: MaskedSkills | undefined;
   /** The addresses that the host subscribed with. It may know one with a secret from a tool's result. */
@@ -76,7 +72,7 @@ class Boundary {
     if (method === "resources/subscribe") this.subscribed.add(params.get("uri")?.string);
     if (method === "resources/unsubscribe") this.subscribed.delete(params.get("uri")?.string);
     const isList = method.endsWith("/list");
-    const masking = this.caller(caller);
+    const masking = new MaskingCaller(caller, this);
     try {
       let sent = params;
       if (this.context.secrets.size > 0 && !isList && params.mentions(STAND_IN)) {
@@ -109,32 +105,8 @@ class Boundary {
     }
   }
 
-  /** The same caller, with what it is told and asked masked. */
-  caller(caller: Caller): MaskingCaller {
-    const masking: MaskingCaller = Object.create(caller);
-    masking.backlog = undefined;
-    masking.notify = (method, params) => {
-      const masked = this.masked("report", params);
-      if (masked instanceof Json && !masking.backlog) return caller.notify(method, masked);
-      const backlog = Promise.allSettled([masked, masking.backlog]).then(([outcome]) => {
-        if (masking.backlog === backlog) masking.backlog = undefined;
-        if (outcome.status === "fulfilled") caller.notify(method, outcome.value);
-      });
-      masking.backlog = backlog;
-    };
-    masking.ask = async (method, params, cancellation, key) => {
-      // The server's reason for withdrawing a question goes to the host too.
-      const unlisten = cancellation.listen((reason) => void this.errorAtOnce(reason));
-      try {
-        const masked = this.masked("offer", params);
-        const question = masked instanceof Json ? masked : await masked;
-        const answer = await caller.ask(method, question, cancellation, key);
-        return question === params ? answer : this.json.restore(answer, isIn(question.text));
-      } finally {
-        unlisten();
-      }
-    };
-    return masking;
+  restoredAnswer(answer: Json, question: Json): Json {
+    return this.json.restore(answer, isIn(question.text));
   }
 
   notification(method: string, params: Json): void {

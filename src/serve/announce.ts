@@ -1,3 +1,4 @@
+import { isAlive } from "../disk/process.ts";
 import type { Gateway } from "../gateway/gateway.ts";
 import { dial, listenAs, listenersOf } from "../ipc/addresses.ts";
 
@@ -8,13 +9,5 @@ export async function announce(gateway: Gateway): Promise<void> {
     (await import("./control.ts")).serveControl(socket.unref(), gateway),
   );
   // Dialling a window that was killed removes its files.
-  for (const listener of listenersOf("window", origin)) if (!exists(listener.pid)) (await dial(listener))?.destroy();
-}
-
-function exists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+  for (const listener of listenersOf("window", origin)) if (!isAlive(listener.pid)) (await dial(listener))?.destroy();
 }

@@ -48,13 +48,13 @@ export interface Caller {
   /** The `_meta` of the host's request, without the keys that concern only that connection. */
   readonly meta?: Json | undefined;
   /** Who gets the result, where that is not a model, whose context would have to hold it. */
-  readonly reader?: "script" | "user";
+  readonly reader?: "script" | "user" | undefined;
   /** Set where the host takes a task in place of the result: the `task` of a legacy call. */
-  readonly task?: Json;
+  readonly task?: Json | undefined;
   /** Whether the host speaks revision 2026-07-28. */
-  readonly isModern?: boolean;
+  readonly isModern?: boolean | undefined;
   /** Set while a modern host has been sent a question, and has yet to retry its request. */
-  readonly isParked?: boolean;
+  readonly isParked?: boolean | undefined;
   /** Progress, log messages and the like. */
   notify(method: string, params: Json): void;
   /** Elicitation, sampling or roots. Rejects at once if it cannot be asked. */

@@ -3,6 +3,7 @@ import { delimiter, join } from "node:path";
 import { caseless } from "../../config/caseless.ts";
 import { mask } from "../../config/mask.ts";
 import type { Origin } from "../../config/origin.ts";
+import { foldersUpTo } from "../../config/project/root.ts";
 import type { ServerConfig, StdioConfig } from "../../config/types.ts";
 import { dataInPackage } from "../../import/known.ts";
 import { counted } from "../../text/count.ts";
@@ -12,7 +13,7 @@ import { NotPinnableError } from "../../upstreams/pins/command.ts";
 import { install } from "../../upstreams/pins/install.ts";
 import { findInstalled } from "../../upstreams/pins/installed.ts";
 import { currentVersion } from "../../upstreams/pins/npm.ts";
-import { foldersUp, type Package, packageOf } from "../../upstreams/pins/package.ts";
+import { type Package, packageOf } from "../../upstreams/pins/package.ts";
 import { rememberConfig } from "../../upstreams/pins/store.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
 import { note, showProgress } from "../terminal/output.ts";
@@ -48,7 +49,7 @@ export async function preparePin(server: ServerConfig, origin: Origin, wanted?: 
  */
 function localCopy({ runner, name, range, bin, env }: Package, cwd: string): string | undefined {
   if (range || runner === "pnpm dlx") return undefined;
-  const inProject = foldersUp(cwd).flatMap((folder) =>
+  const inProject = foldersUpTo(cwd).flatMap((folder) =>
     [name, join(".bin", name)].map((path) => join(folder, "node_modules", path)),
   );
   const onPath = bin === undefined ? (caseless(env).PATH ?? "").split(delimiter).filter(Boolean) : [];

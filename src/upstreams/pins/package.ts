@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { childEnvironment } from "../../config/environment.ts";
 import type { Origin } from "../../config/origin.ts";
+import { foldersUpTo } from "../../config/project/root.ts";
 import type { StdioConfig, UpstreamConfig } from "../../config/types.ts";
 import { digestOf } from "../../text/digest.ts";
 import { type PackageCommand, packageCommandOf } from "./command.ts";
@@ -36,15 +37,10 @@ export function packageOf(upstream: UpstreamConfig, origin: Origin): Package {
   return { ...command, origin, env: env as Package["env"], npmrc, source };
 }
 
-/** The folder and those above it. */
-export function foldersUp(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...foldersUp(dirname(folder))];
-}
-
 function projectNpmrc(cwd: string, { userHome }: Origin): string {
   const isRoot = (folder: string): boolean =>
     ["package.json", "node_modules"].some((name) => existsSync(join(folder, name)));
-  const root = foldersUp(cwd).find(isRoot) ?? cwd;
+  const root = foldersUpTo(cwd).find(isRoot) ?? cwd;
   const file = join(root, ".npmrc");
   return root !== userHome && existsSync(file) ? readFileSync(file, "utf8") : "";
 }
