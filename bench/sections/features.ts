@@ -1,11 +1,13 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
+import { closeSync, openSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { TokenStore } from "../../src/serve/http/auth/tokens.ts";
 import type { Era } from "../../src/wire/protocol.ts";
 import { WrongAnswer } from "../harness/answers.ts";
-import { type Connection, connected, type ToolCall, type ToolResult } from "../harness/connection.ts";
+import { type Connection, connected, SILENCE_MS, type ToolCall, type ToolResult } from "../harness/connection.ts";
 import { plainCall } from "../harness/contenders.ts";
 import { ECHO_SERVER, FACADE, ROOT, scratchHome } from "../harness/home.ts";
 import { HttpHost } from "../harness/http-host.ts";
@@ -139,7 +141,7 @@ function overStdio(era: Era): Interface {
     sample(feature, home) {
       const began = performance.now();
       return connected({ ...home.node(FACADE, ...profileFlags(feature)), era }, (host) =>
-        session(feature, host, began),
+        session(feature, home, host, began),
       );
     },
   };
@@ -148,14 +150,14 @@ function overStdio(era: Era): Interface {
 function overHttp(era: Era): Interface {
   return {
     name: `HTTP, ${era}`,
-    offers: ({ asTask, projectFile }) => !projectFile && (!asTask || era === "legacy"),
+    offers: ({ asTask, projectFile, isTraced }) => !projectFile && !isTraced && (!asTask || era === "legacy"),
     sample(feature, home) {
       const token = new TokenStore(home.dir).create("bench", feature.profile && PROFILE);
       return beside(home, ["serve", "--listen", "127.0.0.1:0"], /http:\/\/[\d.:]+/, async (origin) => {
         const [host, began] = [new HttpHost(`${origin}/mcp`, token, era), performance.now()];
         try {
           await host.initialize();
-          return await session(feature, host, began);
+          return await session(feature, home, host, began);
         } finally {
           host.close();
         }
@@ -177,7 +179,7 @@ async function atTheShell(feature: Feature, home: Scratch): Promise<Figures> {
   return { first: await msOf(run) };
 }
 
-async function session(feature: Feature, host: Host, began: number): Promise<Figures> {
+async function session(feature: Feature, home: Scratch, host: Host, began: number): Promise<Figures> {
   const call = async (text: string): Promise<void> => {
     const params = (feature.call ?? echo)(text);
     let result: ToolResult;
@@ -190,8 +192,14 @@ async function session(feature: Feature, host: Host, began: number): Promise<Fig
   await host.request("tools/list", {});
   await call("hello");
   const first = performance.now() - began;
+  // A trace joins a new window only after a moment.
+  while (feature.isTraced && statSync(join(home.dir, "trace.out")).size === 0) {
+    if (performance.now() > began + SILENCE_MS) throw new Error("the trace showed no call");
+    await call("hello");
+  }
   const times: number[] = [];
-  while (times.length < CALLS && performance.now() < began + first + CALLING_MS) {
+  const end = performance.now() + CALLING_MS;
+  while (times.length < CALLS && performance.now() < end) {
     times.push(await msOf(() => call(`call ${times.length}`)));
   }
   return { first, next: median(times) };
@@ -213,10 +221,12 @@ async function beside<T>(
   work: (said: string) => Promise<T>,
 ): Promise<T> {
   const { command, args, ...options } = home.node(FACADE, ...words);
-  const child = spawn(command, args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
+  const output = openSync(join(home.dir, `${words[0]}.out`), "w");
+  const child = spawn(command, args, { ...options, stdio: ["ignore", output, "pipe"] });
+  closeSync(output);
   const exited = once(child, "exit");
   try {
-    for await (const line of createInterface({ input: child.stderr })) {
+    for await (const line of createInterface({ input: child.stderr as Readable })) {
       const said = ready.exec(line)?.[0];
       if (said) return await work(said);
     }
