@@ -7,6 +7,8 @@ const rowsOf = () =>
     id,
     day: "2024-01-02T00:00:00.000Z",
     user: { tags: [id % 3, [{}]] },
+    from: { x: 1 },
+    to: { x: 1 },
     note: "é".repeat(1800),
   }));
 
@@ -48,7 +50,7 @@ const USES = [
     return [rows.indexOf(row), rows[7].id, rows[8].user, rows[8].user.tags[1][0] === inner];
   },
   (rows) => {
-    const seen = new WeakSet([rows[9]]);
+    const seen = new Set([rows[9]]);
     rows[10].user.tags[1] = rows[11].user.tags[1];
     rows.findIndex(() => false);
     rows[11].user.tags[1].push("shared");
@@ -65,7 +67,29 @@ const USES = [
     for (let n = 0; n < 5000; n++) sum += rows[(n * 487) % 1200].id++;
     return [sum, JSON.stringify(rows).length];
   },
+  (rows) => {
+    const mark = Symbol();
+    rows[0][mark] = 1;
+    rows[1].to = rows[1].from;
+    rows.findIndex(() => false);
+    rows[1].from.x++;
+    return [rows[0][mark], rows[1].to.x];
+  },
 ];
+
+/** Each of these needs a script of its own, since its very words decide how the script's arrays are parsed. */
+const HIDDEN_MARKS = {
+  "a weak set": (rows) => {
+    const seen = new WeakSet([rows[0]]);
+    rows.findIndex(() => false);
+    return [seen.has(rows[0]), seen instanceof Set];
+  },
+  "a property's attributes": (rows) => {
+    Object.defineProperty(rows[0], "note", { enumerable: false });
+    rows.findIndex(() => false);
+    return Object.keys(rows[0]);
+  },
+};
 
 async function run(json, code) {
   const { box, host } = await withMock();
@@ -79,9 +103,14 @@ test("a long array is read, changed and compared like any other", async () => {
   expect(await run(JSON.stringify({ rows: rowsOf() }), code)).toBe(JSON.stringify(USES.map((use) => use(rowsOf()))));
 });
 
+test.each(Object.keys(HIDDEN_MARKS))("a long array's row keeps its mark in %s", async (name) => {
+  const use = HIDDEN_MARKS[name];
+  expect(await run(JSON.stringify(rowsOf()), `return (${use})(await fetched())`)).toBe(JSON.stringify(use(rowsOf())));
+});
+
 test("rows that a script has passed take no memory, and long numbers in them stay exact", async () => {
   const json = JSON.stringify(rowsOf()).replaceAll('"id":', '"big":9007199254740993,"fine":1.000000000000000001,"id":');
-  const code = `const rows = await fetched(), first = new WeakRef(rows[0]);
+  const code = `const rows = await fetched(), first = new WeakRef(rows[0].user);
     rows.findIndex(() => false);
     return [first.deref() === undefined, rows[0].big, rows[0].fine]`;
   expect(await run(json, code)).toBe("[true,9007199254740993,1.000000000000000001]");

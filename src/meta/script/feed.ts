@@ -24,9 +24,9 @@ let lastId = 0;
 /**
  * A value is `=` and its JSON. A large one is its first character, its parts, and `.` to end it. A part is `+` and the
  * JSON of some of its contents, or `:` and a key, after which comes that member's value. A long array
- * is `*` and its id, with the number of rows in each batch.
+ * is `*` and its id, with the number of rows in each batch, unless `isLazy` is false.
  */
-export function* fed(json: Json, depth = 0): Generator<string> {
+export function* piecesForSandbox(json: Json, isLazy: boolean, depth = 0): Generator<string> {
   const { kind } = json;
   if (json.size <= PIECE_BYTES || depth === MAX_DEPTH || kind === "number") return yield `=${marked(json.text)}`;
   if (kind === "string") {
@@ -34,7 +34,7 @@ export function* fed(json: Json, depth = 0): Generator<string> {
     for (const piece of piecesOf(json)) yield `+${JSON.stringify(piece)}`;
     return yield ".";
   }
-  const long = kind === "array" && json.size > LONG_ARRAY_BYTES && keptInBatches(json);
+  const long = isLazy && kind === "array" && json.size > LONG_ARRAY_BYTES && keptInBatches(json);
   if (long) return yield `*${JSON.stringify(long)}`;
   const [opener, closer] = kind === "array" ? "[]" : "{}";
   let batch = "";
@@ -47,7 +47,7 @@ export function* fed(json: Json, depth = 0): Generator<string> {
     if (member.size > PIECE_BYTES) {
       yield* flush();
       yield `:${JSON.stringify(key)}`;
-      yield* fed(member, depth + 1);
+      yield* piecesForSandbox(member, isLazy, depth + 1);
       continue;
     }
     batch += kind === "array" ? `,${member.text}` : `,${JSON.stringify(key)}:${member.text}`;

@@ -1,6 +1,11 @@
 // As objects, rows take several times the memory of their JSON. So a long array's rows are parsed a batch at a time,
-// and dropped again if the script has neither changed nor kept them. It cannot tell: QuickJS counts references, so a
-// weak one is empty as soon as nothing else holds its object.
+// and dropped again if the script has neither changed nor kept them. A change shows in a comparison with the JSON. A row
+// that is kept shows in a weak reference, which QuickJS empties as soon as nothing else holds its object.
+
+/** Whether a script has the means to mark a row in a way that neither check sees. Its arrays are then parsed whole. */
+export function canHideChanges(code: string): boolean {
+  return /Weak(Map|Set)|definePropert|__define[GS]etter__/.test(code);
+}
 
 /**
  * Runs inside the sandbox. It returns the function that makes a long array from its id and the sizes of its batches.
@@ -11,48 +16,50 @@ export const LONG_ARRAY = `(function ({ parseMarked, parseAgain }, load, release
   // A script that comes back to a batch more often than this would spend its time on parsing.
   const MAX_LOADS = 3;
   const { getPrototypeOf, is, isExtensible, keys } = Object;
-  const { isArray } = Array;
+  const { ownKeys } = Reflect;
   const CONTAINERS = [Object.prototype, Array.prototype];
   const Weak = WeakRef;
   const isContainer = (x) => {
     const prototype = typeof x === "object" && x !== null && getPrototypeOf(x);
     return prototype === CONTAINERS[0] || prototype === CONTAINERS[1];
   };
-  // What these hold must count as kept. A script is too short-lived to miss the difference.
-  globalThis.WeakMap = class WeakMap extends Map {};
-  globalThis.WeakSet = class WeakSet extends Set {};
 
-  // Also adds a weak reference to each object in the value, outermost first.
-  const isUnchanged = (value, fresh, references) => {
+  // Also adds a weak reference to each object in the value, outermost first. "inner" has the nested objects seen so far.
+  const isUnchanged = (value, fresh, references, inner) => {
     if (typeof value !== "object" || value === null || getPrototypeOf(value) !== getPrototypeOf(fresh)) return false;
-    references.push(new Weak(value));
-    const names = keys(value), expected = keys(fresh);
-    if (names.length !== expected.length || !isExtensible(value) || (isArray(fresh) && value.length !== fresh.length)) return false;
+    if (references.push(new Weak(value)) > 1) {
+      // One object in two places would come back from the JSON as two.
+      if (inner.has(value)) return false;
+      inner.add(value);
+    }
+    const names = ownKeys(value), expected = ownKeys(fresh);
+    if (names.length !== expected.length || !isExtensible(value)) return false;
     for (let at = 0; at < names.length; at++) {
       const name = names[at], member = fresh[name];
       if (name !== expected[at]) return false;
-      if (!(typeof member === "object" && isContainer(member) ? isUnchanged(value[name], member, references) : is(value[name], member))) return false;
+      if (!(typeof member === "object" && isContainer(member) ? isUnchanged(value[name], member, references, inner) : is(value[name], member))) return false;
     }
     return true;
   };
   // The fresh value, with those of the old one's objects that are still in use.
-  const grafted = (fresh, survivors) => {
+  const withSurvivors = (fresh, survivors) => {
     const survivor = survivors.shift();
-    for (const name of keys(fresh)) if (isContainer(fresh[name])) fresh[name] = grafted(fresh[name], survivors);
+    for (const name of keys(fresh)) if (isContainer(fresh[name])) fresh[name] = withSurvivors(fresh[name], survivors);
     return survivor ?? fresh;
   };
 
+  // Drops a batch's rows, except those that the script has changed or still holds a part of.
   const close = (batch) => {
-    const { rows } = batch, fresh = parseAgain(batch.json), references = [];
+    const { rows } = batch, fresh = parseAgain(batch.json), references = [], inner = new WeakSet();
     batch.json = batch.rows = undefined;
     for (let at = 0; at < rows.length; at++) {
       if (!isContainer(fresh[at])) continue;
       references.length = 0;
-      let isKept = !isUnchanged(rows[at], fresh[at], references);
+      let isKept = !isUnchanged(rows[at], fresh[at], references, inner);
       if (!isKept) {
         rows[at] = undefined;
         for (let each = 0; each < references.length && !isKept; each++) isKept = references[each].deref() !== undefined;
-        if (isKept) rows[at] = references[0].deref() ?? grafted(fresh[at], references.map((weak) => weak.deref()));
+        if (isKept) rows[at] = references[0].deref() ?? withSurvivors(fresh[at], references.map((weak) => weak.deref()));
       }
       if (isKept) (batch.kept ??= [])[at] = rows[at];
     }
@@ -108,13 +115,16 @@ export const LONG_ARRAY = `(function ({ parseMarked, parseAgain }, load, release
       batch.kept = undefined;
       return batch;
     }
-    // Makes it an ordinary array, for whatever changes it or needs all of it.
+    // Makes it an ordinary array, for whatever changes it or needs all of it. If memory runs out on the way, the script
+    // may catch that, so the batches stay usable until the end.
     fill(target) {
-      target.length = 0;
+      this.open.length = 0;
       for (const batch of this.batches) {
-        for (const row of batch.rows ?? this.parse(batch).rows) target.push(row);
-        batch.json = batch.rows = undefined;
+        let at = batch.start;
+        for (const row of batch.rows ?? this.parse(batch).rows) target[at++] = row;
+        batch.json = undefined;
       }
+      this.batches = this.latest = undefined;
       for (const trap of [...TRAPS, "get", "has"]) this[trap] = undefined;
       release(this.id);
     }

@@ -17,8 +17,8 @@ import { bufferOf } from "../../wire/transfer.ts";
 import { compareDates } from "../results/dates.ts";
 import { calculate, compareDecimals, toFixed } from "../results/decimal.ts";
 import { bytesOf } from "../results/pieces.ts";
-import { ASSEMBLER, fed, loadBatch, releaseBatches } from "./feed.ts";
-import { LONG_ARRAY } from "./long-array.ts";
+import { ASSEMBLER, loadBatch, piecesForSandbox, releaseBatches } from "./feed.ts";
+import { canHideChanges, LONG_ARRAY } from "./long-array.ts";
 import { computeMsFor, type FromScript, LIMITS, type Reply } from "./messages.ts";
 import { MARK, marked, NUMBERS, unmarked } from "./numbers.ts";
 import { withCheckedOperators } from "./operators.ts";
@@ -105,11 +105,12 @@ async function run(code: string): Promise<void> {
     invoke(vm.unwrapResult(vm.evalCode(ASSEMBLER, "prelude")), numbers, longArray, next),
     ...gatewayFunctions.map((fn) => vm.newFunction("", fn)),
   );
+  const isLazy = !canHideChanges(code);
   const answer = vm.getProp(api, "answer");
   parentPort?.on("message", ({ id, ok, text }: Reply) => {
     usage.open--;
     usage.resultBytes += text.length;
-    pieces = fed(Json.checked(typeof text === "string" ? Buffer.from(text) : bufferOf(text)));
+    pieces = piecesForSandbox(Json.checked(typeof text === "string" ? Buffer.from(text) : bufferOf(text)), isLazy);
     step(() => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false));
   });
   step(() => {
