@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { Origin } from "../config/origin.ts";
 import { messageOf } from "../text/message.ts";
 import { Json } from "../wire/json.ts";
-import { counted, sharedBuffer } from "../wire/shared.ts";
+import { reportedToGc, sharedBuffer } from "../wire/shared.ts";
 import { folderOf } from "./files.ts";
 import { KEPT_MS, keepResultsSwept, MAX_DISK_BYTES, MAX_FILES } from "./results-sweep.ts";
 
@@ -41,7 +41,7 @@ export async function loadResult(origin: Origin, handle: string): Promise<Json |
 }
 
 async function readShared(file: string, size: number): Promise<Buffer> {
-  const bytes = counted(sharedBuffer(size));
+  const bytes = reportedToGc(sharedBuffer(size));
   const opened = await open(file);
   try {
     let at = 0;

@@ -3,7 +3,7 @@ import type { Readable, Writable } from "node:stream";
 import type { Backpressure } from "./backpressure.ts";
 import { Json, type Output } from "./json.ts";
 import { EarlyScan, HUGE_BYTES, OPEN_ARRAY, OPEN_OBJECT, skipSpace } from "./scan.ts";
-import { counted, sharedBuffer } from "./shared.ts";
+import { reportedToGc, sharedBuffer } from "./shared.ts";
 
 export const MAX_MESSAGE_BYTES = 256 * 1024 * 1024;
 export const TOO_LARGE = `larger than the limit of ${MAX_MESSAGE_BYTES / 1024 / 1024} MB`;
@@ -93,7 +93,7 @@ export class Arrival {
     this.huge = undefined;
     this.size = 0;
     if (!huge) return pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces);
-    const message = counted(huge.room.subarray(0, size));
+    const message = reportedToGc(huge.room.subarray(0, size));
     huge.scan.finish(message);
     return message;
   }

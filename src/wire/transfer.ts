@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { Json } from "./json.ts";
-import { counted } from "./shared.ts";
+import { reportedToGc } from "./shared.ts";
 
 const STEP_BYTES = 2 * 1024 * 1024;
 
@@ -47,5 +47,5 @@ export function movable(bytes: Packed | undefined): ArrayBuffer[] {
 /** A buffer arrives from another thread as a plain array of bytes. */
 export function bufferOf(bytes: Uint8Array): Buffer {
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  return bytes.buffer instanceof SharedArrayBuffer ? counted(buffer) : buffer;
+  return bytes.buffer instanceof SharedArrayBuffer ? reportedToGc(buffer) : buffer;
 }

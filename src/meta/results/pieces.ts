@@ -3,7 +3,7 @@
 import { Json } from "../../wire/json.ts";
 import { MAX_MESSAGE_BYTES } from "../../wire/lines.ts";
 import { QUOTE, skipString } from "../../wire/scan.ts";
-import { counted, sharedBuffer } from "../../wire/shared.ts";
+import { reportedToGc, sharedBuffer } from "../../wire/shared.ts";
 
 const PIECE_BYTES = 64 * 1024;
 const SMALL_CHARS = 1024 * 1024;
@@ -95,7 +95,7 @@ export function bytesOf(pieces: Iterable<string>): Buffer {
     size += room.write(text, size);
     text = "";
   }
-  return room ? counted(room.subarray(0, size)) : Buffer.from(text);
+  return room ? reportedToGc(room.subarray(0, size)) : Buffer.from(text);
 }
 
 export function lengthOf(pieces: Iterable<string>): number {
