@@ -59,7 +59,7 @@ export class Instance {
       open: (cancellation, lost) => this.open(cancellation, lost),
       opened: () => {
         if (role !== "broker") this.catalog.connected();
-        for (const uri of this.subscriptions) void this.resubscribe(uri);
+        this.resubscribe();
       },
       lost: () => this.reconnect(),
       idleStopMs: () => this.idleStopMs(),
@@ -139,6 +139,7 @@ export class Instance {
       lost,
       settings: (caller) => this.settings(caller),
       knownEra: (last ? stored.read(last) : this.catalog.contents)?.era,
+      missedUpdates: () => this.resubscribe(),
       askedForRoots: (answer) => {
         this.catalog.roots = answer;
       },
@@ -223,10 +224,12 @@ export class Instance {
     this.backpressure.set(clients.length > 0 && clients.every(({ backpressure }) => backpressure.isCongested));
   };
 
-  /** The resource may have changed while nobody was listening, so its subscribers are told to read it again. */
-  private async resubscribe(uri: string): Promise<void> {
-    await this.tell("resources/subscribe", uri);
-    for (const each of this.borrowers) each.resourceUpdated(Json.of({ uri }));
+  /** A resource may have changed while nobody was listening, so its subscribers are told to read it again. */
+  private resubscribe(): void {
+    this.subscriptions.forEach(async (uri) => {
+      await this.tell("resources/subscribe", uri);
+      for (const each of this.borrowers) each.resourceUpdated(Json.of({ uri }));
+    });
   }
 
   private async tell(method: string, uri: string): Promise<void> {

@@ -78,6 +78,8 @@ export interface ConnectContext {
   watchStderr(): StderrLog;
   /** List changes and resource updates. */
   notification(method: string, params: Json): void;
+  /** Resource updates may have been lost, and the subscriptions with them. */
+  missedUpdates(): void;
   /** The server has asked for roots, and gets this answer. */
   askedForRoots(answer: Promise<Json>): void;
   /** The server has asked a question that could be for either of two sessions. */

@@ -1,6 +1,6 @@
 import { settlesWithin, sleep } from "../../time/wait.ts";
 import { Json } from "../../wire/json.ts";
-import { IDENTITY, LEGACY_VERSION, LEGACY_VERSIONS } from "../../wire/protocol.ts";
+import { IDENTITY, LEGACY_VERSION, LEGACY_VERSIONS, LIST_KINDS } from "../../wire/protocol.ts";
 import type { Caller, Profile, Upstream } from "../upstream.ts";
 import type { Channel } from "./channel.ts";
 import type { Connection } from "./connection.ts";
@@ -43,6 +43,7 @@ export class LegacyUpstream implements Upstream {
       return other ? initialize(other) : Promise.reject(refusal);
     });
     const upstream = new LegacyUpstream(connection, readProfile("legacy", result));
+    connection.missed = (isOpen) => upstream.catchUp(isOpen);
     await connection.notify("notifications/initialized");
     upstream.setLogLevel(idleCaller.logLevel);
     return upstream;
@@ -72,6 +73,14 @@ export class LegacyUpstream implements Upstream {
     this.logLevel = level;
     // The host's side filters by level too, so a refusal changes nothing that the host can see.
     this.connection.request("logging/setLevel", Json.of({ level })).catch(() => {});
+  }
+
+  /** A refused stream may mean a lost session, and only a subscriber is worth a new one before the next call. */
+  private catchUp(isOpen: boolean): void {
+    const { context } = this.connection;
+    const changing = isOpen ? LIST_KINDS.filter((kind) => this.profile.capabilities[kind]?.listChanged) : [];
+    for (const kind of changing) context.notification(`notifications/${kind}/list_changed`, Json.EMPTY);
+    context.missedUpdates();
   }
 
   /** A modern host says that its roots have changed only when it is asked, so a server that uses them has it asked. */

@@ -89,7 +89,7 @@ export class StreamableChannel implements Channel {
         this.hasOwnStream = isOpen;
         if (!isOpen) for (const giveUp of this.deferred) giveUp();
       };
-      void this.abortable(({ signal }) => listen(this.requests, sink, signal, tried));
+      void this.abortable(({ signal }) => listen(this.requests, sink, signal, { tried, missed: this.sink.missed }));
     });
     await settlesWithin(opening, STREAM_OPEN_WAIT_MS);
   }

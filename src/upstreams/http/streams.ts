@@ -68,16 +68,23 @@ export async function follow(
   }
 }
 
-/** Keeps the server's own stream open for as long as the server offers one. `tried` hears of each attempt to open it. */
+export interface ListenHandlers {
+  /** Hears of each attempt to open the stream. */
+  tried(isOpen: boolean): void;
+  /** What the server sent while no stream was open is lost. Either a new one is open now, or the server refuses one. */
+  missed(isOpen: boolean): void;
+}
+
+/** Keeps the server's own stream open for as long as the server offers one. */
 export async function listen(
   requests: StreamableRequests,
   sink: MessageSink,
   signal: AbortSignal,
-  tried: (isOpen: boolean) => void,
+  { tried, missed }: ListenHandlers,
 ): Promise<void> {
   const position: Position = { lastEventId: "", retryMs: RETRY_MS };
   let offered = false;
-  for (let failures = 0; !signal.aborted; failures++) {
+  for (let failures = 0, isFirst = true; !signal.aborted; failures++, isFirst = false) {
     const startedAt = now();
     const before = position.lastEventId;
     // If the server is really gone, the next call finds out why.
@@ -85,11 +92,15 @@ export async function listen(
     tried(response !== undefined && isStream(response));
     if (response && isStream(response)) {
       offered = true;
+      if (!isFirst && !before) missed(true);
       await readStream(response, position, sink).catch(() => {});
     } else if (response) {
       const status = response.resume().statusCode ?? 0;
       // A token that is refused now may be replaced by the next call or login.
-      if (!isBusy(status) && !(offered && status === 401)) return;
+      const isRefused = !isBusy(status) && !(offered && status === 401);
+      if (isRefused && !before) return offered ? missed(false) : undefined;
+      // It may have forgotten only the events, and still offer a new stream.
+      if (isRefused) position.lastEventId = "";
     }
     if (now() - startedAt > MAX_RETRY_MS || position.lastEventId !== before) failures = 0;
     await pause(backOffMs(failures, Math.max(position.retryMs, RETRY_MS), MAX_RETRY_MS), signal);

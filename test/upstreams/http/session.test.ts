@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { startHost } from "../../support/host.ts";
 import { mockHttp } from "../../support/mock-http.ts";
 import { sandbox } from "../../support/sandbox.ts";
@@ -35,4 +35,48 @@ test("the server's own stream comes back once a refused token is replaced", asyn
   await expect.poll(gets).toBeGreaterThan(before);
   await echo(host);
   await expect.poll(() => session.stream !== undefined).toBe(true);
+});
+
+describe("once the server's own stream is back", () => {
+  const uri = "test://note";
+
+  async function subscribed(intercept = undefined) {
+    const [server, box] = [await mockHttp({ resources: [{ name: "note", uri }], intercept }), sandbox()];
+    box.configure({ remote: { upstream: { url: server.url } } });
+    const host = await startHost(box);
+    await host.result("resources/subscribe", { uri });
+    const latest = () => [...server.sessions.values()].at(-1);
+    await expect.poll(() => latest().stream).toBeDefined();
+    const updates = () => host.heard("notifications/resources/updated");
+    const count = (method) => server.requests.filter((each) => each.method === method).length;
+    return { server, latest, updates, count };
+  }
+
+  test("a subscriber is told to read again, and the lists are read again", async () => {
+    const { latest, updates, count } = await subscribed();
+    const before = count("tools/list");
+    latest().stream.end();
+    await expect.poll(updates).toContainEqual({ uri });
+    await expect.poll(() => count("tools/list")).toBeGreaterThan(before);
+  });
+
+  test("in a new session, a subscriber hears on without making a call", async () => {
+    const { server, latest, updates } = await subscribed();
+    const { stream } = latest();
+    server.sessions.clear();
+    stream.end();
+    await expect.poll(updates).toContainEqual({ uri });
+    expect(server.requests.findLast(({ method }) => method === "resources/subscribe").headers).toMatchObject({
+      "mcp-session-id": latest().id,
+    });
+  });
+
+  test("without the events that the server has forgotten, a subscriber is told too", async () => {
+    const { latest, updates } = await subscribed(
+      ({ headers }, response) => headers["last-event-id"] && response.writeHead(400).end(),
+    );
+    latest().stream.end("id: 1\n\n");
+    await expect.poll(updates).toContainEqual({ uri });
+    expect(latest().stream.writableEnded).toBe(false);
+  });
 });
