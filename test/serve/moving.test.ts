@@ -1,10 +1,11 @@
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { extensionServer, TASKS } from "../support/extensions.ts";
 import { sandbox } from "../support/sandbox.ts";
 import { connect, ERAS, QUESTION, serveMock, startServer, tokenFor } from "./server.ts";
 
+const FULL_DISK = join(import.meta.dirname, "../support/full-disk.cjs");
 const TOLD = /\n.*any state that it held is gone/;
 
 test.each(ERAS)("a %s client is told once that a move has cost it the state of a shared server", async (era) => {
@@ -127,16 +128,25 @@ test("a legacy session's answers and cancellations reach a stopping replica, and
   expect(await hanging.done).toBeUndefined();
 });
 
+/** Options for `startServer`, and the means to fill the disk of all servers that have them. */
+function fillableDisk(box) {
+  const flag = join(box.dir, "disk-is-full");
+  const env = { FULL_DISK: flag, NODE_OPTIONS: `--require ${JSON.stringify(FULL_DISK)}` };
+  return { env, fill: () => writeFileSync(flag, ""), free: () => rmSync(flag) };
+}
+
 /** Two replicas, and a client of the first that can start tasks. */
 async function withTasks(era, limits = {}) {
   const box = sandbox();
   const mock = extensionServer(box, { modern: true });
   box.configure({ jobs: { upstream: mock.upstream }, $serve: { limits } });
-  const [first, second] = await Promise.all([startServer(box), startServer(box)]);
+  const disk = fillableDisk(box);
+  const [first, second] = await Promise.all([startServer(box, disk), startServer(box, disk)]);
   const options = { era, capabilities: { elicitation: {}, ...(era === "modern" ? TASKS : { tasks: {} }) } };
   const ana = await connect(first.url, tokenFor(box, "ana"), options);
   return {
     box,
+    disk,
     mock,
     first,
     second,
@@ -205,4 +215,77 @@ test("a task that outlasts the drain ends with the cause", async () => {
   await drain();
   await first.exited;
   expect(JSON.stringify(await outcomeOf(held))).toContain("outcome is unknown");
+});
+
+test("a session that ends on another replica takes its tasks and files with it", async () => {
+  const { box, first, second, ana, start } = await withTasks("legacy");
+  await start("held");
+  const folder = join(box.home, "serve");
+  const paths = () => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
+  expect(paths().filter((path) => statSync(path, { throwIfNoEntry: false })?.mode & 0o077)).toEqual([]);
+  ana.url = second.url;
+  await ana.result("ping");
+  await (await ana.http("DELETE")).done;
+  ana.url = first.url.replace("/mcp", "/metrics");
+  const metrics = async () => {
+    const reply = await ana.http("GET");
+    await reply.done;
+    return reply.text;
+  };
+  await expect.poll(metrics).toMatch(/^mcp_facade_open_tasks 0$/m);
+  expect(paths().filter((path) => /tasks.|\.replica$/.test(path.slice(folder.length)))).toEqual([]);
+});
+
+describe("on a full disk", () => {
+  test("a task's answer and outcome get through once there is room", async () => {
+    const { disk, first, second, ana, start, statusOf, outcomeOf } = await withTasks("modern");
+    const [passed, direct] = [await start("confirm_delete"), await start("confirm_delete")];
+    const answer = async (task) => {
+      const [key] = Object.keys((await ana.result("tasks/get", task)).inputRequests);
+      const inputResponses = { [key]: { action: "accept", content: { name: "the draft" } } };
+      await ana.result("tasks/update", { ...task, inputResponses });
+    };
+    ana.url = second.url;
+    for (const task of [passed, direct]) await expect.poll(() => statusOf(task)).toBe("input_required");
+    disk.fill();
+    await answer(passed);
+    ana.url = first.url;
+    await answer(direct);
+    await expect.poll(() => statusOf(direct)).toBe("completed");
+    disk.free();
+    ana.url = second.url;
+    for (const task of [passed, direct])
+      await expect.poll(async () => JSON.stringify(await outcomeOf(task))).toContain("the draft");
+  });
+
+  test("an answer that cannot be passed on can be sent again, and the call runs once", async () => {
+    const { as, box, mock } = await serveMock();
+    const ana = await as("ana", { era: "modern", capabilities: { elicitation: {} } });
+    const { requestState, inputRequests } = await ana.tool("mock__ask", QUESTION);
+    const inputResponses = { [Object.keys(inputRequests)[0]]: { action: "decline" } };
+    const params = { name: "mock__ask", arguments: QUESTION, requestState, inputResponses };
+    const disk = fillableDisk(box);
+    ana.url = (await startServer(box, disk)).url;
+    const bo = await connect(ana.url, tokenFor(box, "bo"), { era: "modern" });
+    await expect(bo.result("tools/call", params)).rejects.toThrow("another user");
+    disk.fill();
+    await expect(ana.result("tools/call", params)).rejects.toThrow("send the same request again");
+    disk.free();
+    expect((await ana.result("tools/call", params)).content[0].text).toContain("decline");
+    expect(mock.calls()).toHaveLength(1);
+  });
+
+  test("a session moves once, and can end", async () => {
+    const { as, box } = await serveMock();
+    const ana = await as("ana");
+    const disk = fillableDisk(box);
+    ana.url = (await startServer(box, disk)).url;
+    disk.fill();
+    expect(await ana.text("mock__count")).toMatch(TOLD);
+    // A session is checked for a move ten times a second at most, and this call takes longer.
+    await ana.tool("mock__work", { everyMs: 150 });
+    expect(await ana.text("mock__count")).toBe("2");
+    expect((await ana.http("DELETE")).status).toBe(200);
+    expect((await ana.open("ping")).status).toBe(404);
+  });
 });

@@ -8,7 +8,7 @@ import { LegacyWindow } from "./legacy/window.ts";
 import { isModern, modernRequest } from "./modern/headers.ts";
 import { ModernWindow } from "./modern/window.ts";
 import { overLimit, Refusal } from "./refusal.ts";
-import type { Shared, Window } from "./window.ts";
+import { addressOf, type Shared, type Window } from "./window.ts";
 
 const MAX_BATCH = 1000;
 /** A session may have been on another replica since its last request. A busy one is checked for that only this often. */
@@ -54,6 +54,11 @@ export class Endpoint {
     const closing = window?.close();
     // Without the mark, a request that came while its servers stop would take the session over.
     this.ids.end(id);
+    // Its calls and tasks may be on a replica that it has left, or in the files of one that has stopped.
+    const { inboxes, folder } = this.shared;
+    const address = addressOf(exchange.owner, id);
+    inboxes.broadcast({ to: address, hasEnded: true });
+    folder.remove(folder.path("tasks", address));
     await closing;
     exchange.response.writeHead(200).end();
   }
@@ -63,7 +68,8 @@ export class Endpoint {
     const { inboxes } = this.shared;
     for (const letter of inboxes.take()) {
       const window = this.windows.find(({ address }) => address === letter.to);
-      if (window) window.receive(letter);
+      if (letter.hasEnded) void this.closeWhere((each) => each === window);
+      else if (window) window.receive(letter);
       else if (letter.replyTo && letter.message) inboxes.reply(letter.replyTo, undefined);
     }
   }

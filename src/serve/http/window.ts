@@ -26,11 +26,15 @@ export interface Shared {
   isDraining: boolean;
 }
 
+/** The same for the windows that serve one client on several replicas. `key` tells them from the owner's others. */
+export function addressOf(owner: string, key: string): string {
+  return digestOf([owner, key]);
+}
+
 /** One `Session` over HTTP: a legacy client's own, or the one that a user's modern requests share. */
 export abstract class Window {
   readonly session: Session;
   readonly owner: string;
-  /** The same for the windows that serve one client on several replicas. */
   readonly address: string;
   protected readonly user: User;
   /** By token id, the tokens that have used it. */
@@ -44,7 +48,6 @@ export abstract class Window {
   private usedAt: number = now();
   private exchanges = 0;
 
-  /** `key` tells it from its owner's other windows. */
   constructor(
     protected readonly shared: Shared,
     { user, scope, grant, owner }: Exchange,
@@ -55,7 +58,7 @@ export abstract class Window {
     this.scope = scope;
     this.grants.set(grant.tokenId, grant);
     this.owner = owner;
-    this.address = digestOf([owner, key]);
+    this.address = addressOf(owner, key);
     this.session = new Session({
       pool,
       origin: user.origin,

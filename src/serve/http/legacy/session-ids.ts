@@ -1,6 +1,4 @@
 import { randomBytes } from "node:crypto";
-import { existsSync } from "node:fs";
-import { replaceFile } from "../../../disk/replace.ts";
 import { Json } from "../../../wire/json.ts";
 import { QUESTIONS } from "../../../wire/protocol.ts";
 import { DAY_MS, SESSION_DAYS, type SharedFolder } from "../replicas/shared-folder.ts";
@@ -37,11 +35,12 @@ export class SessionIds {
 
   /** Tells every replica that the session is not to be taken over. */
   end(id: string): void {
-    replaceFile(this.fileOf(id, "ended"), "", { durable: false });
+    this.folder.write(this.fileOf(id, "ended"), "");
+    for (const extension of ["replica", "setup"]) this.folder.remove(this.fileOf(id, extension));
   }
 
   hasEnded(id: string): boolean {
-    return existsSync(this.fileOf(id, "ended"));
+    return this.folder.has(this.fileOf(id, "ended"));
   }
 
   /** Notes that this replica serves the session now, and says whether another did before. */

@@ -7,6 +7,8 @@ import type { SharedFolder } from "./shared-folder.ts";
 
 export const REPLICA_GONE =
   "The replica that ran this call has stopped. The outcome is unknown: it may have run, and was not sent again.";
+const NOT_PASSED_ON =
+  "The answer could not be passed to the replica that has the call, since the gateway cannot write to its home. The call still waits, so send the same request again.";
 const POLL_MS = 20;
 const RENEW_MS = 2000;
 /** A replica that has been silent for this long counts as dead. */
@@ -22,6 +24,8 @@ export interface Letter {
   replyTo?: string | undefined;
   /** An answer to a task's question, or its cancellation. */
   task?: Json | undefined;
+  /** Set if the client has ended its session. */
+  hasEnded?: boolean | undefined;
 }
 
 /**
@@ -31,6 +35,9 @@ export interface Letter {
 export class Inboxes {
   private lastLetter = 0;
   private renewal: NodeJS.Timeout | undefined;
+  private renewedAt: number = Date.now();
+  /** Until then, the others may still be recovering from what kept this replica from renewing its lease. */
+  private graceUntil = 0;
 
   constructor(
     private readonly folder: SharedFolder,
@@ -38,18 +45,20 @@ export class Inboxes {
   ) {}
 
   open(): void {
-    const renew = (): unknown => this.folder.write(this.leaseOf(this.replica), `${Date.now() + LEASE_MS}`);
-    renew();
-    this.renewal = setInterval(renew, RENEW_MS).unref();
+    this.renew();
+    this.renewal = setInterval(() => this.renew(), RENEW_MS).unref();
   }
 
   close(): void {
     clearInterval(this.renewal);
+    this.folder.flush();
     this.folder.remove(this.folder.path("inboxes", this.replica));
   }
 
+  /** A full disk or a paused machine silences every replica, so only one that can renew its own lease judges another's. */
   isOpen(replica: string): boolean {
-    return Date.now() < Number(this.folder.read(this.leaseOf(replica))?.text);
+    const lease = this.folder.read(this.leaseOf(replica));
+    return lease !== undefined && (this.isOverdue || Date.now() < Math.max(Number(lease.text), this.graceUntil));
   }
 
   /** Empties this replica's inbox. */
@@ -59,19 +68,26 @@ export class Inboxes {
       const letter = this.folder.read(join(inbox, name));
       this.folder.remove(join(inbox, name));
       const [to = "", replyTo] = [letter?.get("to")?.string, letter?.get("replyTo")?.string];
-      return { to, replyTo, message: letter?.get("message"), task: letter?.get("task") };
+      const hasEnded = letter?.get("hasEnded") !== undefined;
+      return { to, replyTo, hasEnded, message: letter?.get("message"), task: letter?.get("task") };
     });
   }
 
   /** To every other replica. */
   broadcast(letter: Letter): void {
-    for (const replica of this.folder.list(this.folder.path("inboxes"))) this.send(replica, letter);
+    const replicas = this.folder.list(this.folder.path("inboxes"));
+    for (const replica of replicas) if (this.isReachable(replica)) this.send(replica, letter);
   }
 
   /** Resolves to the replica's reply, or to undefined if it has not taken the message. Rejects if that is unknown. */
   async ask(replica: string, to: string, message: Json, cancellation: Cancellation): Promise<Json | undefined> {
+    if (!this.isReachable(replica)) return undefined;
     const replyTo = randomUUID();
-    if (!this.send(replica, { to, message, replyTo })) return undefined;
+    const { file: letter, isWritten } = this.send(replica, { to, message, replyTo });
+    if (!isWritten) {
+      this.folder.remove(letter);
+      throw new Error(NOT_PASSED_ON);
+    }
     const file = this.folder.path("replies", replyTo);
     while (!cancellation.reason) {
       await sleep(POLL_MS);
@@ -92,11 +108,27 @@ export class Inboxes {
     this.folder.write(this.folder.path("replies", replyTo), reply?.bytes ?? "null");
   }
 
-  private send(replica: string, letter: Letter): boolean {
-    if (replica === this.replica || !this.isOpen(replica)) return false;
+  private get isOverdue(): boolean {
+    return Date.now() - this.renewedAt > LEASE_MS / 2;
+  }
+
+  private renew(): void {
+    if (this.folder.write(this.leaseOf(this.replica), `${Date.now() + LEASE_MS}`)) {
+      if (this.isOverdue) this.graceUntil = Date.now() + LEASE_MS / 2;
+      this.renewedAt = Date.now();
+    }
+    this.folder.flush();
+  }
+
+  private isReachable(replica: string): boolean {
+    return replica !== this.replica && this.isOpen(replica);
+  }
+
+  private send(replica: string, letter: Letter): { file: string; isWritten: boolean } {
     // A folder is listed by name, which keeps one sender's letters in order.
     const name = `${this.replica}-${String(++this.lastLetter).padStart(12, "0")}`;
-    return this.folder.write(this.folder.path("inboxes", replica, name), Json.object({ ...letter }).bytes);
+    const file = this.folder.path("inboxes", replica, name);
+    return { file, isWritten: this.folder.write(file, Json.object({ ...letter }).bytes) };
   }
 
   private leaseOf(replica: string): string {

@@ -1,7 +1,7 @@
 import { createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { rm, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { ConfigError } from "../../../config/error.ts";
 import { createOnce } from "../../../disk/create-once.ts";
 import { replaceFile } from "../../../disk/replace.ts";
@@ -11,14 +11,15 @@ import { Json } from "../../../wire/json.ts";
 export const DAY_MS = 86_400_000;
 export const SESSION_DAYS = 30;
 const KEY_BYTES = 32;
+const MAX_UNWRITTEN = { files: 10_000, bytes: 256 * 1024 * 1024 };
 /** How long an entry of each subfolder is kept after its last change. */
 const KEPT_DAYS = { sessions: SESSION_DAYS + 1, windows: SESSION_DAYS, tasks: 2, inboxes: 2, replies: 1 };
 
-/** `serve/` in the home, which is all that replicas have of each other: a key to sign with, and a few small files. */
+/** `serve/` in the home, which is all that replicas share: a key to sign with, and a few small files. */
 export class SharedFolder {
   private readonly root: string;
   private readonly key: Buffer;
-  private isFailing = false;
+  private readonly unwritten = new Map<string, string | Buffer>();
 
   constructor(
     home: string,
@@ -35,19 +36,31 @@ export class SharedFolder {
     return join(this.root, subfolder, ...names);
   }
 
-  /** A failure is no reason to fail a call, so it is only reported. Says whether the file was written. */
+  /**
+   * Says whether the file was written. If not, as on a full disk, no call fails for it: the data waits in memory for
+   * `flush`, and this replica reads it from there.
+   */
   write(file: string, data: string | Buffer): boolean {
+    const hadFailed = this.unwritten.size > 0;
+    this.unwritten.delete(file);
     try {
       replaceFile(file, data, { mode: 0o600, durable: false });
-      this.isFailing = false;
+      return true;
     } catch (error) {
-      if (!this.isFailing) this.warn(`a file for the other replicas could not be written: ${messageOf(error)}`);
-      this.isFailing = true;
+      if (!hadFailed) this.warn(`a file for the other replicas could not be written: ${messageOf(error)}`);
+      const bytes = [...this.unwritten.values()].reduce((sum, { length }) => sum + length, data.length);
+      if (this.unwritten.size < MAX_UNWRITTEN.files && bytes < MAX_UNWRITTEN.bytes) this.unwritten.set(file, data);
+      return false;
     }
-    return !this.isFailing;
+  }
+
+  /** Tries again what could not be written. A file that fails goes to the back, so that it holds up no other. */
+  flush(): void {
+    for (const [file, data] of [...this.unwritten]) if (!this.write(file, data)) return;
   }
 
   remove(path: string): void {
+    for (const file of this.unwritten.keys()) if (file === path || dirname(file) === path) this.unwritten.delete(file);
     try {
       rmSync(path, { recursive: true, force: true });
     } catch (error) {
@@ -55,19 +68,18 @@ export class SharedFolder {
     }
   }
 
+  has(file: string): boolean {
+    return this.unwritten.has(file) || existsSync(file);
+  }
+
   /** Undefined if it is missing or damaged. */
   read(file: string): Json | undefined {
-    try {
-      return Json.parse(readFileSync(file));
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== "ENOENT") this.warn(`${file} is unreadable: ${messageOf(error)}`);
-      return undefined;
-    }
+    return this.unlessUnreadable(file, () => Json.parse(this.unwritten.get(file) ?? readFileSync(file)));
   }
 
   /** The names in a folder that may be missing, without those of files that are still being written. */
   list(folder: string): string[] {
-    return existsSync(folder) ? readdirSync(folder).filter((name) => !name.startsWith(".")) : [];
+    return this.unlessUnreadable(folder, () => readdirSync(folder))?.filter((name) => !name.startsWith(".")) ?? [];
   }
 
   sign(fields: unknown[]): string {
@@ -88,6 +100,15 @@ export class SharedFolder {
         if (stats && Date.now() - stats.mtimeMs > days * DAY_MS)
           await rm(join(folder, name), { recursive: true, force: true });
       }
+    }
+  }
+
+  private unlessUnreadable<T>(path: string, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== "ENOENT") this.warn(`${path} is unreadable: ${messageOf(error)}`);
+      return undefined;
     }
   }
 }

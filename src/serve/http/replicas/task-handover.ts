@@ -38,9 +38,10 @@ export class TaskHandover {
     write();
   }
 
-  /** Its session no longer has it. */
+  /** Its session no longer has it. An inherited task's file goes only once it has expired, which `read` sees to. */
   forget({ id }: Task): void {
     if (this.saved.delete(id)) this.folder.remove(this.fileOf(id));
+    else if (this.inheritedIds.has(id) && !this.read(id)) this.inheritedIds.delete(id);
   }
 
   /** Takes what the other replica has sent about a saved task. */
@@ -52,6 +53,7 @@ export class TaskHandover {
     else task?.questions.get(key)?.reject(new Error(letter.get("failure")?.string));
   }
 
+  /** Adds the tasks that other replicas have saved for this client. */
   inherit(table: TaskTable, caller: Caller): void {
     for (const id of this.folder.list(this.folder.path("tasks", this.address))) {
       const record = !this.inheritedIds.has(id) && !this.saved.has(id) && this.read(id);
@@ -83,7 +85,8 @@ export class TaskHandover {
   /** To be called before the session closes, which must not cancel what runs elsewhere. */
   close(keepsFiles: boolean): void {
     this.followed.clear();
-    if (keepsFiles) this.saved.clear();
+    if (!keepsFiles) for (const task of this.saved.values()) this.forget(task);
+    this.saved.clear();
   }
 
   private followQuestions(task: Task, questions: Json, seen: Set<string>): void {
