@@ -48,17 +48,13 @@ export class Endpoint {
 
   async delete(exchange: Exchange): Promise<void> {
     const id = requireSessionFor(exchange);
-    const window = this.legacy.get(id);
-    if (window?.owner !== exchange.owner && !this.ids.open(exchange.owner, id)) throw unknownSession();
-    this.legacy.delete(id);
-    const closing = window?.close();
+    if (this.legacy.get(id)?.owner !== exchange.owner && !this.ids.open(exchange.owner, id)) throw unknownSession();
+    const address = addressOf(exchange.owner, id);
+    const closing = this.end(address);
     // Without the mark, a request that came while its servers stop would take the session over.
     this.ids.end(id);
-    // Its calls and tasks may be on a replica that it has left, or in the files of one that has stopped.
-    const { inboxes, folder } = this.shared;
-    const address = addressOf(exchange.owner, id);
-    inboxes.broadcast({ to: address, hasEnded: true });
-    folder.remove(folder.path("tasks", address));
+    // Its calls and tasks may be on a replica that it has left.
+    this.shared.inboxes.broadcast({ to: address, hasEnded: true });
     await closing;
     exchange.response.writeHead(200).end();
   }
@@ -68,7 +64,7 @@ export class Endpoint {
     const { inboxes } = this.shared;
     for (const letter of inboxes.take()) {
       const window = this.windows.find(({ address }) => address === letter.to);
-      if (letter.hasEnded) void this.closeWhere((each) => each === window);
+      if (letter.hasEnded) void this.end(letter.to);
       else if (window) window.receive(letter);
       else if (letter.replyTo && letter.message) inboxes.reply(letter.replyTo, undefined);
     }
@@ -85,6 +81,14 @@ export class Endpoint {
       }
     }
     await Promise.all(closing);
+  }
+
+  /** Closes a session's window, and deletes the files of its tasks, whichever replica has written them. */
+  private end(address: string): Promise<void> {
+    const { folder } = this.shared;
+    const closing = this.closeWhere((window) => window.address === address);
+    folder.remove(folder.path("tasks", address));
+    return closing;
   }
 
   private postModern(exchange: Exchange, message: Json): Promise<Json> | undefined {
