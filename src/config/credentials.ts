@@ -8,7 +8,7 @@ const MIN_OPAQUE = 16;
 const LONG_KEY = 64;
 const ACCOUNT_ID = 20;
 
-// These three see a name as lower-case words joined by "_".
+// These patterns see a name as lower-case words joined by "_".
 const CREDENTIAL_NAME =
   /passw(or)?d|passphrase|secret|credential|(api|access|private)key|token(?!s|iz)|(^|_)(key|pass|pwd|pat|auth|authorization|bearer|cookie|jwt|sig|signature|session)(_|$)/;
 /** So plainly a credential that even a word is one. */
@@ -17,11 +17,15 @@ const KEY_NAME = /(secret|access|private)_?key$/;
 /** Says something about a credential: TOKEN_FILE, AUTH_MODE. */
 const DESCRIBING_NAME =
   /_(file|path|dir|sock|url|uri|endpoint|host|domain|mode|type|method|name|header|scopes?|ttl|timeout)$/;
+/** Usually a setting or the name of something: AUTH_USER, TOKEN_LIMIT, PARTITION_KEY, --no-auth. */
+const SETTING_NAME =
+  /_(user(name)?|email|role|region|server|provider|strategy|flow|mechanism|source|storage|policy|prefix|limit|ms|seconds)$|(^|_)(project|space|issue|partition|sort)_key$|^__no_/;
 /** These look random, but stand in every login address that a server asks the user to open. */
 const PUBLIC_ID = /(client|tenant)_?id$/;
 
 const EVERYDAY_WORD =
   /^(production|development|staging|default|enabled|disabled|required|optional|bearer|oauth2|password|secret|postgres(ql)?|example|undefined)$/i;
+const FILE_NAME = /^[\w./-]+\.(json|pem|p12|ya?ml)$/;
 const SWITCH = /^(true|false|yes|no|on|off|none|null)$/i;
 const TOKEN_PREFIX = /^(sk[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[\w.-]{12,}$/;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
@@ -147,7 +151,14 @@ function isCredential(name: string, value: string): boolean {
   if (!CREDENTIAL_NAME.test(words) || DESCRIBING_NAME.test(words)) return false;
   // One base64 key in 64 starts with a slash.
   if (isPath(value)) return /^[A-Za-z\d+/=]{32,}$/.test(value) && isRandom(value);
+  if (isSetting(words, value)) return isOpaque(value);
   return CERTAIN_NAME.test(words) || !/^([A-Z]?[a-z]{1,14}|[A-Z]{1,14})$/.test(value);
+}
+
+/** A name that ends in "password" or the like wins, but for a count of tokens. */
+function isSetting(words: string, value: string): boolean {
+  if (CERTAIN_NAME.test(words)) return /(^|_)max_(\w+_)?token$/.test(words) && /^\d+$/.test(value);
+  return SETTING_NAME.test(words) || FILE_NAME.test(value);
 }
 
 function isOpaque(value: string): boolean {

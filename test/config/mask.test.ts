@@ -33,6 +33,16 @@ test.each([
   ["AUTH_MODE", "client_credentials"],
   ["PROJECT_KEY", "PLATFORM"],
   ["MAX_TOKENS", "200000"],
+  ["MAX_TOKEN", "100000"],
+  ["TOKEN_LIMIT", "100000"],
+  ["SESSION_TIMEOUT_MS", "300000"],
+  ["JIRA_PROJECT_KEY", "PROJ-1"],
+  ["PARTITION_KEY", "user_id"],
+  ["BASIC_AUTH_USER", "a.b@example.com"],
+  ["SECRET_REGION", "us-east-1"],
+  ["AUTH_PROVIDER", "azure_ad"],
+  ["GOOGLE_APPLICATION_CREDENTIALS", "credentials.json"],
+  ["DATABASE_URL", "mongodb://db/app?authSource=user_db&authMechanism=SCRAM-SHA-256"],
   ["GOOGLE_APPLICATION_CREDENTIALS", "/home/me/key.json"],
   ["SSH_KEY", "C:\\keys\\id"],
   ["GIT_AUTHOR", "some.one"],
@@ -52,9 +62,15 @@ test.each([
   [["--header", "Authorization:Bearer abc-123"]],
   [["--header", "X-Api-Key: abc-123"]],
   [["--db=mysql://me:abc-123@db"]],
+  [["--no-auth", "server-v2", "--token", "abc-123"]],
   [["-y", "@example/auth-server", "--no-auth", "--verbose", "--key-file", "id.key.pem", "--password", "abc-123"]],
 ])("the arguments %j hold one secret", (args) => {
   expect(new Set(secretsInArgs(args))).toEqual(new Set(["abc-123"]));
+});
+
+test("a random value is a secret even under a name that is usually harmless", () => {
+  expect(secretsInArgs(["--project-key", OPAQUE])).toEqual([OPAQUE]);
+  expect(secretsInValue("DB", `Server=db;ProjectKey=${OPAQUE}`)).toEqual([OPAQUE]);
 });
 
 test("a secret is masked as it is, URL-encoded and JSON-escaped", () => {
