@@ -12,13 +12,13 @@ const PLAIN_WORD = /^([A-Za-z][a-z]{0,11}|[A-Z]{1,12})$/;
 const STOCK_WORD = /^(admin|root|test|user|guest|demo|dev|local|app|pass|key|token|none|null|true|false|mysql|redis)$/i;
 /** A shorter text is a part of too many names to say anything. */
 const MIN_IN_NAMES = 3;
-/** Under these keys stand the protocol's own words. Like keys, they are not changed for a password such as "string". */
+/** The values of these keys are read by programs. Like keys, they are not changed for a password such as "string". */
 const KEYWORDS = new Set(
-  "required $ref type format role mode mimeType resultType cacheScope audience visibility".split(" "),
+  "required $ref $id $schema type format role mode mimeType resultType cacheScope audience visibility".split(" "),
 );
-/** Under these stand names and choices, which the host sends back. */
+/** The values of these are names and choices, which the host sends back. */
 const NAMES = new Set("name enum const values".split(" "));
-const ADDRESSES = new Set(["uri", "uriTemplate"]);
+const ADDRESSES = new Set(["uri", "uriTemplate", "src"]);
 const MAX_BINARY_AS_TEXT = 256 * 1024;
 const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;
 
@@ -62,6 +62,8 @@ export class JsonMask {
       const { inKeys, inNames, inAddresses, short } = this.subsets;
       if (key === undefined || KEYWORDS.has(key)) return this.standIn(text, inKeys);
       if (NAMES.has(key)) return this.standIn(text, inNames, short);
+      // Stars would make a regular expression invalid, and a short secret is in one by chance.
+      if (key === "pattern") return mask(text, inNames, STAND_IN);
       if (ADDRESSES.has(key)) return this.standIn(text, inAddresses, short);
       const isBlob = (key === "blob" || (key === "data" && text.length % 4 === 0)) && BASE64.test(text);
       return isBlob ? this.inBlob(text) : mask(text, this.secrets);
@@ -133,22 +135,22 @@ export class JsonMask {
     if (this.known?.size === this.secrets.size) return this.known;
     const all = [...this.secrets];
     const serverNames = this.serverNames.toLowerCase();
-    const isTelling = (secret: string): boolean =>
+    const isDistinctive = (secret: string): boolean =>
       !STOCK_WORD.test(secret) && !(PLAIN_WORD.test(secret) && serverNames.includes(secret.toLowerCase()));
     const inAddresses = all.filter(isWorthMasking);
     const short = all.flatMap((secret) => {
-      if (isWorthMasking(secret) && isTelling(secret)) return [];
+      if (isWorthMasking(secret) && isDistinctive(secret)) return [];
       const spellings = [secret, encodeURIComponent(`${Buffer.from(secret)}`)].map((text) =>
         text.replace(/\W/g, "\\$&"),
       );
-      const isWord = secret.length >= MIN_IN_NAMES && secret.length < MIN_LENGTH && isTelling(secret);
+      const isWord = secret.length >= MIN_IN_NAMES && secret.length < MIN_LENGTH && isDistinctive(secret);
       const [before, after] = isWord ? ["(?<![A-Za-z\\d])", "(?![A-Za-z\\d])"] : ["(?<=:)", "(?=@)"];
       return secret ? `${before}(?:${spellings.join("|")})${after}` : [];
     });
     this.known = {
       size: all.length,
       inKeys: inAddresses.filter((secret) => !PLAIN_WORD.test(secret)),
-      inNames: inAddresses.filter(isTelling),
+      inNames: inAddresses.filter(isDistinctive),
       inAddresses,
       short: short.length > 0 ? new RegExp(short.join("|"), "g") : undefined,
     };

@@ -11,7 +11,7 @@ import { JsonMask, type MaskUse, STAND_IN } from "./mask-json.ts";
 import type { MaskedSkills } from "./masked-skills.ts";
 import { type Masker, MaskingCaller } from "./masking-caller.ts";
 
-/** A message up to this size is masked at once, since even the slowest such message holds up nobody. */
+/** A message up to this size is masked at once, since that seldom takes more than a few milliseconds. */
 const SMALL_BYTES = 32 * 1024;
 
 /** Connects so that all which the server says, but for a tool's own result, reaches the rest of the gateway masked. */

@@ -24,6 +24,20 @@ test("a word changes neither a schema nor the longer words that it is part of", 
   expect(maskOf("type", "string").offer(Json.of(tool)).value).toEqual(tool);
 });
 
+test.each(["1", "json", "schema", "http"])("the secret %s leaves a schema valid, and an icon whole", (secret) => {
+  const tool = {
+    inputSchema: { $schema: "https://json-schema.org/draft/2020-12/schema", pattern: "^http[1-9]json$" },
+    icons: [{ src: "data:image/png;base64,ab1json1" }],
+  };
+  expect(maskOf(secret).offer(Json.of(tool)).value).toEqual(tool);
+});
+
+test("a pattern loses a secret and stays valid, and a default's secret is never put back", () => {
+  const mask = maskOf("swordfish");
+  const offered = mask.offer(Json.of({ pattern: "^swordfish$", default: "swordfish" }));
+  expect(mask.restore(offered).value).toEqual({ pattern: "^MASKED$", default: "***" });
+});
+
 test("a file in UTF-16 keeps its other characters", () => {
   const given = Buffer.from("KEY=abc-123-xyz\r\nNEXT=1", "utf16le").toString("base64");
   const { blob } = maskOf("abc-123-xyz").offer(Json.of({ blob: given })).value;
