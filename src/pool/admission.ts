@@ -36,6 +36,18 @@ export class Admission {
     else release();
   }
 
+  /** For a call that no limit applied to. It counts towards one that is set while it runs. */
+  countUnqueued<Result>(call: Promise<Result>): Promise<Result> {
+    this.running++;
+    call.then(this.unqueuedEnded, this.unqueuedEnded);
+    return call;
+  }
+
+  private readonly unqueuedEnded = (): void => {
+    this.running--;
+    if (this.queues.size > 0) this.admitWaiting();
+  };
+
   private async wait({ session, cancellation }: Caller, limitMs: number): Promise<void> {
     const queue = this.queues.get(session) ?? new Set();
     let admit = (): void => {};

@@ -89,7 +89,7 @@ export class Instance {
     if (!caller.session) return this.link.use(true, work);
     if (this.launch.isShared || this.latest.settings().maxConcurrent) return this.useInTurn(caller, work);
     this.calls++;
-    return this.link.use(true, work);
+    return this.admission.countUnqueued(this.link.use(true, work));
   }
 
   private async useInTurn<Result>(caller: Caller, work: Work<Result>): Promise<Result> {
