@@ -1,10 +1,11 @@
-import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { createServer } from "node:https";
 import { connect } from "node:net";
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { certificate, lacksOpenssl } from "../support/certificate.ts";
 import { run, startHost } from "../support/host.ts";
 import { listen, mockHttp } from "../support/mock-http.ts";
 import { BROWSER, sendJson } from "../support/mock-oauth.ts";
@@ -169,13 +170,11 @@ test("a wrong server is named, and a logout without a login is no failure", asyn
   expect([status, JSON.parse(stdout)]).toEqual([0, { server: "remote", wasLoggedIn: false }]);
 });
 
-test
-  .skipIf(spawnSync("openssl", ["version"]).error)
-  .each(["issuer", "registration_endpoint", "authorization_endpoint", "token_endpoint"])(
+test.skipIf(lacksOpenssl).each(["issuer", "registration_endpoint", "authorization_endpoint", "token_endpoint"])(
   "an https: server's login sends nothing to an http: %s",
   async (weak) => {
     const box = sandbox();
-    const { key, cert } = selfSigned(box);
+    const { key, cert } = certificate(box);
     const reached = [];
     const plain = await listen((request, response) => response.end(`${reached.push(request.url)}`));
     const at = (name) => `${name === weak ? plain.origin : origin}${name === "issuer" ? "" : `/${name}`}`;
@@ -201,10 +200,3 @@ test
     expect(stderr).toContain("only https: will do");
   },
 );
-
-function selfSigned({ dir }) {
-  const [key, cert] = [join(dir, "key.pem"), join(dir, "cert.pem")];
-  const options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=mock -addext subjectAltName=IP:127.0.0.1".split(" ");
-  execFileSync("openssl", [...options, "-keyout", key, "-out", cert], { stdio: "ignore" });
-  return { key, cert };
-}

@@ -3,8 +3,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
+import { certificate } from "../support/certificate.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
-import { certificate, daemon, freePort, needs } from "./programs.ts";
+import { daemon, freePort, needs } from "./programs.ts";
 import { startServer } from "./server.ts";
 
 const MANIFESTS = readFileSync(join(ROOT, "deploy/kubernetes.yaml"), "utf8");

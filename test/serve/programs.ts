@@ -1,9 +1,8 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
-import { delimiter, join } from "node:path";
+import { delimiter } from "node:path";
 import { onTestFinished } from "vitest";
 import which from "which";
 
@@ -47,13 +46,4 @@ export async function freePort() {
   }
   await once(server.close(), "close");
   return port;
-}
-
-/** One file with a certificate for 127.0.0.1 and its key. */
-export function certificate(box) {
-  const [key, cert] = [join(box.dir, "key.pem"), join(box.dir, "cert.pem")];
-  const args = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1".split(" ");
-  execFileSync("openssl", [...args, "-keyout", key, "-out", cert], { stdio: "ignore" });
-  const ca = readFileSync(cert, "utf8");
-  return { ca, key, cert, file: box.write("tls.pem", ca + readFileSync(key, "utf8")) };
 }

@@ -2,9 +2,10 @@ import { readFileSync } from "node:fs";
 import { Agent } from "node:https";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { certificate } from "../support/certificate.ts";
 import { identityProvider } from "../support/identity-provider.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
-import { certificate, daemon, freePort, needs } from "./programs.ts";
+import { daemon, freePort, needs } from "./programs.ts";
 import { connect, ERAS, QUESTION, send, startServer, tokenFor } from "./server.ts";
 
 const USERS = 8;

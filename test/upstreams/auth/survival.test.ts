@@ -2,9 +2,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:https";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { certificate, lacksOpenssl } from "../../support/certificate.ts";
 import { run, startHost } from "../../support/host.ts";
 import { BROWSER } from "../../support/mock-oauth.ts";
 import { FACADE, ROOT } from "../../support/sandbox.ts";
@@ -157,6 +159,29 @@ test("a gateway refreshes by itself if it cannot start a process", async () => {
   oauth.expire();
   expect(await echo(host)).toBe("{}");
 });
+
+test.skipIf(lacksOpenssl).each(["variable", "preload"])(
+  "a refresh trusts the authority that a %s adds",
+  async (way) => {
+    const metadata = {};
+    const { box, oauth, login } = await withOAuth({ metadata });
+    const { key, cert } = certificate(box);
+    const secure = createServer({ key: readFileSync(key), cert: readFileSync(cert) }, (request, response) =>
+      oauth.listener.emit("request", request, response),
+    );
+    await once(secure.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void secure.close());
+    metadata.token_endpoint = `https://127.0.0.1:${secure.address().port}/token`;
+    const env = { NODE_EXTRA_CA_CERTS: cert };
+    expect((await login([], env)).status).toBe(0);
+    const ca = JSON.stringify(readFileSync(cert, "utf8"));
+    const preload = box.write("trust.cjs", `require("node:https").globalAgent.options.ca = ${ca};`);
+    const host = await startHost(box, way === "variable" ? { env } : { nodeArgs: ["--require", preload] });
+    oauth.expire();
+    expect(await echo(host)).toBe("{}");
+    expect(oauth.refreshes()).toHaveLength(1);
+  },
+);
 
 test("a gateway that is stopped waits for a slow provider", async () => {
   const { box, oauth } = await loggedIn();

@@ -52,7 +52,8 @@ async function refresh(account: Account, spent: string): Promise<Outcome> {
   if (!report) return refreshHere(account, spent);
   const { outcome, unsaved } = report;
   if (unsaved) saveRefreshed(account, { ...unsaved.login, accessToken: unsaved.replaces }, unsaved.login);
-  return outcome;
+  // This process may trust an authority, or know a route, that a new one does not. The refresh token is still unspent.
+  return "cause" in outcome && outcome.isUnreachable ? refreshHere(account, spent) : outcome;
 }
 
 /** Gives nothing if the process could not start, or was killed. */

@@ -2,6 +2,7 @@ import { type Account, tokenFile } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { finishBeforeExit } from "../../../time/exit.ts";
 import { sleep } from "../../../time/wait.ts";
+import { NotRunError } from "../../upstream.ts";
 import { isHeldElsewhere, ownClaim } from "./claim.ts";
 import { withTokenLock } from "./lock.ts";
 import { describeFailure, ProviderError, REQUEST_TIMEOUT_MS } from "./requests.ts";
@@ -19,7 +20,7 @@ const POLL_MS = 100;
 /** New tokens may be this much longer than the old ones. */
 const ROOM_BYTES = 1024;
 
-export type Outcome = { token: string } | { cause: string; needsLogin: boolean };
+export type Outcome = { token: string } | { cause: string; needsLogin: boolean; isUnreachable?: boolean };
 
 /**
  * Gets an access token to use in place of `spent`. A refresh token may be good for one use, and a second may end
@@ -39,6 +40,7 @@ export async function refreshHere(account: Account, spent: string): Promise<Outc
     return {
       cause: `its login could not be refreshed: ${describeFailure(account, error)}`,
       needsLogin: isFinal(error),
+      isUnreachable: error instanceof NotRunError,
     };
   }
 }
