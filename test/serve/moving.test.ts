@@ -236,6 +236,29 @@ test("a session that ends on another replica takes its tasks and files with it",
   expect(paths().filter((path) => /tasks.|\.replica$/.test(path.slice(folder.length)))).toEqual([]);
 });
 
+test("the tasks of a replica that was taken for dead are fetched and cancelled once it is back", async () => {
+  const { box, first, second, ana, start, statusOf } = await withTasks("modern");
+  const [asking, held] = [await start("confirm_delete"), await start("held")];
+  const inboxes = join(box.home, "serve/inboxes");
+  ana.url = second.url;
+  first.child.kill("SIGSTOP");
+  try {
+    // This spares the test the wait until the paused replica's inbox expires.
+    await expect
+      .poll(() => {
+        for (const inbox of readdirSync(inboxes)) writeFileSync(join(inboxes, inbox, ".open-until"), "0");
+        return Promise.all([statusOf(asking), statusOf(held)]);
+      })
+      .toEqual(["failed", "failed"]);
+  } finally {
+    first.child.kill("SIGCONT");
+  }
+  await expect.poll(() => statusOf(asking)).toBe("input_required");
+  await ana.result("tasks/cancel", held);
+  ana.url = first.url;
+  await expect.poll(() => statusOf(held)).toBe("cancelled");
+});
+
 describe("on a full disk", () => {
   test("a task's answer and outcome get through once there is room", async () => {
     const { disk, first, second, ana, start, statusOf, outcomeOf } = await withTasks("modern");

@@ -28,8 +28,10 @@ export class TaskTable {
     this.drop(finished, "it has expired");
   }
 
+  /** It takes the place of any task with its id. */
   add(task: Task): void {
     task.detach();
+    this.held.get(task.id)?.expiry?.clear();
     this.held.set(task.id, { task });
     this.keep(task);
     this.watcher?.added(task);

@@ -17,6 +17,8 @@ export class TaskHandover {
   private readonly inheritedIds = new Set<string>();
   /** The inherited tasks that still run on their first replica, each with the keys of the questions it has had. */
   private readonly followed = new Map<Task, Set<string>>();
+  /** The inherited tasks that have failed here because their replica fell silent. It may only have been paused. */
+  private readonly abandonedIds = new Set<string>();
 
   constructor(
     private readonly folder: SharedFolder,
@@ -40,6 +42,7 @@ export class TaskHandover {
 
   /** Its session no longer has it. An inherited task's file goes only once it has expired, which `read` sees to. */
   forget({ id }: Task): void {
+    this.abandonedIds.delete(id);
     if (this.saved.delete(id)) this.folder.remove(this.fileOf(id));
     else if (this.inheritedIds.has(id) && !this.read(id)) this.inheritedIds.delete(id);
   }
@@ -56,8 +59,10 @@ export class TaskHandover {
   /** Adds the tasks that other replicas have saved for this client. */
   inherit(table: TaskTable, caller: Caller): void {
     for (const id of this.folder.list(this.folder.path("tasks", this.address))) {
-      const record = !this.inheritedIds.has(id) && !this.saved.has(id) && this.read(id);
-      if (!record) continue;
+      const isAbandoned = this.abandonedIds.has(id);
+      const record = (isAbandoned || !(this.inheritedIds.has(id) || this.saved.has(id))) && this.read(id);
+      if (!record || (isAbandoned && !outcomeIn(record) && !this.hasLiveReplica(record))) continue;
+      this.abandonedIds.delete(id);
       const task = new Task(caller, record, id, Number(record.get("createdAt")?.text));
       this.inheritedIds.add(id);
       this.followed.set(task, new Set());
@@ -71,13 +76,14 @@ export class TaskHandover {
   follow(): void {
     for (const [task, seen] of this.followed) {
       let record = this.read(task.id);
-      const isAlive = this.inboxes.isOpen(record?.get("replica")?.string ?? "");
+      const isAlive = this.hasLiveReplica(record);
       // It may have written the outcome just before it stopped.
       if (!isAlive) record = this.read(task.id);
-      const outcome = outcomeIn(record) ?? (isAlive ? undefined : new RpcError(INTERNAL_ERROR, REPLICA_GONE));
-      if (outcome) {
+      const outcome = outcomeIn(record);
+      if (outcome || !isAlive) {
         this.followed.delete(task);
-        task.finish(outcome);
+        if (!outcome) this.abandonedIds.add(task.id);
+        task.finish(outcome ?? new RpcError(INTERNAL_ERROR, REPLICA_GONE));
       } else this.followQuestions(task, record?.get("questions") ?? Json.EMPTY, seen);
     }
   }
@@ -87,6 +93,10 @@ export class TaskHandover {
     this.followed.clear();
     if (!keepsFiles) for (const task of this.saved.values()) this.forget(task);
     this.saved.clear();
+  }
+
+  private hasLiveReplica(record: Json | undefined): boolean {
+    return this.inboxes.isOpen(record?.get("replica")?.string ?? "");
   }
 
   private followQuestions(task: Task, questions: Json, seen: Set<string>): void {
