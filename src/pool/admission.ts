@@ -28,25 +28,14 @@ export class Admission {
   }
 
   leave({ session, cancellation }: Caller): void {
-    const release = (): void => {
-      this.count(session, -1);
-      this.admitWaiting();
-    };
-    if (cancellation.reason) setTimeout(release, AFTER_CANCEL_MS);
-    else release();
+    if (cancellation.reason) setTimeout(() => this.release(session), AFTER_CANCEL_MS);
+    else this.release(session);
   }
 
-  /** For a call that no limit applied to. It counts towards one that is set while it runs. */
-  countUnqueued<Result>(call: Promise<Result>): Promise<Result> {
-    this.running++;
-    call.then(this.unqueuedEnded, this.unqueuedEnded);
-    return call;
-  }
-
-  private readonly unqueuedEnded = (): void => {
-    this.running--;
+  private release(session: unknown): void {
+    this.count(session, -1);
     if (this.queues.size > 0) this.admitWaiting();
-  };
+  }
 
   private async wait({ session, cancellation }: Caller, limitMs: number): Promise<void> {
     const queue = this.queues.get(session) ?? new Set();

@@ -85,14 +85,8 @@ export class Instance {
   }
 
   /** Runs a caller's `work` on the connection, once it is that caller's turn. */
-  use<Result>(caller: Caller, work: Work<Result>): Promise<Result> {
+  async use<Result>(caller: Caller, work: Work<Result>): Promise<Result> {
     if (!caller.session) return this.link.use(true, work);
-    if (this.launch.isShared || this.latest.settings().maxConcurrent) return this.useInTurn(caller, work);
-    this.calls++;
-    return this.admission.countUnqueued(this.link.use(true, work));
-  }
-
-  private async useInTurn<Result>(caller: Caller, work: Work<Result>): Promise<Result> {
     const turn = this.admission.enter(caller, this.settings(caller).callTimeoutMs);
     if (turn) await turn;
     this.calls++;
