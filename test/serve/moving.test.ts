@@ -45,6 +45,15 @@ test("a legacy session is told when it moves back, and is over on every replica 
   await expect.poll(async () => (await ana.open("ping")).status).toBe(404);
 });
 
+test("what a moved session passes to other replicas counts towards its user's rate", async () => {
+  const { as, box } = await serveMock({ config: { $serve: { limits: { callsPerSecond: 5 } } } });
+  const ana = await as("ana");
+  const answers = Array.from({ length: 500 }, (_, id) => ({ jsonrpc: "2.0", id, result: {} }));
+  expect((await ana.http("POST", {}, answers)).status).toBe(202);
+  ana.url = (await startServer(box)).url;
+  expect((await ana.http("POST", {}, answers)).status).toBe(429);
+});
+
 test("a legacy session keeps its subscriptions and log level when it moves, and is told to list again", async () => {
   const resources = ["kept", "dropped"].map((name) => ({ name, uri: `test://${name}` }));
   const { as, box, mock } = await serveMock({ options: { resources } });

@@ -40,10 +40,15 @@ export class User {
 
   /** For requests that start work, and not for answers and cancellations, which end it. */
   admitCalls(count: number, callsTools: boolean): void {
-    const { callsPerSecond, openRequests } = this.limits();
+    const { openRequests } = this.limits();
     // Open tasks hold back only tool calls, so that they can still be asked about and cancelled.
     const open = this.openRequests + (callsTools ? this.openTasks : 0);
     if (open + count > openRequests) throw overLimit(`${openRequests} requests or tasks open`, "openRequests");
+    this.admitRate(count);
+  }
+
+  admitRate(count: number): void {
+    const { callsPerSecond } = this.limits();
     const time = now();
     this.spentCalls = Math.max(0, this.spentCalls - ((time - this.spentAt) / 1000) * callsPerSecond);
     this.spentAt = time;

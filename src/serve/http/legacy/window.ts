@@ -152,8 +152,10 @@ export class LegacyWindow extends Window {
   private passOn(batch: Json): void {
     for (const message of batch.kind === "array" ? batch.items() : [batch]) {
       const method = message.get("method")?.string;
-      if (method === undefined || method === "notifications/cancelled")
-        this.shared.inboxes.broadcast({ to: this.address, message });
+      if (method !== undefined && method !== "notifications/cancelled") continue;
+      // Each one is a file in every other replica's inbox.
+      this.user.admitRate(1);
+      this.shared.inboxes.broadcast({ to: this.address, message });
     }
   }
 
