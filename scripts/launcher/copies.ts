@@ -2,7 +2,7 @@
 // get a copy, made from what this process holds open. The copies are laid out like the package.
 import { existsSync, fstatSync, mkdtempSync, openSync, readFileSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { replaceFile } from "../../src/disk/replace.ts";
 import { fingerprint } from "../../src/text/fingerprint.ts";
 import { BUILDS, makeRoom } from "./home.ts";
@@ -35,6 +35,15 @@ export function astGrep(path: string): string | undefined {
   return inCopies((folder) => putBinary(join(folder, "node_modules", path), held.descriptor));
 }
 
+export function library(file: string): string {
+  try {
+    return put(join(programsFolder(), basename(file)), readFileSync(file));
+  } catch {
+    // The home takes no copy, or another process has just made one and loaded it.
+    return file;
+  }
+}
+
 function openAstGreps(): typeof astGreps {
   const { platform, arch } = process;
   const endings =
@@ -60,9 +69,7 @@ function openAstGreps(): typeof astGreps {
 /** Writes in the home or, if that is full or read-only, in a temporary folder that goes with this process. */
 function inCopies(write: (folder: string) => string): string {
   try {
-    const folder = join(BUILDS, `${BUILD_ID}-programs-${fingerprint(packageRoot)}`);
-    makeRoom(folder);
-    return write(folder);
+    return write(programsFolder());
   } catch {
     if (!temporary) {
       const folder = mkdtempSync(join(tmpdir(), "mcp-facade-"));
@@ -71,6 +78,12 @@ function inCopies(write: (folder: string) => string): string {
     }
     return write(temporary);
   }
+}
+
+function programsFolder(): string {
+  const folder = join(BUILDS, `${BUILD_ID}-programs-${fingerprint(packageRoot)}`);
+  makeRoom(folder);
+  return folder;
 }
 
 function put(file: string, bytes: Buffer): string {

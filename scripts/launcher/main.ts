@@ -3,12 +3,12 @@
 import { join } from "node:path";
 import type { RunningBuild } from "../../src/config/paths.ts";
 import { compile } from "./bytecode.ts";
-import { astGrep, program } from "./copies.ts";
+import { astGrep, library, program } from "./copies.ts";
 import { BUILD_ID, packageRoot, unpack } from "./pack.ts";
 
 type Chunk = (module: { exports: unknown }, require: typeof load, filename: string, build: RunningBuild) => void;
 
-const build: RunningBuild = { id: BUILD_ID, packageRoot, read: unpack, program, astGrep };
+const build: RunningBuild = { id: BUILD_ID, packageRoot, read: unpack, program, astGrep, library };
 const modules = new Map<string, { exports: unknown }>();
 
 function load(path: string): unknown {

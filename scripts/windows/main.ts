@@ -2,7 +2,7 @@
 // Its arguments go to vitest.
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
-import { addWindowsPackages } from "./packages.ts";
+import { addShims, addWindowsPackages } from "./packages.ts";
 import { runUnderWine } from "./wine.ts";
 
 const ROOT: string = resolve(import.meta.dirname, "../..");
@@ -18,5 +18,6 @@ if (process.platform === "win32") {
     process.exit(1);
   }
   addWindowsPackages(ROOT);
+  addShims(ROOT);
   process.exitCode = await runUnderWine(resolve(programs), args, ROOT);
 }

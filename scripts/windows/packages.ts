@@ -1,12 +1,21 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdtempSync, readFileSync, readlinkSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
 /** The native parts that vitest and the gateway need on Windows, and that npm installs only there. */
 const NAMES = ["@rolldown/binding-win32-x64-msvc", "@ast-grep/cli-win32-x64-msvc", "@koromix/koffi-win32-x64"];
+/** The programs that tests start from node_modules/.bin, where Windows has a shim in place of a link. */
+const PROGRAMS = ["tsc", "typescript-language-server"];
 
-/** Puts them in the checkout's node_modules, as the lock file has them. */
+export function addShims(root: string): void {
+  for (const program of PROGRAMS.map((name) => join(root, "node_modules/.bin", name))) {
+    const script = readlinkSync(program).replaceAll("/", "\\");
+    writeFileSync(`${program}.cmd`, `@ECHO off\r\n"node" "%~dp0${script}" %*\r\n`);
+  }
+}
+
+/** Puts those native parts in the checkout's node_modules, as the lock file has them. */
 export function addWindowsPackages(root: string): void {
   const read = (path: string) => JSON.parse(readFileSync(join(root, path), "utf8"));
   const locked: Record<string, { version: string }> = read("package-lock.json").packages;

@@ -1,31 +1,45 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import {
-  mkdirSync,
-  mkdtempSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { addRandomSource, installPrograms } from "./machine.ts";
 
 const POLL_MS = 500;
+/** Longer than any test may take, with its retries. */
+const MAX_SILENCE_MS = 300_000;
+const ATTEMPTS = 3;
+
+/** Wine itself has failed, which says nothing of the program that it ran. */
+class WineError extends Error {}
 
 /** Runs Windows Node from `programs` on a new Wine machine, which is then ended and deleted. Returns its exit code. */
 export async function runUnderWine(programs: string, args: string[], cwd: string): Promise<number> {
+  // The listeners stay, so that a second signal does not cut the cleaning up short.
+  const interrupted = new Promise<never>((_, reject) => {
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => reject(new Error(signal)));
+  });
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await runOnce(programs, args, cwd, interrupted);
+    } catch (error) {
+      if (!(error instanceof WineError) || attempt === ATTEMPTS) throw error;
+      console.error(`\n${error.message} Starting again on a new machine.`);
+    }
+  }
+}
+
+async function runOnce(programs: string, args: string[], cwd: string, interrupted: Promise<never>): Promise<number> {
   const scratch = mkdtempSync(join(tmpdir(), "mcp-facade-wine-"));
-  const drive = join(scratch, "machine/drive_c");
+  const machine = join(scratch, "machine");
   const env = {
     PATH: process.env.PATH,
     LANG: "C.UTF-8",
     NO_COLOR: "1",
     HOME: scratch,
     TMPDIR: scratch,
-    WINEPREFIX: join(scratch, "machine"),
+    WINEPREFIX: machine,
     WINEPATH: "C:\\Program Files\\nodejs",
     WINEDEBUG: "-all",
     // Wine would offer to download .NET and a browser, write desktop menus, and hold a crashed process in a debugger.
@@ -34,61 +48,66 @@ export async function runUnderWine(programs: string, args: string[], cwd: string
   // Node under Wine cannot write to a Unix pipe or terminal, so its output passes through a file.
   const log = join(scratch, "output");
   const output = openSync(log, "a");
+  let fail = (_what: string): void => {};
+  const broken = new Promise<never>((_, reject) => {
+    fail = (what) => reject(new WineError(`Wine ${what}.`));
+  });
+  const silence = setTimeout(fail, MAX_SILENCE_MS, "has hung");
   let shown = 0;
   const show = (): void => {
-    const bytes = readFileSync(log);
-    process.stdout.write(bytes.subarray(shown));
-    shown = bytes.length;
+    const fresh = readFileSync(log).subarray(shown);
+    if (fresh.length > 0) silence.refresh();
+    process.stdout.write(fresh);
+    shown += fresh.length;
   };
-  const interrupted = Promise.race(["SIGINT", "SIGTERM", "SIGHUP"].map(heard));
-  const run = async (program: string, ...words: string[]): Promise<number> => {
-    const child = spawn(program, words, { cwd, env, stdio: ["ignore", output, output] });
-    return Promise.race([once(child, "exit").then(([code]) => code ?? 1), interrupted]);
-  };
-  const prepare = async (program: string, ...words: string[]): Promise<void> => {
-    if ((await run(program, ...words)) !== 0) throw new Error(`${program} ${words.join(" ")} failed`);
-  };
+  const start = async (program: string, ...words: string[]): Promise<number> =>
+    (await once(spawn(program, words, { cwd, env, stdio: ["ignore", output, output] }), "exit"))[0] ?? 1;
+  const run = (program: string, ...words: string[]): Promise<number> =>
+    Promise.race([start(program, ...words), broken, interrupted]);
 
-  const timer = setInterval(show, POLL_MS);
+  let timer: NodeJS.Timeout | undefined;
   try {
-    mkdirSync(env.WINEPREFIX);
+    mkdirSync(machine);
     // Left to itself, the server stops between two programs, and the second may start while it does.
-    await prepare("wineserver", "--persistent");
-    await prepare("wine", "wineboot", "--init");
-    await prepare("wine", "winecfg", "-v", "win10");
-    addRandomSource(scratch, join(drive, "windows/system32"));
-    install(programs, join(drive, "Program Files/nodejs"));
-    return await run("wine", "node", ...args);
+    await run("wineserver", "--persistent=60");
+    void start("wineserver", "--wait").then(() => fail("has crashed"));
+    // The first program also sets the machine up. Node refuses the older Windows that is Wine's default.
+    if ((await run("wine", "winecfg", "-v", "win10")) !== 0) throw new WineError("Wine could not set up a machine.");
+    addRandomSource(join(machine, "drive_c/windows/system32"));
+    installPrograms(programs, join(machine, "drive_c/Program Files/nodejs"));
+    // What Wine has said so far matters only if one of those steps fails.
+    shown = readFileSync(log).length;
+    timer = setInterval(show, POLL_MS);
+    const code = await run("wine", "node", ...args);
+    // The processes of a crashed server may end before its crash is noticed.
+    if (code !== 0 && readFileSync(log).includes("wineserver crashed")) throw new WineError("Wine has crashed.");
+    return code;
   } finally {
-    // These reach only the processes of this WINEPREFIX.
-    for (const option of ["--kill", "--wait"])
-      await once(spawn("wineserver", [option], { env, stdio: "ignore" }), "exit");
     clearInterval(timer);
     show();
+    clearTimeout(silence);
+    await endProcessesOf(machine);
     rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 
-/** The listener stays, so that a second signal does not cut the cleaning up short. */
-function heard(signal: string): Promise<number> {
-  return new Promise((resolve) => process.on(signal, () => resolve(1)));
+/** They are known by their WINEPREFIX, since `wineserver --kill` does nothing once the server has crashed. */
+async function endProcessesOf(machine: string): Promise<void> {
+  // Wine may have ended a process's first thread, whose environment is then gone.
+  const isOurs = (pid: string): boolean =>
+    unlessGone(() => readdirSync(`/proc/${pid}/task`))?.some((thread) =>
+      unlessGone(() => readFileSync(`/proc/${pid}/task/${thread}/environ`))?.includes(`WINEPREFIX=${machine}\0`),
+    ) ?? false;
+  const pids = readdirSync("/proc").filter((name) => /^\d+$/.test(name) && isOurs(name));
+  for (const pid of pids) unlessGone(() => process.kill(Number(pid), "SIGKILL"));
+  // One of them may just have started another.
+  if (pids.length > 0) await sleep(POLL_MS).then(() => endProcessesOf(machine));
 }
 
-/** Programs in Rust need a library that Wine 8 lacks. Its one function is an older one under a new name. */
-function addRandomSource(scratch: string, system: string): void {
-  const exports = join(scratch, "random.def");
-  const library = join(system, "bcryptprimitives.dll");
-  writeFileSync(exports, "EXPORTS\nProcessPrng = advapi32.SystemFunction036\n");
-  if (!readdirSync(system).includes("bcryptprimitives.dll"))
-    execFileSync("ld", ["-m", "i386pep", "--shared", "--entry", "0", "-o", library, exports]);
-}
-
-/** Wine's cmd.exe prints the `::` comment that npm's shims start with, so they are copied without it. */
-function install(programs: string, folder: string): void {
-  mkdirSync(folder);
-  for (const name of readdirSync(programs)) {
-    const [from, to] = [join(programs, name), join(folder, name)];
-    if (name.endsWith(".cmd")) writeFileSync(to, readFileSync(from, "utf8").replace(/^::.*\r?\n/, ""));
-    else symlinkSync(from, to);
+function unlessGone<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch {
+    return undefined;
   }
 }

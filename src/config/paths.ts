@@ -14,6 +14,8 @@ export interface RunningBuild {
   program(name: string): string;
   /** A file that holds the ast-grep binary, given its path below node_modules, if it was there at the start. */
   astGrep(path: string): string | undefined;
+  /** The file to load a native library from. Windows locks it, so it is a copy that is in no upgrade's way. */
+  library(file: string): string;
 }
 
 declare const __build: RunningBuild | undefined;

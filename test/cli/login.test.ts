@@ -9,6 +9,7 @@ import { certificate, lacksOpenssl } from "../support/certificate.ts";
 import { run, startHost } from "../support/host.ts";
 import { listen, mockHttp } from "../support/mock-http.ts";
 import { BROWSER, sendJson } from "../support/mock-oauth.ts";
+import { skipUnlessLinux } from "../support/platform.ts";
 import { FACADE, sandbox } from "../support/sandbox.ts";
 import { echo, loggedIn, withOAuth } from "../upstreams/auth/oauth-setup.ts";
 
@@ -135,12 +136,13 @@ test("a provider that registers no clients is told from other failures", async (
 test("only a web address is opened", async () => {
   const { box, login } = await withOAuth({ metadata: { authorization_endpoint: "file:///no/such/program" } });
   const browser = box.write("browser.cjs", 'require("node:fs").writeFileSync(__filename + ".ran", "")');
-  const { status, stderr } = await login([], { BROWSER: `${process.execPath} ${browser}` });
+  const { status, stderr } = await login([], { BROWSER: `"${process.execPath}" "${browser}"` });
   expect([status, existsSync(`${browser}.ran`)]).toEqual([1, false]);
   expect(stderr).toContain("file: address");
 });
 
-test.skipIf(process.platform !== "linux")("without $BROWSER, the system's opener is used", async () => {
+test("without $BROWSER, the system's opener is used", async () => {
+  skipUnlessLinux("it stands in for xdg-open");
   const { box, login } = await withOAuth();
   const opener = box.write("bin/xdg-open", `#!${process.execPath}\nfetch(process.argv[2]);`, 0o755);
   expect((await login([], { BROWSER: "", PATH: dirname(opener) })).status).toBe(0);

@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { jsonOf, run, startHost, textOf } from "../support/host.ts";
-import { skipOnWindows } from "../support/platform.ts";
+import { skipOnWindows, skipUnlessLinux } from "../support/platform.ts";
 import { isRunning, ROOT, sandbox, tool } from "../support/sandbox.ts";
 import { sdkServer } from "../support/sdk-peers.ts";
 import { sharingSandbox } from "../support/sharing.ts";
@@ -290,29 +290,28 @@ describe("the broker", () => {
     );
   });
 
-  test.skipIf(process.platform !== "linux")(
-    "is in a private folder, has no launch in its arguments, and tells a stranger nothing",
-    async () => {
-      const { box, open, brokers } = setUp({}, {}, { env: { API_TOKEN: "tok-0123456789abcdef" } });
-      await count(await open({ env: { OTHER_TOKEN: "the window's own" } }));
-      const folder = join(box.home, "run");
-      const address = readFileSync(
-        join(
-          folder,
-          readdirSync(folder).find((name) => name.startsWith("broker-")),
-        ),
-        "utf8",
-      );
-      expect([folder, dirname(address)].map((each) => statSync(each).mode & 0o777)).toEqual([0o700, 0o700]);
-      for (const file of ["cmdline", "environ"])
-        expect(readFileSync(`/proc/${brokers()[0]}/${file}`, "utf8")).not.toMatch(/TOKEN|mock/);
-      const stranger = connect(address).on("error", () => {});
-      stranger.write(`${"x".repeat(64)}{"jsonrpc":"2.0","id":1,"method":"facade/report"}\n`);
-      expect((await buffer(stranger)).length).toBeLessThanOrEqual(64);
-    },
-  );
+  test("is in a private folder, has no launch in its arguments, and tells a stranger nothing", async () => {
+    skipUnlessLinux("it reads /proc");
+    const { box, open, brokers } = setUp({}, {}, { env: { API_TOKEN: "tok-0123456789abcdef" } });
+    await count(await open({ env: { OTHER_TOKEN: "the window's own" } }));
+    const folder = join(box.home, "run");
+    const address = readFileSync(
+      join(
+        folder,
+        readdirSync(folder).find((name) => name.startsWith("broker-")),
+      ),
+      "utf8",
+    );
+    expect([folder, dirname(address)].map((each) => statSync(each).mode & 0o777)).toEqual([0o700, 0o700]);
+    for (const file of ["cmdline", "environ"])
+      expect(readFileSync(`/proc/${brokers()[0]}/${file}`, "utf8")).not.toMatch(/TOKEN|mock/);
+    const stranger = connect(address).on("error", () => {});
+    stranger.write(`${"x".repeat(64)}{"jsonrpc":"2.0","id":1,"method":"facade/report"}\n`);
+    expect((await buffer(stranger)).length).toBeLessThanOrEqual(64);
+  });
 
-  test.skipIf(process.platform === "win32")("is given no launch if it cannot prove itself", async () => {
+  test("is given no launch if it cannot prove itself", async () => {
+    skipOnWindows("its false broker listens on a Unix socket");
     const { box, open, brokers } = setUp({}, {}, { env: { API_TOKEN: "tok-0123456789abcdef" } });
     const host = await open();
     await count(host);

@@ -10,9 +10,10 @@ import { guardTree } from "../../src/upstreams/stdio/windows/job.ts";
 import { machine, moved } from "../import/machine.ts";
 import { jsonOf, run, startHost, textOf } from "../support/host.ts";
 import { npmRegistry } from "../support/npm-registry.ts";
-import { skipUnderWine, WINDOWS } from "../support/platform.ts";
+import { skipUnderWine, WINDOWS, WINE } from "../support/platform.ts";
 import { isRunning, sandbox } from "../support/sandbox.ts";
 import { sharingSandbox } from "../support/sharing.ts";
+import { echo, withOAuth } from "../upstreams/auth/oauth-setup.ts";
 
 const ODD = ["a b", "", 'say "hi"', '"', "a&b", 'a" & echo x > ran & "b', "^", "a^^b", "!OS!", "a|b<c>d", "(x)"];
 const PATHS = ["C:\\a b\\", 'a\\"b', '{"a":"b c"}', "é한😀"];
@@ -91,9 +92,12 @@ describe.runIf(WINDOWS)("on Windows", () => {
   test("npx.cmd fetches a server and runs it", async () => {
     const box = sandbox();
     const registry = await npmRegistry(box);
-    registry.publish("pkg", "1.0.0", { mock: box.mock() });
-    box.configure({ a: { upstream: { command: "npx", args: ["-y", "pkg"] }, ...PATIENT } });
-    expect((await run(box, ["call", "a__count"])).stdout).toBe("1\n");
+    const mock = box.mock();
+    registry.publish("pkg", "1.0.0", { mock });
+    // Wine's cmd.exe stops at a `goto` in the shim that npm writes for a package's program.
+    const args = WINE ? ["-y", "-p", "pkg", "node", ...mock.upstream.args] : ["-y", "pkg"];
+    box.configure({ a: { upstream: { command: "npx", args }, ...PATIENT } });
+    expect(await run(box, ["call", "a__count"])).toEqual({ status: 0, stdout: "1", stderr: "" });
   });
 
   test("a pin is installed by npm.cmd, and runs offline as the gateway's own child", async () => {
@@ -145,6 +149,23 @@ describe.runIf(WINDOWS)("on Windows", () => {
     await host.close();
     await box.undo();
     expect(box.read(name)).toBe(before);
+  });
+
+  test("a login opens $BROWSER, and its tokens are refreshed and saved", async () => {
+    const { box, oauth, login } = await withOAuth();
+    expect((await login()).status).toBe(0);
+    oauth.expire();
+    for (const host of [await startHost(box), await startHost(box)]) expect(await echo(host)).toBe("{}");
+    expect(oauth.refreshes()).toHaveLength(1);
+  });
+
+  test("ast-grep rewrites a file with CRLF line ends", async () => {
+    const box = sandbox();
+    const file = box.write("project/src/a.ts", "old(1);\r\nold(2);\r\n");
+    const host = await startHost(box, { cwd: join(box.dir, "project") });
+    const edit = { pattern: "old($A)", replacement: "fresh($A)", language: "typescript", path: "src", dryRun: false };
+    expect(textOf(await host.call("t__ast_grep_replace", edit))).toContain(join("src", "a.ts"));
+    expect(readFileSync(file, "utf8")).toBe("fresh(1);\r\nfresh(2);\r\n");
   });
 
   test("Python runs behind a .bat shim, and goes when its code is stopped", async () => {

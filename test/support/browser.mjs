@@ -1,4 +1,6 @@
 // Stands in for $BROWSER, with a user who approves at once: it follows the redirects to the callback, with cookies.
+import "./wine.cjs";
+
 const cookies = new Map();
 for (let url = process.argv[2]; url; ) {
   const { headers } = await fetch(url, { redirect: "manual", headers: { cookie: [...cookies.values()].join("; ") } });

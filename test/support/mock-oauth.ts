@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import { listen, mockHttp } from "./mock-http.ts";
 
 /** For the environment of a `login`. */
-export const BROWSER = `${process.execPath} ${join(import.meta.dirname, "browser.mjs")}`;
+export const BROWSER = `"${process.execPath}" "${join(import.meta.dirname, "browser.mjs")}"`;
 
 export const sendJson = (response, status, body) =>
   response.writeHead(status, { "content-type": "application/json" }).end(JSON.stringify(body));

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, vi } from "vitest";
 import { WINDOWS } from "./platform.ts";
+import "./wine.cjs";
 
 // Each test file gets its own home and temp folder, so that no test can touch the user's settings.
 // The native call also spells out a short name of Windows, such as RUNNER~1.

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { jsonOf, startHost, textOf } from "../support/host.ts";
+import { skipOnWindows, skipUnderWine } from "../support/platform.ts";
 import { FACADE, isRunning, ROOT, sandbox } from "../support/sandbox.ts";
 
 const pathOf = (name) => JSON.stringify(createRequire(import.meta.url).resolve(name));
@@ -54,6 +55,7 @@ test.each([
 });
 
 test("a module works under Bun too", async () => {
+  skipUnderWine("the Bun that npm has installed is Linux's");
   const box = sandbox();
   box.write("facade-home/tools.mjs", acting('console.log("printed"); return "done";'));
   box.write("facade-home/broken.mjs", "export default [\n\n{ name: ]");
@@ -187,7 +189,7 @@ describe("its folder and environment", () => {
   });
 });
 
-describe.skipIf(process.platform === "win32")("a module's children", () => {
+describe("a module's children", () => {
   const HEAD = 'import * as childProcess from "node:child_process";';
   const STUBBORN = JSON.stringify("trap '' TERM; sleep 600 & echo $! > pid.tmp; mv pid.tmp pid; wait");
 
@@ -197,6 +199,7 @@ describe.skipIf(process.platform === "win32")("a module's children", () => {
     ["execSync", "it is restarted"],
     ["execSync", "the gateway is killed"],
   ])("those from %s, and theirs, end when %s", async ([how, end]) => {
+    skipOnWindows("its command is for sh");
     const { box, host, text } = await serve(acting(`childProcess.${how}(${STUBBORN});`, HEAD));
     host.send({ id: "act", method: "tools/call", params: { name: "mine__act" } });
     await expect.poll(() => existsSync(join(box.dir, "pid"))).toBe(true);

@@ -10,7 +10,7 @@ export async function openBrowser({ href }: URL): Promise<void> {
     await open(href);
     return;
   }
-  const [command = browser, ...args] = existsSync(browser) ? [browser] : browser.split(/\s+/);
+  const [command = browser, ...args] = existsSync(browser) ? [browser] : wordsOf(browser);
   const template = args.some((arg) => arg.includes("%s")) ? args : [...args, "%s"];
   const child = spawn(
     command,
@@ -19,4 +19,9 @@ export async function openBrowser({ href }: URL): Promise<void> {
   );
   child.unref();
   await once(child, "spawn");
+}
+
+/** Double quotes keep a word together, as a path in `C:\Program Files` needs. */
+function wordsOf(line: string): string[] {
+  return (line.match(/(?:"[^"]*"|\S)+/g) ?? []).map((word) => word.replaceAll('"', ""));
 }

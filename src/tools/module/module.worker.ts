@@ -1,8 +1,9 @@
 // The process in which a user's module runs. Its argument is the module's file.
 
-import { writeSync } from "node:fs";
+import { writeFileSync, writeSync } from "node:fs";
 import { Socket } from "node:net";
 import { homedir } from "node:os";
+import { Writable } from "node:stream";
 import { messageOf } from "../../text/message.ts";
 import { INPUT_FD, OUTPUT_FD, REPORT_FD, type Report } from "../../upstreams/module/pipes.ts";
 import type { Json } from "../../wire/json.ts";
@@ -15,7 +16,7 @@ const [file = ""] = process.argv.splice(2);
 const origin = { cwd: process.cwd(), env: process.env, userHome: homedir() };
 // A broken pipe means that the gateway is gone, and the input then closes too.
 const input = new Socket({ fd: INPUT_FD, readable: true, writable: false }).on("error", () => {});
-const writer = new LineWriter(new Socket({ fd: OUTPUT_FD, readable: false, writable: true }).on("error", () => {}));
+const writer = new LineWriter(openOutput().on("error", () => {}));
 
 // Queued output would be lost at an exit, and would fill the memory in a loop that prints.
 for (const stream of [process.stdout, process.stderr]) {
@@ -41,6 +42,21 @@ input.on("close", async () => {
   await (await starting).close();
   process.exit();
 });
+
+function openOutput(): Writable {
+  if (process.platform !== "win32") return new Socket({ fd: OUTPUT_FD, readable: false, writable: true });
+  // There a socket writes once in each turn of the event loop, which would hold up the progress of a handler that blocks.
+  return new Writable({
+    write(chunk, _encoding, done) {
+      try {
+        writeFileSync(OUTPUT_FD, chunk);
+      } catch (error) {
+        return done(error as Error);
+      }
+      done();
+    },
+  });
+}
 
 async function start(): Promise<LocalServer> {
   const { tools, faults } = await loadTools(file);

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { skipOnWindows } from "../../support/platform.ts";
 import { isRunning } from "../../support/sandbox.ts";
 import { project, TSCONFIG } from "./project.ts";
 
@@ -59,7 +60,7 @@ test("answers follow the disk, opened or not, as files change, come and go", asy
   expect(await check()).toContain("Type 'number' is not assignable to type 'string'");
 
   write("deep/er/new.ts", 'import { add } from "../../math";\nadd(5, 6);\n');
-  expect(await ask("find_references", USE)).toContain("deep/er/new.ts\n  1:10");
+  expect(await ask("find_references", USE)).toContain(`${join("deep/er/new.ts")}\n  1:10`);
   expect(await ask("document_symbols", { file: "deep/er/new.ts" })).toBeTruthy();
   remove("deep");
   expect(await ask("find_references", USE)).not.toContain("new.ts");
@@ -97,7 +98,8 @@ test("a missing import gets its quick fix, and a refactoring its edits, with no 
   expect(readFileSync(join(dir, "lacking.ts"), "utf8")).not.toContain("Shape");
 });
 
-test.skipIf(process.platform === "win32")("the death of tsserver alone is noticed, and none is orphaned", async () => {
+test("the death of tsserver alone is noticed, and none is orphaned", async () => {
+  skipOnWindows("it finds the processes with ps");
   const { ask, host } = await project(FILES);
   const descendants = () => {
     const rows = execFileSync("ps", ["-A", "-ww", "-o", "pid=,ppid=,args="], { encoding: "utf8" })

@@ -4,6 +4,7 @@ import { run, startHost } from "../../support/host.ts";
 import { identityProvider } from "../../support/identity-provider.ts";
 import { listen, mockHttp } from "../../support/mock-http.ts";
 import { BROWSER, sendJson } from "../../support/mock-oauth.ts";
+import { skipUnlessLinux } from "../../support/platform.ts";
 import { sandbox } from "../../support/sandbox.ts";
 import { echo } from "./oauth-setup.ts";
 
@@ -42,36 +43,34 @@ test("four gateways that refresh at once spend each rotating token once", async 
   expect(users()).toEqual(new Set(["second"]));
 });
 
-test.skipIf(process.platform !== "linux")(
-  "a login outlives a kill of the gateway and all its descendants in mid-refresh",
-  async () => {
-    let rotated = (_answer) => {};
-    const identity = await identityProvider({
-      beforeAnswer: ({ oidc }) => oidc?.params?.grant_type === "refresh_token" && new Promise(rotated),
-    });
-    const { box, expire } = await behind(identity);
-    const host = await startHost(box);
-    expect(await echo(host)).toBe("{}");
-    const held = new Promise((resolve) => {
-      rotated = resolve;
-    });
-    expire();
-    void echo(host);
-    const answer = await held;
-    const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
-    await expect.poll(() => childrenOf(host.child.pid)).toEqual([]);
-    host.child.kill("SIGKILL");
-    await host.exited;
-    rotated = (go) => go();
-    answer();
+test("a login outlives a kill of the gateway and all its descendants in mid-refresh", async () => {
+  skipUnlessLinux("it reads /proc");
+  let rotated = (_answer) => {};
+  const identity = await identityProvider({
+    beforeAnswer: ({ oidc }) => oidc?.params?.grant_type === "refresh_token" && new Promise(rotated),
+  });
+  const { box, expire } = await behind(identity);
+  const host = await startHost(box);
+  expect(await echo(host)).toBe("{}");
+  const held = new Promise((resolve) => {
+    rotated = resolve;
+  });
+  expire();
+  void echo(host);
+  const answer = await held;
+  const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").match(/\d+/g) ?? [];
+  await expect.poll(() => childrenOf(host.child.pid)).toEqual([]);
+  host.child.kill("SIGKILL");
+  await host.exited;
+  rotated = (go) => go();
+  answer();
 
-    const next = await startHost(box);
-    expect(await echo(next)).toBe("{}");
-    expire();
-    expect(await echo(next)).toBe("{}");
-    expect(identity.grants).toEqual(["authorization_code", "refresh_token", "refresh_token"]);
-  },
-);
+  const next = await startHost(box);
+  expect(await echo(next)).toBe("{}");
+  expire();
+  expect(await echo(next)).toBe("{}");
+  expect(identity.grants).toEqual(["authorization_code", "refresh_token", "refresh_token"]);
+});
 
 test.each(["a+b/c=d", "100% :"])("a registered client's secret may be %j", async (client_secret) => {
   const { server, close } = await listen(() => {});

@@ -9,6 +9,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { certificate, lacksOpenssl } from "../../support/certificate.ts";
 import { run, startHost } from "../../support/host.ts";
 import { BROWSER } from "../../support/mock-oauth.ts";
+import { skipUnlessLinux } from "../../support/platform.ts";
 import { FACADE, ROOT } from "../../support/sandbox.ts";
 import { echo, loggedIn, withOAuth } from "./oauth-setup.ts";
 
@@ -126,7 +127,8 @@ test("the claim of a refresh that was killed holds nobody up", async () => {
   expect(await echo(await startHost(box))).toBe("{}");
 });
 
-test.skipIf(process.platform !== "linux")("nor does a claim whose process id has been given out again", async () => {
+test("nor does a claim whose process id has been given out again", async () => {
+  skipUnlessLinux("only /proc tells when a process started");
   const { box, oauth, tokenFiles } = await loggedIn();
   const [file] = tokenFiles();
   const claim = { host: hostname(), pid: process.pid, started: "1" };

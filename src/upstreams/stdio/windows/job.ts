@@ -2,7 +2,7 @@
 // too if the gateway is killed. Node's own job lets grandchildren go, so this one is made through Koffi.
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { packageRoot } from "../../../config/paths.ts";
+import { packageRoot, runningBuild } from "../../../config/paths.ts";
 
 type Native = (...args: (number | Buffer | null)[]) => number;
 type Koffi = { load(library: string): { func(declaration: string): Native } };
@@ -75,7 +75,10 @@ function listProcesses(system: System, size = 2 ** 20): { id: number; parent: nu
 
 function load(): System | undefined {
   try {
-    return declare(createRequire(join(packageRoot(), "package.json"))(`@koromix/koffi-win32-${process.arch}`));
+    const { arch } = process;
+    const requireInPackage = createRequire(join(packageRoot(), "package.json"));
+    const file = requireInPackage.resolve(`@koromix/koffi-win32-${arch}/win32_${arch}/koffi.node`);
+    return declare(requireInPackage(runningBuild?.library(file) ?? file));
   } catch {
     return undefined;
   }
