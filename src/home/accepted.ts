@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import type { Origin } from "../config/origin.ts";
 import { PROJECT_FILE, repositoryOf } from "../config/project/root.ts";
 import { withBriefLock } from "../disk/brief-lock.ts";
+import { remove, removeFolder } from "../disk/busy.ts";
 import { replaceFile } from "../disk/replace.ts";
 import { fileStamp } from "../disk/stamp.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
@@ -74,7 +75,7 @@ export class AcceptedFiles {
   }
 
   remove(): void {
-    rmSync(this.folder, { recursive: true, force: true });
+    removeFolder(this.folder);
   }
 
   private rewrite(change: (acceptance: Acceptance) => void, added: Record<string, Definitions>): void {
@@ -92,7 +93,7 @@ export class AcceptedFiles {
     for (const [name, value] of this.unsaved.files)
       replaceFile(this.fileOf(name), JSON.stringify(value), { mode: 0o600 });
     this.unsaved = undefined;
-    for (const name of before) if (!after.includes(name)) rmSync(this.fileOf(name), { force: true });
+    for (const name of before) if (!after.includes(name)) remove(this.fileOf(name));
   }
 
   private parsed<Value>(name: string): Value | undefined {

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { editJsoncFile } from "../config/edit.ts";
 import { type JsonNode, plainValue } from "../config/jsonc.ts";
@@ -6,6 +6,7 @@ import { loadConfig } from "../config/load.ts";
 import type { Origin } from "../config/origin.ts";
 import { findConfig } from "../config/paths.ts";
 import { readSecrets, secretsFile, writeSecrets } from "../config/secrets.ts";
+import { remove } from "../disk/busy.ts";
 import { accountOf } from "../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../upstreams/auth/oauth/forget.ts";
 import { childrenAt, readOrEmpty, type Values } from "./files/document.ts";
@@ -43,7 +44,7 @@ export async function cleanUpConfigs(
   removeSecrets(names, [...hostEntries, ...unlisted], notes, origin);
   // An empty config would take the toolbox away, which is served when there is none.
   for (const config of new Set(journal.created)) {
-    if (readOrEmpty(config).text.replace(/\s/g, "") === JSON.stringify(NEW_CONFIG)) rmSync(config);
+    if (readOrEmpty(config).text.replace(/\s/g, "") === JSON.stringify(NEW_CONFIG)) remove(config);
   }
   writeJournal({ ...journal, created: journal.created.filter(existsSync) }, origin);
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod/mini";
 import { ConfigError } from "../config/error.ts";
@@ -6,6 +6,7 @@ import { plainValue, readJsonc } from "../config/jsonc.ts";
 import { withEditLock } from "../config/lock.ts";
 import type { Origin } from "../config/origin.ts";
 import { secretsFile } from "../config/secrets.ts";
+import { remove } from "../disk/busy.ts";
 import { replaceFile } from "../disk/replace.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import type { Document } from "./files/document.ts";
@@ -90,7 +91,7 @@ export function backUp(host: string, { file, text }: Document, after: string, or
 /** Deletes the backups of these changes, unless the journal still needs them. They hold secrets as plain text. */
 export function removeBackups(changes: FileChange[], { rewrites }: Journal): void {
   const needed = rewrites.flatMap(changesOf).map(({ backup }) => backup);
-  for (const { backup } of changes) if (!needed.includes(backup)) rmSync(backup, { force: true });
+  for (const { backup } of changes) if (!needed.includes(backup)) remove(backup);
 }
 
 export function changesOf(rewrite: Rewrite): FileChange[] {

@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { Origin } from "../config/origin.ts";
+import { remove } from "../disk/busy.ts";
 import { fingerprint } from "../text/fingerprint.ts";
 import { cleanUpConfigs } from "./clean-up.ts";
 import {
@@ -71,7 +72,7 @@ function restore(
 ): void {
   const before = documentOf(file, readDocument(backup).text);
   rewriteFile(file, (now) => (fingerprint(now.text) === written ? before.text : merge(now, before)));
-  if (isNew && existsSync(file) && readFileSync(file, "utf8") === "") rmSync(file);
+  if (isNew && existsSync(file) && readFileSync(file, "utf8") === "") remove(file);
 }
 
 function rulesBack({ added, removed }: RuleChange, now: Document): string {

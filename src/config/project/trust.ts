@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { remove } from "../../disk/busy.ts";
 import { replaceFile } from "../../disk/replace.ts";
 import { digestOf } from "../../text/digest.ts";
 import { isRecord } from "../../text/record.ts";
@@ -59,7 +60,7 @@ export class Trust {
   private save(entries: Version[]): void {
     const text = JSON.stringify({ format: FORMAT, repository: this.repository, entries }, null, 2);
     if (entries.length > 0) replaceFile(this.file.path, `${text}\n`, { mode: 0o600 });
-    else rmSync(this.file.path, { force: true });
+    else remove(this.file.path);
     this.file.check();
   }
 }

@@ -1,8 +1,9 @@
 import { createHash, randomBytes } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { ConfigError } from "../../../config/error.ts";
+import { remove } from "../../../disk/busy.ts";
 import { replaceFile } from "../../../disk/replace.ts";
 import type { Grant } from "./grant.ts";
 
@@ -42,7 +43,7 @@ export class TokenStore {
   }
 
   revoke(id: string): void {
-    for (const name of this.names()) if (name.startsWith(id)) rmSync(join(this.folder, name), { force: true });
+    for (const name of this.names()) if (name.startsWith(id)) remove(join(this.folder, name));
   }
 
   grantOf(token: string): Grant | undefined {
