@@ -1,24 +1,12 @@
 import { defineConfig } from "vitest/config";
+import { FILES } from "./scripts/windows/files.ts";
 import base from "./vitest.config.ts";
-
-/** What `npm run test:windows` runs. A test in these files that cannot apply there calls `skipOnWindows`. */
-const FILES = [
-  "e2e/windows",
-  "e2e/serving",
-  "e2e/sharing",
-  "e2e/toolbox",
-  "e2e/released-home",
-  "disk/busy",
-  "import/hosts",
-  "tools/module",
-  "toolbox/lsp/typescript",
-];
 
 export default defineConfig({
   ...base,
   test: {
     ...base.test,
-    include: FILES.map((name) => `test/${name}.test.ts`),
+    include: FILES,
     maxWorkers: 1,
     // It gives the reason for each skip, and marks a test that passed only when it was tried again.
     reporters: ["verbose"],

@@ -9,28 +9,39 @@ import { addRandomSource, installPrograms } from "./machine.ts";
 const POLL_MS = 500;
 /** Longer than any test may take, with its retries. */
 const MAX_SILENCE_MS = 300_000;
-const ATTEMPTS = 3;
+const CRASH_NOTICE_MS = 5000;
+/** For any one run. */
+const ATTEMPTS = 6;
 
 /** Wine itself has failed, which says nothing of the program that it ran. */
 class WineError extends Error {}
 
-/** Runs Windows Node from `programs` on a new Wine machine, which is then ended and deleted. Returns its exit code. */
-export async function runUnderWine(programs: string, args: string[], cwd: string): Promise<number> {
+/** Runs Windows Node with each list of arguments, on a Wine machine that is then deleted. Returns the exit codes. */
+export async function runUnderWine(programs: string, runs: string[][], cwd: string): Promise<number[]> {
   // The listeners stay, so that a second signal does not cut the cleaning up short.
   const interrupted = new Promise<never>((_, reject) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => reject(new Error(signal)));
   });
-  for (let attempt = 1; ; attempt++) {
+  const codes: number[] = [];
+  for (let attempt = 1; codes.length < runs.length; attempt++) {
+    const before = codes.length;
     try {
-      return await runOnce(programs, args, cwd, interrupted);
+      for await (const code of onNewMachine(programs, runs.slice(before), cwd, interrupted)) codes.push(code);
     } catch (error) {
+      if (codes.length > before) attempt = 1;
       if (!(error instanceof WineError) || attempt === ATTEMPTS) throw error;
-      console.error(`\n${error.message} Starting again on a new machine.`);
+      console.error(`\n${error.message} That run starts again on a new machine.`);
     }
   }
+  return codes;
 }
 
-async function runOnce(programs: string, args: string[], cwd: string, interrupted: Promise<never>): Promise<number> {
+async function* onNewMachine(
+  programs: string,
+  runs: string[][],
+  cwd: string,
+  interrupted: Promise<never>,
+): AsyncGenerator<number> {
   const scratch = mkdtempSync(join(tmpdir(), "mcp-facade-wine-"));
   const machine = join(scratch, "machine");
   const env = {
@@ -78,10 +89,12 @@ async function runOnce(programs: string, args: string[], cwd: string, interrupte
     // What Wine has said so far matters only if one of those steps fails.
     shown = readFileSync(log).length;
     timer = setInterval(show, POLL_MS);
-    const code = await run("wine", "node", ...args);
-    // The processes of a crashed server may end before its crash is noticed.
-    if (code !== 0 && readFileSync(log).includes("wineserver crashed")) throw new WineError("Wine has crashed.");
-    return code;
+    for (const args of runs) {
+      const code = await run("wine", "node", ...args);
+      // The processes of a crashed server may end before its crash is noticed.
+      if (code !== 0) await Promise.race([broken, sleep(CRASH_NOTICE_MS)]);
+      yield code;
+    }
   } finally {
     clearInterval(timer);
     show();
