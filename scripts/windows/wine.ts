@@ -80,7 +80,7 @@ async function* onNewMachine(
   try {
     mkdirSync(machine);
     // Left to itself, the server stops between two programs, and the second may start while it does.
-    await run("wineserver", "--persistent=60");
+    await start("wineserver", "--persistent=60");
     void start("wineserver", "--wait").then(() => fail("has crashed"));
     // The first program also sets the machine up. Node refuses the older Windows that is Wine's default.
     if ((await run("wine", "winecfg", "-v", "win10")) !== 0) throw new WineError("Wine could not set up a machine.");
