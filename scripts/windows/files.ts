@@ -8,5 +8,7 @@ export const FILES: string[] = [
   "disk/busy",
   "import/hosts",
   "tools/module",
-  "toolbox/lsp/typescript",
 ].map((name) => `test/${name}.test.ts`);
+
+/** These run only on a real Windows, or if they are named. Wine 8's server often crashes as it ends their nested jobs. */
+export const NATIVE_FILES: string[] = ["test/toolbox/lsp/typescript.test.ts"];
