@@ -3,7 +3,6 @@ import { delimiter, dirname, join } from "node:path";
 import type { Origin } from "../../config/origin.ts";
 import { messageOf } from "../../text/message.ts";
 import { seconds, settlesWithin } from "../../time/wait.ts";
-import { startProcess } from "../stdio/process.ts";
 import { CredentialError } from "../upstream.ts";
 import type { Credential } from "./credential.ts";
 
@@ -44,6 +43,8 @@ export class OmpCredential implements Credential {
 }
 
 async function runOmp(args: string[], { env, userHome }: Origin): Promise<string> {
+  // Most HTTP servers need no child process, and loading its code would slow their first call.
+  const { startProcess } = await import("../stdio/process.ts");
   const installed = join(userHome, ".bun", "bin", "omp");
   // It starts with `env bun`, and a host that was started from the desktop lacks Bun's folder in its PATH.
   const withBun = { ...env, PATH: [env.PATH || "/usr/bin:/bin", dirname(installed)].join(delimiter) };
