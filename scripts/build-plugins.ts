@@ -61,7 +61,10 @@ export const leanStart: Plugin = {
   },
 };
 
-/** QuickJS would read its WebAssembly from its package, which an upgrade takes away from a running gateway. */
+/**
+ * QuickJS would read its WebAssembly from its package, which an upgrade takes away from a running gateway.
+ * The option `compiled` is given the module, which the library itself keeps hidden.
+ */
 export const inlineWebAssembly: Plugin = {
   name: "inline-web-assembly",
   setup(plugin) {
@@ -69,7 +72,11 @@ export const inlineWebAssembly: Plugin = {
       const wasm = await readFile(path.replace(/mjs$/, "wasm"), "base64");
       return {
         contents: `import load from "./emscripten-module.cjs";
-          export default (options) => load({ ...options, wasmBinary: Buffer.from("${wasm}", "base64") });`,
+          export default async ({ compiled, ...options }) => {
+            const wasmBinary = Buffer.from("${wasm}", "base64");
+            compiled(await WebAssembly.compile(wasmBinary));
+            return load({ ...options, wasmBinary });
+          };`,
       };
     });
   },

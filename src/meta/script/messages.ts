@@ -1,4 +1,4 @@
-// What the gateway and the thread that runs a script tell each other. All data crosses as JSON text.
+// What the gateway and the thread that runs a script tell each other. A script's data crosses as JSON text.
 
 export const LIMITS = {
   computeMs: 10_000,
@@ -38,6 +38,8 @@ export interface Outcome {
 export type FromScript =
   | Request
   | { type: "log"; text: string }
+  /** The engine's WebAssembly module. */
+  | { type: "compiled"; engine: object }
   /** It has dealt with one message, or with its start, and waits. */
   | { type: "idle" }
   | { type: "returned"; outcome: Outcome }

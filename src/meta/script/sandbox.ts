@@ -9,6 +9,9 @@ import { computeMsFor, type FromScript, type Outcome, type Reply } from "./messa
 /** The script's own clock stops it first, and knows the line. This is for work that QuickJS cannot interrupt. */
 const OVERRUN_MS = 2000;
 
+/** While any thread holds the module, V8 gives its machine code to the others, which halves the start of a script. */
+const kept: { engine?: object } = {};
+
 /** Runs a script on a thread of its own, and adds what it logs to `log`. Rejects with why it failed. */
 export async function execute(code: string, calls: ScriptCalls, log: string[]): Promise<Outcome> {
   // Its output is its own, so that nothing the engine prints can reach the protocol's stdout.
@@ -45,6 +48,7 @@ export async function execute(code: string, calls: ScriptCalls, log: string[]): 
         if (message.type === "returned") resolve(message.outcome);
         else if (message.type === "failed") reject(new Error(message.cause));
         else if (message.type === "log") log.push(message.text);
+        else if (message.type === "compiled") kept.engine ??= message.engine;
         else if (message.type === "idle") {
           steps--;
           watchdog?.restart();

@@ -44,7 +44,8 @@ run(workerData as string).catch((error) => fail(messageOf(error)));
 async function run(code: string): Promise<void> {
   // Its types describe the CommonJS module around the variant.
   const variant = imported as unknown as QuickJSSyncVariant;
-  const quickjs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory: wasmMemory as never }));
+  const emscriptenModule = { compiled: (engine: object) => post({ type: "compiled", engine }) };
+  const quickjs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory, emscriptenModule } as never));
   const vm = quickjs.newContext();
   vm.runtime.setMaxStackSize(STACK_BYTES);
   vm.runtime.setInterruptHandler(isOutOfTime);
