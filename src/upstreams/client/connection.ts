@@ -137,6 +137,7 @@ export class Connection {
   close(): Promise<void> {
     const reason = new Error("it was stopped");
     const end = (): Promise<void> | undefined => {
+      clearTimeout(this.timing);
       this.peer.end(reason);
       return this.channel?.close();
     };
