@@ -22,6 +22,8 @@ export class Admission {
 
   /** Returns a promise if the call has to wait. Unless that rejects, `leave` must follow. */
   enter(caller: Caller, limitMs: number): Promise<void> | undefined {
+    // The limit may have been raised since the others began to wait.
+    if (this.queues.size > 0) this.admitWaiting();
     if (this.queues.size > 0 || !this.hasRoomFor(caller.session)) return this.wait(caller, limitMs);
     this.count(caller.session, 1);
     return undefined;

@@ -28,25 +28,24 @@ test.each([{ deny: ["echo"] }, { confirm: ["echo"] }, { readOnly: true }])("%j h
   expect((await call()).isError).toBeFalsy();
 });
 
-test("a new maxConcurrent counts the calls that are under way", async () => {
+test("a new maxConcurrent counts the calls that are under way, and its removal frees those that wait", async () => {
   const { box, mock, host, call, configure } = await afterCalls("work");
   const gate = box.gate();
-  const first = call({ until: gate.file });
+  const first = call({ id: "first", until: gate.file });
   await expect.poll(() => mock.calls()).toHaveLength(4);
   configure({ maxConcurrent: 1 });
+  // Only a call that is still waiting can be cancelled without the server having seen it.
+  host.send({ id: "dropped", method: "tools/call", params: { name: "mock__work", arguments: { id: "dropped" } } });
   const queued = call({ id: "queued" });
   await host.result("ping");
-  // With the limit gone, a later call overtakes the one that waits.
+  host.send({ method: "notifications/cancelled", params: { requestId: "dropped" } });
+  await host.result("ping");
   configure();
   await Promise.all([call({ id: "later" }), queued]);
   gate.open();
   await first;
-  expect(
-    mock
-      .calls()
-      .slice(4)
-      .map((each) => each.arguments.id),
-  ).toEqual(["later", "queued"]);
+  const ids = mock.calls().flatMap((each) => each.arguments.id ?? []);
+  expect(ids.sort()).toEqual(["first", "later", "queued"]);
 });
 
 test("a changed secret holds at once", async () => {
@@ -67,6 +66,7 @@ test("a tool that a crash has changed is held, until it is accepted", async () =
 test("a tool that is gone after a restart is not called", async () => {
   const { box, mock, call } = await afterCalls("echo");
   mock.change({ tools: [tool("other"), ...TOOLS.slice(1)] });
-  expect((await run(box, ["restart", "mock"])).status).toBe(0);
+  // A window can be found only a moment after its start.
+  await expect.poll(async () => JSON.parse((await run(box, ["restart", "mock", "--json"])).stdout).restarted).toBe(1);
   await expect(call()).rejects.toThrow("Unknown tool");
 });

@@ -107,7 +107,8 @@ describe.each(["haproxy", "nginx"])("three replicas behind %s, under load", (bal
     timeout: 240_000,
   }, async (context) => {
     needs(context, balancer);
-    const system = await cluster(balancer);
+    // On a quick machine, users who never pause would pass the default rate.
+    const system = await cluster(balancer, { limits: { callsPerSecond: 100_000 } });
     const { box, mock, replicas } = system;
     const load = await startLoad(system);
     await load.goesOn();

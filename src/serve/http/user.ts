@@ -4,6 +4,7 @@ import { overLimit } from "./refusal.ts";
 import type { Limits } from "./settings.ts";
 
 const BURST_SECONDS = 2;
+const PASSED_ON_SECONDS = 10;
 const MIN_BUFFER_BYTES = 64 * 1024 * 1024;
 
 /** What one user has of this process, and the limits on it. */
@@ -44,15 +45,20 @@ export class User {
     // Open tasks hold back only tool calls, so that they can still be asked about and cancelled.
     const open = this.openRequests + (callsTools ? this.openTasks : 0);
     if (open + count > openRequests) throw overLimit(`${openRequests} requests or tasks open`, "openRequests");
-    this.admitRate(count);
+    this.admitRate(count, BURST_SECONDS);
   }
 
-  admitRate(count: number): void {
+  /** For an answer that goes to other replicas. It has more room than a call, so that a user at the limit can still answer. */
+  admitPassedOn(): void {
+    this.admitRate(1, PASSED_ON_SECONDS);
+  }
+
+  private admitRate(count: number, burstSeconds: number): void {
     const { callsPerSecond } = this.limits();
     const time = now();
     this.spentCalls = Math.max(0, this.spentCalls - ((time - this.spentAt) / 1000) * callsPerSecond);
     this.spentAt = time;
-    if (this.spentCalls + count > callsPerSecond * BURST_SECONDS)
+    if (this.spentCalls + count > callsPerSecond * burstSeconds)
       throw overLimit(`made more than ${callsPerSecond} calls a second`, "callsPerSecond");
     this.spentCalls += count;
   }

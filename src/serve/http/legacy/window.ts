@@ -154,7 +154,7 @@ export class LegacyWindow extends Window {
       const method = message.get("method")?.string;
       if (method !== undefined && method !== "notifications/cancelled") continue;
       // Each one is a file in every other replica's inbox.
-      this.user.admitRate(1);
+      this.user.admitPassedOn();
       this.shared.inboxes.broadcast({ to: this.address, message });
     }
   }
