@@ -28,6 +28,12 @@ function setUp(settings = {}, options = {}, upstream = {}) {
   return { box, mock, folder, ps, ...rest, open: (hostOptions) => startHost(box, hostOptions) };
 }
 
+function brokerAddress(box) {
+  const folder = join(box.home, "run");
+  const name = readdirSync(folder).find((each) => each.startsWith("broker-"));
+  return readFileSync(join(folder, name), "utf8");
+}
+
 async function hang(host, mock) {
   const before = mock.calls().length;
   const reply = host.request("tools/call", { name: "mock__hang" });
@@ -294,15 +300,10 @@ describe("the broker", () => {
     skipUnlessLinux("it reads /proc");
     const { box, open, brokers } = setUp({}, {}, { env: { API_TOKEN: "tok-0123456789abcdef" } });
     await count(await open({ env: { OTHER_TOKEN: "the window's own" } }));
-    const folder = join(box.home, "run");
-    const address = readFileSync(
-      join(
-        folder,
-        readdirSync(folder).find((name) => name.startsWith("broker-")),
-      ),
-      "utf8",
-    );
-    expect([folder, dirname(address)].map((each) => statSync(each).mode & 0o777)).toEqual([0o700, 0o700]);
+    const address = brokerAddress(box);
+    expect([join(box.home, "run"), dirname(address)].map((each) => statSync(each).mode & 0o777)).toEqual([
+      0o700, 0o700,
+    ]);
     for (const file of ["cmdline", "environ"])
       expect(readFileSync(`/proc/${brokers()[0]}/${file}`, "utf8")).not.toMatch(/TOKEN|mock/);
     const stranger = connect(address).on("error", () => {});
@@ -315,14 +316,7 @@ describe("the broker", () => {
     const { box, open, brokers } = setUp({}, {}, { env: { API_TOKEN: "tok-0123456789abcdef" } });
     const host = await open();
     await count(host);
-    const folder = join(box.home, "run");
-    const address = readFileSync(
-      join(
-        folder,
-        readdirSync(folder).find((name) => name.startsWith("broker-")),
-      ),
-      "utf8",
-    );
+    const address = brokerAddress(box);
     process.kill(brokers()[0], "SIGKILL");
     await expect.poll(brokers).toEqual([]);
     rmSync(address);
