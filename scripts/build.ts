@@ -94,7 +94,7 @@ async function buildLauncher(id: string, files: object): Promise<string> {
     format: "cjs",
     plugins: [lazyOs],
     minify: true,
-    // As text, the table of files is parsed several times faster than as code.
+    // V8 parses the table of files faster as JSON than as code.
     define: { PACK: JSON.stringify(JSON.stringify({ id, files })), BUILD_ENGINE: JSON.stringify(ENGINE) },
     write: false,
   });

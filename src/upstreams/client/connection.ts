@@ -21,7 +21,7 @@ const MAX_OPEN_QUESTIONS = 1000;
 const CANCELLED_WORK_MS = 10_000;
 const HOST_TASK_METHODS = ["tasks/get", "tasks/result", "tasks/cancel"];
 const TASK_CANCEL_MS = 400;
-/** A call gets its timer only if it is still open after this, since a timer costs a quick call a tenth of its time. */
+/** A call gets its timer only if it is still open after this, which spares a quick call the cost of one. */
 const UNTIMED_MS = 20;
 
 /** The calls open on one channel: their time-outs, and which of them the server's messages belong to. */
