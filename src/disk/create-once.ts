@@ -1,6 +1,7 @@
 import { existsSync, linkSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { remove } from "./busy.ts";
-import { replaceFile } from "./replace.ts";
+import { replaceFile, syncFolder } from "./replace.ts";
 
 /** The contents of an owner-only file, which is made if it is missing. Processes that race all get the same. */
 export function createOnce(file: string, contents: () => string | Uint8Array): Buffer {
@@ -15,6 +16,7 @@ export function createOnce(file: string, contents: () => string | Uint8Array): B
     } finally {
       remove(draft);
     }
+    syncFolder(dirname(file));
   }
   return readFileSync(file);
 }

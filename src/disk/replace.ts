@@ -37,7 +37,7 @@ export function replaceFile(
 ): void {
   const file = existsSync(path) ? realpathSync(path) : path;
   const before = mode === undefined ? statSync(file, { throwIfNoEntry: false }) : undefined;
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+  const firstMade = mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   const draft = join(dirname(file), `.${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
   const descriptor = openSync(draft, "wx", mode ?? OWNER_ONLY);
   try {
@@ -56,6 +56,24 @@ export function replaceFile(
     remove(draft);
     throw error;
   }
+  if (!durable) return;
+  // Until its folder is synced, a power cut can bring the old file back, or take a new folder away.
+  syncFolder(dirname(file));
+  if (!firstMade) return;
+  for (let made = dirname(file); made.startsWith(firstMade); made = dirname(made)) syncFolder(dirname(made));
+}
+
+/** Waits until the names in a folder are on the disk. */
+export function syncFolder(folder: string): void {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(folder, "r");
+    fsyncSync(descriptor);
+  } catch {
+    // Windows and some network disks cannot sync a folder, and the change has been made in any case.
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
 }
 
 /**
@@ -71,6 +89,7 @@ export function overwriteFile(file: string, json: string): void {
     const padded = Buffer.alloc(Math.max(data.length, size ?? 0), " ");
     data.copy(padded);
     writeFileSync(file, padded, { flag: "r+", flush: true });
+    if (size === undefined) syncFolder(dirname(file));
   } catch (error) {
     if (size === undefined) remove(file);
     throw error;

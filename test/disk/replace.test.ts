@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import fs, { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { replaceFile } from "../../src/disk/replace.ts";
 import { ROOT, sandbox } from "../support/sandbox.ts";
 
@@ -32,3 +33,23 @@ test("a write that the disk cuts short leaves the old file, and nothing beside i
   expect(stderr).toContain("EFBIG");
   expect([readFileSync(file, "utf8"), readdirSync(join(box.dir, "data"))]).toEqual(["old", ["file"]]);
 });
+
+test.skipIf(process.platform === "win32")(
+  "the file is synced before it has its name, and its new folders after",
+  () => {
+    const box = sandbox();
+    const file = join(box.dir, "a/b/file");
+    const synced = [];
+    const spy = vi
+      .spyOn(fs, "fsyncSync")
+      .mockImplementation((fd) => void synced.push([fs.fstatSync(fd).ino, fs.existsSync(file)]));
+    syncBuiltinESMExports();
+    onTestFinished(() => {
+      spy.mockRestore();
+      syncBuiltinESMExports();
+    });
+    replaceFile(file, "new");
+    const paths = ["a/b/file", "a/b", "a", "."].map((path) => join(box.dir, path));
+    expect(synced).toEqual(paths.map((path) => [statSync(path).ino, path !== file]));
+  },
+);
