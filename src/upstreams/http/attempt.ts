@@ -21,7 +21,11 @@ export class AttemptError extends Error {
 }
 
 /** Writes a request only once its connection is known to be up, so that a failure says whether it left. */
-export function attempt(request: ClientRequest, body: readonly (string | Buffer)[] = []): Promise<IncomingMessage> {
+export function attempt(
+  request: ClientRequest,
+  body: readonly (string | Buffer)[] = [],
+  sent?: () => void,
+): Promise<IncomingMessage> {
   return new Promise((resolve, reject) => {
     let wasSent = false;
     let isReused = false;
@@ -33,6 +37,7 @@ export function attempt(request: ClientRequest, body: readonly (string | Buffer)
       if (!socket.writable) fail("the connection was closed");
       if (request.destroyed) return;
       wasSent = true;
+      sent?.();
       for (const part of body.slice(0, -1)) request.write(part);
       request.end(body.at(-1));
     };

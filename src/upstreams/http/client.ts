@@ -15,7 +15,12 @@ export interface HttpRequest {
   optional?: boolean;
   /** It changes nothing, so it may be sent again if a kept connection breaks under it. */
   repeatable?: boolean;
+  /** Hears that it is about to leave. */
+  sent?: () => void;
 }
+
+/** The request has left, and its answer is lost. */
+export class BrokenConnectionError extends Error {}
 
 export const POST_HEADERS = { accept: "application/json, text/event-stream", "content-type": "application/json" };
 
@@ -37,7 +42,7 @@ export async function sendHttp(request: HttpRequest, env: Environment): Promise<
     return await (proxy ? sendThrough(proxy, request) : sendWith(undefined, request));
   } catch (error) {
     if (!(error instanceof AttemptError)) throw error;
-    if (error.wasSent) throw new Error(`the connection broke: ${error.message}`);
+    if (error.wasSent) throw new BrokenConnectionError(`the connection broke: ${error.message}`);
     const route = proxy ? ` through the proxy ${new URL(proxy).host}` : "";
     throw new NotRunError(`cannot reach ${url.origin}${route}: ${error.message}`);
   }
@@ -60,14 +65,14 @@ async function sendThrough(proxy: string, request: HttpRequest): Promise<Incomin
 }
 
 async function sendWith(agent: RequestOptions["agent"], request: HttpRequest): Promise<IncomingMessage> {
-  const { url, method, body, signal, repeatable = method === "GET" } = request;
+  const { url, method, body, signal, sent, repeatable = method === "GET" } = request;
   const send = url.protocol === "https:" ? (await import("node:https")).request : httpRequest;
   const length = body && { "content-length": `${body.reduce((sum, part) => sum + Buffer.byteLength(part), 0)}` };
   const headers = { ...DEFAULT_HEADERS, ...request.headers, ...length };
   // Each failure on a kept connection discards it, so this ends with a new one at the latest.
   for (;;) {
     try {
-      return await attempt(send(url, { method, headers, signal, agent, maxHeaderSize: MAX_HEADER_BYTES }), body);
+      return await attempt(send(url, { method, headers, signal, agent, maxHeaderSize: MAX_HEADER_BYTES }), body, sent);
     } catch (error) {
       const wasStale = error instanceof AttemptError && error.wasReused && (repeatable || !error.wasSent);
       if (!wasStale || signal?.aborted) throw error;

@@ -3,7 +3,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:https";
-import { hostname } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { certificate, lacksOpenssl } from "../../support/certificate.ts";
@@ -20,6 +19,8 @@ function failingDisk(box) {
   };
   return { env, fail: (faults) => void box.write("faults", faults), mend: () => rmSync(env.FAULTS) };
 }
+
+const preloading = (box, code) => ({ NODE_OPTIONS: `--require ${JSON.stringify(box.write("preload.cjs", code))}` });
 
 /** Resolves, once the token endpoint has been asked, to a function that lets it answer. */
 const heldAnswer = (oauth) =>
@@ -131,10 +132,62 @@ test("nor does a claim whose process id has been given out again", async () => {
   skipUnlessLinux("only /proc tells when a process started");
   const { box, oauth, tokenFiles } = await loggedIn();
   const [file] = tokenFiles();
-  const claim = { host: hostname(), pid: process.pid, started: "1" };
+  const claim = { pid: process.pid, started: "1" };
   writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), claim }));
   oauth.expire();
   expect(await echo(await startHost(box))).toBe("{}");
+});
+
+test("nor does a claim from before a power cut, where only its time tells", async () => {
+  const { box, oauth, tokenFiles } = await loggedIn();
+  const [file] = tokenFiles();
+  const claim = { pid: process.pid, bootedAt: 1 };
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), claim }));
+  const env = preloading(
+    box,
+    `const fs = require("node:fs"), read = fs.readFileSync;
+    fs.readFileSync = (file, ...rest) => read(/^.proc.\\d+.stat$/.test(file) ? "/no/proc" : file, ...rest);`,
+  );
+  oauth.expire();
+  expect(await echo(await startHost(box, { env }))).toBe("{}");
+});
+
+test("an answer that comes after the caller has given up is saved", async () => {
+  const { box, oauth, tokenFiles } = await loggedIn();
+  // Once the file is there, a limit of 30 s, which runs in ten steps, ends within 0.3 s.
+  const hurry = join(box.dir, "hurry");
+  const env = preloading(
+    box,
+    `const real = setTimeout, isHurried = () => require("node:fs").existsSync(${JSON.stringify(hurry)});
+    globalThis.setTimeout = (run, ms, ...rest) => {
+      if (ms !== 3000) return real(run, ms, ...rest);
+      const timer = real(() => (isHurried() ? run(...rest) : timer.refresh()), 30);
+      return timer;
+    };`,
+  );
+  const host = await startHost(box, { env });
+  await echo(host);
+  oauth.expire();
+  const asked = heldAnswer(oauth);
+  void echo(host);
+  const answer = await asked;
+  writeFileSync(hurry, "");
+  expect(await echo(host)).toContain("The refresh goes on");
+  // By the end of this call, the request itself is older than the limit too.
+  expect(await echo(host)).toContain("The refresh goes on");
+  host.child.kill("SIGKILL");
+  answer();
+  await expect.poll(() => readFileSync(tokenFiles()[0], "utf8")).not.toContain("claim");
+  expect(await echo(await startHost(box))).toBe("{}");
+  expect(oauth.refreshes()).toHaveLength(1);
+});
+
+test("a refresh whose connection breaks is sent again at once", async () => {
+  const { box, oauth } = await loggedIn();
+  const host = await startHost(box);
+  oauth.expire();
+  oauth.intercept = (_, response) => oauth.refreshes().length === 1 && response.destroy();
+  expect(await echo(host)).toBe("{}");
 });
 
 test.each(["login", "logout"])("a late refresh does not undo a %s", async (command) => {
@@ -156,8 +209,7 @@ test.each(["login", "logout"])("a late refresh does not undo a %s", async (comma
 
 test("a gateway refreshes by itself if it cannot start a process", async () => {
   const { box, oauth } = await loggedIn();
-  const preload = box.write("no-workers.cjs", "if (/refresh/.test(process.argv[1])) process.exit(1);");
-  const host = await startHost(box, { env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } });
+  const host = await startHost(box, { env: preloading(box, "if (/refresh/.test(process.argv[1])) process.exit(1);") });
   oauth.expire();
   expect(await echo(host)).toBe("{}");
 });

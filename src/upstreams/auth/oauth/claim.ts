@@ -1,24 +1,34 @@
 import { readFileSync } from "node:fs";
-import { hostname } from "node:os";
+import { uptime } from "node:os";
 import type { Login } from "./token-file.ts";
 
 type Claim = NonNullable<Login["claim"]>;
 
+/** The time of the boot is worked out from the clock, which is corrected now and then. */
+const CLOCK_SLACK_MS = 30_000;
+
+/** It names no host, since a laptop's name can change with the network that it wakes up in. */
 export function ownClaim(): Claim {
-  return { host: hostname(), pid: process.pid, started: linuxStatus(process.pid)?.started };
+  return { pid: process.pid, started: linuxStatus(process.pid)?.started, bootedAt: bootTime() };
 }
 
 /** Whether another process has made the claim, and still exists. Between machines, only the lock can tell. */
-export function isHeldElsewhere({ host, pid, started }: Claim): boolean {
-  if (host !== hostname() || pid === process.pid || pid <= 0) return false;
+export function isHeldElsewhere({ pid, started, bootedAt = 0 }: Claim): boolean {
+  if (pid === process.pid || pid <= 0) return false;
   const status = linuxStatus(pid);
   // A container may never reap a process that has ended, and gives out the same ids after a restart.
   if (status) return status.state !== "Z" && status.started === started;
+  // After a power cut, the id may be any program's.
+  if (Math.abs(bootTime() - bootedAt) > CLOCK_SLACK_MS) return false;
   try {
     return process.kill(pid, 0);
   } catch {
     return false;
   }
+}
+
+function bootTime(): number {
+  return Math.round(Date.now() - uptime() * 1000);
 }
 
 function linuxStatus(pid: number): { state: string | undefined; started: string | undefined } | undefined {

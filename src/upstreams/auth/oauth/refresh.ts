@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { programFile } from "../../../config/paths.ts";
 import { type Account, tokenFile } from "../../../home/tokens.ts";
 import { delayExit } from "../../../time/exit.ts";
-import { settlesWithin } from "../../../time/wait.ts";
+import { seconds, settlesWithin } from "../../../time/wait.ts";
 import { CredentialError } from "../../upstream.ts";
 import { loginRequired } from "./advice.ts";
 import { REQUEST_TIMEOUT_MS } from "./requests.ts";
@@ -36,6 +36,11 @@ export async function refreshLogin(account: Account, spent: string): Promise<str
   const file = tokenFile(account);
   const running = refreshes.get(file) ?? refresh(account, spent).finally(() => refreshes.delete(file));
   refreshes.set(file, running);
+  if (!(await settlesWithin(running, REQUEST_TIMEOUT_MS))) {
+    throw new CredentialError(
+      `the provider has not answered the refresh of its login in ${seconds(REQUEST_TIMEOUT_MS)}. The refresh goes on, and a later call will use it.`,
+    );
+  }
   const outcome = await running;
   if ("token" in outcome) return outcome.token;
   if (outcome.needsLogin) throw loginRequired(account, outcome.cause);

@@ -2,7 +2,7 @@ import { mask } from "../../../config/mask.ts";
 import type { Account } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { isRecord } from "../../../text/record.ts";
-import { timeoutSignal } from "../../../time/deadline.ts";
+import { Deadline } from "../../../time/deadline.ts";
 import { seconds } from "../../../time/wait.ts";
 import { readBody } from "../../http/body.ts";
 import { type HttpRequest, sendHttp } from "../../http/client.ts";
@@ -30,6 +30,8 @@ export interface ProviderRequest {
   body?: string;
   /** More headers, for each address that the request is redirected to. */
   headersFor?: (url: URL) => Record<string, string> | undefined;
+  /** How long the answer may take once the request has left, if it is one that cannot be asked for again. */
+  answerMs?: number | undefined;
 }
 
 /** One request to a provider, through the same proxy as MCP requests. Resolves to a reply that has `needed`. */
@@ -37,13 +39,14 @@ export async function askProvider(
   account: Account,
   address: string | URL,
   needed: (fields: Fields) => unknown,
-  { headers, body, headersFor }: ProviderRequest = {},
+  { headers, body, headersFor, answerMs }: ProviderRequest = {},
 ): Promise<Fields> {
   const url = checkedUrl(account, address);
   const send = (each: HttpRequest): ReturnType<typeof sendHttp> =>
     sendHttp({ ...each, headers: { ...headersFor?.(each.url), ...each.headers } }, account.origin.env);
-  const { status, text } = await withTimeLimit(url, async (signal) => {
-    const request = { url, signal, headers: { accept: "application/json", ...headers } };
+  const { status, text } = await withTimeLimit(url, async (signal, extend) => {
+    const sent = (): void => void (answerMs && extend(answerMs));
+    const request = { url, signal, sent, headers: { accept: "application/json", ...headers } };
     const response = await followRedirects(
       body === undefined ? { ...request, method: "GET" } : { ...request, method: "POST", body: [body] },
       send,
@@ -62,12 +65,22 @@ export async function askProvider(
   throw new ProviderError(`${url.origin}${url.pathname} ${what} ${words ?? ""}`, status);
 }
 
-export async function withTimeLimit<T>(url: URL, request: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const signal = timeoutSignal(REQUEST_TIMEOUT_MS);
+/** `extend` puts another limit, counted from then, in place of the usual one. */
+export async function withTimeLimit<T>(
+  url: URL,
+  request: (signal: AbortSignal, extend: (ms: number) => void) => Promise<T>,
+): Promise<T> {
+  const abort = new AbortController();
+  let deadline: Deadline | undefined;
+  const limitTo = (ms: number): void => {
+    deadline?.clear();
+    deadline = new Deadline(ms, () => abort.abort(new Error(`${url.origin} gave no answer in ${seconds(ms)}`))).unref();
+  };
+  limitTo(REQUEST_TIMEOUT_MS);
   try {
-    return await request(signal);
+    return await request(abort.signal, limitTo);
   } catch (error) {
-    throw signal.aborted ? new Error(`${url.origin} gave no answer in ${seconds(REQUEST_TIMEOUT_MS)}`) : error;
+    throw abort.signal.reason ?? error;
   }
 }
 

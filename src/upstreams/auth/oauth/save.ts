@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { remove } from "../../../disk/busy.ts";
-import { overwriteFile, replaceFile } from "../../../disk/replace.ts";
+import { overwriteFile, replaceFile, syncFolder } from "../../../disk/replace.ts";
 import { type Account, inheritedFile, peekLogin, tokenFile, tokenFiles } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { delayExit } from "../../../time/exit.ts";
@@ -79,6 +79,7 @@ export function removeLogin(account: Account): void {
   const inherited = inheritedFile(account);
   if (inherited && inherited !== file) write(file, { loggedOut: true }, 0);
   else remove(file);
+  syncFolder(dirname(file));
 }
 
 function write(file: string, content: object, room: number): void {

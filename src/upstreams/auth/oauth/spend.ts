@@ -2,6 +2,7 @@ import { type Account, tokenFile } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { finishBeforeExit } from "../../../time/exit.ts";
 import { sleep } from "../../../time/wait.ts";
+import { BrokenConnectionError } from "../../http/client.ts";
 import { NotRunError } from "../../upstream.ts";
 import { isHeldElsewhere, ownClaim } from "./claim.ts";
 import { withTokenLock } from "./lock.ts";
@@ -13,7 +14,7 @@ import { requestTokens } from "./token-request.ts";
 /** The standard's codes, and Slack's. */
 const TEMPORARY =
   /^(server_error|temporarily_unavailable|too_many_requests|slow_down|ratelimited|(internal|fatal)_error|service_unavailable|request_timeout)$/;
-/** Longer than a token request may take. */
+/** Longer than a caller waits. */
 const LOCK_WAIT_MS = REQUEST_TIMEOUT_MS + 15_000;
 const CLAIM_WAIT_MS = 10_000;
 const POLL_MS = 100;
@@ -82,13 +83,19 @@ function writeClaim(account: Account, login: Login): void {
 }
 
 async function spend(account: Account, login: Login): Promise<string> {
-  const params = { grant_type: "refresh_token", refresh_token: login.refreshToken };
+  const ask = (scope?: string): Promise<Login> => {
+    const params = { grant_type: "refresh_token", refresh_token: login.refreshToken, scope };
+    // Many providers take a replaced token for a few more seconds, which the next call would miss.
+    return requestTokens(account, login, params).catch((error) =>
+      error instanceof BrokenConnectionError ? requestTokens(account, login, params) : Promise.reject(error),
+    );
+  };
   try {
     // Without the scope, some providers give a token for another API. Others refuse the parameter.
-    const fresh = await requestTokens(account, login, { ...params, scope: login.scope }).catch((error) => {
+    const fresh = await ask(login.scope).catch((error) => {
       const isAboutScope = isFinal(error) && (error.code === "invalid_request" || /scope/i.test(error.message));
       if (!login.scope || !isAboutScope) throw error;
-      return requestTokens(account, login, params);
+      return ask();
     });
     saveRefreshed(account, login, fresh);
     return fresh.accessToken;

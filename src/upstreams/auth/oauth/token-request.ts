@@ -6,6 +6,8 @@ import type { Grant, Login } from "./token-file.ts";
 
 /** A token is replaced this long before it expires, or at half its life if that is later. */
 const EXPIRY_MARGIN_MS = 30_000;
+/** The answer to a refresh may hold the only refresh token that still works, so it is awaited long after any caller. */
+const REFRESH_ANSWER_MS = 5 * 60_000;
 const BASIC = "client_secret_basic";
 const POST = "client_secret_post";
 
@@ -21,6 +23,7 @@ interface ClientAuth {
 /** Trades a code or a refresh token for tokens, and returns the login that they make. */
 export async function requestTokens(account: Account, grant: Grant, params: Params): Promise<Login> {
   const endpoint = grant.metadata?.token_endpoint ?? new URL("/token", grant.authorizationServer);
+  const answerMs = params.refresh_token ? REFRESH_ANSWER_MS : undefined;
   let refusal: unknown;
   // A provider checks the client before it spends the grant, so another way can be tried safely.
   for (const auth of clientAuths(account, grant)) {
@@ -30,7 +33,7 @@ export async function requestTokens(account: Account, grant: Grant, params: Para
     ).toString();
     const headers = { "content-type": "application/x-www-form-urlencoded", ...auth.headers };
     try {
-      const tokens = tokensIn(await askProvider(account, endpoint, tokensIn, { headers, body })) as Fields;
+      const tokens = tokensIn(await askProvider(account, endpoint, tokensIn, { headers, body, answerMs })) as Fields;
       const client = { ...grant.client, token_endpoint_auth_method: auth.method };
       return loginFrom(account, { ...grant, client }, tokens, params.refresh_token);
     } catch (error) {
