@@ -24,7 +24,7 @@ export interface ChannelSink extends MessageSink {
   /** `call` is the request that the message came in answer to, where the transport knows that. */
   message(message: Json, call?: OpenCall): void;
   /** The stream for what the server sends unasked was down. It is open again, or else it has been refused for good. */
-  missed(isOpen: boolean): void;
+  missed(): void;
   closed(cause: Error): void;
 }
 

@@ -31,7 +31,7 @@ export class Connection {
   /** Told which resources a modern server has agreed to report on. */
   subscribed: ((uris: Json[]) => void) | undefined;
   /** Told when a legacy server's notifications may have been lost. */
-  missed: ((isOpen: boolean) => void) | undefined;
+  missed: (() => void) | undefined;
   private channel: Channel | undefined;
   private readonly peer: Peer<OpenCall>;
   /** By progress token, oldest first. */
@@ -69,7 +69,7 @@ export class Connection {
       backpressure: this.context.backpressure,
       message: (message, call) => this.peer.receive(message, call),
       unreadable: (cause, edges) => this.peer.unreadable(cause, edges),
-      missed: (isOpen) => this.missed?.(isOpen),
+      missed: () => this.missed?.(),
       closed: (cause) => {
         this.peer.end(cause);
         this.cancelTasks(cause);

@@ -43,7 +43,7 @@ export class LegacyUpstream implements Upstream {
       return other ? initialize(other) : Promise.reject(refusal);
     });
     const upstream = new LegacyUpstream(connection, readProfile("legacy", result));
-    connection.missed = (isOpen) => upstream.catchUp(isOpen);
+    connection.missed = () => upstream.catchUp();
     await connection.notify("notifications/initialized");
     upstream.setLogLevel(idleCaller.logLevel);
     return upstream;
@@ -75,10 +75,10 @@ export class LegacyUpstream implements Upstream {
     this.connection.request("logging/setLevel", Json.of({ level })).catch(() => {});
   }
 
-  /** A refused stream may mean a lost session, and only a subscriber is worth a new one before the next call. */
-  private catchUp(isOpen: boolean): void {
+  /** A refused stream may mean a lost session, in which case reading the lists or subscribing again opens a new one. */
+  private catchUp(): void {
     const { context } = this.connection;
-    const changing = isOpen ? LIST_KINDS.filter((kind) => this.profile.capabilities[kind]?.listChanged) : [];
+    const changing = LIST_KINDS.filter((kind) => this.profile.capabilities[kind]?.listChanged);
     for (const kind of changing) context.notification(`notifications/${kind}/list_changed`, Json.EMPTY);
     context.missedUpdates();
   }

@@ -84,6 +84,11 @@ export class StreamableRequests {
     }
   }
 
+  /** For a failure that came with no request, and so has no words to compare. */
+  async seemsForgotten(): Promise<boolean> {
+    return !!this.sessionId && ((await this.refusalOfSession()) ?? (await this.failureOfSession())) !== undefined;
+  }
+
   async endSession(): Promise<void> {
     if (!this.sessionId) return;
     const request = { signal: timeoutSignal(DELETE_TIMEOUT_MS), optional: true };

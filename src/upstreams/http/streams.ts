@@ -72,7 +72,7 @@ export interface ListenHandlers {
   /** Hears of each attempt to open the stream. */
   tried(isOpen: boolean): void;
   /** What the server sent while no stream was open is lost. Either a new one is open now, or the server refuses one. */
-  missed(isOpen: boolean): void;
+  missed(): void;
 }
 
 /** Keeps the server's own stream open for as long as the server offers one. */
@@ -92,15 +92,17 @@ export async function listen(
     tried(response !== undefined && isStream(response));
     if (response && isStream(response)) {
       offered = true;
-      if (!isFirst && !before) missed(true);
+      if (!isFirst && !before) missed();
       await readStream(response, position, sink).catch(() => {});
     } else if (response) {
       const status = response.resume().statusCode ?? 0;
       // A token that is refused now may be replaced by the next call or login.
       const isRefused = !isBusy(status) && !(offered && status === 401);
-      if (isRefused && !before) return offered ? missed(false) : undefined;
+      if (isRefused && !before) return offered ? missed() : undefined;
       // It may have forgotten only the events, and still offer a new stream.
       if (isRefused) position.lastEventId = "";
+      // The requests that follow decide whether the session is gone, so until then the stream is tried again.
+      if (offered && status >= 500 && (await requests.seemsForgotten()) && !signal.aborted) missed();
     }
     if (now() - startedAt > MAX_RETRY_MS || position.lastEventId !== before) failures = 0;
     await pause(backOffMs(failures, Math.max(position.retryMs, RETRY_MS), MAX_RETRY_MS), signal);

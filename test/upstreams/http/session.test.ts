@@ -37,11 +37,28 @@ test("the server's own stream comes back once a refused token is replaced", asyn
   await expect.poll(() => session.stream !== undefined).toBe(true);
 });
 
+test.each([404, 500])(
+  "the lists are read from a new session after a %i on the server's own stream",
+  async (lostStatus) => {
+    const [server, box] = [await mockHttp({ lostStatus }), sandbox()];
+    box.configure({ remote: { upstream: { url: server.url } } });
+    await echo(await startHost(box));
+    const latest = () => [...server.sessions.values()].at(-1);
+    await expect.poll(() => latest().stream).toBeDefined();
+    const { stream } = latest();
+    server.sessions.clear();
+    stream.end();
+    await expect.poll(() => latest()?.stream).toBeDefined();
+    const listedIn = () => server.requests.findLast(({ method }) => method === "tools/list").headers["mcp-session-id"];
+    await expect.poll(listedIn).toBe(latest().id);
+  },
+);
+
 describe("once the server's own stream is back", () => {
   const uri = "test://note";
 
-  async function subscribed(intercept = undefined) {
-    const [server, box] = [await mockHttp({ resources: [{ name: "note", uri }], intercept }), sandbox()];
+  async function subscribed(intercept = undefined, lostStatus = 404) {
+    const [server, box] = [await mockHttp({ resources: [{ name: "note", uri }], intercept, lostStatus }), sandbox()];
     box.configure({ remote: { upstream: { url: server.url } } });
     const host = await startHost(box);
     await host.result("resources/subscribe", { uri });
@@ -60,8 +77,8 @@ describe("once the server's own stream is back", () => {
     await expect.poll(() => count("tools/list")).toBeGreaterThan(before);
   });
 
-  test("in a new session, a subscriber hears on without making a call", async () => {
-    const { server, latest, updates } = await subscribed();
+  test.each([404, 500])("in a new session after a %i, a subscriber hears on without making a call", async (status) => {
+    const { server, latest, updates } = await subscribed(undefined, status);
     const { stream } = latest();
     server.sessions.clear();
     stream.end();
