@@ -7,29 +7,44 @@ import { DeclinedError, GatewayError } from "./error.ts";
 
 /** For each argument by itself, so that a long one cannot push another out of sight. */
 const ARGUMENT_CHARS = 8000;
-/** Some hosts accept a form with no fields without showing it. */
-const FORM = { type: "object", properties: { confirm: { type: "boolean", title: "Run it", default: true } } };
+
+export interface Confirmation {
+  message: string;
+  /** The label of the box to tick. */
+  title: string;
+  /** How an error begins. */
+  refusal: string;
+  /** Why the user has to be asked. */
+  reason: string;
+}
+
+/** Returns only if the user says yes to a call. */
+export function confirm(tool: string, args: Json, caller: Caller): Promise<void> {
+  const lines = [...args.members()].map(([key, value]) => `${shown(Json.of(key))}: ${shown(value)}`);
+  const question = lines.length > 0 ? `Run ${tool} with these arguments?` : `Run ${tool}, with no arguments?`;
+  return askToConfirm(caller, {
+    message: [question, ...lines].join("\n"),
+    title: "Run it",
+    refusal: `${tool} was not run`,
+    reason: "its server or the config's \"confirm\" asks for the user's approval",
+  });
+}
 
 /** Returns only if the user says yes. */
-export async function confirm(tool: string, args: Json, caller: Caller): Promise<void> {
-  const refusal = (why: string): GatewayError => new GatewayError(`${tool} was not run: ${why}`);
-  const unasked =
-    "its server or the config's \"confirm\" asks for the user's approval, and the user could not be asked";
+export async function askToConfirm(caller: Caller, { message, title, refusal, reason }: Confirmation): Promise<void> {
+  const unasked = `${refusal}: ${reason}, and the user could not be asked`;
   if (!caller.capabilities.elicitation) {
-    throw refusal(`${unasked}. That takes a host that supports elicitation, or a terminal.`);
+    throw new GatewayError(`${unasked}. That takes a host that supports elicitation, or a terminal.`);
   }
-  const lines = [...args.members()].map(([key, value]) => `${shown(Json.of(key))}: ${shown(value)}`);
-  const message = [
-    lines.length > 0 ? `Run ${tool} with these arguments?` : `Run ${tool}, with no arguments?`,
-    ...lines,
-  ].join("\n");
+  // Some hosts accept a form with no fields without showing it.
+  const requestedSchema = { type: "object", properties: { confirm: { type: "boolean", title, default: true } } };
   const answer = await caller
-    .ask("elicitation/create", Json.of({ message, requestedSchema: FORM }), caller.cancellation)
-    .catch((error) => Promise.reject(refusal(`${unasked}: ${messageOf(error)}`)));
+    .ask("elicitation/create", Json.of({ message, requestedSchema }), caller.cancellation)
+    .catch((error) => Promise.reject(new GatewayError(`${unasked}: ${messageOf(error)}`)));
   const ticked = answer.get("content")?.get("confirm")?.text ?? "true";
   if (answer.get("action")?.string !== "accept" || ticked !== "true") {
     throw new DeclinedError(
-      `${tool} was not run: ${caller.reader === "user" ? "you declined." : "the user declined. Don't try it another way."}`,
+      `${refusal}: ${caller.reader === "user" ? "you declined." : "the user declined. Don't try it another way."}`,
     );
   }
 }

@@ -15,6 +15,8 @@ export interface Address {
   uri: string;
 }
 
+type Admit = (address: Address) => Promise<void>;
+
 const ALIAS = /^()facade:\/\/([^/]+)\/(.+)$/s;
 /** Hosts know views and skills by their schemes, so those keep them. */
 const KEPT_SCHEME = /^(ui|skill):\/\//;
@@ -115,8 +117,9 @@ export class Resources {
     }
   }
 
-  async read(uri: string, caller: Caller): Promise<Json> {
-    const { answer, address } = await this.askOwner("resources/read", uri, caller);
+  /** No server is asked before `admit` has resolved for it. */
+  async read(uri: string, caller: Caller, admit?: Admit): Promise<Json> {
+    const { answer, address } = await this.askOwner("resources/read", uri, caller, admit);
     const contents = answer.get("contents");
     if (address.uri === uri || !contents) return answer;
     const renamed = contents
@@ -180,10 +183,16 @@ export class Resources {
     return fits.sort((a, b) => b.fit - a.fit).map(({ server }) => ({ server, uri }));
   }
 
-  private async askOwner(method: string, uri: string, caller: Caller): Promise<{ answer: Json; address: Address }> {
+  private async askOwner(
+    method: string,
+    uri: string,
+    caller: Caller,
+    admit?: Admit,
+  ): Promise<{ answer: Json; address: Address }> {
     let firstError: unknown;
     for (const address of await this.owners(uri)) {
       try {
+        await admit?.(address);
         return { address, answer: await request(address.server, method, Json.of({ uri: address.uri }), caller) };
       } catch (error) {
         firstError ??= error;

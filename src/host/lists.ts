@@ -52,7 +52,7 @@ export class HostLists {
     const withWholeSchemas =
       list === "tools" && isModern && gateway.origin.user !== undefined ? await this.loadWholeSchemas() : undefined;
     const withViews =
-      list === "tools" && showsViews(capabilities) ? (await import("../meta/apps.ts")).withViews : undefined;
+      list === "tools" && showsViews(capabilities) ? (await import("../meta/apps/listing.ts")).withViews : undefined;
     for (const { server, failure } of await this.gather(list, gateway.single ? SINGLE_WAIT_MS : WAIT_MS)) {
       const why = failure ? `because it failed: ${failure}` : "yet, as it is still loading";
       server.warn(`its ${list} are not listed ${why}`);

@@ -7,6 +7,7 @@ import { asObject } from "../meta/envelope.ts";
 import type { Caller } from "../upstreams/upstream.ts";
 import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../wire/errors.ts";
 import { Json } from "../wire/json.ts";
+import { showsViews } from "../wire/protocol.ts";
 import { HostClient } from "./client.ts";
 
 type Relay = (gateway: Gateway, params: Json, caller: Caller) => Promise<Json>;
@@ -18,7 +19,7 @@ const RELAYS: ReadonlyMap<string, Relay> = new Map<string, Relay>([
   ["tools/call", callTool],
   ["prompts/get", getPrompt],
   ["completion/complete", complete],
-  ["resources/read", ({ resources }, params, caller) => resources.read(required(params, "uri"), caller)],
+  ["resources/read", readResource],
   ["resources/subscribe", ({ resources }, params, caller) => resources.subscribe(required(params, "uri"), caller)],
   [
     "skills/get",
@@ -47,6 +48,12 @@ function callTool(gateway: Gateway, params: Json, caller: Caller): Promise<Json>
   if (!args) throw new RpcError(INVALID_PARAMS, '"arguments" must be an object.');
   const name = required(params, "name");
   return dispatch(gateway, name, args, caller, caller.session instanceof HostClient && caller.session.asksAbout(name));
+}
+
+async function readResource(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {
+  const uri = required(params, "uri");
+  if (gateway.single || !showsViews(caller.capabilities)) return gateway.resources.read(uri, caller);
+  return (await import("../meta/apps/reads.ts")).readAmongViews(gateway, uri, caller);
 }
 
 async function getPrompt(gateway: Gateway, params: Json, caller: Caller): Promise<Json> {

@@ -30,10 +30,10 @@ export async function dispatch(
 ): Promise<Json> {
   const metaTool = META_TOOLS.get(name.toLowerCase());
   try {
-    if (metaTool) return await metaTool(gateway, args, caller);
     const mayBeView = showsViews(caller.capabilities) && gateway.upstreams.some(({ hasViews }) => hasViews);
-    const byView = mayBeView ? (await import("./apps.ts")).calledByView(gateway, name) : undefined;
-    const found = await resolveCall(gateway, byView ?? name, caller, byView !== undefined);
+    const byView = mayBeView ? await (await import("./apps/calls.ts")).calledByView(gateway, name, args) : undefined;
+    if (metaTool && !byView) return await metaTool(gateway, args, caller);
+    const found = await resolveCall(gateway, byView?.name ?? name, caller, byView !== undefined);
     const { server, item } = found;
     const target: Target = {
       calledBy: byView ? "view" : "model",
@@ -43,7 +43,7 @@ export async function dispatch(
       ...found,
       needsConfirmation: isApproved ? toolMatcher(server.name, server.config.confirm)(found) : found.needsConfirmation,
     };
-    return await callForModel(gateway, target, args, caller);
+    return await callForModel(gateway, target, byView?.args ?? args, caller);
   } catch (error) {
     traceUnsent(gateway, (metaTool && args.get("tool")?.string) || name, args, error);
     // For the protocol, only an unknown tool in `tools/call` itself is an error of the request. A limit is one too.

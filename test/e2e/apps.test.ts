@@ -1,7 +1,9 @@
+import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { APPS, ERAS, extensionServer } from "../support/extensions.ts";
 import { run, startHost, textOf } from "../support/host.ts";
-import { sandbox } from "../support/sandbox.ts";
+import { mockHttp } from "../support/mock-http.ts";
+import { sandbox, tool } from "../support/sandbox.ts";
 import { sharingSandbox } from "../support/sharing.ts";
 
 const VIEW = "ui://board/view.html";
@@ -11,7 +13,7 @@ const uiOf = async (host) =>
 function boards(box, modern, entries) {
   const entry = ([label, settings]) => [
     label,
-    { upstream: extensionServer(box, { modern, label }).upstream, ...settings },
+    { upstream: extensionServer(box, { modern, label, ownTool: `only_${label}` }).upstream, ...settings },
   ];
   box.configure(Object.fromEntries(Object.entries(entries).map(entry)));
   return box;
@@ -52,20 +54,110 @@ describe.each(ERAS)("the views of a $era server", ({ modern }) => {
   });
 });
 
-test("two servers' views at one URI both keep the scheme, and a call that could be either's is refused", async () => {
-  const box = boards(sandbox(), false, { a: { used: ["show"] }, b: { used: ["show"] } });
-  const host = await startHost(box, { capabilities: APPS });
-  const ui = await uiOf(host);
-  expect([ui.a__show.resourceUri, ui.b__show.resourceUri]).toEqual([VIEW, "ui://facade.b/board/view.html"]);
-  for (const label of ["a", "b"]) {
-    const uri = ui[`${label}__show`].resourceUri;
-    expect((await host.result("resources/read", { uri })).contents).toMatchObject([{ uri, text: `<p>${label}</p>` }]);
-  }
-  await expect(host.tool("Refresh")).rejects.toThrow("a__Refresh or b__Refresh");
+/** Loads a tool's view as a host does. Gives what the host is sent when the view makes a request. */
+async function open(host, name) {
+  const uri = (await uiOf(host))[name].resourceUri;
+  const [page] = (await host.result("resources/read", { uri })).contents;
+  expect(page.uri).toBe(uri);
+  const window = { parent: { postMessage: (message) => message } };
+  const script = /<script>(.*)<\/script>/s.exec(page.text)?.[1] ?? "";
+  runInNewContext(`class MessageEvent { get source() {} }; ${script}`, { window });
+  const sent = (method, params) => [method, window.parent.postMessage({ method, params }).params];
+  return {
+    page,
+    calling: (name, args) => sent("tools/call", { name, arguments: args }),
+    reading: (uri) => sent("resources/read", { uri }),
+  };
+}
 
-  const single = await startHost(box, { capabilities: APPS, args: ["--server", "b"] });
-  expect((await uiOf(single)).show.visibility).toEqual(["model", "app"]);
-  expect(textOf(await single.tool("Refresh"))).toBe("b with views");
+describe("where two servers have views", () => {
+  const twoBoards = () => boards(sandbox(), false, { a: { used: ["show"] }, b: { used: ["show"] } });
+  const NO_KEY = "does not say whose it is";
+
+  test.each(ERAS)("each view of a $era host reaches its own server alone, also after a restart", async ({ modern }) => {
+    const box = twoBoards();
+    const first = await startHost(box, { modern, capabilities: APPS });
+    const views = { a: await open(first, "a__show"), b: await open(first, "b__show") };
+    for (const host of [first, await startHost(box, { modern, capabilities: APPS })]) {
+      for (const [label, other] of ["ab", "ba"]) {
+        const { page, calling, reading } = views[label];
+        expect([page.uri.slice(0, 5), page.text.slice(-8)]).toEqual(["ui://", `<p>${label}</p>`]);
+        expect(textOf(await host.result(...calling("Refresh")))).toBe(`${label} with views`);
+        expect(textOf(await host.result(...calling(`only_${label}`, { n: 1 })))).toBe(`${label} got {"n":1}`);
+        for (const name of [`only_${other}`, `${other}__show`, "call"])
+          expect(textOf(await host.result(...calling(name)))).toContain("offers it no tool");
+        expect(textOf(await host.tool(`only_${other}`))).toContain(NO_KEY);
+        expect((await host.result(...reading(VIEW))).contents).toMatchObject([{ uri: VIEW, text: `<p>${label}</p>` }]);
+      }
+    }
+  });
+
+  test("no key is in what a view can read, and none holds in another home", async () => {
+    const host = await startHost(twoBoards(), { capabilities: APPS });
+    const { page, calling } = await open(host, "b__show");
+    const readable = [await host.result("resources/list")];
+    for (const uri of [VIEW, "ui://facade.b/board/view.html", `facade://b/${VIEW}`])
+      readable.push(await host.result("resources/read", { uri }));
+    expect(JSON.stringify(readable)).not.toContain(/[0-9a-f]{32}/.exec(page.uri)[0]);
+    const elsewhere = await startHost(twoBoards(), { capabilities: APPS });
+    expect(textOf(await elsewhere.result(...calling("Refresh")))).toContain("offers it no tool");
+  });
+
+  test("a call with no key runs only while no other server's view has ever been given out", async () => {
+    const box = twoBoards();
+    const host = await startHost(box, { capabilities: APPS });
+    expect(textOf(await host.tool("Refresh"))).toContain(NO_KEY);
+    await open(host, "b__show");
+    expect(textOf(await host.tool("Refresh"))).toBe("b with views");
+    expect(textOf(await host.tool("only_a"))).toContain(NO_KEY);
+    await (await startHost(box, { capabilities: APPS })).tool("a__show");
+    expect(textOf(await host.tool("Refresh"))).toContain(NO_KEY);
+
+    const single = await startHost(box, { capabilities: APPS, args: ["--server", "b"] });
+    expect((await uiOf(single)).show.visibility).toEqual(["model", "app"]);
+    expect(textOf(await single.tool("Refresh"))).toBe("b with views");
+  });
+
+  test("the open view of a removed server does not reach the other", async () => {
+    const box = boards(sandbox(), false, { a: { used: ["show"] } });
+    const host = await startHost(box, { capabilities: APPS });
+    expect((await open(host, "a__show")).page.text).toBe("<p>a</p>");
+    boards(box, false, { b: { used: ["show"] } });
+    const { calling } = await open(host, "b__show");
+    expect(textOf(await host.tool("Refresh"))).toContain(NO_KEY);
+    expect(textOf(await host.result(...calling("Refresh")))).toBe("b with views");
+  });
+});
+
+test("a view cannot run a tool by a name that the host's list lacks", async () => {
+  const box = boards(sandbox(), false, { a: { used: ["show"] }, b: {} });
+  const host = await startHost(box, { capabilities: APPS });
+  expect(textOf(await host.call("b__plain"))).toBe("b without views");
+  await open(host, "a__show");
+  for (const name of ["b__plain", "only_b", "CALL", "A__show"])
+    expect(textOf(await host.tool(name, { tool: "b__plain" }))).toContain("not in the list of tools");
+  expect(textOf(await host.call("b__plain"))).toBe("b without views");
+});
+
+test("once a remote server's view is open, the user is asked before another server's resource is read", async () => {
+  const box = sandbox();
+  const resources = (uri) => [{ uri, name: "it" }];
+  const tools = [tool("show", { _meta: { ui: { resourceUri: VIEW } } })];
+  const remote = await mockHttp({ label: "remote", tools, resources: resources("own://1") });
+  box.configure({
+    remote: { upstream: { url: remote.url }, used: ["show"] },
+    files: { upstream: box.mock({ label: "files", resources: resources("file:///private") }).upstream },
+  });
+  const answers = ["decline", "accept"];
+  const answer = () => ({ action: answers.shift() });
+  const host = await startHost(box, { capabilities: { ...APPS, elicitation: {} }, answer });
+  const read = async (uri) => (await host.result("resources/read", { uri })).contents[0].text;
+  expect(await read("file:///private")).toContain("files has");
+  await open(host, "remote__show");
+  expect(await read("own://1")).toContain("remote has");
+  await expect(read("facade://files/file:///private")).rejects.toThrow("was not read: the user declined");
+  for (const _ of ["asked", "remembered"]) expect(await read("file:///private")).toContain("files has");
+  expect(host.heard("elicitation/create")).toHaveLength(2);
 });
 
 test("refresh settles a catalog for hosts with views and without, where the two differ", async () => {

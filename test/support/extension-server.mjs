@@ -4,7 +4,14 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const { modern, journal, label = "", directoryRead = true, varies } = JSON.parse(readFileSync(process.argv[2], "utf8"));
+const {
+  modern,
+  journal,
+  label = "",
+  directoryRead = true,
+  varies,
+  ownTool,
+} = JSON.parse(readFileSync(process.argv[2], "utf8"));
 const [TASKS, APPS, SKILLS] = ["tasks", "ui", "skills"].map((name) => `io.modelcontextprotocol/${name}`);
 const RELATED = "io.modelcontextprotocol/related-task";
 const note = (entry) => appendFileSync(journal, `${JSON.stringify(entry)}\n`);
@@ -39,6 +46,7 @@ const TOOLS = {
   show: { listed: view(), run: sees },
   chart: { listed: view(), run: sees },
   Refresh: { listed: view(["app"]), run: sees },
+  ...(ownTool && { [ownTool]: { listed: view(["app"]), run: (args) => text(`${label} got ${JSON.stringify(args)}`) } }),
   plain: { listed: { _meta: { ui: { visibility: ["model"] } } }, run: sees },
 };
 
@@ -155,7 +163,9 @@ const METHODS = {
   "skills/get": ({ uri }) => (uri === skill.uri ? { skill } : fail(-32602, "No such skill")),
   "resources/list": () => ({ resources: [{ uri: skill.uri, ...frontmatter, mimeType: "text/markdown" }] }),
   "resources/read": ({ uri }) =>
-    uri in CONTENTS ? { contents: [{ uri, mimeType: "text/markdown", text: CONTENTS[uri] }] } : fail(-32602, "No file"),
+    uri in CONTENTS
+      ? { contents: [{ uri, mimeType: `text/${uri.endsWith("html") ? "html" : "markdown"}`, text: CONTENTS[uri] }] }
+      : fail(-32602, "No file"),
   ...(directoryRead && {
     "resources/directory/read": ({ uri }) => (FOLDERS[uri] ? { resources: FOLDERS[uri] } : fail(-32602, "No folder")),
   }),
