@@ -2,7 +2,7 @@
 // Node starts CommonJS faster, and esbuild splits only ES modules, so the chunks are converted after splitting.
 
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import v8 from "node:v8";
 import { type BuildOptions, build, type OutputFile, transform } from "esbuild";
@@ -33,6 +33,8 @@ rmSync(STAGE, { recursive: true, force: true });
 mkdirSync(STAGE, { recursive: true });
 const [chunks, workers] = await Promise.all([buildChunks(), buildWorkers(), buildLibrary()]);
 await writeProgram(chunks, workers);
+// SQLite looks for its WebAssembly beside the program. Only `import` loads it.
+copyFileSync(join(ROOT, "node_modules/@sqlite.org/sqlite-wasm/dist/sqlite3.wasm"), join(STAGE, "sqlite3.wasm"));
 writeDeclarations("index.ts", join(STAGE, "types"));
 writeFileSync(join(STAGE, "THIRD-PARTY-LICENCES.txt"), licences(ROOT, bundled));
 install();

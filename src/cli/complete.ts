@@ -68,7 +68,7 @@ async function valuesOf(
 ): Promise<string[]> {
   if (name === "server" || name === "only") return serversOf({ config }, origin);
   if (name === "profile") return [...(loadConfig(config, origin).profiles?.keys() ?? [])];
-  if (name === "host") return (await import("../import/hosts.ts")).HOSTS.map(({ id }) => id);
+  if (name === "host" || name === "assume-on") return (await import("../import/hosts.ts")).HOSTS.map(({ id }) => id);
   return choicesIn(option?.value ?? "");
 }
 

@@ -12,6 +12,11 @@ export function applicationFolder(origin: Origin): string {
   return process.platform === "darwin" ? join(origin.userHome, "Library/Application Support") : portableFolder(origin);
 }
 
+/** The `User` folders of VS Code and of its Insiders build. */
+export function vsCodeFolders(origin: Origin): string[] {
+  return ["Code", "Code - Insiders"].map((name) => join(applicationFolder(origin), name, "User"));
+}
+
 export function xdgFolder(origin: Origin): string {
   return userFolder("XDG_CONFIG_HOME", ".config", origin);
 }

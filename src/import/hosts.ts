@@ -1,10 +1,11 @@
 import { join, parse } from "node:path";
+import { ConfigError } from "../config/error.ts";
 import type { JsonNode } from "../config/jsonc.ts";
 import type { Environment, Origin } from "../config/origin.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import * as forms from "./entry-forms.ts";
 import type { Values } from "./files/document.ts";
-import { applicationFolder, packagedFolders, portableFolder, userFolder, xdgFolder } from "./folders.ts";
+import { applicationFolder, packagedFolders, portableFolder, userFolder, vsCodeFolders, xdgFolder } from "./folders.ts";
 import { fromOmp, ompCredentialId, ompValue } from "./omp/entry.ts";
 import { hostsLoadedBy, isOmpInUse, ompFiles, ompRules } from "./omp/settings.ts";
 import { claudeCodeAllows, claudeCodeRules, claudeCodeVariables } from "./rules/claude-code.ts";
@@ -12,6 +13,9 @@ import { codexRules, codexRunsUnasked } from "./rules/codex.ts";
 import { geminiAllows, geminiRules } from "./rules/gemini.ts";
 import * as readers from "./rules/readers.ts";
 import type { Rule, RulePlace } from "./rules/rule.ts";
+import { cursorSwitches } from "./switches/cursor.ts";
+import type { SwitchContext, Switches } from "./switches/state.ts";
+import { vsCodeSwitches } from "./switches/vscode.ts";
 import { type Part, SYNTAX } from "./template.ts";
 
 /** All that differs from one host to the next. */
@@ -68,8 +72,8 @@ export interface Host {
   /** The reverse, for the gateway's entry. */
   fromCommon?(entry: Values): Values;
   rules?(root: JsonNode, projects: string[], origin: Origin): Rule[];
-  /** It has switches for servers and tools that are not kept in a file. */
-  hasHiddenSwitches?: boolean;
+  /** Reads the switches in its own window. It throws a ConfigError with the cause if they cannot be known. */
+  switches?(context: SwitchContext): Switches;
 }
 
 const MCP_SERVERS = [["mcpServers"]];
@@ -115,7 +119,9 @@ export const HOSTS: Host[] = [
     variables: SYNTAX.none,
     passesEnvironment: false,
     folder: ({ userHome }) => parse(userHome).root,
-    hasHiddenSwitches: true,
+    switches() {
+      throw new ConfigError("they belong to your Claude account");
+    },
   },
   {
     id: "cursor",
@@ -129,13 +135,12 @@ export const HOSTS: Host[] = [
     folder: ({ userHome }) => userHome,
     rules: readers.cursorRules,
     allows: readers.cursorAllows,
-    hasHiddenSwitches: true,
+    switches: cursorSwitches,
   },
   {
     id: "vscode",
     title: "VS Code",
-    files: (origin) =>
-      ["Code", "Code - Insiders"].map((name) => join(applicationFolder(origin), name, "User/mcp.json")),
+    files: (origin) => vsCodeFolders(origin).map((at) => join(at, "mcp.json")),
     sections: [["servers"]],
     projectFiles: [".vscode/mcp.json"],
     ...EDITOR,
@@ -145,7 +150,7 @@ export const HOSTS: Host[] = [
     fromCommon: typed,
     rules: readers.vsCodeRules,
     trustsReadOnly: true,
-    hasHiddenSwitches: true,
+    switches: vsCodeSwitches,
   },
   {
     id: "codex",

@@ -42,9 +42,8 @@ export interface Move extends Candidate {
   tools?: ToolDefinition[];
 }
 
-export interface PlanOptions extends Choice {
+export interface PlanOptions extends Choice, Pick<Context, "dropsApprovals" | "readState" | "assumedOn"> {
   configFile: string | undefined;
-  dropsApprovals: boolean;
 }
 
 /** Reads every file that matters, and writes none. */
@@ -52,7 +51,8 @@ export function makePlan(options: PlanOptions, origin: Origin): Plan {
   const journal = readJournal(origin);
   const { sources, problems } = findSources(options, origin, journal.rewrites);
   const config = readOwnConfig(options.configFile, origin);
-  const context = { origin, config, projects: findProjects(sources, origin), dropsApprovals: options.dropsApprovals };
+  const { dropsApprovals, readState, assumedOn } = options;
+  const context = { origin, config, projects: findProjects(sources, origin), dropsApprovals, readState, assumedOn };
   const existing = new Map(
     config.usable.map((node): [string, Entry] => {
       const { upstream, ...settings } = plainValue(node) as Entry;

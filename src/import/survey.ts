@@ -1,8 +1,10 @@
 import { accessSync, constants, existsSync } from "node:fs";
+import { globMatcher } from "../config/glob.ts";
 import { type JsonNode, LocatedError, plainValue, remarkAt } from "../config/jsonc.ts";
 import { FACADE } from "../config/layout.ts";
 import type { Origin } from "../config/origin.ts";
 import { editedText, readDocument, readOrEmpty, type Values } from "./files/document.ts";
+import type { StateReader } from "./files/sqlite.ts";
 import { gatewayKind, newGatewayEntry } from "./gateway-entry.ts";
 import { numbered } from "./names.ts";
 import { isOmpInUse, ompFiles } from "./omp/settings.ts";
@@ -27,6 +29,10 @@ export interface Context {
   projects: string[];
   /** Move servers that project or managed settings approve, although they will then be asked about. */
   dropsApprovals: boolean;
+  /** Without it, the switches in the hosts' windows are not looked at. */
+  readState?: StateReader | undefined;
+  /** The hosts in which, by the user's word, nothing is switched off that cannot be read. */
+  assumedOn?: string[] | undefined;
 }
 
 /** What can be done with the servers in one host's file. */
@@ -43,6 +49,8 @@ export interface Survey extends Source {
   candidates: Candidate[];
   stays: Stay[];
   inProjects: JsonNode[];
+  /** Why the switches in the host's window cannot be read. The user must then say which servers may move. */
+  unseen?: string;
 }
 
 export interface Candidate extends Translation {
@@ -87,6 +95,7 @@ export function surveySource(source: Source, context: Context): Survey {
     const elsewhere = layeredEntries(survey, context.origin);
     if (!own) survey.gatewayName = freeGatewayName([...nodes, ...elsewhere], isHiddenInOmp(source, context.origin));
     rules = [...commonRules(survey, own, elsewhere, context), ...hostRules(source, context)];
+    if (nodes.some((node) => node !== own)) rules.push(...switchRules(survey, context));
     survey.allows = host.allows?.(document.root, context.origin) ?? [];
   } catch (error) {
     const cause = error instanceof CannotMoveError ? remarkAt(document.root, error.message) : fileProblem(error);
@@ -111,6 +120,8 @@ function candidateOf(node: JsonNode, { host }: Source, rules: Rule[], context: C
     else if (verdict.effect === "switch") {
       if (verdict.isOn) delete entry.disabled;
       else entry.disabled = true;
+    } else if (verdict.effect === "only") {
+      entry.allow = verdict.tools.filter(globMatcher(entry.allow ?? ["*"]));
     } else if (verdict.effect === "approve") {
       if (!context.dropsApprovals) return `${verdict.where}, and would stop matching (see --drop-approvals)`;
       candidate.losesApproval = true;
@@ -178,6 +189,23 @@ function hostRules({ host, document }: Source, { projects, origin }: Context): R
   const others = files.some((file) => isSameFile(file, document.file)) ? [] : files;
   const documents = [document, ...others.map((file) => readOrEmpty(file))];
   return documents.flatMap(({ root }) => host.rules?.(root, projects, origin) ?? []);
+}
+
+/** The switches in the host's window. Where they cannot be read, it notes why in the survey. */
+function switchRules(survey: Survey, { origin, readState, assumedOn }: Context): Rule[] {
+  const { host, document, gatewayName } = survey;
+  if (!host.switches || !readState) return [];
+  try {
+    const isProjects = projectOf(host, document.file, origin) !== undefined;
+    const switches = host.switches({ file: document.file, isProjects, origin, readState });
+    const place = switches.whereOff(gatewayName);
+    if (place) return [() => ({ effect: "keep", where: `${place}: the gateway is switched off here` })];
+    return [({ key }) => switches.verdicts(key)];
+  } catch (error) {
+    const cause = fileProblem(error);
+    if (!assumedOn?.includes(host.id)) survey.unseen = cause;
+    return [];
+  }
 }
 
 /** What `work` returns, or else the reason why this entry must stay. */

@@ -141,7 +141,7 @@ describe.runIf(WINDOWS)("on Windows", () => {
     const name = "AppData/Local/Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json";
     box.write(name, { mcpServers: { work: { command: "cmd", args: ["/c", "server"] } } });
     const before = box.read(name);
-    expect(moved((await box.import([], env)).report)).toEqual(["work"]);
+    expect(moved((await box.import(["--assume-on", "claude-desktop"], env)).report)).toEqual(["work"]);
     const { command, args, env: own } = box.json(name).mcpServers.facade;
     expect(command.toLowerCase()).toMatch(/\\node\.exe$/);
     const host = await startHost(box, { program: args[0], args: args.slice(1), env: { ...env, ...own } });

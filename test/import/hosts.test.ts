@@ -100,7 +100,7 @@ test.each(Object.keys(CASES))(
     chmodSync(file, 0o640);
     const mode = statSync(file).mode;
 
-    const { status, report, stdout, stderr } = await box.import([], { OUTER: "outer" });
+    const { status, report, stdout, stderr } = await box.import(["--assume-on", id], { OUTER: "outer" });
     expect({ status, report }).toMatchObject({
       status: 0,
       report: { hosts: [{ host: id, moves: [{ name: "work" }], stays: [], cost: { before: { processes: 1 } } }] },
@@ -141,7 +141,7 @@ test.each(Object.keys(CASES))(
 test.each(["cursor", "codex"])("%s: undo in an edited file brings an entry's own comments back", async (id) => {
   const box = machine();
   box.write(FILES[id], CASES[id][0](box.server()));
-  await box.import([], { OUTER: "outer" });
+  await box.import(["--assume-on", id], { OUTER: "outer" });
   box.write(FILES[id], box.read(FILES[id]).replace("dark", "light"));
   await box.undo();
   expect(box.read(FILES[id])).toMatch(/light[\s\S]*inside\r\n/);

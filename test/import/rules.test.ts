@@ -38,6 +38,17 @@ test.each([
     claude({ "app/.claude/settings.json": { permissions: { allow: ["mcp__db__x"] } } }),
     "--drop-approvals",
   ],
+  ["an alias", claude({ ".zshrc": "alias c='claude --disallowedTools mcp__db__drop'" }), ".zshrc:1: this names it"],
+  [
+    "an alias of Codex",
+    { [FILES.codex]: CODEX, ".bashrc": "alias c='codex -c mcp_servers.db.enabled=false'" },
+    ".bashrc:1:",
+  ],
+  [
+    "a profile's file in Codex",
+    { [FILES.codex]: CODEX, ".codex/safe.config.toml": "[mcp_servers.db]\nenabled = false" },
+    "safe.config.toml:1:",
+  ],
   ["a project's switch", claude({}, { projects: { "/gone": { disabledMcpServers: ["db"] } } }), "switched off"],
   ["a project's namesake", claude({ "app/.mcp.json": { mcpServers: { db: DB } } }), ".mcp.json:3:"],
   [

@@ -1,5 +1,7 @@
-import { absolutePath } from "../../config/origin.ts";
+import { existsSync } from "node:fs";
+import { absolutePath, type Origin } from "../../config/origin.ts";
 import { applyPlan } from "../../import/apply.ts";
+import type { StateReader } from "../../import/files/sqlite.ts";
 import { HOSTS, type Host } from "../../import/hosts.ts";
 import { type Rewrite, readJournal } from "../../import/journal.ts";
 import { keepHidingEntries } from "../../import/omp/borrowed.ts";
@@ -10,13 +12,14 @@ import { undo } from "../../import/undo.ts";
 import { warn } from "../../serve/warn.ts";
 import { type Command, type CommandInput, UsageError } from "../command.ts";
 import { isAgreed } from "../terminal/agree.ts";
-import { print, printJson, printTable, withTilde } from "../terminal/output.ts";
+import { canAsk, print, printJson, printTable, withTilde } from "../terminal/output.ts";
 import { NO_PIN } from "../tune.ts";
 import { addCosts } from "./import/costs.ts";
 import { printOutcome, printPlan } from "./import/print.ts";
 import { reportOf } from "./import/report.ts";
 import { tryMoves } from "./import/trial.ts";
 import { tuneMoves, tuningNotes } from "./import/tune.ts";
+import { keepUnseen } from "./import/unseen.ts";
 
 const HOST_IDS = HOSTS.map(({ id }) => id).join(", ");
 
@@ -32,6 +35,12 @@ export const command: Command = {
     yes: { type: "boolean", short: "y", help: "Go ahead without asking" },
     undo: { type: "boolean", help: "Put the servers back, and keep the edits made since" },
     ...NO_PIN,
+    "assume-on": {
+      type: "string",
+      multiple: true,
+      value: "NAME",
+      help: "Nothing is switched off in this host's window, if that cannot be read",
+    },
     "drop-approvals": { type: "boolean", help: "Also move servers that a shared file's allow rules name" },
   },
   arity: [0, 0],
@@ -44,7 +53,10 @@ export const command: Command = {
 async function runImport(choice: Choice, input: CommandInput): Promise<number> {
   const { json, selection, options, origin } = input;
   const dropsApprovals = options["drop-approvals"] === true;
-  const plan = makePlan({ ...choice, configFile: selection.config, dropsApprovals }, origin);
+  const assumedOn = hostsIn(options["assume-on"]).map(({ id }) => id);
+  const readState = await stateReaderFor(choice, origin);
+  const plan = makePlan({ ...choice, configFile: selection.config, dropsApprovals, readState, assumedOn }, origin);
+  await keepUnseen(plan, !json && !options.yes && canAsk());
   keepHidingEntries(plan);
   const planned = reportOf(plan);
   if (!json) printPlan(planned, origin);
@@ -100,10 +112,21 @@ async function runUndo({ hosts, from }: Choice, input: CommandInput): Promise<nu
 }
 
 function choiceOf({ options }: CommandInput): Choice {
-  const names = ((options.host ?? []) as string[]).flatMap((list) => list.split(","));
+  const hosts = hostsIn(options.host);
   const from = options.from as string | undefined;
-  if (from !== undefined && names.length > 1) throw new UsageError("--from goes with one --host at most");
-  return { hosts: names.map(hostNamed), from };
+  if (from !== undefined && hosts.length > 1) throw new UsageError("--from goes with one --host at most");
+  return { hosts, from };
+}
+
+function hostsIn(option: unknown): Host[] {
+  return ((option ?? []) as string[]).flatMap((list) => list.split(",")).map(hostNamed);
+}
+
+/** SQLite is loaded only if a host with switches in its window may be imported. */
+async function stateReaderFor({ hosts, from }: Choice, origin: Origin): Promise<StateReader | undefined> {
+  const chosen = hosts.length > 0 ? hosts : HOSTS;
+  const isNeeded = chosen.some((host) => host.switches && (from !== undefined || host.files(origin).some(existsSync)));
+  return isNeeded ? (await import("../../import/files/sqlite.ts")).stateReader() : undefined;
 }
 
 function hostNamed(name: string): Host {

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import { globMatcher } from "../../config/glob.ts";
-import { type JsonNode, member } from "../../config/jsonc.ts";
+import { type JsonNode, member, parseJsonc, plainValue } from "../../config/jsonc.ts";
 import type { Origin } from "../../config/origin.ts";
 import { childrenAt } from "../files/document.ts";
 import { managedFolder, userFolder } from "../folders.ts";
+import { managedPreferences, registryPolicies, WSL_DRIVE } from "./device-policies.ts";
 import { bareName, DOUBLE_UNDERSCORE, filesAt, mentionsIn, mentionsUnder } from "./mentions.ts";
 import {
   ALLOW_LIST,
@@ -15,7 +16,7 @@ import {
   type Rule,
   type RulePlace,
 } from "./rule.ts";
-import { parseFiles, pathsIn } from "./settings-files.ts";
+import { parseFiles, pathsIn, shellFiles } from "./settings-files.ts";
 
 const NAMING = { start: "mcp__", separator: "__" };
 
@@ -25,10 +26,9 @@ export function claudeCodeAllows(_root: JsonNode, origin: Origin): RulePlace[] {
 
 /** The variables that Claude Code's settings add to its environment. */
 export function claudeCodeVariables(origin: Origin): Record<string, string> {
-  const [user, managed] = settingsFolders(origin);
-  const files = [...pathsIn([user], "settings.json"), ...pathsIn([managed], "managed-settings.json")];
   try {
-    const variables = parseFiles(files).flatMap((settings) => childrenAt(settings, "env"));
+    const all = [...parseFiles(pathsIn([settingsFolders(origin)[0]], "settings.json")), ...managedSettings(origin)];
+    const variables = all.flatMap((settings) => childrenAt(settings, "env"));
     return Object.fromEntries(variables.map(({ key, text }) => [key, text]));
   } catch {
     // Reading the rules reports such a file.
@@ -40,21 +40,41 @@ function settingsFolders(origin: Origin): [user: string, managed: string] {
   return [userFolder("CLAUDE_CONFIG_DIR", ".claude", origin), managedFolder("ClaudeCode", "claude-code", origin)];
 }
 
+/** The administrator's settings from every source, the highest last. Claude Code may use only that, or merge them. */
+function managedSettings(origin: Origin): JsonNode[] {
+  const [user, managed] = settingsFolders(origin);
+  const inFolder = (folder: string): JsonNode[] =>
+    parseFiles(pathsIn([folder], "managed-settings.json", "managed-settings.d").flatMap(filesAt));
+  const inRegistry = (fromWsl: boolean): JsonNode[] =>
+    registryPolicies(["ClaudeCode"], origin, fromWsl)
+      .flatMap(({ children }) => children.filter(({ key }) => key.toLowerCase() === "settings"))
+      .map(({ text, file }) => parseJsonc(text, file));
+  const ofWindows =
+    process.platform === "linux" ? [...inFolder(join(WSL_DRIVE, "Program Files/ClaudeCode")), ...inRegistry(true)] : [];
+  return [
+    ...inFolder(managed),
+    ...(ofWindows.some((each) => member(each, "wslInheritsWindowsSettings")?.text === "true") ? ofWindows : []),
+    ...[...managedPreferences(["com.anthropic.claudecode"], origin), ...inRegistry(false)].reverse(),
+    ...parseFiles(pathsIn([user], "remote-settings.json")),
+  ];
+}
+
 export function claudeCodeRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
   const [user, managed] = settingsFolders(origin);
   const folders = [user, ...pathsIn(projects, ".claude")];
-  const shared = [
-    ...pathsIn([managed], "managed-settings.json", "managed-settings.d").flatMap(filesAt),
-    ...pathsIn([user], "remote-settings.json"),
-    ...pathsIn(folders.slice(1), "settings.json"),
-  ];
+  const policies = managedSettings(origin);
+  const shared = [...policies, ...parseFiles(pathsIn(folders.slice(1), "settings.json"))];
   return [
     ...parseFiles([join(managed, "managed-mcp.json")]).map((file) =>
       keepAll(file, "the servers are fixed by this file"),
     ),
     ...parseFiles(pathsIn([user], "settings.json")).flatMap((settings) => claudeSettings(settings, false)),
     ...parseFiles(pathsIn(folders, "settings.local.json")).flatMap((settings) => claudeSettings(settings, true, true)),
-    ...parseFiles(shared).flatMap((settings) => claudeSettings(settings, true)),
+    ...policies
+      .flatMap((settings) => member(settings, "policyHelper") ?? [])
+      .map((helper) => keepAll(helper, "this program makes the administrator's rules, which may deny it")),
+    ...mentionsIn(shellFiles(origin), DOUBLE_UNDERSCORE),
+    ...shared.flatMap((settings) => claudeSettings(settings, true)),
     ...childrenAt(root, "projects")
       .flatMap((project) => [
         ...childrenAt(project, "disabledMcpServers"),
@@ -86,6 +106,8 @@ function claudeSettings(settings: JsonNode, isShared: boolean, isUsers = !isShar
 }
 
 function isDeniedBy(denial: JsonNode, entry: JsonNode): boolean {
+  // Windows prints the registry in a code page of its own, so a rule with other letters than ASCII may mean any server.
+  if (denial.file.startsWith("HKEY_") && /[^ -~]|\?\?/.test(JSON.stringify(plainValue(denial)))) return true;
   const url = member(entry, "url")?.text;
   const urlPattern = member(denial, "serverUrl")?.text;
   if (url && urlPattern) return url.includes("${") || globMatcher([`${urlPattern.replace(/\/\*$/, "")}*`])(url);

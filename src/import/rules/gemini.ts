@@ -6,7 +6,7 @@ import { childrenAt } from "../files/document.ts";
 import { managedFolder } from "../folders.ts";
 import { mentionsIn, mentionsUnder, prefixed } from "./mentions.ts";
 import { ALLOW_LIST, keepAll, keepNamed, permissionRule, placeOf, type Rule, type RulePlace } from "./rule.ts";
-import { parseFiles, parseTomlAt, pathsIn } from "./settings-files.ts";
+import { parseFiles, parseTomlAt, pathsIn, shellFiles } from "./settings-files.ts";
 
 const NAMING = { start: "mcp_", separator: "_" };
 
@@ -88,6 +88,7 @@ export function geminiRules(root: JsonNode, projects: string[], origin: Origin):
       .flatMap((policy) => childrenAt(policy, "rule"))
       .flatMap(policyRule),
     ...mentionsIn(pathsIn(folders, "agents", "hooks"), mention),
+    ...mentionsIn(shellFiles(origin), (line) => (line.includes("--allowed-mcp-server-names") ? () => true : undefined)),
   ];
 }
 

@@ -1,8 +1,9 @@
 import { dirname, join } from "node:path";
-import { type JsonNode, member } from "../../config/jsonc.ts";
+import { type JsonNode, member, plainValue } from "../../config/jsonc.ts";
 import type { Origin } from "../../config/origin.ts";
 import { childrenAt, nodeAt } from "../files/document.ts";
 import { managedFolder } from "../folders.ts";
+import { managedPreferences, registryPolicies } from "./device-policies.ts";
 import { bareName, DOUBLE_UNDERSCORE, type Mention, mentionsIn } from "./mentions.ts";
 import {
   keepAll,
@@ -76,17 +77,33 @@ export function cursorRules(root: JsonNode, projects: string[], origin: Origin):
   ];
 }
 
-export function vsCodeRules(root: JsonNode, projects: string[]): Rule[] {
+export function vsCodeRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
   const user = dirname(root.file);
   const toolReference = bareName(String.raw`(?:["']|#tool:|^\s*-\s+)`, String.raw`/[\w*]`);
   const agentFiles = [
     join(user, "prompts"),
     ...pathsIn(pathsIn(projects, ".github"), "agents", "chatmodes", "prompts", "hooks"),
   ];
-  const alwaysAsked = parseFiles([join(user, "settings.json"), ...pathsIn(projects, ".vscode/settings.json")])
+  const allSettings = parseFiles([join(user, "settings.json"), ...pathsIn(projects, ".vscode/settings.json")]);
+  const policies = [
+    ...parseFiles([
+      "/etc/vscode/policy.json",
+      join(managedFolder("GitHubCopilot", "github-copilot", origin), "managed-settings.json"),
+    ]),
+    ...managedPreferences(["com.microsoft.VSCode", "com.microsoft.VSCodeInsiders", "com.github.copilot"], origin),
+    ...registryPolicies(["Microsoft\\VSCode", "Microsoft\\VSCodeInsiders", "GitHubCopilot"], origin),
+  ];
+  const serverLists = [...allSettings, ...policies]
+    .flatMap(({ children }) => children)
+    .filter(({ key }) => /^(chat\.mcp\.|chat)?(allowed|denied)(mcp)?servers$/i.test(key))
+    .filter((list) => !/^(null|""|"?\[\]"?)$/.test(JSON.stringify(plainValue(list))));
+  const alwaysAsked = allSettings
     .flatMap((settings) => childrenAt(settings, "chat.tools.eligibleForAutoApproval"))
     .filter(({ key, text }) => text === "false" && key.includes("/"));
   return [
+    ...serverLists.map((list) =>
+      keepAll(list, "this list says which servers may run, and the gateway would get around it"),
+    ),
     ...alwaysAsked.map((tool) =>
       keepNamed(tool, tool.key.slice(0, tool.key.lastIndexOf("/")), "this rule asks about it"),
     ),
@@ -128,9 +145,9 @@ export function zedRules(root: JsonNode): Rule[] {
 export function openCodeRules(root: JsonNode, projects: string[], origin: Origin): Rule[] {
   const names = ["opencode.json", "opencode.jsonc"];
   const folders = [dirname(root.file), ...pathsIn(projects, ".opencode")];
-  const others = parseFiles(
-    pathsIn([...folders, ...projects, managedFolder("opencode", "opencode", origin)], ...names),
-  ).filter(({ file }) => file !== root.file);
+  const others = parseFiles(pathsIn([...folders, ...projects, managedFolder("opencode", "opencode", origin)], ...names))
+    .filter(({ file }) => file !== root.file)
+    .concat(managedPreferences(["ai.opencode.managed"], origin));
   const agents = [root, ...others].flatMap((file) => [...childrenAt(file, "agent"), ...childrenAt(file, "agents")]);
   const hasDenials = [...childrenAt(root, "tools"), ...childrenAt(root, "permission")].some(
     ({ key, text }) => /[_*]/.test(key) && ["false", "deny"].includes(text),

@@ -5,6 +5,8 @@ import { childrenAt } from "../files/document.ts";
 export type Verdict =
   /** To be carried over, for the tools that match a glob. */
   | { effect: "deny" | "ask"; tools: string; where: string }
+  /** Only the tools of these names are switched on. */
+  | { effect: "only"; tools: string[] }
   /** The host's rule is to be written again, for the names that the tools have behind the gateway. */
   | { effect: "rewrite"; approval: Approval }
   /** Its tools run without a question, by a rule that cannot be rewritten. */

@@ -117,9 +117,6 @@ function notesOn(plan: HostPlan, whole: Plan): string[] {
       `Whatever ${host.title} allows "${gateway.name}" to do will hold for these servers too.`,
     hasGlob && "A rule with a wildcard becomes one rule for each tool that it matches now.",
     approved.length > 0 && `Shared approvals are dropped, so expect questions about: ${approved.join(", ")}.`,
-    host.hasHiddenSwitches &&
-      moves.length > 0 &&
-      `What you switched off in ${host.title}'s own window cannot be read: add it to "deny".`,
     host.id === "other" && stays.length > 0 && "If this is the file of a known host, --host NAME says how to read it.",
   ].filter((text) => typeof text === "string");
 }
