@@ -142,12 +142,22 @@ function sorted(array: Value, key: (item: Value) => Value): Value {
   const list = indexed(array);
   // The keys are worked out twice, as they take much less memory once it is known how they are ordered.
   const { keyOf, compare } = orderFor(mapped(itemsOf(list), key));
-  const keys = new Array<SortKey>(list.length);
+  // In a plain array, numbers would be copied whole or boxed one by one. This one takes no memory until it is written to.
+  const numbers = new Float64Array(list.length);
+  let texts: (string | undefined)[] | undefined;
   let at = 0;
-  for (const item of itemsOf(list)) keys[at++] = keyOf(key(item));
+  for (const item of itemsOf(list)) {
+    const each = keyOf(key(item));
+    if (typeof each === "number") numbers[at++] = each;
+    else {
+      texts ??= new Array(list.length);
+      texts[at++] = each;
+    }
+  }
+  const keyAt = (place: number): SortKey => texts?.[place] ?? (numbers[place] as number);
   return reordered(
     list,
-    inOrder(list.length, (a, b) => compare(keys[a] as SortKey, keys[b] as SortKey)),
+    inOrder(list.length, (a, b) => compare(keyAt(a), keyAt(b))),
   );
 }
 
@@ -166,22 +176,30 @@ function grouped(array: Value, key: (item: Value) => Value): Value {
   return Object.fromEntries(Array.from(groups, ([name, places]) => [name, reordered(list, Uint32Array.from(places))]));
 }
 
-/** The places up to `length`, by a stable merge sort. The built-in one would take four times the memory. */
+/** The places up to `length`, by a quicksort that keeps ties in order. The built-in sort would take eight times the memory. */
 function inOrder(length: number, compare: (a: number, b: number) => number): Uint32Array {
-  let from = placesIn(length);
-  let to: Uint32Array = new Uint32Array(length);
-  for (let width = 1; width < length; width *= 2) {
-    for (let start = 0; start < length; start += 2 * width) {
-      const middle = Math.min(start + width, length);
-      const end = Math.min(middle + width, length);
-      for (let at = start, left = start, right = middle; at < end; at++) {
-        const takesLeft = right === end || (left < middle && compare(from[left] as number, from[right] as number) <= 0);
-        to[at] = from[takesLeft ? left++ : right++] as number;
-      }
+  const places = placesIn(length);
+  const swap = (a: number, b: number): void => {
+    const held = places[a] as number;
+    places[a] = places[b] as number;
+    places[b] = held;
+  };
+  const sort = (start: number, end: number): void => {
+    if (end - start < 2) return;
+    // With a random pivot, no order of the items is a slow or deep one.
+    swap(start, start + Math.floor(Math.random() * (end - start)));
+    const pivot = places[start] as number;
+    let middle = start;
+    for (let at = start + 1; at < end; at++) {
+      const place = places[at] as number;
+      if ((compare(place, pivot) || place - pivot) < 0) swap(++middle, at);
     }
-    [from, to] = [to, from];
-  }
-  return from;
+    swap(start, middle);
+    sort(start, middle);
+    sort(middle + 1, end);
+  };
+  sort(0, length);
+  return places;
 }
 
 function placesIn(length: number): Uint32Array {

@@ -2,6 +2,7 @@ import { Json } from "../../wire/json.ts";
 import { skipValue } from "../../wire/scan.ts";
 
 const PAGE_BYTES = 1024 * 1024;
+const LONG_ITEMS = 1024 * 1024;
 
 /** A long list in four bytes an item. Each is the address of JSON, in the result itself or in a page written for it. */
 export class List {
@@ -59,7 +60,8 @@ export class ListBuilder {
 
   private add(address: number): void {
     if (this.length === this.addresses.length) {
-      const larger = new Uint32Array(4 * this.length);
+      // Room that is never written to takes no memory, while each outgrown array stays until it is collected.
+      const larger = new Uint32Array(this.length < LONG_ITEMS ? 4 * this.length : this.length + 16 * LONG_ITEMS);
       larger.set(this.addresses);
       this.addresses = larger;
     }
