@@ -42,6 +42,34 @@ test("it has no way out", async () => {
   expect(textOf(await run('return await call("facade__run", { code: "" })'))).toContain("cannot run another script");
 });
 
+test.each(["return 1", "throw 1", "globalThis.big = new Uint8Array(5e7)"])(
+  "a script finds nothing of the one before it, which ended with: %s",
+  async (end) => {
+    const { run } = await scripting();
+    const look = `return [typeof left, [].left, typeof Array.from, "7" + 1, Symbol.for("a") in Object, await call("mock__echo", { n: 1 })]`;
+    const asNew = await run(look);
+    expect(jsonOf(asNew)).toEqual(["undefined", null, "function", "71", false, { n: 1 }]);
+    await run(`
+      await call("mock__echo", { quoted: "7" });
+      console.log("x".repeat(20000));
+      globalThis.left = Array.prototype.left = Object[Symbol.for("a")] = 1;
+      globalThis.call = Array.from = Math.random = __exact["+"] = undefined;
+      ${end}`);
+    expect(await run(look)).toEqual(asNew);
+    expect((await run('console.log("mine")')).content[1].text).toBe("Log:\nmine");
+    expect(await run("return Math.random()")).not.toEqual(await run("return Math.random()"));
+  },
+);
+
+test("scripts that run at once, round after round, each get their own answers", async () => {
+  const { run } = await scripting();
+  for (const round of [0, 10, 20]) {
+    const numbers = [1, 2, 3, 4, 5, 6].map((n) => round + n);
+    const results = await Promise.all(numbers.map((n) => run(`return (await call("mock__echo", { n: ${n} })).n`)));
+    expect(results.map(jsonOf)).toEqual(numbers);
+  }
+});
+
 describe("its limits", () => {
   test.each([
     ["let a;\nlet b = (;", /line 2: SyntaxError/],

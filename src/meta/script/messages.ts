@@ -42,7 +42,8 @@ export type FromScript =
   | { type: "compiled"; engine: object }
   /** It has dealt with one message, or with its start, and waits. */
   | { type: "idle" }
-  | { type: "returned"; outcome: Outcome }
+  /** The last message about a script. If the thread `isReusable`, it takes the code of another. */
+  | { type: "returned"; outcome: Outcome; isReusable: boolean }
   | { type: "failed"; cause: string };
 
 /** The answer to a request: the JSON of a value if it is `ok`, else of an error's message. */

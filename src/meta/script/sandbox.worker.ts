@@ -1,6 +1,7 @@
-// The thread that runs one script, in QuickJS. The script can reach only the functions given to the preludes.
+// The thread that runs scripts in QuickJS, one at a time. A script can reach only the functions given to the preludes,
+// and all that it can change lies in the engine's memory, which is put back byte for byte before the next one.
 
-import { parentPort, workerData } from "node:worker_threads";
+import { parentPort } from "node:worker_threads";
 import imported from "@jitl/quickjs-wasmfile-release-sync";
 import {
   newQuickJSWASMModuleFromVariant,
@@ -23,6 +24,7 @@ import { computeMsFor, type FromScript, LIMITS, type Reply } from "./messages.ts
 import { MARK, marked, NUMBERS, unmarked } from "./numbers.ts";
 import { withCheckedOperators } from "./operators.ts";
 import { PRELUDE } from "./prelude.ts";
+import { snapshotOf } from "./snapshot.ts";
 
 declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => { buffer: ArrayBuffer } };
 
@@ -32,16 +34,21 @@ const STACK_BYTES = 512 * 1024;
 const CAUSE_CHARS = 4000;
 /** QuickJS asks for the time far more often than this, so a longer gap is mostly a pause of the process. */
 const MAX_GAP_MS = 1000;
+/** After more than this the thread ends, which frees the memory at once, and leaves no long array behind. */
+const REUSE_BYTES = 1024 * 1024;
 const FILE = "script";
 
 const post = (message: FromScript): void => parentPort?.postMessage(message);
 // This build of QuickJS cannot count its own allocations, so the bound is on the memory that it lives in.
 const wasmMemory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum: LIMITS.memoryBytes / PAGE_BYTES });
-const usage = { spentMs: 0, countedAt: 0, requests: 0, open: 0, resultBytes: 0, logChars: 0, ended: false };
+const UNUSED = { spentMs: 0, countedAt: 0, requests: 0, open: 0, resultBytes: 0, logChars: 0, ended: false };
+let usage = { ...UNUSED };
 
-run(workerData as string).catch((error) => fail(messageOf(error)));
+// With nothing to keep its loop going, Node would wait for V8 to optimize the engine before it reads the first script.
+parentPort?.ref();
+serve().catch((error) => fail(messageOf(error)));
 
-async function run(code: string): Promise<void> {
+async function serve(): Promise<void> {
   // Its types describe the CommonJS module around the variant.
   const variant = imported as unknown as QuickJSSyncVariant;
   const emscriptenModule = { compiled: (engine: object) => post({ type: "compiled", engine }) };
@@ -63,18 +70,23 @@ async function run(code: string): Promise<void> {
   /** Lets the script go as far as it can. Only this time counts against it. */
   const step = (act: () => void): void => {
     usage.countedAt = now();
+    let isReusable = false;
     try {
       act();
       const jobs = vm.runtime.executePendingJobs();
       if (jobs.error) throw vm.dump(jobs.error);
       if (isOutOfTime()) throw undefined;
       // Not at its return: what it started and didn't await is finished too.
-      if (usage.open === 0) finish(vm.dump(invoke(vm.getProp(api, "outcome"))));
+      if (usage.open === 0) isReusable = finish(vm.dump(invoke(vm.getProp(api, "outcome"))));
     } catch (error) {
       fail(explain(error));
     }
     countTime();
-    post({ type: "idle" });
+    if (!usage.ended) post({ type: "idle" });
+    else if (isReusable) {
+      restore();
+      usage = { ...UNUSED };
+    }
   };
 
   const textFunctions: ((...args: string[]) => string)[] = [
@@ -106,19 +118,30 @@ async function run(code: string): Promise<void> {
     invoke(vm.unwrapResult(vm.evalCode(ASSEMBLER, "prelude")), numbers, longArray, next),
     ...gatewayFunctions.map((fn) => vm.newFunction("", fn)),
   );
-  const isLazy = !canHideChanges(code);
+  // The engine's own would give every script the same numbers, since its state is in the snapshot.
+  vm.setProp(
+    vm.getProp(vm.global, "Math"),
+    "random",
+    vm.newFunction("random", () => vm.newNumber(Math.random())),
+  );
   const answer = vm.getProp(api, "answer");
-  parentPort?.on("message", ({ id, ok, text }: Reply) => {
-    usage.open--;
-    usage.resultBytes += text.length;
-    pieces = piecesForSandbox(Json.checked(typeof text === "string" ? Buffer.from(text) : bufferOf(text)), isLazy);
-    step(() => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false));
-  });
-  step(() => {
+  const restore = snapshotOf(wasmMemory.buffer);
+
+  let isLazy = true;
+  const start = (code: string): void => {
+    isLazy = !canHideChanges(code);
     // On the script's own first line, so that line numbers are the author's.
     const body = vm.evalCode(withCheckedOperators(`(async function () {${code}\n})`), FILE, { type: "global" });
     if (body.error) throw vm.dump(body.error);
     invoke(vm.getProp(api, "start"), body.value);
+  };
+  parentPort?.on("message", (message: string | Reply) => {
+    if (typeof message === "string") return step(() => start(message));
+    const { id, ok, text } = message;
+    usage.open--;
+    usage.resultBytes += text.length;
+    pieces = piecesForSandbox(Json.checked(typeof text === "string" ? Buffer.from(text) : bufferOf(text)), isLazy);
+    step(() => invoke(answer, vm.newNumber(id), ok ? vm.true : vm.false));
   });
 }
 
@@ -151,13 +174,18 @@ function log(text: string): void {
   }
 }
 
-function finish(json: string | undefined): void {
+/** Says whether the thread goes on to another script. */
+function finish(json: string | undefined): boolean {
   const outcome: { text?: string; unseen: string[] } | undefined = json && JSON.parse(json);
   const { text = 'The script returned nothing. End it with "return …".', unseen = [] } = outcome ?? {};
   if (!outcome) fail("it waits for something that can never happen");
   else if (text.length > LIMITS.returnedChars) fail(`it returned more than ${LIMITS.returnedChars} characters`);
+  if (usage.ended) return false;
   // A large value is written here, so that the main thread only passes it on.
-  else end({ type: "returned", outcome: { content: bytesOf([JSON.stringify([{ type: "text", text }])]), unseen } });
+  const content = bytesOf([JSON.stringify([{ type: "text", text }])]);
+  const isReusable = usage.resultBytes <= REUSE_BYTES && wasmMemory.buffer.byteLength === INITIAL_PAGES * PAGE_BYTES;
+  end({ type: "returned", outcome: { content, unseen }, isReusable });
+  return isReusable;
 }
 
 function fail(cause: string): void {
