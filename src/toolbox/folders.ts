@@ -30,3 +30,8 @@ export function projectAncestors(folder: string, { userHome }: ToolOrigin): stri
   for (let each = folder; each !== home && each !== dirname(each); each = dirname(each)) found.push(each);
   return found;
 }
+
+/** `folder` and every folder above it. */
+export function ancestorsOf(folder: string): string[] {
+  return folder === dirname(folder) ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
+}

@@ -1,6 +1,7 @@
-import { delimiter, dirname, join, resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import which from "which";
 import type { ToolOrigin } from "../tools/tool.ts";
+import { ancestorsOf } from "./folders.ts";
 
 const VENV_PROGRAMS: string = join(".venv", process.platform === "win32" ? "Scripts" : "bin");
 
@@ -22,8 +23,7 @@ export function programFolders(startDir: string, origin: ToolOrigin): string[] {
 }
 
 function projectFolders(folder: string): string[] {
-  const own = [join(folder, "node_modules", ".bin"), join(folder, VENV_PROGRAMS)];
-  return folder === dirname(folder) ? own : [...own, ...projectFolders(dirname(folder))];
+  return ancestorsOf(folder).flatMap((each) => [join(each, "node_modules", ".bin"), join(each, VENV_PROGRAMS)]);
 }
 
 async function findIn(folders: string[], name: string, { env }: ToolOrigin): Promise<string | undefined> {

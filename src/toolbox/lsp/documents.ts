@@ -26,6 +26,10 @@ export class Documents {
     return this.texts.get(path)?.version;
   }
 
+  get paths(): string[] {
+    return [...this.texts.keys()];
+  }
+
   open(source: Source): void {
     const { path, uri, text } = source;
     this.update(source);

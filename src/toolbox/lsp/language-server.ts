@@ -10,15 +10,17 @@ import { Documents } from "./documents.ts";
 import { initializeParams } from "./handshake.ts";
 import { TSSERVER } from "./languages.ts";
 import type { LspLaunch } from "./launch.ts";
+import { Reach } from "./reach.ts";
 import { listen, type ServerState } from "./server-state.ts";
 import { type Source, uriOf } from "./source.ts";
 import type { Changes, FileTree } from "./tree.ts";
-import { reloadFiles } from "./tsserver.ts";
+import { projectFiles, reloadFiles } from "./tsserver.ts";
 
 const WATCHED_FILES = "workspace/didChangeWatchedFiles";
 const INDEXING_MS = 60_000;
 /** After a change of branch, a fresh start is quicker than reporting each file. */
 const MAX_CHANGES = 200;
+const MAX_PROJECTS = 100;
 
 /** One running language server, and what it knows of the disk. One call uses it at a time. */
 export class LanguageServer {
@@ -33,22 +35,24 @@ export class LanguageServer {
   /** Whether it was still loading the project when the last wait for that ran out. */
   isStillIndexing = false;
   readonly tree: FileTree;
-  /** Goes up with each change on disk that can alter its answers. */
-  revision = 0;
+  readonly reach: Reach;
+  /** The files of each opened file's TypeScript project, until something changes on disk. */
+  private readonly projects = new Map<string, Set<string>>();
   /** What has changed since the server was last told. */
   private readonly unreported: Changes = new Map();
   private loaded = false;
 
   static async start(launch: LspLaunch, tree: FileTree, origin: ToolOrigin): Promise<LanguageServer> {
     const child = await startResident(launch.command, launch.args, launch.root, origin);
-    return new LanguageServer(launch, tree, child);
+    return new LanguageServer(launch, tree, child, origin);
   }
 
-  private constructor(launch: LspLaunch, tree: FileTree, child: ProcessTree) {
+  private constructor(launch: LspLaunch, tree: FileTree, child: ProcessTree, origin: ToolOrigin) {
     const client = new LspClient(launch.spec.program, child);
     this.launch = launch;
     this.tree = tree;
     tree.subscribers.add(this.unreported);
+    this.reach = new Reach(launch, tree, origin);
     this.client = client;
     this.state = listen(client, launch);
     this.documents = new Documents(client, this.state, launch.language);
@@ -65,7 +69,11 @@ export class LanguageServer {
   }
 
   /** Whether it can be brought up to date for a query on `path`, or has to start afresh. */
-  canSync(path: string | undefined): boolean {
+  async canSync(path: string | undefined, context: ToolContext): Promise<boolean> {
+    const edits = await this.reach.takeEdits(this.state.globs, context);
+    // Other servers may know such a file by another path, or read a library again only after a delay.
+    if (!edits || (edits.length > 0 && this.launch.spec !== TSSERVER)) return false;
+    for (const edited of edits) this.unreported.set(edited, true);
     const changes = changesFor(this.launch.language, this.unreported, this.tree);
     if (changes.length > MAX_CHANGES) return false;
     if (changes.some((change) => isSetting(change.path, this.launch.language))) return false;
@@ -85,9 +93,10 @@ export class LanguageServer {
     this.unreported.clear();
     if (this.documents.reread(this.tree) || changes.length > 0) {
       this.freshDiagnostics.clear();
-      this.revision++;
+      this.projects.clear();
     }
     if (changes.length === 0) return;
+    for (const { path } of changes) this.reach.scanned.delete(path);
     await this.report(changes, context).catch((error) => {
       // The call was cancelled, so the next one reports them.
       for (const [path, existed] of taken) this.unreported.set(path, existed);
@@ -95,7 +104,30 @@ export class LanguageServer {
     });
   }
 
+  /** Has what the server loaded for a call followed from now on. The call's answer does not wait for that. */
+  afterCall(callContext: ToolContext): void {
+    this.reach.followLoaded(async (signal) => {
+      const { paths } = this.documents;
+      if (this.launch.spec !== TSSERVER) return [paths];
+      const projects: Set<string>[] = [];
+      for (const path of paths) {
+        if (projects.some((files) => files.has(path))) continue;
+        projects.push(await this.projectOf(path, { ...callContext, signal, progress() {} }));
+      }
+      return projects;
+    });
+  }
+
+  /** The files of the TypeScript project of an open file. */
+  async projectOf(path: string, context: ToolContext): Promise<Set<string>> {
+    const files = this.projects.get(path) ?? (await projectFiles(this.client, path, context));
+    if (this.projects.size > MAX_PROJECTS) this.projects.clear();
+    this.projects.set(path, files);
+    return files;
+  }
+
   async stop(): Promise<void> {
+    this.reach.stop();
     this.tree.subscribers.delete(this.unreported);
     await this.client.stop();
   }

@@ -117,6 +117,7 @@ export const LANGUAGES: readonly Language[] = [
     ],
     install: "your system's clangd or LLVM package",
     roots: ["compile_commands.json", "compile_flags.txt", ".clangd"],
+    imports: ["hh", "inc", "inl", "ipp", "tcc", "tpp", "def"],
   },
   {
     ...language("Java", ids("java", "java"), "jdtls", "see github.com/eclipse-jdtls/eclipse.jdt.ls"),

@@ -81,7 +81,7 @@ async function run<Result>(
   for (let retried = false; ; retried = true) {
     const failure = entry.server?.client.failure;
     if (failure) notes.push(`The server was restarted: ${failure.message}`);
-    if (failure || entry.server?.tree !== tree || !entry.server.canSync(path)) {
+    if (failure || entry.server?.tree !== tree || !(await entry.server.canSync(path, context))) {
       await discard(entry);
       entry.server = await LanguageServer.start(launch, tree, context.origin);
     }
@@ -91,6 +91,7 @@ async function run<Result>(
       const result = await work(server);
       if (server.client.failure) throw server.client.failure;
       if (server.isStillIndexing) notes.push(`${server.client.name} is still indexing, so this may be incomplete.`);
+      if (server.reach.gap) notes.push(server.reach.gap);
       return { result, notes };
     } catch (error) {
       if (!server.client.failure) throw error;
@@ -98,6 +99,8 @@ async function run<Result>(
       if (server.capabilities && !retried) continue;
       await discard(entry);
       throw error;
+    } finally {
+      server.afterCall(context);
     }
   }
 }

@@ -1,3 +1,4 @@
+import { isAbsolute, normalize } from "node:path";
 import { ResponseError } from "vscode-jsonrpc/node";
 import type {
   ApplyWorkspaceEditParams,
@@ -18,6 +19,8 @@ import { pathOf } from "./source.ts";
 export interface ServerState {
   /** The methods that it has registered for. */
   registered: Set<string>;
+  /** The absolute globs that it has asked to have watched. Whoever follows them takes them out. */
+  globs: string[];
   /** Its work in progress, such as indexing. */
   working: Set<ProgressToken>;
   /** Its latest diagnostics, by path. */
@@ -34,6 +37,7 @@ const LOG_ERROR = 1;
 export function listen(client: LspClient, { spec, root, configuration }: LspLaunch): ServerState {
   const state: ServerState = {
     registered: new Set(),
+    globs: [],
     working: new Set(),
     published: new Map(),
     ready: !spec.readyLog,
@@ -48,7 +52,12 @@ export function listen(client: LspClient, { spec, root, configuration }: LspLaun
     return { applied: false, failureReason: "This client only shows edits" };
   });
   rpc.onRequest("client/registerCapability", ({ registrations }: RegistrationParams) => {
-    for (const { method } of registrations) state.registered.add(method);
+    for (const { method, registerOptions } of registrations) {
+      state.registered.add(method);
+      for (const { globPattern } of registerOptions?.watchers ?? []) {
+        if (typeof globPattern === "string" && isAbsolute(globPattern)) state.globs.push(normalize(globPattern));
+      }
+    }
     client.changed();
   });
   rpc.onRequest("window/workDoneProgress/create", () => null);

@@ -10,7 +10,7 @@ import { gitIgnores } from "../gitignore.ts";
 import { perServer } from "../per-server.ts";
 import { MAX_ENTRIES, packageFolders } from "./project-files.ts";
 import { waitFor } from "./waiting.ts";
-import { FolderWatch } from "./watch.ts";
+import { FolderWatch, isWatchable } from "./watch.ts";
 
 /** One version of a file. A change makes a new object, so what is derived from a file can be kept with it. */
 export interface FileVersion {
@@ -51,11 +51,14 @@ export class FileTree {
   readonly files = new Map<string, FileVersion>();
   /** Every change is added to each of these maps. Its owner empties it once it has dealt with them. */
   readonly subscribers = new Set<Changes>();
+  readonly linkedFolders = new Set<string>();
   isComplete = true;
   isIgnored: ReturnType<typeof gitIgnores>;
   private readonly watch = new FolderWatch();
   /** Links and package folders, whose changes no watched folder reports. */
   private readonly polled = new Set<string>();
+  /** The folders that are not gone into. */
+  private readonly skipped = new Set<string>();
   private queue: Promise<unknown> = Promise.resolve();
   private inode: number | undefined;
   private idleTimer: NodeJS.Timeout | undefined;
@@ -75,6 +78,17 @@ export class FileTree {
     const done = this.queue.then(() => this.update());
     this.queue = done.catch(() => this.watch.close());
     return done;
+  }
+
+  /** Whether the tree has the files of this folder, or is sure to have them once it is made. */
+  follows(folder: string): boolean {
+    const { root } = this;
+    if (folder === root) return true;
+    if (!this.isDeep || !folder.startsWith(root + sep)) return false;
+    for (let each = folder; each.length > root.length; each = each.slice(0, each.lastIndexOf(sep))) {
+      if (this.skipped.has(each) || this.linkedFolders.has(each)) return false;
+    }
+    return !/[\\/](\.|node_modules)/.test(folder.slice(root.length)) || existsSync(folder);
   }
 
   /** Closes the watchers and frees the memory. The next refresh scans again. */
@@ -98,7 +112,7 @@ export class FileTree {
       this.isComplete = true;
       this.isIgnored = gitIgnores(this.root);
       for (const version of this.files.values()) version.words ??= undefined;
-      this.watch.restart(this.root);
+      this.watch.restart(isWatchable(this.root));
       this.watch.add(this.root);
       return this.scan(this.root, true, true);
     }
@@ -134,6 +148,14 @@ export class FileTree {
       this.record(path, fileStamp(path));
       return false;
     }
+    this.linkedFolders.delete(path);
+    const enters = this.visitFolder(path);
+    if (enters) this.skipped.delete(path);
+    else this.skipped.add(path);
+    return enters;
+  }
+
+  private visitFolder(path: string): boolean {
     const name = basename(path);
     const packages = packageFolders(path, name);
     for (const folder of packages ?? []) {
@@ -152,6 +174,8 @@ export class FileTree {
   private record(path: string, stamp: string | undefined, isTouched = false): void {
     const before = this.files.get(path);
     if (before?.stamp === stamp && !isTouched) return;
+    if (stamp && this.polled.has(path) && isLinkToFolder(path)) this.linkedFolders.add(path);
+    else this.linkedFolders.delete(path);
     if (stamp) this.files.set(path, { stamp, words: undefined });
     else this.files.delete(path);
     for (const changes of this.subscribers) if (!changes.has(path)) changes.set(path, before !== undefined);
@@ -166,6 +190,10 @@ function isLinkedWorkTree(folder: string): boolean {
     // In a repository of its own, `.git` is a folder.
     return false;
   }
+}
+
+function isLinkToFolder(path: string): boolean {
+  return Boolean(kindOf(path)?.isSymbolicLink() && statSync(path, { throwIfNoEntry: false })?.isDirectory());
 }
 
 function kindOf(path: string): Stats | undefined {

@@ -5,13 +5,11 @@ import type { Position, Range } from "vscode-languageserver-protocol";
 import { counted } from "../../text/count.ts";
 import { groupBy, type Paging, pageOf, type ShowPath } from "../answer.ts";
 import { contains } from "./format.ts";
-import type { LanguageServer } from "./language-server.ts";
 import { TSSERVER } from "./languages.ts";
 import { type Place, placesAt } from "./locations.ts";
 import { isLocal, outlineIfAny } from "./outline.ts";
 import { alsoOpen, type FileQuery, serves } from "./query.ts";
 import { type Source, sourceIn } from "./source.ts";
-import { projectFiles } from "./tsserver.ts";
 import { filesThatMayHold } from "./word-index.ts";
 import { occurrences, textBefore, wordAt } from "./words.ts";
 
@@ -30,9 +28,6 @@ export interface Uses {
 
 const MAX_OPENED = 100;
 const MAX_LINES_NAMED = 5;
-
-/** The files of each opened file's TypeScript project, until something changes on disk. */
-const projects = new WeakMap<LanguageServer, { revision: number; byFile: Map<string, Set<string>> }>();
 
 /** Every reference to the symbol at a position, its declarations included. */
 export async function findUses(query: FileQuery, position: Position): Promise<Uses> {
@@ -83,17 +78,18 @@ export async function openLeftovers(query: FileQuery, leftovers: Leftover[]): Pr
   const sources = leftovers.flatMap(({ path, source }) => (source && serves(query, path) ? source : []));
   if (sources.length === 0) return false;
   // tsserver searches the whole project of each open file, so one file of each is enough.
-  const loaded = launch.spec === TSSERVER ? [await projectOf(query)] : undefined;
+  const loaded =
+    launch.spec === TSSERVER ? [await query.server.projectOf(query.source.path, query.context)] : undefined;
   const kept = new Set([query.source.path]);
   let opened = false;
   for (const source of sources) {
     if (kept.size > MAX_OPENED) break;
     if (loaded?.some((files) => files.has(source.path))) continue;
     const isNew = !documents.versionOf(source.path);
-    const other = await alsoOpen(query, source);
+    await alsoOpen(query, source);
     kept.add(source.path);
     opened ||= isNew;
-    if (loaded) loaded.push(await projectOf(other));
+    if (loaded) loaded.push(await query.server.projectOf(source.path, query.context));
     else if (isNew) await query.server.waitUntilParsed(source, query.context);
   }
   documents.kept = new Set([...kept, ...[...documents.kept].slice(0, Math.max(0, MAX_OPENED - kept.size))]);
@@ -114,14 +110,4 @@ export function leftoversAnswer(
   });
   const warning = `"${name}" also occurs in ${counted(leftovers.length, "file")}, as other symbols, text or missed uses`;
   return { text: `Not covered: ${warning}:\n${files.join("\n")}`, data: { notCovered: { warning, files } } };
-}
-
-async function projectOf({ server, source, context }: FileQuery): Promise<Set<string>> {
-  let known = projects.get(server);
-  if (known?.revision !== server.revision) known = { revision: server.revision, byFile: new Map() };
-  projects.set(server, known);
-  const files = known.byFile.get(source.path) ?? (await projectFiles(server.client, source.path, context));
-  if (known.byFile.size > MAX_OPENED) known.byFile.clear();
-  known.byFile.set(source.path, files);
-  return files;
 }

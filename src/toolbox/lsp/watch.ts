@@ -13,29 +13,36 @@ const MAX_EVENTS = 2000;
 let eventCount = 0;
 
 /**
- * Tells which paths were touched. Linux queues the event before the write returns, so none can still be on its way
- * when a call arrives. Other systems report late, and there it never claims to know.
+ * Whether no event for this folder can still be on its way when a call arrives. Linux queues one before the write
+ * returns. Other systems report late.
  */
+export function isWatchable(folder: string): boolean {
+  return process.platform === "linux" && LOCAL_FILE_SYSTEMS.includes(statfsSync(folder).type);
+}
+
+/** Tells which paths were touched. */
 export class FolderWatch {
   private readonly watchers = new Map<string, FSWatcher>();
   private touched = new Set<string>();
   private isReliable = false;
-  private eventsSeen = 0;
+  private eventsSeen = eventCount;
 
-  /** Forgets every folder, for a scan that starts again at `root`. */
-  restart(root: string): void {
+  /** Forgets every folder, for a scan that starts again. Unless `isReliable`, it watches nothing. */
+  restart(isReliable: boolean): void {
     this.close();
-    this.isReliable = process.platform === "linux" && LOCAL_FILE_SYSTEMS.includes(statfsSync(root).type);
+    this.isReliable = isReliable;
   }
 
   /** To be called before the folder is listed, so that nothing happens unseen in between. */
-  add(folder: string): void {
+  add(folder: string, recursive = false): void {
     if (!this.isReliable) return;
     try {
-      const watcher = watch(folder, { persistent: false }, (_event, name) => {
-        eventCount++;
+      const watcher = watch(folder, { persistent: false, recursive }, (_event, name) => {
+        // Windows gives no name when it has dropped events.
+        eventCount += name === null ? MAX_EVENTS : 1;
         this.touched.add(join(folder, name ?? ""));
       });
+      this.watchers.get(folder)?.close();
       this.watchers.set(folder, watcher);
       watcher.on("error", () => this.close());
     } catch (error) {

@@ -1,15 +1,6 @@
 import { delimiter } from "node:path";
-import { expect, test } from "vitest";
-import which from "which";
-import { project } from "./project.ts";
-
-/** `.ci/run` installs both servers, so there a missing one is a failure. */
-function needing(...programs) {
-  const missing = programs.filter((program) => !which.sync(program, { nothrow: true }));
-  const skips = missing.length > 0 && !process.env.REQUIRE_LANGUAGE_SERVERS;
-  if (skips) console.warn(`Skipping the tests that need ${missing.join(" and ")}.`);
-  return test.skipIf(skips);
-}
+import { expect } from "vitest";
+import { needing, project } from "./project.ts";
 
 const withGo = needing("gopls", "go");
 const withClangd = needing("clangd");

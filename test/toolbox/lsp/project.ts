@@ -1,7 +1,8 @@
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { expect } from "vitest";
+import { expect, test } from "vitest";
+import which from "which";
 import { startHost, textOf } from "../../support/host.ts";
 import { ROOT, sandbox } from "../../support/sandbox.ts";
 
@@ -9,6 +10,14 @@ export const INSTALLED = join(ROOT, "node_modules/.bin");
 export const TSCONFIG = JSON.stringify({
   compilerOptions: { strict: true, module: "preserve", lib: ["es5"], types: [], skipLibCheck: true },
 });
+
+/** `.ci/run` installs these programs, so there a missing one is a failure. */
+export function needing(...programs) {
+  const missing = programs.filter((program) => !which.sync(program, { nothrow: true }));
+  const skips = missing.length > 0 && !process.env.REQUIRE_LANGUAGE_SERVERS;
+  if (skips) console.warn(`Skipping the tests that need ${missing.join(" and ")}.`);
+  return test.skipIf(skips);
+}
 
 /** Files in a folder whose name needs escaping in a URI. */
 export function scratch(files) {
