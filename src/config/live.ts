@@ -30,14 +30,16 @@ export class LiveConfig {
   private readonly views = new Set<ConfigView>();
   private readonly timer: NodeJS.Timeout;
 
-  /** Throws a ConfigError if the file is bad at the start. */
+  /** Throws a ConfigError if the file is bad at the start. `cached` may know what `validate` would give then. */
   constructor(
     explicit: string | undefined,
     private readonly origin: Origin,
+    cached: (file: WatchedFile, validate: () => Config) => Config = (_, validate) => validate(),
   ) {
     if (explicit === "") throw new ConfigError("the config's path is empty");
-    this.file = this.find(explicit);
-    this.lastGood = this.file ? configIn(parsed(this.file), origin) : defaultConfig(origin);
+    const file = this.find(explicit);
+    this.file = file;
+    this.lastGood = file ? cached(file, () => configIn(parsed(file), origin)) : defaultConfig(origin);
     this.latest = this.lastGood;
     this.timer = setInterval(() => {
       for (const view of this.views) view.check();

@@ -3,7 +3,7 @@ import { caseless } from "./caseless.ts";
 import { ConfigError } from "./error.ts";
 import { absolutePath, makeOrigin, type Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
-import type { ServerConfig, StdioConfig } from "./types.ts";
+import type { ServerConfig, StdioConfig, UpstreamConfig } from "./types.ts";
 import { expandUpstream } from "./variables.ts";
 
 const MENTION = /mcp-facade|facade\.(cjs|ts)|\$\{[^}]*facade/i;
@@ -13,9 +13,8 @@ const LAUNCHER = /^[-/][^/]*$|^(run|x|exec|dlx)$|(^|[\\/])(node|bunx?|np[mx]|pnp
 
 /** Whether an entry starts this gateway on the config `file`, and so would start itself without end. */
 export function isThisGateway(server: ServerConfig, file: string, origin: Origin): boolean {
-  if (!("command" in server.upstream)) return false;
   const written = server.upstream;
-  if (!MENTION.test(`${written.command} ${written.args?.join(" ")}`)) return false;
+  if (!("command" in written && mentionsGateway(written))) return false;
 
   const { command, args = [], cwd = origin.cwd, env } = expandedIfPossible(server, written, origin);
   if (!startsGateway([command, ...args])) return false;
@@ -27,6 +26,10 @@ export function isThisGateway(server: ServerConfig, file: string, origin: Origin
     ? [cwd, server.baseDir].map((folder) => absolutePath(named, { ...origin, cwd: folder }))
     : [findConfig(undefined, child)];
   return candidates.some((path) => path && existsSync(path) && realpathSync.native(path) === realpathSync.native(file));
+}
+
+export function mentionsGateway(upstream: UpstreamConfig): boolean {
+  return "command" in upstream && MENTION.test(`${upstream.command} ${upstream.args?.join(" ")}`);
 }
 
 /** Only the program counts: another server may be given a folder named mcp-facade. */

@@ -24,6 +24,8 @@ export interface Config {
   profiles?: Map<string, Profile>;
   /** `$serve` as written. Only `serve` reads it. */
   serve?: JsonNode;
+  /** Set if an entry may be this gateway itself, so that the file can mean something else in another window. */
+  dependsOnOrigin?: boolean;
   /** The profile that has been applied. */
   profile?: string;
 }

@@ -1,4 +1,5 @@
 import { parse } from "node:path";
+import { cachedConfig } from "../cache/config.ts";
 import { LiveConfig } from "../config/live.ts";
 import type { Origin } from "../config/origin.ts";
 import type { Selection } from "../config/select.ts";
@@ -23,7 +24,10 @@ const POLL_MS = 10;
 
 /** Serves one host on stdin and stdout until either closes or a signal comes, and leaves nothing running. */
 export function serve(selection: Selection, origin: Origin): void {
-  const live = new LiveConfig(selection.config, origin);
+  const pool = new Pool("window");
+  const live = new LiveConfig(selection.config, origin, (file, validate) =>
+    cachedConfig(file, origin, validate, pool.derived),
+  );
   const { config, check: checkConfig } = live.follow(selection, origin, (changed) => session.configure(changed));
   // The project's folder may be deleted while we run, and no thread can start in a folder that is gone.
   process.chdir(parse(origin.cwd).root);
@@ -34,7 +38,6 @@ export function serve(selection: Selection, origin: Origin): void {
     );
   }
   const outlet = lineOutlet(stdout);
-  const pool = new Pool("window");
   const session: Session = new Session({
     pool,
     origin,
