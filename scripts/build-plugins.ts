@@ -22,6 +22,31 @@ export const oneCoreChunk: Plugin = {
   },
 };
 
+/**
+ * An import of functions and classes that is marked `// deferred` is loaded by the first call of one of them. Unlike
+ * `import()`, that needs no `await`. `withDeferredImports` finishes the job, once the chunks have their names.
+ */
+export const deferredImports: Plugin = {
+  name: "deferred-imports",
+  setup(plugin) {
+    plugin.onLoad({ filter: /[\\/]src[\\/].*\.ts$/, namespace: "file" }, async ({ path }) => {
+      const source = await readFile(path, "utf8");
+      const contents = source.replace(/^import \{([^}]*)\} from (".*"); \/\/ deferred$/gm, (_, names: string, from) => {
+        const standIn = (name: string): string => `function ${name}(...args) {
+          const real = __deferred(import(${from})).${name};
+          return new.target ? new real(...args) : real(...args);
+        }`;
+        return (names.replace(/\btype \w+/g, "").match(/\w+/g) ?? []).map(standIn).join("\n");
+      });
+      return { contents, loader: "ts" };
+    });
+  },
+};
+
+export function withDeferredImports(chunk: string): string {
+  return chunk.replace(/__deferred\(import\(("[^"]+")\)\)/g, "require($1)");
+}
+
 /** `zod/mini` gets a copy of zod's core to itself. A shared one would bring all that the SDK uses of it into start-up. */
 export const ownZodForTheCore: Plugin = {
   name: "own-zod-for-the-core",

@@ -7,7 +7,16 @@ import { basename, join } from "node:path";
 import v8 from "node:v8";
 import { type BuildOptions, build, type OutputFile, transform } from "esbuild";
 import { writeDeclarations } from "./build-declarations.ts";
-import { inlineWebAssembly, lazyOs, leanStart, oneCoreChunk, ownZodForTheCore, ROOT } from "./build-plugins.ts";
+import {
+  deferredImports,
+  inlineWebAssembly,
+  lazyOs,
+  leanStart,
+  oneCoreChunk,
+  ownZodForTheCore,
+  ROOT,
+  withDeferredImports,
+} from "./build-plugins.ts";
 import { bytecodeFile, ENGINE } from "./launcher/bytecode-file.ts";
 import { licences } from "./licences.ts";
 
@@ -45,7 +54,7 @@ async function buildChunks(): Promise<Files> {
     outdir: DIST,
     splitting: true,
     format: "esm",
-    plugins: [oneCoreChunk, ownZodForTheCore, leanStart, lazyOs],
+    plugins: [deferredImports, oneCoreChunk, ownZodForTheCore, leanStart, lazyOs],
     write: false,
   });
   return Promise.all(outputFiles.map(async ({ path, text }) => [basename(path), await asFunction(text)] as const));
@@ -144,7 +153,7 @@ function withPlainExports(module: string): string {
 
 /** A chunk as the launcher takes it: CommonJS, wrapped in a function, all in ASCII. */
 async function asFunction(module: string): Promise<string> {
-  const { code } = await transform(withPlainExports(module.replace(/^#!.*/, "")), {
+  const { code } = await transform(withDeferredImports(withPlainExports(module.replace(/^#!.*/, ""))), {
     format: "cjs",
     target: COMMON.target,
     minify: true,

@@ -1,4 +1,3 @@
-import * as z from "zod/mini";
 import { isRecord } from "../text/record.ts";
 import type { Era, ServerCapabilities, ToolDefinition } from "../wire/protocol.ts";
 import type { Place } from "./place.ts";
@@ -58,8 +57,6 @@ export const LIST_NAMES: readonly ListName[] = ["tools", "prompts", "resources",
 
 const FRESH_MS = 7 * 24 * 60 * 60 * 1000;
 
-let schema: z.ZodMiniType<Contents> | undefined;
-
 export function catalogText(header: CatalogHeader, { era, ...rest }: Contents): string {
   return JSON.stringify({ ...header, era, ...rest });
 }
@@ -75,33 +72,34 @@ export function parseHeader(start: Buffer): CatalogHeader | undefined {
 
 /** Throws for a damaged file. */
 export function parseContents(text: string): Contents {
-  schema ??= contentsSchema();
-  return schema.parse(JSON.parse(text));
+  const contents: Contents = JSON.parse(text);
+  const { era, capabilities, instructions = "", version = "", tools } = contents;
+  const { prompts = [], resources = [], resourceTemplates = [], skills = [] } = contents;
+  const isWhole =
+    ["legacy", "modern"].includes(era) &&
+    isRecord(capabilities) &&
+    tools.every(({ inputSchema }) => isRecord(inputSchema)) &&
+    [
+      [instructions, version],
+      tools.map(({ description }) => description ?? ""),
+      [...tools, ...prompts, ...resources, ...resourceTemplates].map(({ name }) => name),
+      [...resources, ...skills].map(({ uri }) => uri),
+      resourceTemplates.map(({ uriTemplate }) => uriTemplate),
+    ].every((texts) => texts.every((each) => typeof each === "string"));
+  if (!isWhole) throw new Error("The catalog is damaged.");
+  // The header is left out.
+  const lists = LIST_NAMES.flatMap((name) => (contents[name] ? [[name, contents[name]]] : []));
+  return {
+    era,
+    capabilities,
+    instructions: contents.instructions,
+    version: contents.version,
+    tools,
+    ...Object.fromEntries(lists),
+  };
 }
 
 export function isRecent(fetchedAt: number): boolean {
   // A date far ahead would otherwise never expire.
   return Math.abs(Date.now() - fetchedAt) < FRESH_MS;
-}
-
-/** Checks a list in place: a schema for each item would copy thousands of them at start-up. */
-function listOf<Item>(fits: (item: Record<string, unknown>) => boolean, key = "name"): z.ZodMiniType<Item[]> {
-  return z.custom<Item[]>(
-    (list) =>
-      Array.isArray(list) && list.every((item) => isRecord(item) && typeof item[key] === "string" && fits(item)),
-  );
-}
-
-function contentsSchema(): z.ZodMiniType<Contents> {
-  return z.object({
-    era: z.enum(["legacy", "modern"]),
-    capabilities: z.custom<ServerCapabilities>(isRecord),
-    instructions: z.optional(z.string()),
-    version: z.optional(z.string()),
-    tools: listOf<ToolDefinition>((tool) => isRecord(tool.inputSchema) && typeof (tool.description ?? "") === "string"),
-    prompts: z.optional(listOf<Prompt>(() => true)),
-    resourceTemplates: z.optional(listOf<ResourceTemplate>((template) => typeof template.uriTemplate === "string")),
-    skills: z.optional(listOf<Skill>(() => true, "uri")),
-    resources: z.optional(listOf<Resource>((resource) => typeof resource.uri === "string")),
-  });
 }

@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util";
-import { loadConfig, namesIn } from "../config/load.ts";
+import { loadConfig } from "../config/load.ts";
+import { namesIn } from "../config/names.ts";
 import type { Origin } from "../config/origin.ts";
 import { readSecrets } from "../config/secrets.ts";
 import { type Selection, selectConfig } from "../config/select.ts";

@@ -1,5 +1,6 @@
 import { type JsonNode, LocatedError, member } from "./jsonc.ts";
-import { FACADE, isFacadeSettings, readLayout } from "./layout.ts";
+import { isFacadeSettings, readLayout } from "./layout.ts";
+import { FACADE } from "./names.ts";
 
 /** The entry that is served under this name. */
 export function entryOf(root: JsonNode, name: string): JsonNode | undefined {

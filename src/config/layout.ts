@@ -3,10 +3,9 @@ import { isSlipOf, nearest } from "../text/nearest.ts";
 import { duplicateKey, membersOf, readFields, unknownKey } from "./fields.ts";
 import { isUnwrapped } from "./host-entry.ts";
 import { type JsonNode, LocatedError, member, remarkAt } from "./jsonc.ts";
-import { type Settings, settingFields } from "./schema.ts";
-
-/** The name of the built-in server, in any letter case. */
-export const FACADE = "facade";
+import { FACADE } from "./names.ts";
+import { profileFields, type Settings, settingFields } from "./schema.ts";
+import type { Profile } from "./types.ts";
 
 const SPECIAL_KEYS = ["$defaults", "$profiles", "$serve"];
 const POLICY_KEYS = ["allow", "deny", "confirm", "readOnly"];
@@ -110,4 +109,19 @@ function warningsFor(root: JsonNode, entries: JsonNode[], ignored: JsonNode[]): 
   const keys = ignored.map(({ key }) => JSON.stringify(key));
   if (ignored[0]) warnings.push(remarkAt(ignored[0], `ignored at the top level: ${firstFew(keys, MAX_NAMED_KEYS)}`));
   return warnings;
+}
+
+/** Reads `$profiles`. A mistake in one profile costs only that profile. */
+export function readProfiles(node: JsonNode): Map<string, Profile> {
+  return new Map(membersOf(node).map((child) => [child.key, readProfile(child)]));
+}
+
+function readProfile(node: JsonNode): Profile {
+  try {
+    const { used = [], ...rules } = readFields(membersOf(node), profileFields);
+    return { used, rules: [rules] };
+  } catch (error) {
+    if (!(error instanceof LocatedError)) throw error;
+    return { used: [], rules: [], problem: remarkAt(error.place, `${error.reason} (profile "${node.key}")`) };
+  }
 }

@@ -1,11 +1,11 @@
 import { stripComments } from "jsonc-parser";
 import { ConfigError } from "./error.ts";
 import { type JsonNode, parseJsonc, readText } from "./jsonc.ts";
-import { configIn, defaultConfig } from "./load.ts";
+import { configIn, defaultConfig } from "./load.ts"; // deferred
 import type { Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
 import { Project } from "./project/project.ts";
-import { withReadableRules } from "./rules.ts";
+import { withReadableRules } from "./rules.ts"; // deferred
 import { applySelection, problemsOf, type Selected, type Selection } from "./select.ts";
 import type { Config } from "./types.ts";
 import { WatchedFile } from "./watched-file.ts";

@@ -4,10 +4,10 @@ import { ConfigError } from "./error.ts";
 import { membersOf, readFields } from "./fields.ts";
 import { isUnwrapped, readHostEntry } from "./host-entry.ts";
 import { type JsonNode, LocatedError, member, plainValue, readJsonc, remarkAt } from "./jsonc.ts";
-import { FACADE, isFacadeSettings, type Layout, NEEDS_IMPORT, readLayout } from "./layout.ts";
+import { isFacadeSettings, type Layout, NEEDS_IMPORT, readLayout, readProfiles } from "./layout.ts";
+import { FACADE } from "./names.ts";
 import type { Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
-import { readProfiles } from "./profiles.ts";
 import { type EntrySettings, entryFields, type Settings, settingFields } from "./schema.ts";
 import { isThisGateway, mentionsGateway } from "./self-entry.ts";
 import type { Config, ServerConfig, ServerSettings, UpstreamConfig } from "./types.ts";
@@ -61,11 +61,6 @@ export function configIn(root: JsonNode, origin: Origin): Config {
 /** A config that has these servers and sets nothing else. */
 export function configOf(servers: ServerConfig[]): Config {
   return { servers, broken: [], disabled: [], withheld: [], warnings: [], facade: withDefaults({}, {}) };
-}
-
-/** The name of every entry, also of those that are not served. */
-export function namesIn({ servers, broken, disabled, withheld }: Config): string[] {
-  return [...[...servers, ...broken, ...withheld].map(({ name }) => name), ...disabled];
 }
 
 type EntryResult =

@@ -1,29 +1,10 @@
 import { nearest } from "../text/nearest.ts";
-import { membersOf, readFields } from "./fields.ts";
 import { globMatcher } from "./glob.ts";
-import { type JsonNode, LocatedError, remarkAt } from "./jsonc.ts";
-import { FACADE } from "./layout.ts";
-import { restrict } from "./rules.ts";
-import { profileFields } from "./schema.ts";
-import type { Config, Profile, ServerSettings } from "./types.ts";
+import { FACADE } from "./names.ts";
+import type { Config, Rules, ServerSettings } from "./types.ts";
 
 /** Listed names cut a long server name to this length. */
 export const SHORT_PREFIX_LENGTH = 20;
-
-/** Reads `$profiles`. A mistake in one profile costs only that profile. */
-export function readProfiles(node: JsonNode): Map<string, Profile> {
-  return new Map(membersOf(node).map((child) => [child.key, readProfile(child)]));
-}
-
-function readProfile(node: JsonNode): Profile {
-  try {
-    const { used = [], ...rules } = readFields(membersOf(node), profileFields);
-    return { used, rules: [rules] };
-  } catch (error) {
-    if (!(error instanceof LocatedError)) throw error;
-    return { used: [], rules: [], problem: remarkAt(error.place, `${error.reason} (profile "${node.key}")`) };
-  }
-}
 
 /** Why nothing can be served under this profile, if that is so. */
 export function profileProblem({ file, profiles }: Config, name: string): string | undefined {
@@ -73,4 +54,18 @@ export function namesServer(glob: string, server: string): boolean {
   const prefixes = [...glob.matchAll(/(?=__)/g)].map(({ index }) => glob.slice(0, index));
   const slug = server.replace(/[^\w-]/g, "_");
   return [server, slug, slug.slice(0, SHORT_PREFIX_LENGTH)].some(globMatcher(prefixes));
+}
+
+/** The settings with more rules on top. No rule can give back what the settings have taken away. */
+export function restrict<S extends ServerSettings>(settings: S, rules: Rules): S {
+  const { allow, deny = [], confirm = [], readOnly = false } = rules;
+  if (!allow && !readOnly && deny.length + confirm.length === 0) return settings;
+  return {
+    ...settings,
+    ...(allow && { alsoAllow: [...(settings.alsoAllow ?? []), allow] }),
+    deny: [...new Set([...settings.deny, ...deny])],
+    confirm: [...new Set([...settings.confirm, ...confirm])],
+    readOnly: settings.readOnly || readOnly,
+    inherited: [...(settings.inherited ?? []), ...deny, ...confirm],
+  };
 }

@@ -1,20 +1,7 @@
 import { type JsonNode, member, plainValue } from "./jsonc.ts";
+import { restrict } from "./profiles.ts";
 import { ruleFields } from "./schema.ts";
-import type { Config, Profile, Rules, ServerSettings } from "./types.ts";
-
-/** The settings with more rules on top. No rule can give back what the settings have taken away. */
-export function restrict<S extends ServerSettings>(settings: S, rules: Rules): S {
-  const { allow, deny = [], confirm = [], readOnly = false } = rules;
-  if (!allow && !readOnly && deny.length + confirm.length === 0) return settings;
-  return {
-    ...settings,
-    ...(allow && { alsoAllow: [...(settings.alsoAllow ?? []), allow] }),
-    deny: [...new Set([...settings.deny, ...deny])],
-    confirm: [...new Set([...settings.confirm, ...confirm])],
-    readOnly: settings.readOnly || readOnly,
-    inherited: [...(settings.inherited ?? []), ...deny, ...confirm],
-  };
-}
+import type { Config, Profile, Rules } from "./types.ts";
 
 /**
  * The last good config with the rules of a newer file, which has a mistake at its top level. The mistake must not

@@ -1,6 +1,7 @@
 import { nearest } from "../text/nearest.ts";
 import { ConfigError } from "./error.ts";
-import { loadConfig, namesIn } from "./load.ts";
+import { loadConfig } from "./load.ts"; // deferred
+import { namesIn } from "./names.ts";
 import type { Origin } from "./origin.ts";
 import { applyProfile, profileProblem } from "./profiles.ts";
 import { Project } from "./project/project.ts";

@@ -38,13 +38,13 @@ export function derive<Value>(
     const parts = new ByteList(bytes);
     return { warnings: new ByteList(parts.part(0)).texts(), value: unpack(parts.part(1)) };
   };
-  const stored = server.builtIn ? undefined : derived.read(file, sources, open);
+  const stored = derived.read(file, sources, open);
   const tools = stored ? undefined : server.tools;
   const value = stored ? stored.value : tools && make(server, tools);
   if (value === undefined) return undefined;
   const warnings = stored?.warnings ?? gateway.unmatchedGlobs(server);
   for (const warning of warnings) server.warn(warning);
-  if (!stored && !server.builtIn) derived.write(file, sources, () => packParts([packTexts(warnings), pack(value)]));
+  if (!stored) derived.write(file, sources, () => packParts([packTexts(warnings), pack(value)]));
   server.derived.set(kind, { digest, value });
   return value;
 }

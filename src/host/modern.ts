@@ -5,7 +5,7 @@ import { Json } from "../wire/json.ts";
 import type { IncomingRequest } from "../wire/peer.ts";
 import { type ClientCapabilities, IDENTITY, LEGACY_VERSIONS, META, MODERN_VERSION } from "../wire/protocol.ts";
 import { type HostClient, offeredCapabilities } from "./client.ts";
-import { Dialogue } from "./dialogue.ts";
+import { Dialogue } from "./dialogue.ts"; // deferred
 
 const COMPLETE: Json = Json.of("complete");
 /** The results that get no `_meta` of the gateway's: a server's own, and acknowledgements that must be empty. */

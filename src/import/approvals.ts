@@ -1,5 +1,5 @@
 import { globMatcher } from "../config/glob.ts";
-import { FACADE } from "../config/layout.ts";
+import { FACADE } from "../config/names.ts";
 import { NameTable, type Naming, namingsOf, SEPARATOR, type Tool } from "../gateway/names.ts";
 import { READ_TOOL, RESULT_TOOL } from "../meta/facade/definitions.ts";
 import { OWN_TOOLS } from "../meta/facade/own.ts";

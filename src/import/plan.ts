@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { plainValue, remarkAt } from "../config/jsonc.ts";
-import { FACADE } from "../config/layout.ts";
+import { FACADE } from "../config/names.ts";
 import type { Origin } from "../config/origin.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
 import { identityOf, keepsRulesOf } from "./entries.ts";

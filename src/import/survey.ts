@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync } from "node:fs";
 import { globMatcher } from "../config/glob.ts";
 import { type JsonNode, LocatedError, plainValue, remarkAt } from "../config/jsonc.ts";
-import { FACADE } from "../config/layout.ts";
+import { FACADE } from "../config/names.ts";
 import type { Origin } from "../config/origin.ts";
 import { editedText, readDocument, readOrEmpty, type Values } from "./files/document.ts";
 import type { StateReader } from "./files/sqlite.ts";

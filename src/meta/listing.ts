@@ -5,7 +5,7 @@ import { listsOutputSchemas } from "../gateway/policy.ts";
 import type { Server } from "../gateway/server.ts";
 import type { Toolset } from "../gateway/toolset.ts";
 import { EXTENSIONS, type ToolDefinition } from "../wire/protocol.ts";
-import { listedTool } from "./compress.ts";
+import { listedTool } from "./compress.ts"; // deferred
 import { metaTools } from "./definitions.ts";
 
 /** One server's part of `tools/list`. */

@@ -6,7 +6,7 @@ import { settlesWithin } from "../time/wait.ts";
 import type { Launch } from "../upstreams/launch.ts";
 import { NotRunError } from "../upstreams/upstream.ts";
 import type { Borrower } from "./borrower.ts";
-import { Instance, type Role } from "./instance.ts";
+import { Instance, type Role } from "./instance.ts"; // deferred
 
 /** A catalog that is almost in is worth this wait, or the next start would have to fetch it again. */
 const CATALOG_GRACE_MS = 300;

@@ -1,5 +1,5 @@
 import { unlessConfigError } from "../../config/error.ts";
-import { namesIn } from "../../config/load.ts";
+import { namesIn } from "../../config/names.ts";
 import type { Origin } from "../../config/origin.ts";
 import { narrowConfig, selectConfig } from "../../config/select.ts";
 import type { Config } from "../../config/types.ts";

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { member, parseJsonc } from "../jsonc.ts";
 import type { Origin } from "../origin.ts";
+import type { Config, Withheld } from "../types.ts";
 import { foldersUpTo } from "./root.ts";
 
 /** For each host's profile, the project files whose servers that host prefers to the user's own. */
@@ -62,4 +63,18 @@ function namesInToml(text: string): string[] {
     if (token === "{") key = [];
   }
   return names;
+}
+
+/** Hides the user's servers that a host's own project file has too, since that host would have used the project's. */
+export function hideBehind(config: Config, file: string, names: string[]): Config {
+  const taken = new Set(names.map((name) => name.toLowerCase()));
+  const hidden = config.servers
+    .filter((server) => server.file !== config.project || !server.file)
+    .filter(({ name }) => taken.has(name.toLowerCase()));
+  const reason =
+    `is hidden in this project, because ${file} has a server of that name. Use the host's own tools for that one. ` +
+    "To have both, the user can rename either.";
+  const withheld = hidden.map(({ name, profiles }): Withheld => ({ name, state: "hidden", reason, profiles }));
+  const servers = config.servers.filter((server) => !hidden.includes(server));
+  return { ...config, servers, withheld: [...config.withheld, ...withheld] };
 }

@@ -1,6 +1,6 @@
-import { FACADE } from "../layout.ts";
-import { namesIn, serverOf } from "../load.ts";
-import { restrict } from "../rules.ts";
+import { serverOf } from "../load.ts";
+import { FACADE, namesIn } from "../names.ts";
+import { restrict } from "../profiles.ts";
 import type { Settings } from "../schema.ts";
 import type { Config, Profile, ServerSettings, Withheld } from "../types.ts";
 import { isProjectServerName, type ProjectEntry, type ProjectFile, wideningOf } from "./file.ts";
@@ -56,20 +56,6 @@ export function overlay(user: Config, project: ProjectFile, isTrusted: (name: st
     }
   }
   return config;
-}
-
-/** Hides the user's servers that a host's own project file has too, since that host would have used the project's. */
-export function hideBehind(config: Config, file: string, names: string[]): Config {
-  const taken = new Set(names.map((name) => name.toLowerCase()));
-  const hidden = config.servers
-    .filter((server) => server.file !== config.project || !server.file)
-    .filter(({ name }) => taken.has(name.toLowerCase()));
-  const reason =
-    `is hidden in this project, because ${file} has a server of that name. Use the host's own tools for that one. ` +
-    "To have both, the user can rename either.";
-  const withheld = hidden.map(({ name, profiles }): Withheld => ({ name, state: "hidden", reason, profiles }));
-  const servers = config.servers.filter((server) => !hidden.includes(server));
-  return { ...config, servers, withheld: [...config.withheld, ...withheld] };
 }
 
 /** A project's file that cannot be understood may hold a rule for any server, so none is served. */

@@ -3,13 +3,13 @@ import { type JsonNode, LocatedError, parseJsonc } from "../jsonc.ts";
 import type { Origin } from "../origin.ts";
 import type { Config } from "../types.ts";
 import { WatchedFile } from "../watched-file.ts";
-import { readInsideProject, readProjectFile, shortProblem } from "./file.ts";
-import { hostFilesOf, serverNamesIn } from "./host-files.ts";
+import { readInsideProject, readProjectFile, shortProblem } from "./file.ts"; // deferred
+import { hideBehind, hostFilesOf, serverNamesIn } from "./host-files.ts";
 import { localScope } from "./local-scope.ts";
-import { allOff, hideBehind, overlay } from "./overlay.ts";
+import { allOff, overlay } from "./overlay.ts"; // deferred
 import { PROJECT_FILE, projectRoot } from "./root.ts";
 import { Source } from "./source.ts";
-import { Trust } from "./trust.ts";
+import { Trust } from "./trust.ts"; // deferred
 
 /** All that a session's folder adds to the user's config: the project's file, the trust in it, and the host's own files. */
 export class Project {

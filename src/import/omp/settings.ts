@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parse } from "yaml";
 import type { JsonNode } from "../../config/jsonc.ts";
-import { FACADE } from "../../config/layout.ts";
+import { FACADE } from "../../config/names.ts";
 import type { Origin } from "../../config/origin.ts";
 import { asValues } from "../entry-forms.ts";
 import { childrenAt } from "../files/document.ts";

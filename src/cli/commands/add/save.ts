@@ -1,5 +1,5 @@
 import { ConfigError } from "../../../config/error.ts";
-import { FACADE } from "../../../config/layout.ts";
+import { FACADE } from "../../../config/names.ts";
 import { isProjectServerName, readProjectFile, wideningOf } from "../../../config/project/file.ts";
 import { projectRoot } from "../../../config/project/root.ts";
 import { Trust } from "../../../config/project/trust.ts";

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { ConfigError } from "../../../config/error.ts";
-import { loadConfig, namesIn } from "../../../config/load.ts";
+import { loadConfig } from "../../../config/load.ts";
+import { namesIn } from "../../../config/names.ts";
 import type { Origin } from "../../../config/origin.ts";
 import { applySelection, selectConfig } from "../../../config/select.ts";
 import type { Config } from "../../../config/types.ts";

@@ -1,9 +1,8 @@
 import { basename } from "node:path";
 import { unlessConfigError } from "../../../config/error.ts";
 import { globMatcher } from "../../../config/glob.ts";
-import { FACADE } from "../../../config/layout.ts";
-import { namesIn } from "../../../config/load.ts";
 import { withEditLock } from "../../../config/lock.ts";
+import { FACADE, namesIn } from "../../../config/names.ts";
 import type { Origin } from "../../../config/origin.ts";
 import { namesServer } from "../../../config/profiles.ts";
 import { readProjectFile } from "../../../config/project/file.ts";
