@@ -8,22 +8,25 @@ import type { DerivedFiles } from "./derived.ts";
 // copied. So each of its strings is stored as its place in the config's text.
 
 const MAX_TEXT_CHARS = 1024 * 1024;
+const PRIME: bigint = 2n ** 64n - 59n;
 const STRING = /"((?:[^"\\]|\\.)*)"(:?)/g;
 /** JSON as `stringify` writes it has no line break. */
 const PLACE = /\n(\d+) (\d+)\n/g;
 
 type Stored = Omit<Config, "profiles"> & { profiles?: [string, Profile][] };
 
-/** What `validate` gives for the file, which it is spared if an earlier start has seen the same file. */
+/** What `validate` gives for the file, which it is spared if an earlier start has seen the same text. */
 export function cachedConfig(file: WatchedFile, origin: Origin, validate: () => Config, files: DerivedFiles): Config {
-  const { content: text, version } = file;
-  if (typeof text !== "string" || text.length > MAX_TEXT_CHARS || !version) return validate();
+  const { content: text, path } = file;
+  if (typeof text !== "string" || text.length > MAX_TEXT_CHARS) return validate();
+  // The remainder of the text as one number is a checksum, and far quicker at a start than any loop of ours.
+  const sources = `${path} ${BigInt(`0x1${Buffer.from(text).toString("hex")}`) % PRIME}`;
   const latest = serverFile(origin, "derived", "config", "checked");
-  const stored = files.read(latest, version, (bytes) => unpackConfig(bytes.toString(), text));
+  const stored = files.read(latest, sources, (bytes) => unpackConfig(bytes.toString(), text));
   if (stored) return stored;
   const config = validate();
   const packed = packConfig(config, text);
-  if (packed) files.write(latest, version, () => Buffer.from(packed));
+  if (packed) files.write(latest, sources, () => Buffer.from(packed));
   return config;
 }
 

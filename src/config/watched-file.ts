@@ -21,14 +21,6 @@ export class WatchedFile {
     this.check();
   }
 
-  /** Differs for every other file and content. Undefined while the file is too new for its times to promise that. */
-  get version(): string | undefined {
-    const { stats } = this;
-    // It may have been saved again while it was read.
-    if (!stats || this.mayChangeUnseen || !isSame(stats, statsOf(this.path))) return undefined;
-    return `${this.path} ${stats.dev} ${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
-  }
-
   /** Says whether the content has changed since the last check. For an untouched file it costs one `stat`. */
   check(): boolean {
     // For a file that is still missing, this is several times quicker than a `stat`.

@@ -15,7 +15,7 @@ export interface Variant<Header> {
 /** Gets the start of a file. It may throw, or return undefined, for one that is damaged or of another format. */
 export type HeaderParser<Header> = (start: Buffer) => Header | undefined;
 
-const start: Buffer = Buffer.allocUnsafe(32 * 1024);
+const start: Buffer = Buffer.allocUnsafe(8 * 1024);
 /** The folder that was listed last. A search asks about every server in a row. */
 let listed: { folder: string; stamp: string | undefined; names: string[] } | undefined;
 

@@ -15,7 +15,7 @@ import { openingInstructions, wholeInstructions } from "./briefing.ts";
 import { DISCOVER_PARAMETERS } from "./definitions.ts";
 import { readInput } from "./input.ts";
 import { listedAdvice } from "./routes.ts";
-import { type Searchable, searchableOf } from "./searchable.ts";
+import { lineAt, type Searchable, searchableOf } from "./searchable.ts";
 import { languageLines, subjectLines, weakMatchLine } from "./weak-match.ts";
 
 export interface Hit {
@@ -68,7 +68,7 @@ export async function discover(gateway: Gateway, args: Json): Promise<Json> {
     const warns = isWeak && offset === 0 && hits.length > 0;
     const limit = input.limit ?? (warns ? WEAK_LIMIT : DEFAULT_LIMIT);
     if (warns) lines.push(weakMatchLine(unmatched));
-    lines.push(...page(hits, offset, limit, lineOf, total));
+    lines.push(...page(hits, offset, limit, (hit) => lineOf(gateway, hit), total));
     if (hits.length === 0) lines.push(nothingFound(gateway, query, only));
     lines.push(...languageLines(unmatched));
     if (warns) lines.push(...subjectLines(hits.slice(0, DEFAULT_LIMIT).map(({ source }) => source)));
@@ -131,10 +131,11 @@ function page<Item>(
   return lines;
 }
 
-function lineOf({ source: { server, line }, position }: Position): string {
+function lineOf(gateway: Gateway, { source: { server, index }, position }: Position): string {
+  const line = lineAt(gateway, server, index, position);
   const tool = server.config.used.length > 0 && server.tools?.permitted[position];
   const advice = tool && listedAdvice(server, tool.name);
-  return advice ? `${line(position)} [${advice}]` : line(position);
+  return advice ? `${line} [${advice}]` : line;
 }
 
 function serverLine({ name, config }: Server, count: number | undefined): string {

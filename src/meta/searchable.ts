@@ -6,50 +6,65 @@ import { buildIndex, openIndex, type ToolIndex } from "../search/tool-index.ts";
 import { ByteList, packParts, packTexts } from "../text/byte-list.ts";
 import { READ_TOOL } from "./facade/definitions.ts";
 import { listsOwn } from "./routes.ts";
-import { hitLine } from "./summary.ts";
+import { hitLine } from "./summary.ts"; // deferred
 
-/** All that `discover` needs of a server's permitted tools. */
+/** What `discover` needs to search a server's permitted tools. */
 export interface Searchable {
   index: ToolIndex;
   hasInstructions: boolean;
-  line(position: number): string;
 }
+
+/** The line of each of those tools. They are stored apart, since a search shows tools of only a few servers. */
+type Lines = Pick<ByteList, "length" | "text">;
+
+const INDEX: Derivation<Searchable> = {
+  kind: "index",
+  make: (server, tools) => ({
+    index: buildIndex(tools.permittedDefinitions, server.instructions),
+    hasInstructions: Boolean(server.instructions),
+  }),
+  pack: ({ index, hasInstructions }) => packParts([index.bytes, Uint32Array.of(hasInstructions ? 1 : 0)]),
+  unpack(bytes) {
+    const parts = new ByteList(bytes);
+    return { index: openIndex(parts.part(0)), hasInstructions: parts.ints(1)[0] === 1 };
+  },
+};
+const PLAIN_LINES = linesDerivation("lines", false);
+const MARKED_LINES = linesDerivation("marked-lines", true);
 
 /** Undefined while the server's tools are not known. Starts nothing. */
 export function searchableOf(gateway: Gateway, server: Server): Searchable | undefined {
-  // Read-only tools are marked where the model has the tool that calls only those.
-  const marksReads = listsOwn(gateway, READ_TOOL);
-  return derive(gateway, server, marksReads ? MARKED : PLAIN);
+  const searchable = derive(gateway, server, INDEX);
+  // With the catalog at hand, the lines are stored now, so that no later search has to read it for them.
+  if (server.toolset) linesOf(gateway, server);
+  return searchable;
 }
 
-const PLAIN = derivation("index", false);
-const MARKED = derivation("marked-index", true);
+/** The line of the tool at a position of the server's index. */
+export function lineAt(gateway: Gateway, server: Server, index: ToolIndex, position: number): string {
+  const lines = linesOf(gateway, server);
+  // Another process may have replaced the catalog a moment ago.
+  return lines && searchableOf(gateway, server)?.index === index
+    ? lines.text(position)
+    : `# ${server.name} has just changed its tools. Search again.`;
+}
 
-function derivation(kind: string, marksReads: boolean): Derivation<Searchable> {
+function linesOf(gateway: Gateway, server: Server): Lines | undefined {
+  // Read-only tools are marked where the model has the tool that calls only those.
+  return derive(gateway, server, listsOwn(gateway, READ_TOOL) ? MARKED_LINES : PLAIN_LINES);
+}
+
+function linesDerivation(kind: string, marksReads: boolean): Derivation<Lines> {
   return {
     kind,
-    make: (server, tools) => ({
-      index: buildIndex(tools.permittedDefinitions, server.instructions),
-      hasInstructions: Boolean(server.instructions),
-      line(position) {
-        const tool = tools.permitted[position] as Tool;
-        return hitLine(tool.name, tool.item, marksReads && tools.policy.isReadOnly(tool) ? ["read"] : []);
+    make: (_, { permitted, policy }) => ({
+      length: permitted.length,
+      text(position) {
+        const tool = permitted[position] as Tool;
+        return hitLine(tool.name, tool.item, marksReads && policy.isReadOnly(tool) ? ["read"] : []);
       },
     }),
-    pack: ({ index, hasInstructions, line }) =>
-      packParts([
-        index.bytes,
-        packTexts(Array.from({ length: index.size }, (_, position) => line(position))),
-        Uint32Array.of(hasInstructions ? 1 : 0),
-      ]),
-    unpack(bytes) {
-      const parts = new ByteList(bytes);
-      const lines = new ByteList(parts.part(1));
-      return {
-        index: openIndex(parts.part(0)),
-        hasInstructions: parts.ints(2)[0] === 1,
-        line: (position) => lines.text(position),
-      };
-    },
+    pack: (lines) => packTexts(Array.from({ length: lines.length }, (_, position) => lines.text(position))),
+    unpack: (bytes) => new ByteList(bytes),
   };
 }

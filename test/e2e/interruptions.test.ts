@@ -1,5 +1,5 @@
 import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startHost, textOf, warm, withMock } from "../support/host.ts";
 import { mockHttp } from "../support/mock-http.ts";
@@ -146,7 +146,9 @@ test("damaged and outdated files in derived/ are made again", async () => {
   await use();
   const files = readdirSync(join(box.home, "derived")).map((name) => join(box.home, "derived", name));
   const old = files.map((file) => readFileSync(file));
-  expect(files).toHaveLength(2);
+  expect(files.map((file) => basename(file))).toEqual(
+    expect.arrayContaining(["config.checked", "mock.index", "mock.lines", "mock.listing"]),
+  );
   mock.change({ tools: [tool("second")] });
   rmSync(box.catalogFile("mock"));
   await use();

@@ -13,7 +13,7 @@ async function stored(options = {}, settings = {}) {
   const configure = (own, others = {}) => box.configure({ mock: { upstream: mock.upstream, ...own }, ...others });
   configure(settings);
   await warm(box);
-  return { box, mock, configure, file: join(box.home, "derived", "mock.index") };
+  return { box, mock, configure, files: ["mock.index", "mock.lines"].map((name) => join(box.home, "derived", name)) };
 }
 
 /** What a new gateway answers. */
@@ -29,39 +29,41 @@ const WALRUS = { query: "walrus" };
 
 test("answers and warnings are the same with it, without it and when it is damaged", async () => {
   const tools = sampleSources.flatMap((source) => source.tools);
-  const { box, mock, file } = await stored({ tools, instructions: "Be kind." }, { deny: ["misspelt"] });
+  const { box, mock, files } = await stored({ tools, instructions: "Be kind." }, { deny: ["misspelt"] });
   const inputs = [...sampleQueries.map(({ query }) => ({ query })), {}, { server: "mock", limit: 200 }];
-  const bytes = readFileSync(file);
   const withIt = await ask(box, ...inputs);
   expect(withIt.text).toContain("# mock says: Be kind.");
   expect(withIt.stderr).toContain("misspelt");
-  rmSync(file);
-  expect(await ask(box, ...inputs)).toEqual(withIt);
-  writeFileSync(file, bytes.subarray(0, -10));
-  expect(await ask(box, ...inputs)).toEqual(withIt);
-  expect(readFileSync(file).equals(bytes)).toBe(true);
+  for (const file of files) {
+    const bytes = readFileSync(file);
+    rmSync(file);
+    expect(await ask(box, ...inputs)).toEqual(withIt);
+    writeFileSync(file, bytes.subarray(0, -10));
+    expect(await ask(box, ...inputs)).toEqual(withIt);
+    expect(readFileSync(file).equals(bytes)).toBe(true);
+  }
   expect(mock.pids()).toHaveLength(1);
 });
 
 test("spares reading the catalog, and follows it when its server changes it", async () => {
-  const { box, file } = await stored({ tools: [tool("add", { description: "Counts walruses." })] });
+  const { box, files } = await stored({ tools: [tool("add", { description: "Counts walruses." })] });
   const host = await startHost(box);
   await host.discover(WALRUS);
   await host.call("mock__add", { item: tool("wash_walrus") });
   await host.discover(WALRUS);
   await host.close();
-  writeFileSync(file, readFileSync(file, "latin1").replaceAll("Counts", "Marked"), "latin1");
+  for (const file of files) writeFileSync(file, readFileSync(file, "latin1").replaceAll("Counts", "Marked"), "latin1");
   expect((await ask(box, WALRUS)).text).toMatch(/mock__wash_walrus.*Marked walruses/s);
 });
 
 test("follows the settings, from one start to the next", async () => {
-  const { box, configure, file } = await stored();
+  const { box, configure, files } = await stored();
   for (const settings of [{ deny: ["feed*"] }, { allow: ["get*"] }, { readOnly: true }]) {
     configure({});
     expect((await ask(box, WALRUS)).text).toContain("feed_walrus");
     configure(settings);
     expect((await ask(box, WALRUS, { server: "mock" })).text).not.toContain("feed");
-    expect(readFileSync(file, "utf8")).not.toContain("feed_walrus");
+    for (const file of files) expect(readFileSync(file, "utf8")).not.toContain("feed_walrus");
   }
   configure({});
   expect((await ask(box, WALRUS)).text).not.toContain("[read]");
