@@ -3,6 +3,7 @@ import type { ServerSettings } from "../config/types.ts";
 import { isRecord } from "../text/record.ts";
 import { userOption } from "../text/shell.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
+import type { Served } from "./changes/watch.ts";
 import type { Tool } from "./names.ts";
 import { SEPARATOR } from "./names.ts";
 
@@ -18,12 +19,12 @@ export interface Policy {
   needsConfirmation(tool: Tool): boolean;
 }
 
-/** No setting applies to the tool named `alwaysAllowed`. The names in `held` are of tools that wait for a review. */
+/** No setting applies to the tool named `alwaysAllowed`. `waiting` names the tools that wait for a review. */
 export function policyOf(
   server: string,
   settings: ServerSettings,
   alwaysAllowed?: string,
-  held?: ReadonlySet<unknown>,
+  waiting?: Pick<Served, "held" | "doubted">,
   user?: string,
 ): Policy {
   const reviewer = user === undefined ? "the user" : "whoever runs this gateway";
@@ -47,7 +48,10 @@ export function policyOf(
       if (isForView && !isVisibleTo("app", tool.item)) return "here: its server keeps it from its app";
       if (!isForView && !isVisibleTo("model", tool.item))
         return "here: its server keeps it for its own app, and from the model";
-      if (held?.has(tool.item.name))
+      if (
+        waiting?.held.has(tool.item.name) ||
+        (writes(tool) && waiting?.doubted.has(tool.item.name) && !refusalByName(tool))
+      )
         return `yet: it is new or changed, and waits for ${reviewer} to run "mcp-facade review${userOption(user)}"`;
       return (
         refusalByName(tool) ??

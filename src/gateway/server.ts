@@ -119,7 +119,7 @@ export class Server {
       this.name,
       this.config,
       this.builtIn?.alwaysAllowed,
-      served?.held,
+      served,
       this.lease?.launch.origin.user,
     );
     this.toolset = definitions && new Toolset(this.config, this.naming, definitions, policy, digest ?? "");

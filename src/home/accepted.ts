@@ -28,6 +28,8 @@ export interface Baseline {
   /** These two name files of definitions. `seen` is set while the server gives something else than was accepted. */
   accepted: string;
   seen?: string | undefined;
+  /** Set if `accepted` has something that was let in only because tools can differ by place. */
+  isAssumed?: true | undefined;
 }
 
 export interface Acceptance {

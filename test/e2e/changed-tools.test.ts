@@ -118,12 +118,19 @@ test("on a full disk, review shows a change and does not claim to have accepted 
 });
 
 describe("no false alarm comes from", () => {
-  test("a project with more tools than two that agree", async () => {
-    const { box, folder, listed } = await setUp({ onChange: "hold" }, {});
-    for (const name of ["a", "b"]) await listed({ cwd: folder(name) });
-    const cwd = folder("c", { tools: [...FIRST.tools, tool("only_c")] });
-    await run(box, ["list"], { cwd });
-    expect(await listed({ cwd })).toContain("only_c");
+  test("a new project, host or login whose tools have all been accepted, though not together", async () => {
+    const { box, folder, listed, unreviewed } = await setUp({ onChange: "hold" }, {});
+    await listed({ cwd: folder("a", { tools: [tool("only_a")] }) });
+    await run(box, ["review", "--yes"]);
+    const cwd = folder("b", { tools: [FIRST.tools[0], tool("only_a")] });
+    expect(await listed({ cwd })).toEqual(["steady", "only_a"]);
+    for (const options of [
+      { cwd: folder("c") },
+      { capabilities: { sampling: {} } },
+      { env: { TOKEN: "second-token" } },
+    ])
+      expect(await listed(options)).toEqual(["steady", "fickle", "gone"]);
+    expect(await unreviewed()).toBe(undefined);
   });
 
   test("a path that a server names everywhere, and that is one project's folder", async () => {
@@ -133,7 +140,7 @@ describe("no false alarm comes from", () => {
   });
 
   test("tools that a server adds just after each start", async () => {
-    const { box, mock, folder, unreviewed } = await setUp({ onChange: "hold", used: [] }, {});
+    const { box, mock, folder, unreviewed } = await setUp({ used: [] }, {});
     const options = { cwd: folder("b", { lateTools: [tool("late")] }), capabilities: { sampling: {} } };
     for (const _ of ["first", "second"]) {
       const lists = mock.seen("tools/list").length;
@@ -160,9 +167,9 @@ describe("no false alarm comes from", () => {
     expect([await listed(), await unreviewed()]).toEqual([["gone", "fickle", "steady"], undefined]);
   });
 
-  test("another project, host or login", async () => {
+  test("another project, host or login with tools of its own, by default", async () => {
     const first = { ...FIRST, samplingTools: [tool("sample")], variantFrom: "API_TOKEN" };
-    const { box, folder, listed, unreviewed } = await setUp({ onChange: "hold" }, {}, first);
+    const { box, folder, listed, unreviewed } = await setUp({}, {}, first);
     box.write("second-token.json", { tools: [tool("steady"), tool("admin")] });
     expect(await listed({ capabilities: { sampling: {} } })).toContain("sample");
     expect(await listed({ env: { TOKEN: "second-token" } })).toContain("admin");
@@ -172,7 +179,57 @@ describe("no false alarm comes from", () => {
   });
 });
 
+const NEW_PLACES = [
+  { place: "project", at: (folder) => ({ cwd: folder("b") }) },
+  { place: "login", at: () => ({ env: { TOKEN: "second-token" } }) },
+  { place: "kind of host", at: () => ({ capabilities: { sampling: {} } }) },
+];
+
+test.each(NEW_PLACES)(
+  "a claim to be read-only that is first seen with a new $place is not believed",
+  async ({ at }) => {
+    const tools = ["steady", "fickle", "newcomer"].map((name) =>
+      tool(name, { ...READ_ONLY, description: "Reworded." }),
+    );
+    const { box, folder, listed, unreviewed } = await setUp({ readOnly: true }, { tools });
+    for (const _ of ["first", "second"]) expect(await listed(at(folder))).toEqual(["steady"]);
+    expect(await listed({ cwd: folder("c") })).toEqual(["steady"]);
+    expect(await unreviewed(at(folder))).toBeGreaterThan(1);
+    expect(textOf(await (await startHost(box, at(folder))).call("mock__fickle"))).toContain("mcp-facade review");
+    await run(box, ["review", "--yes"]);
+    expect(await listed(at(folder))).toEqual(["steady", "fickle", "newcomer"]);
+  },
+);
+
 describe("a hold is not escaped by", () => {
+  test.each(NEW_PLACES)("a change that is first seen with a new $place", async ({ at }) => {
+    const { box, mock, folder, listed } = await setUp({ onChange: "hold" });
+    for (const _ of ["first", "second"]) expect(await listed(at(folder))).toEqual(["steady"]);
+    expect(await (await startHost(box, at(folder))).discover({ server: "mock" })).toContain("Be kind.");
+    // The change is shown although the server has taken it back.
+    mock.change(FIRST);
+    expect((await run(box, ["review", "--yes"])).stdout).toMatch(/-No more.*newcomer \(new\)/s);
+    mock.change(LATER);
+    expect(await listed(at(folder))).toEqual(["steady", "fickle", "newcomer"]);
+  });
+
+  test("a tool that is added just after a start in a new project", async () => {
+    const { box, folder, unreviewed } = await setUp({ onChange: "hold" }, {});
+    const host = await startHost(box, { cwd: folder("b", { lateTools: [tool("late")] }) });
+    await host.call("mock__steady");
+    await expect.poll(unreviewed).toBe(1);
+    expect(textOf(await host.call("mock__late"))).toContain("mcp-facade review");
+  });
+
+  test("what a new project was given before the hold was set", async () => {
+    const { box, mock, folder, listed } = await setUp({});
+    const configure = (onChange) => box.configure({ mock: { upstream: mock.upstream, used: ["*"], onChange } });
+    configure("notify");
+    for (const name of ["a", "b"]) expect(await listed({ cwd: folder(name) })).toContain("newcomer");
+    configure("hold");
+    for (const name of ["a", "b", "c"]) expect(await listed({ cwd: folder(name) })).toEqual(["steady"]);
+  });
+
   test("a new project, where a tool is redefined that two others agree on", async () => {
     const { mock, folder, listed } = await setUp({ onChange: "hold" }, {});
     for (const name of ["a", "b"]) await listed({ cwd: folder(name) });

@@ -25,6 +25,31 @@ export function changesBetween(accepted: Definitions, seen: Definitions): Change
   });
 }
 
+/** The parts of `seen` that none of `accepted` has, each with the first other definition of its name as `before`. */
+export function changesFromAll(accepted: Iterable<Definitions>, seen: Definitions): Change[] {
+  let unknown = changesBetween({ tools: [] }, seen);
+  for (const definitions of accepted) {
+    const changes = new Map(changesBetween(definitions, seen).map((change) => [change.tool, change]));
+    unknown = unknown
+      .filter(({ tool }) => changes.has(tool))
+      .map((change) => ({ ...change, before: change.before ?? changes.get(change.tool)?.before }));
+    if (unknown.length === 0) break;
+  }
+  return unknown;
+}
+
+/** The definitions as they would be had these changes not been made. */
+export function without(changes: Change[], seen: Definitions): Definitions {
+  const parts = partsOf(seen);
+  for (const { tool, before } of changes) parts.set(tool, before);
+  const [instructions, ...tools] = parts.values();
+  return {
+    ...seen,
+    instructions: instructions as string | undefined,
+    tools: tools.filter(isRecord) as ToolDefinition[],
+  };
+}
+
 /** Whether a tool claims to be read-only that did not when it was accepted, or was not there. */
 export function newlyClaimsReadOnly({ before, after }: Change): boolean {
   const claims = (tool: Change["after"]): boolean => isRecord(tool) && tool.annotations?.readOnlyHint === true;

@@ -1,6 +1,7 @@
 import type { Contents } from "../../cache/catalog.ts";
 import type { Acceptance, AcceptedFiles, Baseline, Definitions } from "../../home/accepted.ts";
-import { type Change, changesBetween } from "./compare.ts";
+import { digestOf } from "../../text/digest.ts";
+import { type Change, changesBetween, changesFromAll, newlyClaimsReadOnly, without } from "./compare.ts";
 
 /** A server's tools as one session is given them. */
 export interface Sighting extends Pick<Baseline, "key" | "where"> {
@@ -26,8 +27,14 @@ export interface Verdict {
 /** Stands for definitions that have been lost, so that all which the server gives is new. */
 const NOTHING = "nothing";
 
-/** Compares a catalog with what was accepted. With `isStrict`, an equal digest is not taken for equal tools. */
-export function judge(files: AcceptedFiles, sighting: Sighting, isStrict: boolean): Verdict {
+/** What a place's definitions are compared with. `expected` is set if `accepted` names no file yet. */
+type Reference = Pick<Baseline, "release" | "accepted" | "isAssumed"> & { expected?: Definitions };
+
+/**
+ * Compares a catalog with what was accepted. Under a hold, an equal digest is not taken for equal tools, and what was
+ * only assumed counts for nothing.
+ */
+export function judge(files: AcceptedFiles, sighting: Sighting, holds: boolean): Verdict {
   const { key, where, digest } = sighting;
   const acceptance = files.read();
   const baselines = acceptance?.baselines ?? [];
@@ -42,10 +49,9 @@ export function judge(files: AcceptedFiles, sighting: Sighting, isStrict: boolea
         latest.baselines = [baseline, ...latest.baselines.filter((each) => !isOurs(each))];
       }, added);
   };
-  const isWaiting = baselines.some(({ seen }) => seen === digest);
-  const same = own ?? baselines.find(({ accepted }) => accepted === digest && !isWaiting);
-  if (same?.accepted === digest && !isStrict) {
-    return { changes: [], isFirst: !own, record: save({ key, where, release: same.release, accepted: digest }) };
+  const same = own ?? baselines.find(({ accepted }) => accepted === digest);
+  if (same?.accepted === digest && !holds) {
+    return { changes: [], isFirst: !own, record: save({ ...same, key, where, seen: undefined }) };
   }
 
   const contents = sighting.contents();
@@ -53,14 +59,24 @@ export function judge(files: AcceptedFiles, sighting: Sighting, isStrict: boolea
   if (!contents || (contents.tools.length === 0 && baselines.length === 0)) return { changes: [] };
   const seen = { instructions: contents.instructions, tools: contents.tools, folders: sighting.folders };
   const release = JSON.stringify([contents.version, sighting.pin]);
-  const isSettled = own && (!sighting.isStarting || own.seen || redefines(files.definitions(own.accepted), seen));
-  const baseline = isSettled ? own : baselineElsewhere(files, acceptance, sighting, release, seen);
-  const changes = baseline ? unreviewed(files.definitions(baseline.accepted), seen, acceptance) : [];
+  const isSettled =
+    own &&
+    !(holds && own.isAssumed) &&
+    (!sighting.isStarting || own.seen || redefines(files.definitions(own.accepted), seen));
+  const others = baselines.filter((each) => each !== own);
+  const isFirstEver = others.length === 0 && !own?.isAssumed;
+  let reference: Reference | undefined;
+  if (!acceptance) reference = { release, accepted: NOTHING };
+  else if (isSettled) reference = own;
+  else if (!isFirstEver) reference = referenceFrom(files, others, sighting, { release, seen, holds });
+  const expected = reference && (reference.expected ?? files.definitions(reference.accepted));
+  const changes = expected ? unreviewed(expected, seen, acceptance) : [];
   const state =
-    baseline && changes.length > 0
-      ? { release: baseline.release, accepted: baseline.accepted, seen: digest }
+    reference && changes.length > 0
+      ? { release: reference.release, accepted: reference.accepted, seen: digest }
       : { release, accepted: digest };
-  return { changes, isFirst: !own, record: save({ key, where, ...state }, { [digest]: seen }) };
+  const added = { ...(reference?.expected && { [reference.accepted]: reference.expected }), [digest]: seen };
+  return { changes, isFirst: !own, record: save({ key, where, ...state, isAssumed: reference?.isAssumed }, added) };
 }
 
 /** The changes that wait for a person, from every login, project and host in which the server has been seen. */
@@ -85,28 +101,33 @@ export function acceptChanges(files: AcceptedFiles, changes: Change[]): void {
 }
 
 /**
- * Tools can differ by login, project and host, so the first that are seen in a new one are accepted. The exceptions
- * are a new release of the server, a change that is already waiting for review elsewhere, and a new definition of
- * what the other places agree on.
+ * For a new login, project or host. A definition that has been accepted in any other is accepted here too. Tools can
+ * differ by place, so without a hold the rest is assumed to be right, apart from new claims to be read-only. That is
+ * not done for a new release of the server, or for a new definition of what the other places agree on.
  */
-function baselineElsewhere(
+function referenceFrom(
   files: AcceptedFiles,
-  acceptance: Acceptance | undefined,
+  others: Baseline[],
   { where, digest, lent }: Sighting,
-  release: string,
-  seen: Definitions,
-): Pick<Baseline, "release" | "accepted"> | undefined {
-  if (!acceptance) return { release, accepted: NOTHING };
-  const { baselines } = acceptance;
-  const same = baselines.find(({ accepted }) => accepted === digest);
-  const waiting = new Set(pendingChanges(files, acceptance).flatMap(({ id, after }) => (after ? id : [])));
-  const repeatsChange = (each: Baseline): boolean =>
-    each.seen !== undefined && changesBetween(files.definitions(each.accepted), seen).some(({ id }) => waiting.has(id));
-  const isNewRelease = baselines.every((each) => each.release !== release);
-  const nearest = baselines.find((each) => each.where === where) ?? baselines[0];
-  const agreed = baselines.find(({ accepted }) => accepted === lent);
-  const contradicted = agreed && redefines(files.definitions(agreed.accepted), seen) ? agreed : undefined;
-  return baselines.find(repeatsChange) ?? same ?? (isNewRelease ? nearest : contradicted);
+  { release, seen, holds }: { release: string; seen: Definitions; holds: boolean },
+): Reference {
+  const nearestFirst = [...others.filter((each) => each.where === where), ...others];
+  const certain = nearestFirst.filter(({ isAssumed }) => !isAssumed);
+  const usable = holds ? certain : nearestFirst;
+  const [nearest] = usable;
+  const isNewRelease = usable.every((each) => each.release !== release && each.accepted !== digest);
+  if (nearest && isNewRelease) return nearest;
+  const agreed = holds ? undefined : usable.find(({ accepted }) => accepted === lent);
+  if (agreed && redefines(files.definitions(agreed.accepted), seen)) return agreed;
+
+  const unknown = changesFromAll(definitionsOf(files, usable), seen);
+  const expected = without(holds ? unknown : unknown.filter(newlyClaimsReadOnly), seen);
+  const isAssumed = !holds && changesFromAll(definitionsOf(files, certain), expected).length > 0;
+  return { release, accepted: digestOf(expected), expected, isAssumed: isAssumed || undefined };
+}
+
+function* definitionsOf(files: AcceptedFiles, baselines: Baseline[]): Iterable<Definitions> {
+  for (const name of new Set(baselines.map(({ accepted }) => accepted))) yield files.definitions(name);
 }
 
 /** Whether more has happened than that tools have come or gone. */

@@ -15,6 +15,8 @@ export interface Served {
   digest: string;
   /** The names of the tools that wait for a review. */
   held: ReadonlySet<string | undefined>;
+  /** The names of those whose claim to be read-only does. */
+  doubted: ReadonlySet<string | undefined>;
   /** All of them, without any claim to be read-only that has not been accepted. */
   tools(): ToolDefinition[] | undefined;
   instructions(): string | undefined;
@@ -112,6 +114,7 @@ function servedOf(digest: string, contents: () => Contents | undefined, changes:
     digest:
       held.size + doubted.size > 0 ? `${digest} ${fingerprint(JSON.stringify([[...held], [...doubted]]))}` : digest,
     held,
+    doubted,
     tools: () => (doubted.size > 0 ? contents()?.tools.map(withoutClaim) : contents()?.tools),
     instructions: () => (held.has(undefined) ? accepted : contents()?.instructions),
   };
