@@ -221,3 +221,25 @@ test("a disabled entry can be logged out of", async () => {
   expect(await run(box, ["logout", "remote"])).toMatchObject({ status: 0, stdout: "Logged out of remote.\n" });
   expect(tokenFiles()).toEqual([]);
 });
+
+test.each(["logout", "remove"])("%s deletes the login from before an edit, and no other config's", async (command) => {
+  const { box, oauth, login, tokenFiles } = await loggedIn();
+  const [before] = tokenFiles();
+  await login(["--config", box.write("other.json", { remote: { upstream: { url: `${oauth.server.url}?other` } } })]);
+  const others = tokenFiles().filter((file) => file !== before);
+  box.configure({ remote: { upstream: { url: oauth.server.url, oauth: { scope: "write" } } } });
+  await login();
+  expect(tokenFiles()).toHaveLength(3);
+  expect((await run(box, [command, "remote"])).status).toBe(0);
+  expect(tokenFiles()).toEqual(others);
+});
+
+test("a logout leaves the login under another value of the entry's variable", async () => {
+  const { box, oauth, login, tokenFiles } = await withOAuth();
+  box.configure({ remote: { upstream: { url: `${oauth.server.url}?\${TEAM}` } } });
+  await login([], { TEAM: "a" });
+  const kept = tokenFiles();
+  await login([], { TEAM: "b" });
+  expect((await run(box, ["logout", "remote"], { env: { TEAM: "b" } })).stdout).toContain("Logged out");
+  expect(tokenFiles()).toEqual(kept);
+});

@@ -4,7 +4,7 @@ import { readLayout } from "../../../config/layout.ts";
 import type { Origin } from "../../../config/origin.ts";
 import { readSecrets, writeSecrets } from "../../../config/secrets.ts";
 import { SEPARATOR } from "../../../gateway/names.ts";
-import { type Account, tokenFile } from "../../../home/tokens.ts";
+import { type EntryAccount, tokenFile } from "../../../home/tokens.ts";
 import { readJournal } from "../../../import/journal.ts";
 import { hostSpelling } from "../../../import/rules/rule.ts";
 import { messageOf } from "../../../text/message.ts";
@@ -45,12 +45,12 @@ export async function removeLogin(entry: JsonNode, notes: string[], input: Comma
   try {
     const account = accountFor(entry, origin);
     if (!account) return false;
-    const sharer = knownFiles(selection.config, origin)
+    const shared = knownFiles(selection.config, origin)
       .flatMap((file) => unlessConfigError(() => readLayout(readJsonc(file)).entries) ?? [])
       .filter(({ key }) => key.toLowerCase() === entry.key.toLowerCase())
       .map((other) => unlessConfigError(() => accountFor(other, origin)))
-      .find((other) => other && tokenFile(other) === tokenFile(account));
-    return !sharer && (await forgetLogin(account));
+      .flatMap((other) => (other ? tokenFile(other) : []));
+    return await forgetLogin(account, shared);
   } catch (error) {
     if (!(error instanceof LocatedError)) notes.push(`If it had a login, that is kept: ${messageOf(error)}`);
     return false;
@@ -74,7 +74,7 @@ export function removeSecrets(names: string[], notes: string[], { selection, ori
   return removed;
 }
 
-function accountFor(node: JsonNode, origin: Origin): Account | undefined {
+function accountFor(node: JsonNode, origin: Origin): EntryAccount | undefined {
   const server = remoteServerIn(node);
   // Headers don't decide which login is the server's, and may lack a variable.
   return server && accountOf({ ...server, upstream: { ...server.upstream, headers: {} } }, origin);

@@ -1,5 +1,5 @@
 import { createHash, randomBytes, randomUUID } from "node:crypto";
-import type { Account } from "../../../home/tokens.ts";
+import { type Account, type EntryAccount, entryMark } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { finishBeforeExit } from "../../../time/exit.ts";
 import { settlesWithin, sleep } from "../../../time/wait.ts";
@@ -20,7 +20,7 @@ export type Invite = (url: URL, paste: (address: string) => boolean) => void;
 const APPROVAL_MINUTES = 10;
 
 /** Has the user approve a login, and stores its tokens. An earlier login stays until then. */
-export async function authorize(account: Account, extraScope: string | undefined, invite: Invite): Promise<void> {
+export async function authorize(account: EntryAccount, extraScope: string | undefined, invite: Invite): Promise<void> {
   const callback = new CallbackServer();
   try {
     const other = otherAuthorization(account.config);
@@ -34,7 +34,7 @@ export async function authorize(account: Account, extraScope: string | undefined
 }
 
 async function runFlow(
-  account: Account,
+  account: EntryAccount,
   extraScope: string | undefined,
   invite: Invite,
   callback: CallbackServer,
@@ -44,7 +44,7 @@ async function runFlow(
   const port = await callback.listen(account.config.oauth?.callbackPort);
   const found = await discover(account, extraScope);
   const { client, redirectUri } = await clientFor(account, found, port);
-  const grant: Grant = { ...found, id: randomUUID(), client };
+  const grant: Grant = { ...found, id: randomUUID(), entry: entryMark(account), client };
   const state = randomUUID();
   const verifier = randomBytes(32).toString("base64url");
   const url = authorizationUrl(account, grant, {
