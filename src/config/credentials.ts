@@ -4,6 +4,8 @@ import type { UpstreamConfig } from "./types.ts";
 // is short, a path or an everyday word is left alone: hiding it would cost sense and protect nothing.
 
 export const MIN_LENGTH = 6;
+/** A shorter text is a word of too many names and files to say anything. */
+export const MIN_WORD = 3;
 const MIN_OPAQUE = 16;
 const LONG_KEY = 64;
 const ACCOUNT_ID = 20;
@@ -187,6 +189,6 @@ function wordsOf(name: string): string {
 }
 
 /** Unlike decodeURIComponent, this accepts a stray `%`. */
-function percentDecoded(text: string): string {
+export function percentDecoded(text: string): string {
   return new URLSearchParams(`q=${text.replaceAll("+", "%2B").replaceAll("&", "%26")}`).get("q") ?? text;
 }

@@ -1,6 +1,7 @@
 import { randomRun, UNLIKE_WORDS } from "../text/encodings.ts";
 import { MAY_BE_ESCAPED } from "../text/escapes.ts";
-import { randomPartOf } from "./credentials.ts";
+import { MIN_WORD, randomPartOf } from "./credentials.ts";
+import { spend } from "./mask-effort.ts";
 import { formsOf, MIN_ENCODED_BYTES } from "./secret-forms.ts";
 
 export type Span = [start: number, end: number];
@@ -13,6 +14,9 @@ const PIECE = 12;
 /** Every piece holds one of the probes that are taken from a text at each `PIECE - PROBE + 1` characters. */
 const PROBE = 6;
 const TOKEN_RUN: RegExp = randomRun("[\\w.~+/=-]");
+const MAX_WORDS = 500_000;
+/** So much text on each side of a short secret shows that decoded bytes are not random. */
+const CONTEXT = 8;
 /** No escape or encoding is written with these. */
 const PUNCTUATION = `!"$'()*.<>?@]^\`|~`;
 
@@ -34,8 +38,10 @@ export class SecretFinder {
     const isUnused = (character: string): boolean => !this.forms.some((form) => form.includes(character));
     const ends = [...PUNCTUATION].filter(isUnused).join("").replace(/./g, "\\$&");
     // A space may stand between bytes in hex, or before the break in a wrapped word.
-    const inner = isUnused(" ") ? String.raw`(?:[^${ends} ]| (?<![g-z] )| (?=[\s\\│]))` : `[^${ends}]`;
-    this.phrase = new RegExp(`(${MAY_BE_ESCAPED.source})(?<=(${inner}*))${inner}*`, "g");
+    const space = String.raw`(?: (?<![g-z] )| (?=[\s\\│]))`;
+    // A loop over one class takes no stack, however long the word is.
+    const inner = isUnused(" ") ? `[^${ends} ]*(?:${space}[^${ends} ]*){0,${MAX_WORDS}}` : `[^${ends}]*`;
+    this.phrase = new RegExp(`(${MAY_BE_ESCAPED.source})(?<=(${inner}))${inner}`, "g");
   }
 
   /** Around each escape in a text, all up to the nearest characters that no way of writing a secret holds. */
@@ -46,15 +52,20 @@ export class SecretFinder {
     });
   }
 
-  /** What has been decoded may be random bytes, in which a short secret would be found by chance. */
+  /** What has been decoded may be random bytes, so there a short secret counts only as a word in a text. */
   spansIn(text: string, isDecoded: boolean): Span[] {
     const spans = this.tokens.length > 0 ? this.piecesIn(text) : [];
-    const cuts = isDecoded ? [] : placesOf(CUT, text);
+    const cuts = placesOf(CUT, text);
+    spend(this.forms.length * (text.length / 64 + 6 * cuts.length));
     for (const form of this.forms) {
-      if (isDecoded && form.length < MIN_ENCODED_BYTES) continue;
-      if (form.length <= text.length) for (const at of placesOf(form, text)) spans.push([at, at + form.length]);
+      const needsContext = isDecoded && form.length < MIN_ENCODED_BYTES;
+      if (form.length > text.length && cuts.length === 0) continue;
+      for (const at of needsContext && form.length < MIN_WORD ? [] : placesOf(form, text)) {
+        if (!needsContext || isWordInText(text, at, at + form.length)) spans.push([at, at + form.length]);
+      }
       if (form.length > MIN_AT_CUT) for (const cut of cuts) spans.push(...piecesAt(cut, text, form));
     }
+    spend(4 * spans.length);
     return spans;
   }
 
@@ -71,6 +82,11 @@ export class SecretFinder {
     }
     return spans;
   }
+}
+
+function isWordInText(text: string, start: number, end: number): boolean {
+  const around = text.slice(Math.max(0, start - CONTEXT), end + CONTEXT);
+  return /^[\t\n\r -~]*$/.test(around) && !/[A-Za-z\d]/.test(text.charAt(start - 1) + text.charAt(end));
 }
 
 function piecesOf(tokens: string[]): Set<string> {

@@ -14,7 +14,9 @@ const MIN_DECODED_BYTES = 24;
 export function formsOf(secret: string): string[] {
   // A log may show one line of a key at a time.
   const lines = secret.split(/\r?\n/).filter((line) => line.length >= MIN_LINE);
-  const wholes = [...new Set([secret, secret.trim(), ...basicLogin(secret)])];
+  const wholes = [
+    ...new Set([secret, secret.trim(), secret.normalize("NFC"), secret.normalize("NFD"), ...basicLogin(secret)]),
+  ];
   const cases = secret.length >= MIN_ANY_CASE ? [secret.toLowerCase(), secret.toUpperCase()] : [];
   const texts = [...new Set([...wholes, ...lines, ...cases, ...quotings(secret), oneLine(secret)])].flatMap((text) => {
     const spellings = /[^\0-~]/.test(text) ? [text, ...misreadings(text)] : [text];
@@ -45,7 +47,9 @@ function misreadings(text: string): string[] {
 
 function shortBase64(text: string): string[] {
   const bytes = Buffer.from(text);
-  if (bytes.length < MIN_ENCODED_BYTES || bytes.length >= MIN_DECODED_BYTES) return [];
+  if (bytes.length >= MIN_DECODED_BYTES) return [];
+  // With its padding, even the encoding of four bytes does not turn up by chance.
+  if (bytes.length < MIN_ENCODED_BYTES) return bytes.length > 3 ? [bytes.toString("base64")] : [];
   // These are the characters that depend on the text alone, for each place that it can have in a group of three bytes.
   const forms = [0, 1, 2].map((offset) =>
     Buffer.from(" ".repeat(offset) + text)

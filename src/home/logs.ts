@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { mask } from "../config/mask.ts";
+import { maskAtOnce } from "../config/mask.ts";
 import type { Origin } from "../config/origin.ts";
 import { removeVariants, variantsOf, writeVariant } from "../disk/variants.ts";
 import { digestOf } from "../text/digest.ts";
@@ -53,47 +53,58 @@ export class StderrLog {
   private held: Buffer = Buffer.alloc(0);
   private isCut = false;
   private timer: NodeJS.Timeout | undefined;
+  private isSaved = true;
+  private saving: Promise<void> = Promise.resolve();
 
   constructor(
     private readonly origin: Origin,
     private readonly server: string,
     private readonly owner: LogOwner,
     private readonly secrets: ReadonlySet<string>,
+    /** Masks a text without holding up the main thread. */
+    private readonly masked: (text: string) => Promise<string>,
   ) {}
 
   append(chunk: Buffer): void {
     this.isCut ||= this.held.length + chunk.length > HELD_BYTES;
     this.held = Buffer.concat([this.held, chunk]).subarray(-HELD_BYTES);
+    this.isSaved = false;
     this.timer ??= setTimeout(() => this.flush(), SAVE_DELAY_MS).unref();
   }
 
   /** What an error may show of it. A log that several users have caused is for the operator alone. */
   excerpt(): string {
-    return this.owner.crossesUsers ? "" : this.tail(TAIL_CHARS);
+    return this.owner.crossesUsers ? "" : shown(maskAtOnce(this.end(TAIL_CHARS), this.secrets, "end"), TAIL_CHARS);
   }
 
-  tail(chars: number = TAIL_CHARS): string {
+  flush(): Promise<void> {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    // A full disk costs only this copy, and is reported when a catalog is saved.
+    this.saving = this.saving.then(() => this.save()).catch(() => {});
+    return this.saving;
+  }
+
+  private async save(): Promise<void> {
+    if (this.isSaved) return;
+    this.isSaved = true;
+    const header = headerOf(this.owner);
+    const text = `${JSON.stringify(header)}\n${shown(await this.masked(this.end(SAVED_CHARS)), SAVED_CHARS)}\n`;
+    writeVariant(logFile(this.origin, this.server), text, parseHeader, ({ launch }) => launch === header.launch);
+  }
+
+  /** What is to be masked, so that this many characters can be shown. */
+  private end(chars: number): string {
     const all = this.held.toString();
     const held = all.slice(-chars - MARGIN_CHARS);
     // Both ends are marked as cuts, since a secret may have begun before the one or go on after the other.
-    const marked = `${this.isCut || held.length < all.length ? held.replace(/^\S{0,4000}/, "…") : held}…`;
-    const text = printable(mask(marked, this.secrets)).replace(/…$/, "").trim();
-    return text.length > chars ? `…${text.slice(-chars)}` : text;
+    return `${this.isCut || held.length < all.length ? held.replace(/^\S{0,4000}/, "…") : held}…`;
   }
+}
 
-  async flush(): Promise<void> {
-    if (!this.timer) return;
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    const header = headerOf(this.owner);
-    const file = logFile(this.origin, this.server);
-    try {
-      const text = `${JSON.stringify(header)}\n${this.tail(SAVED_CHARS)}\n`;
-      writeVariant(file, text, parseHeader, ({ launch }) => launch === header.launch);
-    } catch {
-      // A full disk costs only this copy, and is reported when a catalog is saved.
-    }
-  }
+function shown(masked: string, chars: number): string {
+  const text = printable(masked).replace(/…$/, "").trim();
+  return text.length > chars ? `…${text.slice(-chars)}` : text;
 }
 
 function headerOf({ entry, catalog }: LogOwner): LogHeader {

@@ -1,38 +1,40 @@
-import { isWorthMasking, MIN_LENGTH } from "../config/credentials.ts";
-import { holdsSecret, mask } from "../config/mask.ts";
+import { isWorthMasking, MIN_LENGTH, MIN_WORD, percentDecoded } from "../config/credentials.ts";
+import { holdsSecret, mask, maskFile } from "../config/mask.ts";
+import { spend } from "../config/mask-effort.ts";
 import { Json } from "../wire/json.ts";
-import { QUOTE, skipSpace, skipString } from "../wire/scan.ts";
+import { type Place, type Rewrite, rewritten, SCHEMA_MAPS } from "./mask-places.ts";
 
 /** Takes a secret's place in what is sent back to the server, since it is valid in a name and in an address. */
 export const STAND_IN = "MASKED";
 
-const COLON = 0x3a;
 const PLAIN_WORD = /^([A-Za-z][a-z]{0,11}|[A-Z]{1,12})$/;
-/** The passwords that programs come with. They are words of many tools' names, and no secret. */
-const STOCK_WORD = /^(admin|root|test|user|guest|demo|dev|local|app|pass|key|token|none|null|true|false|mysql|redis)$/i;
-/** A shorter text is a part of too many names to say anything. */
-const MIN_IN_NAMES = 3;
-/** The values of these keys are read by programs. Like keys, they are not changed for a password such as "string". */
+/** The passwords that programs come with, and the words of every schema. Many names hold them, and they are no secret. */
+const STOCK_WORD =
+  /^(admin|root|test|user|guest|demo|dev|local|app|pass|key|token|none|null|true|false|mysql|redis|type|name|string|number|integer|boolean|object|array)$/i;
+/** The protocol fixes the values of these keys. Like its keys, they are not changed for a password such as "text". */
 const KEYWORDS = new Set(
-  "required $ref $id $schema type format role mode mimeType resultType cacheScope audience visibility".split(" "),
+  "$schema type format role mode mimeType resultType cacheScope audience visibility level".split(" "),
 );
 /** The values of these are names and choices, which the host sends back. */
-const NAMES = new Set("name enum const values".split(" "));
-const ADDRESSES = new Set(["uri", "uriTemplate", "src"]);
-const MAX_BINARY_AS_TEXT = 256 * 1024;
+const NAMES = new Set("name enum const values required".split(" "));
+const ADDRESSES = new Set(["uri", "uriTemplate", "src", "$id"]);
 const BASE64 = /^[A-Za-z\d+/]+={0,2}$/;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: no text file has them
+const BINARY = /[\0-\x08\x0e-\x1a]/;
+/** A plain text that is a whole alternative of a regular expression. */
+const ALTERNATIVE = /(?<=^|(?<!\[)\^|[(|]|\(\?:)[^\\^$()|[\]{}?*+]+(?=$|[$)|])/g;
+const TYPED_ARRAY = /\{"0":\d[\d":,]+\d\}/g;
+const AS_PARAMETER = "(?<=(?:[Pp]ass(?:word|wd)?|[Pp]wd|[Ss]ecret|[Tt]oken|[Kk]ey)=)";
 
 export type MaskUse = "report" | "offer";
-
-/** What the text of a key, or of a value under `key`, becomes. */
-type Rewrite = (text: string, key: string | undefined) => string;
 
 /** The secrets that are masked in each kind of place. */
 interface Subsets {
   size: number;
-  inKeys: string[];
+  inKeywords: string[];
   inNames: string[];
   inAddresses: string[];
+  inBinary: string[];
   /** The others, where they stand in a name or address as a whole word, or at least as a URL's password. */
   short: RegExp | undefined;
 }
@@ -51,23 +53,21 @@ export class JsonMask {
 
   /** For what is only read, such as an error or a log message. */
   report(json: Json): Json {
-    return this.masked(json, (text, key) =>
-      mask(text, key === undefined || key === "level" ? this.subsets.inKeys : this.secrets),
-    );
+    return this.masked(json, (text, key, place) => {
+      const isFixed = place === "protocol" && (key === undefined || key === "level" || key === "mode");
+      return mask(text, isFixed ? this.subsets.inKeywords : this.secrets);
+    });
   }
 
   /** For what the host may refer to later, such as a list or a form. */
   offer(json: Json): Json {
-    return this.masked(json, (text, key) => {
-      const { inKeys, inNames, inAddresses, short } = this.subsets;
-      if (key === undefined || KEYWORDS.has(key)) return this.standIn(text, inKeys);
-      if (NAMES.has(key)) return this.standIn(text, inNames, short);
-      // Stars would make a regular expression invalid, and a short secret is in one by chance.
-      if (key === "pattern") return mask(text, inNames, STAND_IN);
-      if (ADDRESSES.has(key)) return this.standIn(text, inAddresses, short);
-      const isBlob = (key === "blob" || (key === "data" && text.length % 4 === 0)) && BASE64.test(text);
-      return isBlob ? this.inBlob(text) : mask(text, this.secrets);
-    });
+    const masked = this.masked(json, (text, key, place) => this.offered(text, key, place));
+    const tools = masked === json ? undefined : masked.get("tools");
+    if (tools?.kind !== "array" || !tools.mentions("outputSchema")) return masked;
+    // A tool's result is not masked, so a host would find that it does not fit a schema with a stand-in.
+    const fitting = (tool: Json): Json =>
+      tool.get("outputSchema")?.mentions(STAND_IN) ? tool.with({ outputSchema: undefined }) : tool;
+    return masked.with({ tools: Json.array(tools.items().map(fitting)) });
   }
 
   /** Only whole texts that the server has offered are put back, so that nobody can have a secret sent elsewhere. */
@@ -80,31 +80,68 @@ export class JsonMask {
   }
 
   private masked(json: Json, rewrite: Rewrite): Json {
+    if (this.secrets.size === 0) return json;
+    spend(json.size / 8);
+    const { text } = json;
     // One search of the whole spares most messages a search of each string.
-    if (this.secrets.size === 0 || !holdsSecret(json.text, this.secrets)) return json;
-    const { inKeys } = this.subsets;
-    return rewritten(json, rewrite, (between) =>
-      between.length < MIN_LENGTH
+    if (!holdsSecret(text, this.secrets)) return json;
+    const { inKeywords } = this.subsets;
+    const withoutArrays = text.replace(TYPED_ARRAY, (bytes) => (holdsSecret(bytes, inKeywords) ? "{}" : bytes));
+    const isSecret = (number: string, place: Place): boolean =>
+      number.length >= MIN_LENGTH
+        ? holdsSecret(number, inKeywords)
+        : place === "free" && number.length >= MIN_WORD && this.secrets.has(number);
+    return rewritten(withoutArrays === text ? json : Json.parse(withoutArrays), rewrite, (between, place) =>
+      between.length < MIN_WORD
         ? between
         : between
-            .replace(/\[[\d\s,-]+\]/g, (bytes) => (/,/.test(bytes) && holdsSecret(bytes, inKeys) ? "[]" : bytes))
-            .replace(/-?\d[\d.eE+-]*/g, (number) => (holdsSecret(number, inKeys) ? "0" : number)),
+            .replace(/\[[\d\s,-]+\]/g, (bytes) => (/,/.test(bytes) && holdsSecret(bytes, inKeywords) ? "[]" : bytes))
+            .replace(/-?\d[\d.eE+-]*/g, (number) => (isSecret(number, place) ? "0" : number)),
     );
+  }
+
+  private offered(text: string, key: string | undefined, place: Place): string {
+    const { inKeywords, inNames, inAddresses, short } = this.subsets;
+    if (place === "protocol" && (key === undefined || KEYWORDS.has(key))) return this.standIn(text, inKeywords);
+    if (key === undefined || place === "names" || NAMES.has(key) || KEYWORDS.has(key)) return this.name(text);
+    if (key === "$ref") return this.reference(text);
+    // Stars would make a regular expression invalid, and a short secret is in one by chance.
+    if (key === "pattern") return mask(text, inNames, STAND_IN).replace(ALTERNATIVE, (word) => this.name(word));
+    if (ADDRESSES.has(key)) return this.standIn(text, inAddresses, short);
+    const isBlob = (key === "blob" || (key === "data" && text.length % 4 === 0)) && BASE64.test(text);
+    return isBlob ? this.inBlob(text) : mask(text, this.secrets);
+  }
+
+  private name(text: string): string {
+    return this.standIn(text, this.subsets.inNames, this.subsets.short);
+  }
+
+  /** Each part changes as the `$id` or the key that it points to does, so that it still leads there. */
+  private reference(text: string): string {
+    const { inKeywords, inAddresses, short } = this.subsets;
+    const [address = "", ...fragment] = text.split("#");
+    const steps = fragment.join("#").split("/");
+    const masked = steps.map((step, at) => {
+      if (!SCHEMA_MAPS.has(steps[at - 1] ?? "")) return step;
+      const key = percentDecoded(step).replaceAll("~1", "/").replaceAll("~0", "~");
+      const name = this.name(key);
+      return name === key
+        ? step
+        : encodeURIComponent(`${Buffer.from(name.replaceAll("~", "~0").replaceAll("/", "~1"))}`);
+    });
+    const pointer = fragment.length > 0 ? `#${masked.join("/")}` : "";
+    return this.standIn(this.standIn(address, inAddresses, short) + pointer, inKeywords);
   }
 
   /** Hosts refuse a blob or an image that is not valid base64, and a binary file breaks if its parts move. */
   private inBlob(blob: string): string {
     const bytes = Buffer.from(blob, "base64").toString("latin1");
-    // Zero bytes take the secret's place, which may also be the base64 itself.
-    const zeroed = (base64: string): string =>
-      mask(base64, this.subsets.inAddresses, (found) => "A".repeat(found.length));
-    const isBinary = bytes.includes("\0");
-    // Random bytes are full of what looks like escapes, so searching many of them as text is slow.
-    if (isBinary && bytes.length > MAX_BINARY_AS_TEXT) return zeroed(blob);
-    const masked = isBinary
-      ? mask(bytes, this.subsets.inAddresses, (found) => found.replace(/[^\0]/g, "*"))
+    const masked = BINARY.test(bytes)
+      ? maskFile(bytes, this.subsets.inBinary, (found) => found.replace(/[^\0]/g, "*"))
       : mask(bytes, this.secrets);
-    return zeroed(masked === bytes ? blob : Buffer.from(masked, "latin1").toString("base64"));
+    const base64 = masked === bytes ? blob : Buffer.from(masked, "latin1").toString("base64");
+    // The secret may also be the base64 itself. Zero bytes then take its place.
+    return mask(base64, this.subsets.inAddresses, (found) => "A".repeat(found.length));
   }
 
   private standIn(text: string, secrets: string[], short?: RegExp): string {
@@ -138,51 +175,22 @@ export class JsonMask {
     const isDistinctive = (secret: string): boolean =>
       !STOCK_WORD.test(secret) && !(PLAIN_WORD.test(secret) && serverNames.includes(secret.toLowerCase()));
     const inAddresses = all.filter(isWorthMasking);
+    const isWord = (secret: string): boolean =>
+      secret.length >= MIN_WORD && secret.length < MIN_LENGTH && isDistinctive(secret);
     const short = all.flatMap((secret) => {
-      if (isWorthMasking(secret) && isDistinctive(secret)) return [];
-      const spellings = [secret, encodeURIComponent(`${Buffer.from(secret)}`)].map((text) =>
-        text.replace(/\W/g, "\\$&"),
-      );
-      const isWord = secret.length >= MIN_IN_NAMES && secret.length < MIN_LENGTH && isDistinctive(secret);
-      const [before, after] = isWord ? ["(?<![A-Za-z\\d])", "(?![A-Za-z\\d])"] : ["(?<=:)", "(?=@)"];
-      return secret ? `${before}(?:${spellings.join("|")})${after}` : [];
+      if (!secret || (isWorthMasking(secret) && isDistinctive(secret))) return [];
+      const spellings = [secret, encodeURIComponent(`${Buffer.from(secret)}`)];
+      const word = `(?:${spellings.map((text) => text.replace(/\W/g, "\\$&")).join("|")})(?![A-Za-z\\d])`;
+      return isWord(secret) ? `(?<![A-Za-z\\d])${word}` : [`(?<=:)${word}(?=@)`, AS_PARAMETER + word];
     });
     this.known = {
       size: all.length,
-      inKeys: inAddresses.filter((secret) => !PLAIN_WORD.test(secret)),
+      inKeywords: inAddresses.filter((secret) => !PLAIN_WORD.test(secret)),
+      inBinary: [...inAddresses, ...all.filter(isWord)],
       inNames: inAddresses.filter(isDistinctive),
       inAddresses,
       short: short.length > 0 ? new RegExp(short.join("|"), "g") : undefined,
     };
     return this.known;
   }
-}
-
-/** Rewrites the strings and keys at any depth. All else keeps its bytes. */
-function rewritten(json: Json, rewrite: Rewrite, rewriteBetween?: (text: string) => string): Json {
-  const bytes = Buffer.from(json.text);
-  let output = "";
-  let copied = 0;
-  const put = (start: number, end: number, text: string): void => {
-    output += bytes.toString("utf8", copied, start) + text;
-    copied = end;
-  };
-  let key = "";
-  for (let end = 0; ; ) {
-    const start = bytes.indexOf(QUOTE, end);
-    if (rewriteBetween) {
-      const between = bytes.toString("latin1", end, start < 0 ? bytes.length : start);
-      const changed = rewriteBetween(between);
-      if (changed !== between) put(end, end + between.length, changed);
-    }
-    if (start < 0) break;
-    end = skipString(bytes, start);
-    const literal = bytes.toString("utf8", start, end);
-    const text: string = literal.includes("\\") ? JSON.parse(literal) : literal.slice(1, -1);
-    const isKey = bytes[skipSpace(bytes, end)] === COLON;
-    if (isKey) key = text;
-    const changed = rewrite(text, isKey ? undefined : key);
-    if (changed !== text) put(start, end, JSON.stringify(changed));
-  }
-  return copied === 0 ? json : Json.parse(output + bytes.toString("utf8", copied));
 }

@@ -1,6 +1,7 @@
 import { loginsIn } from "../config/credentials.ts";
 import { globMatcher } from "../config/glob.ts";
-import { mask } from "../config/mask.ts";
+import { maskAtOnce } from "../config/mask.ts";
+import { SLICE_STEPS, withinSteps } from "../config/mask-effort.ts";
 import type { Launch } from "../upstreams/launch.ts";
 import { type Caller, type ConnectContext, NotRunError, type Upstream } from "../upstreams/upstream.ts";
 import { RpcError } from "../wire/errors.ts";
@@ -8,11 +9,9 @@ import { Json } from "../wire/json.ts";
 import { META, type ToolDefinition } from "../wire/protocol.ts";
 import { fetchList, hasList } from "./catalog/fetch.ts";
 import { JsonMask, type MaskUse, STAND_IN } from "./mask-json.ts";
+import { MaskedQueue, maskSoon } from "./mask-soon.ts";
 import type { MaskedSkills } from "./masked-skills.ts";
 import { type Masker, MaskingCaller } from "./masking-caller.ts";
-
-/** A message up to this size is masked at once, since that seldom takes more than a few milliseconds. */
-const SMALL_BYTES = 32 * 1024;
 
 /** Connects so that all which the server says, but for a tool's own result, reaches the rest of the gateway masked. */
 export async function connectMasked(
@@ -48,6 +47,7 @@ export async function connectMasked(
 /** What passes between the gateway and one connection. */
 class Boundary implements Masker {
   private readonly json: JsonMask;
+  private readonly queue = new MaskedQueue();
   private skills: MaskedSkills | undefined;
   /** The addresses that the host subscribed with. It may know one with a secret from a tool's result. */
   private readonly subscribed = new Set<string | undefined>();
@@ -57,8 +57,7 @@ class Boundary implements Masker {
   }
 
   masked(use: MaskUse, json: Json): Json | Promise<Json> {
-    if (json.size <= SMALL_BYTES || this.context.secrets.size === 0) return this.json[use](json);
-    return import("./mask-thread.ts").then(({ maskLarge }) => maskLarge(this.json, use, json));
+    return maskSoon(this.json, use, json);
   }
 
   async request(
@@ -116,9 +115,7 @@ class Boundary implements Masker {
         method,
         masked !== params && uri && this.subscribed.has(uri.string) ? masked.with({ uri }) : masked,
       );
-    const masked = this.masked("offer", params);
-    if (masked instanceof Json) pass(masked);
-    else masked.then(pass, () => {});
+    this.queue.add(params, (json) => this.masked("offer", json), pass);
   }
 
   /** Masks an error and its causes in place, since their classes say whether a call may have run. */
@@ -134,17 +131,11 @@ class Boundary implements Masker {
 
   /** The same for an error that cannot wait. It only gives a reason, so the start of a long one is enough. */
   errorAtOnce(error: Error): Error {
-    for (const each of causesOf(error)) {
-      const { message } = each;
-      setMessage(
-        each,
-        mask(message.length > SMALL_BYTES ? `${message.slice(0, SMALL_BYTES)}…` : message, this.context.secrets),
-      );
+    for (const each of this.context.secrets.size > 0 ? causesOf(error) : []) {
+      setMessage(each, maskAtOnce(each.message, this.context.secrets));
       if (!(each instanceof RpcError)) continue;
-      const isSmall = each.body.size <= SMALL_BYTES;
-      Object.assign(each, {
-        body: isSmall ? this.json.report(each.body) : Json.of({ code: each.code, message: each.message }),
-      });
+      const { value } = withinSteps(SLICE_STEPS, () => this.json.report(each.body));
+      Object.assign(each, { body: value ?? Json.of({ code: each.code, message: each.message }) });
     }
     return error;
   }

@@ -2,6 +2,7 @@ import type { Caller } from "../upstreams/upstream.ts";
 import type { Cancellation } from "../wire/cancellation.ts";
 import { Json } from "../wire/json.ts";
 import type { MaskUse } from "./mask-json.ts";
+import { MaskedQueue } from "./mask-soon.ts";
 
 export interface Masker {
   masked(use: MaskUse, json: Json): Json | Promise<Json>;
@@ -23,8 +24,7 @@ export class MaskingCaller implements Caller, Record<keyof Caller, unknown> {
   readonly reader: Caller["reader"];
   readonly task: Caller["task"];
   readonly isModern: Caller["isModern"];
-  /** Set while a large notification is being masked. Later ones, and the result, keep their place behind it. */
-  backlog: Promise<void> | undefined;
+  private queue: MaskedQueue | undefined;
 
   constructor(
     private readonly caller: Caller,
@@ -48,17 +48,18 @@ export class MaskingCaller implements Caller, Record<keyof Caller, unknown> {
     return this.caller.isParked;
   }
 
+  /** Set while a notification is being masked. Questions and the result keep their place behind it. */
+  get backlog(): Promise<void> | undefined {
+    return this.queue?.backlog;
+  }
+
   notify(method: string, params: Json): void {
-    const masked = this.masker.masked("report", params);
-    if (masked instanceof Json && !this.backlog) {
-      this.caller.notify(method, masked);
-      return;
-    }
-    const backlog = Promise.allSettled([masked, this.backlog]).then(([outcome]) => {
-      if (this.backlog === backlog) this.backlog = undefined;
-      if (outcome.status === "fulfilled") this.caller.notify(method, outcome.value);
-    });
-    this.backlog = backlog;
+    this.queue ??= new MaskedQueue();
+    this.queue.add(
+      params,
+      (json) => this.masker.masked("report", json),
+      (masked) => this.caller.notify(method, masked),
+    );
   }
 
   async ask(method: string, params: Json, cancellation: Cancellation, key?: string): Promise<Json> {
@@ -66,7 +67,7 @@ export class MaskingCaller implements Caller, Record<keyof Caller, unknown> {
     const unlisten = cancellation.listen((reason) => void this.masker.errorAtOnce(reason));
     try {
       const masked = this.masker.masked("offer", params);
-      const question = masked instanceof Json ? masked : await masked;
+      const [question] = masked instanceof Json && !this.backlog ? [masked] : await Promise.all([masked, this.backlog]);
       const answer = await this.caller.ask(method, question, cancellation, key);
       return question === params ? answer : this.masker.restoredAnswer(answer, question);
     } finally {

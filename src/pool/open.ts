@@ -1,6 +1,9 @@
 import { StderrLog } from "../home/logs.ts";
 import type { ConnectContext, Upstream } from "../upstreams/upstream.ts";
+import { Json } from "../wire/json.ts";
 import { connect } from "./connect.ts";
+import { JsonMask } from "./mask-json.ts";
+import { maskSoon } from "./mask-soon.ts";
 import { connectMasked } from "./masked.ts";
 
 type Context = Omit<ConnectContext, "watchStderr">;
@@ -31,5 +34,7 @@ export async function openBrokered(
 
 function withLog(context: Context): ConnectContext {
   const { launch, secrets } = context;
-  return { ...context, watchStderr: () => new StderrLog(launch.origin, launch.name, launch, secrets) };
+  const mask = new JsonMask(secrets);
+  const masked = async (text: string): Promise<string> => (await maskSoon(mask, "report", Json.of(text))).string ?? "";
+  return { ...context, watchStderr: () => new StderrLog(launch.origin, launch.name, launch, secrets, masked) };
 }

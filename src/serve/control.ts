@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { mask } from "../config/mask.ts";
+import { maskAtOnce } from "../config/mask.ts";
 import type { Gateway, TracedCall } from "../gateway/gateway.ts";
 import { shakeHands } from "../ipc/handshake.ts";
 import { socketPeer } from "../ipc/peer.ts";
@@ -57,7 +57,7 @@ function eventOf({ origin, upstreams }: Gateway, { args, result, error, ...call 
     upstreams.flatMap(({ lease }) => [...(lease?.instance?.secrets ?? lease?.launch.secrets ?? [])]),
   );
   const shown = (text: string): string => {
-    const masked = mask(text.slice(0, MASKED_BYTES), secrets);
+    const masked = maskAtOnce(text.slice(0, MASKED_BYTES), secrets);
     return masked.length > SHOWN_CHARS ? `${masked.slice(0, SHOWN_CHARS)}…` : masked;
   };
   const startOf = (json: Json): string =>

@@ -67,6 +67,9 @@ export const ESCAPINGS: readonly Escaping[] = [
   },
 ];
 
+/** The escapings in which programs print bytes: as a literal, and in a URL. */
+export const BYTE_ESCAPINGS: readonly Escaping[] = ESCAPINGS.slice(0, 2);
+
 /** Matches all text that one of the escapings could change, and all that was cut short. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they stand for nothing
 export const MAY_BE_ESCAPED: RegExp = /[\\%&…\0-\x1f\x7f-\x9f\xc2-\xf4]|=[\dA-F]{2}/;

@@ -1,5 +1,5 @@
 import { ConfigError } from "../config/error.ts";
-import { mask } from "../config/mask.ts";
+import { mask, maskAtOnce } from "../config/mask.ts";
 import type { Origin } from "../config/origin.ts";
 import type { ServerConfig } from "../config/types.ts";
 import { type Expanded, expandUpstream } from "../config/variables.ts";
@@ -78,6 +78,6 @@ async function outputOf(
   const how = await shell.ended;
   const text = output.stdout.trim();
   if (how === "exited with code 0" && text) return text;
-  const complaint = mask(output.stderr.trim(), [text]).slice(-SHOWN_STDERR);
+  const complaint = maskAtOnce(output.stderr.trim(), [text], "end").slice(-SHOWN_STDERR);
   throw new Error(`${how === "exited with code 0" ? "printed nothing" : how}${complaint && `: ${complaint}`}`);
 }

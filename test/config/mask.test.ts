@@ -1,9 +1,11 @@
 import { createHash } from "node:crypto";
+import { deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loginsIn, secretsInArgs, secretsInValue } from "../../src/config/credentials.ts";
-import { mask } from "../../src/config/mask.ts";
-import { recipes, secrets, tracesIn, written } from "../support/encodings.ts";
+import { mask, maskAtOnce } from "../../src/config/mask.ts";
+import { mayBeDeflate } from "../../src/text/deflate-start.ts";
+import { COMPRESSIONS, ENCODINGS, recipes, secrets, tracesIn, written } from "../support/encodings.ts";
 
 const OPAQUE = "q7Zr2LmX9vKd4TnB8wYc";
 
@@ -176,4 +178,96 @@ test("another JWT, and the account that a key begins with, stay whole", () => {
   const jwt = (signature) => `${btoa('{"alg":"HS256"}')}.${btoa('{"iss":"example.com"}')}.${signature}`;
   const text = `https://example.com/acct_1Hx7Qp2LmV9sKd4T?state=${jwt("n3Gf8UeJ5aRw1PoM6tDh")}`;
   expect(mask(text, [jwt(OPAQUE), `sk_live_51Hx7Qp2LmV9sKd4T${OPAQUE.repeat(4)}`])).toBe(text);
+});
+
+const noiseOf = (seed, outputLength) => createHash("shake256", { outputLength }).update(`${seed}`).digest();
+const rows = (count) =>
+  Array.from({ length: count }, (_, at) => `row ${at}: ${noiseOf(at, 6).toString("hex")}\n`).join("");
+const literal = (bytes) =>
+  bytes.toString("latin1").replace(/[^ -~]|['\\]/g, (byte) => `\\x${Buffer.from(byte, "latin1").toString("hex")}`);
+
+test.each([
+  ["a SAML redirect", (text) => `/sso?SAMLRequest=${encodeURIComponent(deflateRawSync(text).toString("base64"))}&a=1`],
+  ["a signed cookie", (text) => `session=.${deflateSync(text).toString("base64url")}.ZkQx3g`],
+  ["the end of a path", (text) => `https://example.com/view/v2/${deflateRawSync(text).toString("base64url")}`],
+  ["a byte literal", (text) => `body b'${literal(gzipSync(text))}' is bad`],
+  ["wrapped lines", (text) => JSON.stringify(ENCODINGS.mime(gzipSync(text)))],
+  [
+    "a stream that was cut short",
+    (text) =>
+      `${gzipSync(text + rows(99))
+        .toString("base64")
+        .slice(0, -400)}...`,
+  ],
+  [
+    "a stream that ends in junk",
+    (text) => Buffer.concat([gzipSync(text).subarray(0, -8), noiseOf(1, 40)]).toString("hex"),
+  ],
+  ["a stream in a stream", (text) => gzipSync(gzipSync(text)).toString("base64")],
+  ["a later member", (text) => Buffer.concat([gzipSync("first"), gzipSync(text)]).toString("base64")],
+])("compressed data goes whole if it holds a secret, and else stays: %s", (_, write) => {
+  // The longer text spans several windows of the search.
+  for (const before of ["", rows(7000)]) {
+    const [clean, said] = ["nothing", "sword-fish"].map((word) => write(`${before}password=${word}; and more`));
+    expect(mask(clean, ["sword-fish"]) === clean).toBe(true);
+    expect(mask(said, ["sword-fish"])).toMatch(/^.{0,90}\*\*\*.{0,90}$/);
+  }
+});
+
+test("a stream that is cut in the middle of a secret is masked", () => {
+  const cut = deflateRawSync("the password is correct-horse-battery").subarray(0, -6);
+  expect(mask(cut.toString("hex"), ["correct-horse-battery"])).toBe("***");
+});
+
+test("compressed data without a secret stays, in every format and encoding", () => {
+  for (const compress of Object.values(COMPRESSIONS)) {
+    const text = Object.values(ENCODINGS).map((encode) => encode(compress(Buffer.from(rows(9)))));
+    expect(mask(text.join(" | "), [OPAQUE, "kiwi"])).toBe(text.join(" | "));
+  }
+});
+
+test("what unpacks too far or too deep is masked unseen", () => {
+  const deep = Array.from({ length: 6 }).reduce((bytes) => gzipSync(bytes), Buffer.from(rows(50)));
+  for (const bytes of [gzipSync(Buffer.alloc(8_000_000)), deep]) {
+    expect(mask(`(${bytes.toString("hex")})`, [OPAQUE])).toBe("(***)");
+  }
+});
+
+test("the start of deflated text is always recognised, and that of random bytes seldom", () => {
+  const level = fc.integer({ min: 0, max: 9 });
+  fc.assert(
+    fc.property(fc.string({ unit: "grapheme", minLength: 8, size: "medium" }), level, (text, level) =>
+      mayBeDeflate(deflateRawSync(`key: ${text} ${text}`, { level }).toString("latin1"), 0),
+    ),
+    { seed: 1 },
+  );
+  const noise = noiseOf(2, 10_000).toString("latin1");
+  expect([...noise].filter((_, at) => mayBeDeflate(noise.slice(at, at + 24), 0)).length).toBeLessThan(50);
+});
+
+test.each([
+  [
+    "hexdump -C",
+    "00000000  61 20 76 65 72 79 20 6c  6f 6e 67 3d 73 77 6f 72  |a very long=swor|\n00000010  64 2d 66 69 73 68                                 |d-fish|\nend",
+    "***end",
+  ],
+  [
+    "xxd",
+    "00000000: 6120 7665 7279 206c 6f6e 673d 7377 6f72  a very long=swor\n00000010: 642d 6669 7368                           d-fish\nend",
+    "***end",
+  ],
+  ["a typed array", JSON.stringify(new Uint8Array(Buffer.from("sword-fish"))), '{"0":***}'],
+])("a secret is masked in %s", (_, text, masked) => {
+  expect(mask(text, ["sword-fish"]).replaceAll("\n", "")).toBe(masked);
+});
+
+test("a short secret is masked as a word of an encoded text", () => {
+  for (const text of ["kiwi", "user=me password=kiwi host=db"]) expect(mask(btoa(text), ["kiwi"])).toContain("***");
+  expect(mask(btoa("we sell kiwis and other fruit"), ["kiwi"])).not.toContain("***");
+});
+
+test("words that cannot wait are cut short where masking them all would take long", () => {
+  const slow = `%${"25".repeat(6500)}`;
+  expect(maskAtOnce(`bad ${OPAQUE} ${slow} ${OPAQUE}`, [OPAQUE])).toBe("bad *** …");
+  expect(maskAtOnce(`${OPAQUE} ${slow} bad ${OPAQUE}`, [OPAQUE], "end")).toBe("… bad ***");
 });

@@ -6,7 +6,7 @@ const SECRET = "q7Zr2LmX 9vKd&4TnB8wYc";
 function logOf(...chunks) {
   const log = new StderrLog({}, "s", { entry: "s" }, new Set([SECRET]));
   for (const chunk of chunks) log.append(Buffer.from(chunk));
-  return log.tail();
+  return log.excerpt();
 }
 
 test("a secret is masked over chunks and colours, and before all of it has come", () => {

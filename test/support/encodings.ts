@@ -1,3 +1,4 @@
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 
 const hex = (code, width) => code.toString(16).padStart(width, "0");
@@ -41,8 +42,20 @@ const CHARSETS = {
   utf16be: (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
 };
 
+/** Brotli may store a short text as it is, so it is given one that it can shorten. */
+export const COMPRESSIONS = {
+  gzip: gzipSync,
+  zlib: deflateSync,
+  deflate: deflateRawSync,
+  brotli: (bytes) => brotliCompressSync(Buffer.concat([bytes, Buffer.alloc(60, " ")])),
+  cutGzip: (bytes) => gzipSync(bytes).subarray(0, -8),
+};
+
+const bitsOf = (bytes) => [...bytes].map((byte) => byte.toString(2).padStart(8, "0")).join("");
+const base32Digit = (bits) => "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"[Number.parseInt(bits.padEnd(5, "0"), 2)];
+
 const pairs = (bytes) => bytes.toString("hex").match(/../g);
-const ENCODINGS = {
+export const ENCODINGS = {
   base64: (bytes) => bytes.toString("base64"),
   basic: (bytes) => Buffer.concat([Buffer.from("me1:"), bytes]).toString("base64"),
   base64url: (bytes) => `id_${Buffer.concat([Buffer.from("user:"), bytes, Buffer.from("!")]).toString("base64url")}`,
@@ -52,6 +65,7 @@ const ENCODINGS = {
   nodeBuffer: (bytes) => `<Buffer ${pairs(bytes).join(" ")}>`,
   goBytes: (bytes) => `[]byte{0x${pairs(bytes).join(", 0x")}}`,
   javaBytes: (bytes) => `[${new Int8Array(bytes).join(", ")}]`,
+  base32: (bytes) => bitsOf(bytes).replace(/.{1,5}/g, base32Digit),
 };
 
 /** Every secret has this in its middle, so that a test can find a leak without knowing how masking works. */
@@ -61,15 +75,25 @@ export const secrets = fc.tuple(edge, edge).map(([start, end]) => `S${start}${CO
 
 const nameIn = (table) => fc.constantFrom(...Object.keys(table));
 const escapings = (maxLength) => fc.array(nameIn(ESCAPINGS), { maxLength });
-const layer = fc.tuple(escapings(1), fc.oneof(fc.constant("utf8"), nameIn(CHARSETS)), nameIn(ENCODINGS));
+const charset = fc.oneof(fc.constant("utf8"), nameIn(CHARSETS));
+const layer = fc.oneof(
+  fc.tuple(escapings(1), charset, nameIn(ENCODINGS)),
+  // These two put text before the bytes, after which only a format with a signature can be found.
+  fc
+    .tuple(escapings(1), charset, nameIn(ENCODINGS), nameIn(COMPRESSIONS))
+    .filter(([, , encoding, compression]) => !/basic|url/.test(encoding) || !/deflate|brotli/.test(compression)),
+);
 
-/** Up to two encodings, each of text that may be escaped, and then up to three escapings. */
+/** Up to two encodings, each of text that may be escaped and compressed, and then up to three escapings. */
 export const recipes = fc.tuple(fc.array(layer, { maxLength: 2 }), escapings(3));
 
 const escaped = (text, names) => names.reduce((each, name) => ESCAPINGS[name](each), text);
 
 export function written(secret, [layers, last]) {
-  const encode = (text, [first, charset, encoding]) => ENCODINGS[encoding](CHARSETS[charset](escaped(text, first)));
+  const encode = (text, [first, charset, encoding, compression]) => {
+    const bytes = CHARSETS[charset](escaped(text, first));
+    return ENCODINGS[encoding](compression ? COMPRESSIONS[compression](bytes) : bytes);
+  };
   return escaped(layers.reduce(encode, secret), last);
 }
 

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import type { Duplex } from "node:stream";
 import { childEnvironment } from "../../config/environment.ts";
 import { ConfigError } from "../../config/error.ts";
-import { mask } from "../../config/mask.ts";
+import { maskAtOnce } from "../../config/mask.ts";
 import { programFile } from "../../config/paths.ts";
 import type { ModuleConfig } from "../../config/types.ts";
 import { Deadline } from "../../time/deadline.ts";
@@ -54,7 +54,7 @@ async function openChannel(config: ModuleConfig, context: ConnectContext, sink: 
   const onReport = (report: Report): void => {
     if ("warning" in report) {
       log.append(Buffer.from(`${report.warning}\n`));
-      context.launch.origin.warn(mask(report.warning, context.secrets));
+      context.launch.origin.warn(maskAtOnce(report.warning, context.secrets));
     } else if ("failure" in report) failure = report.failure;
     else deadlines.shift()?.clear();
   };

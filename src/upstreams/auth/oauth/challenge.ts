@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { mask } from "../../../config/mask.ts";
+import { maskAtOnce } from "../../../config/mask.ts";
 import { replaceFile } from "../../../disk/replace.ts";
 import { serverFile } from "../../../home/files.ts";
 import type { Account } from "../../../home/tokens.ts";
@@ -26,7 +26,7 @@ export function readChallenge(header: string): Challenge {
 export function storeChallenge(account: Account, header: string): void {
   const challenge = readChallenge(header);
   const words = `${challenge.resourceMetadata ?? ""} ${challenge.scope ?? ""}`;
-  if (words === " " || mask(words, account.secrets) !== words) return;
+  if (words === " " || maskAtOnce(words, account.secrets) !== words) return;
   try {
     replaceFile(challengeFile(account), JSON.stringify(challenge), { mode: 0o600, durable: false });
   } catch {

@@ -1,4 +1,4 @@
-import { mask } from "../../../config/mask.ts";
+import { maskAtOnce } from "../../../config/mask.ts";
 import type { Account } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { isRecord } from "../../../text/record.ts";
@@ -124,5 +124,5 @@ export function checkedUrl({ config }: Account, address: string | URL): URL {
 
 /** One line. It is masked before it is cut, since no mask would find half a secret. */
 export function describeFailure({ secrets }: Account, error: unknown, limit: number = MAX_CAUSE_CHARS): string {
-  return mask(messageOf(error), secrets).replace(/\s+/g, " ").trim().slice(0, limit);
+  return maskAtOnce(messageOf(error), secrets).replace(/\s+/g, " ").trim().slice(0, limit);
 }
