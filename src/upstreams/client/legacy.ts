@@ -54,7 +54,7 @@ export class LegacyUpstream implements Upstream {
     const params = lacksTasks ? given.with({ task: undefined }) : given;
     const { launch } = this.connection.context;
     if (!launch.isShared) this.setLogLevel(caller.logLevel);
-    const mayBeStale = !launch.legacyVersion && this.connection.rootsQuestion;
+    const mayBeStale = !launch.legacyVersion && this.connection.questions.roots;
     const needsRoots = (!this.hasWaitedForRoots || mayBeStale) && caller.session && launch.capabilities.roots;
     const before = needsRoots ? (): Promise<void> => this.updateRoots(caller) : undefined;
     return askingForLinks(caller, () => this.connection.call(method, params, caller, undefined, before));
@@ -92,7 +92,7 @@ export class LegacyUpstream implements Upstream {
           () => undefined,
         );
       const now = await textOf(caller.ask("roots/list", Json.EMPTY, caller.cancellation));
-      const question = this.connection.rootsQuestion;
+      const question = this.connection.questions.roots;
       const known = question === this.announced?.after ? this.announced?.roots : await textOf(question?.answer);
       if (now && now !== known) {
         this.announced = { roots: now, after: question };
@@ -111,12 +111,12 @@ export class LegacyUpstream implements Upstream {
   private async awaitRoots(): Promise<void> {
     // A modern host can be asked only during a call: a server that asked earlier has to ask again.
     const { launch, settings } = this.connection.context;
-    if (this.connection.rootsQuestion?.hadCall === false && !launch.legacyVersion && !this.announced)
+    if (this.connection.questions.roots?.hadCall === false && !launch.legacyVersion && !this.announced)
       this.rootsChanged();
     // If the server means to ask, it does so before it answers a ping.
     await settlesWithin(this.connection.request("ping", Json.EMPTY), PING_WAIT_MS);
-    if (this.connection.rootsQuestion) {
-      await settlesWithin(this.connection.rootsQuestion.answer, settings().startTimeoutMs);
+    if (this.connection.questions.roots) {
+      await settlesWithin(this.connection.questions.roots.answer, settings().startTimeoutMs);
       await sleep(ROOTS_APPLY_MS);
     }
     this.hasWaitedForRoots = true;
