@@ -142,6 +142,18 @@ describe("teams", () => {
     expect(readdirSync(join(box.dir, "outside"))).toEqual([]);
   });
 
+  test("a sender waits for oh-my-codex's lock, unless its holder has died", async () => {
+    const { interop, writeTeam, teamFile, mail, call } = setUp();
+    writeTeam("crew/mailbox/.lock-one/owner", `${process.ppid}.1.a`);
+    const sending = interop("send_omx_message", MAIL);
+    await call("notepad_write_manual", { content: "Another call goes ahead." });
+    expect(readdirSync(teamFile("mailbox"))).toEqual([".lock-one"]);
+    writeTeam("crew/mailbox/one.json", { worker: "one", messages: [{ body: "theirs" }] });
+    writeTeam("crew/mailbox/.lock-one/owner", `${2 ** 31 - 4}.1.a`);
+    await sending;
+    expect(mail("one").map(({ body }) => body)).toEqual(["theirs", "hello"]);
+  });
+
   test("senders in several processes lose nothing", async () => {
     const { box, root, mail, events, interop } = setUp();
     const hosts = await Promise.all([0, 1, 2].map(() => startHost(box, { cwd: root, env: SWITCHES })));

@@ -7,7 +7,7 @@ import { isRecord } from "../../text/record.ts";
 import type { ToolOutput } from "../../tools/tool.ts";
 import { setAside } from "../omc/files.ts";
 import { inspect, type JsonObject, writeJson } from "../omc/json.ts";
-import { withLock } from "../omc/lock.ts";
+import { withFolderLock } from "../omc/lock.ts";
 import type { Project } from "../omc/project.ts";
 import { NAME, NAME_RULE } from "./names.ts";
 import { listing, readRecord, shortened } from "./records.ts";
@@ -67,7 +67,7 @@ async function deliver(project: Project, mail: Mail, worker: string): Promise<st
   const { teamName: team, fromWorker, body } = mail;
   const file = mailboxFile(project, team, worker);
   const events = teamPath(project, team, "events", "events.ndjson");
-  return withLock(file, project.signal, () => {
+  return withFolderLock(teamPath(project, team, "mailbox", `.lock-${worker}`), project.signal, () => {
     const [message_id, created_at] = [randomUUID(), new Date().toISOString()];
     const { value: stored, damage } = inspect(() => readMailbox(file, worker));
     const kept = damage ? setAside(file) : "";

@@ -1,12 +1,12 @@
 // The protocol is oh-my-claudecode's, so that the two can share a folder: `<file>.lock`, made exclusively, names its holder.
 
 import { linkSync, lstatSync, mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { remove, whenFree } from "../../disk/busy.ts";
+import { dirname, join } from "node:path";
+import { remove, removeFolder, whenFree } from "../../disk/busy.ts";
 import { isAlive } from "../../disk/process.ts";
 import { Deadline } from "../../time/deadline.ts";
 import { seconds, sleep } from "../../time/wait.ts";
-import { codeOf } from "./files.ts";
+import { codeOf, readText } from "./files.ts";
 import { inspectJson } from "./json.ts";
 
 const WAIT_MS = 10_000;
@@ -18,11 +18,24 @@ const GRACE_MS = 1000;
  * Runs `work` while no other writer can touch `file`. Waiting doesn't block the thread.
  * `work` must be synchronous: this process then never holds a lock between two turns of the event loop.
  */
-export async function withLock<T>(file: string, signal: AbortSignal, work: () => T, owner?: object): Promise<T> {
-  const lock = `${file}.lock`;
+export function withLock<T>(file: string, signal: AbortSignal, work: () => T, owner?: object): Promise<T> {
+  return holding(`${file}.lock`, (lock) => acquire(lock, owner), signal, work);
+}
+
+/** The same with oh-my-codex's kind of lock, which is a folder with a file that names its holder. */
+export function withFolderLock<T>(lock: string, signal: AbortSignal, work: () => T): Promise<T> {
+  return holding(lock, acquireFolder, signal, work);
+}
+
+async function holding<T>(
+  lock: string,
+  take: (lock: string) => boolean,
+  signal: AbortSignal,
+  work: () => T,
+): Promise<T> {
   let deadline: Deadline | undefined;
-  mkdirSync(dirname(file), { recursive: true });
-  while (!acquire(lock, owner)) {
+  mkdirSync(dirname(lock), { recursive: true });
+  while (!take(lock)) {
     if (isAbandoned(lock)) reclaim(lock);
     deadline ??= new Deadline(WAIT_MS).unref();
     if (deadline.hasExpired) {
@@ -36,7 +49,7 @@ export async function withLock<T>(file: string, signal: AbortSignal, work: () =>
   try {
     return work();
   } finally {
-    remove(lock);
+    removeFolder(lock);
   }
 }
 
@@ -47,10 +60,25 @@ function acquire(lock: string, owner?: object): boolean {
     else writeFileSync(lock, text, { flag: "wx" });
     return true;
   } catch (error) {
-    // Windows says EPERM of a file that is being deleted.
-    if (codeOf(error) === "EEXIST" || (process.platform === "win32" && codeOf(error) === "EPERM")) return false;
+    if (isTaken(error)) return false;
     throw error;
   }
+}
+
+function acquireFolder(lock: string): boolean {
+  try {
+    mkdirSync(lock);
+  } catch (error) {
+    if (isTaken(error)) return false;
+    throw error;
+  }
+  writeFileSync(join(lock, "owner"), `${process.pid}.${Date.now()}`);
+  return true;
+}
+
+function isTaken(error: unknown): boolean {
+  // Windows says EPERM of a file that is being deleted.
+  return codeOf(error) === "EEXIST" || (process.platform === "win32" && codeOf(error) === "EPERM");
 }
 
 /** Makes a lock appear with its text, since oh-my-claudecode fails a write that finds an empty lock on state. */
@@ -75,7 +103,7 @@ function createWithText(lock: string, text: string): void {
 function reclaim(lock: string): void {
   const guard = `${lock}.reclaim`;
   if (acquire(guard)) {
-    if (isAbandoned(lock)) remove(lock);
+    if (isAbandoned(lock)) removeFolder(lock);
     remove(guard);
   } else if (isAbandoned(guard)) remove(guard);
 }
@@ -91,6 +119,7 @@ function isAbandoned(lock: string): boolean {
 }
 
 function holderOf(lock: string): number | undefined {
-  const pid = inspectJson(lock).value?.pid;
+  const isFolder = lstatSync(lock, { throwIfNoEntry: false })?.isDirectory();
+  const pid = isFolder ? Number.parseInt(readText(join(lock, "owner")) ?? "", 10) : inspectJson(lock).value?.pid;
   return typeof pid === "number" && pid > 0 ? pid : undefined;
 }
