@@ -45,7 +45,7 @@ describe.skipIf(!SAMPLE)("a .omc folder that oh-my-claudecode wrote", () => {
     );
     await project.call("project_memory_add_note", { category: "c", content: "added" });
     const customNotes = [...before.customNotes, expect.objectContaining({ content: "added" })];
-    expect(project.json("project-memory.json")).toEqual({ ...before, customNotes });
+    expect(project.json("project-memory.json")).toEqual({ ...before, customNotes, _writes: [expect.any(String)] });
   });
 
   test("its shared entries live as long as they were meant to", async () => {

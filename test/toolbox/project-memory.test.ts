@@ -109,7 +109,7 @@ test.for([
   const project = scratchProject();
   const writing = project.call(tool, args);
   while (!project.has(FILE)) await setImmediate();
-  project.write(FILE, { theirs: true });
+  project.save(FILE, { theirs: true });
   await writing;
   expect(project.json(FILE).theirs).toBe(true);
   expect(project.read(FILE).match(/"ours"/g)).toHaveLength(1);
@@ -125,7 +125,7 @@ test("a merge that is still looking again doesn't undo a later value", async () 
   const project = scratchProject();
   const merging = project.call("project_memory_write", { memory: { build: "earlier" }, merge: true });
   while (!project.has(FILE)) await setImmediate();
-  project.write(FILE, { build: "later" });
+  project.save(FILE, { build: "later" });
   await merging;
   expect(project.json(FILE).build).toBe("later");
 });

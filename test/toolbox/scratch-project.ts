@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { toolboxTools } from "../../src/toolbox/toolbox.ts";
@@ -37,6 +37,11 @@ export function scratchProject() {
     read,
     call: callerIn(root),
     write: (name, content) => box.write(join("app/.omc", name), content),
+    /** Saves as oh-my-claudecode does: a new private file, renamed into place. */
+    save(name, value) {
+      writeFileSync(path(".draft"), JSON.stringify(value, null, 2), { mode: 0o600 });
+      renameSync(path(".draft"), path(name));
+    },
     json: (name) => JSON.parse(read(name)),
     has: (name) => existsSync(path(name)),
     list: (name) => readdirSync(path(name)),

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { copyFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { withStateLock } from "../../src/toolbox/state/lock.ts";
@@ -43,14 +43,61 @@ test("pruned notes and a cleared team's runtime are kept", async () => {
 });
 
 test("a write that a stale copy overwrites after it was acknowledged is put back", async () => {
-  const { call, json, write } = scratchProject();
+  const { call, json, save } = scratchProject();
   await call("project_memory_write", { memory: { build: { test: "old" } } });
   const stale = json(MEMORY);
   await call("project_memory_write", { memory: { build: { test: "new" }, ours: 1 }, merge: true });
   await call("project_memory_add_note", note("ours"));
-  write(MEMORY, { ...stale, theirs: 1 });
+  save(MEMORY, { ...stale, theirs: 1 });
   const all = { build: { test: "new" }, ours: 1, theirs: 1, customNotes: [note("ours")] };
   await expect.poll(() => json(MEMORY)).toMatchObject(all);
+});
+
+test.each([
+  ["in place", ({ write }, edited) => write(MEMORY, edited)],
+  ["and saved again by oh-my-claudecode", ({ save }, edited) => save(MEMORY, { ...edited, hotPaths: [] })],
+  ["by putting an older text back", ({ path }, _, old) => writeFileSync(path(MEMORY), JSON.stringify(old, null, 2))],
+])("text that a person removes at once stays removed: %s", async (_, edit) => {
+  const project = scratchProject();
+  const { call, json } = project;
+  await call("project_memory_write", { memory: { kept: 1 } });
+  const old = json(MEMORY);
+  await call("project_memory_write", { memory: { build: "regretted" }, merge: true });
+  await call("project_memory_add_note", note("regretted"));
+  // Without times of birth, a file that was written in place cannot be told from a new one.
+  if (edit.length === 3 && !statSync(project.path(MEMORY)).birthtimeMs) return;
+  edit(project, { ...json(MEMORY), build: undefined, customNotes: [] }, old);
+  expect(await call("project_memory_read")).not.toMatch(/regretted|_writes/);
+  expect(project.read(MEMORY)).not.toContain("regretted");
+});
+
+test("a note outlasts a scan that began before it, and a removal outlasts a stale copy", async () => {
+  const { call, json, save } = scratchProject();
+  await call("project_memory_add_note", note("first"));
+  const { customNotes } = json(MEMORY);
+  await call("project_memory_add_note", note("second"));
+  save(MEMORY, { version: "1.0.0", lastScanned: Date.now(), projectRoot: "/", directoryMap: {}, customNotes });
+  const memory = JSON.parse(await call("project_memory_read"));
+  expect(memory).toMatchObject({ directoryMap: {}, customNotes: [note("first"), note("second")] });
+  const stale = json(MEMORY);
+  await call("project_memory_write", { memory: { ...memory, customNotes: [] } });
+  save(MEMORY, { ...stale, hotPaths: [] });
+  expect(await call("project_memory_read")).toContain('"customNotes":[]');
+});
+
+test("an edit by hand is not taken for a cut to 20, and does not lose what was cut", async () => {
+  const { call, json, write } = scratchProject();
+  const notes = Array.from({ length: 23 }, (_, n) => ({ ...note(`${n}`), timestamp: n + 1 }));
+  const after = async (stored, edited) => {
+    await call("project_memory_write", { memory: { customNotes: stored } });
+    write(MEMORY, { ...json(MEMORY), customNotes: edited });
+    return JSON.parse(await call("project_memory_read", { section: "notes" })).customNotes;
+  };
+  const twenty = notes.slice(0, 20);
+  const reworded = twenty.with(0, { ...notes[0], content: "reworded" });
+  const swapped = [...twenty.toSpliced(5, 1), notes[20]];
+  for (const edited of [reworded, swapped]) expect(await after(twenty, edited)).toEqual(edited);
+  expect(await after(notes.slice(0, 22), notes.slice(3).toSpliced(5, 1))).toEqual(notes.toSpliced(8, 1));
 });
 
 test("a replacement that the user undoes stays undone", async () => {
@@ -68,8 +115,9 @@ test("notes that another writer cuts to 20 come back, and one that the user remo
   await call("project_memory_write", { memory: { customNotes: notes } });
   write(MEMORY, { ...json(MEMORY), customNotes: notes.slice(1) });
   expect(await read()).toEqual(notes.slice(1));
-  write(MEMORY, { ...json(MEMORY), customNotes: [...notes.slice(2), note("theirs")] });
-  expect(await read()).toEqual([...notes, note("theirs")]);
+  const theirs = { ...note("theirs"), timestamp: 1 };
+  write(MEMORY, { ...json(MEMORY), customNotes: [...notes.slice(2), theirs] });
+  expect(await read()).toEqual([...notes, theirs]);
 });
 
 test("state is written under oh-my-claudecode's lock, in its form", async () => {

@@ -11,7 +11,8 @@ import { withLock } from "../omc/lock.ts";
 import { keepPrevious } from "../omc/previous.ts";
 import { commonNote, fileToRead, type Project } from "../omc/project.ts";
 import { mainWorkTree } from "../omc/worktree.ts";
-import { forgetWrites, guardWrite, loadMemory, type Redo, restoreLostWrites, rewrite } from "./file.ts";
+import { byImportance, loadMemory, rewrite } from "./file.ts";
+import { guardWrite, type Redo, restoreLostWrites, WRITES, withNewId } from "./guard.ts";
 import { mergeAgain, mergeMemory, missingFrom } from "./merge.ts";
 
 export interface Note {
@@ -50,7 +51,7 @@ export async function readMemory(project: Project, section: string, offset: numb
   const note = commonNote(project, FILE);
   const directivesAlsoFrom = inherited?.file;
   const directives = [...own, ...(inherited?.directives ?? [])];
-  const whole: JsonObject = { ...memory, ...(inherited && { userDirectives: directives }) };
+  const whole: JsonObject = { ...withoutIds(memory), ...(inherited && { userDirectives: directives }) };
   // The whole is never paged, since a page that was changed and written back would replace it.
   if (key === "all") return storedOutput(whole, file, note, { directivesAlsoFrom });
   const value = whole[key] ?? null;
@@ -73,29 +74,25 @@ function inheritedDirectives(project: Project, own: unknown[]): { file: string; 
 
 export async function replaceMemory(project: Project, given: JsonObject): Promise<string> {
   const file = pathIn(project.omc, FILE);
-  const memory = withRequiredKeys(project, withoutSource(given));
+  const memory = withRequiredKeys(project, withoutIds(withoutSource(given)));
   let [before, kept]: [JsonObject | undefined, string] = [undefined, ""];
   await restoreLostWrites(file);
-  await withLock(file, project.signal, () => {
-    forgetWrites(file);
+  const written = await withLock(file, project.signal, () =>
     rewrite(file, () => {
       const { value, damage } = inspectJson(file);
       before = value;
       // A repeated call must not push out the version that the first one kept.
-      const isRepeat = jsonText({ ...value, lastScanned: 0 }) === jsonText({ ...memory, lastScanned: 0 });
+      const isRepeat = jsonText({ ...withoutIds(value), lastScanned: 0 }) === jsonText({ ...memory, lastScanned: 0 });
       if (damage || !isRepeat) kept = damage ? setAside(file) : keepPrevious(file) || kept;
-      return memory;
-    });
-  });
-  const oldScan = (before as JsonObject | undefined)?.lastScanned;
-  if (oldScan && oldScan !== memory.lastScanned) {
-    await guardWrite(file, (found) => (found.lastScanned === oldScan ? memory : undefined), undefined);
-  }
-  return `Wrote ${file}.${droppedNote(before, memory)}${kept}`;
+      return withNewId(memory, value);
+    }),
+  );
+  if (before && written) await guardWrite(file, before, written, () => written);
+  return `Wrote ${file}.${droppedNote(withoutIds(before), memory)}${kept}`;
 }
 
 export async function mergeIntoMemory(project: Project, given: JsonObject): Promise<string> {
-  const incoming = withoutSource(given);
+  const incoming = withoutIds(withoutSource(given));
   const ifChanged = (memory: JsonObject | undefined, merged: JsonObject): JsonObject | undefined =>
     jsonText(merged) === jsonText(memory) ? undefined : merged;
   let kept = "";
@@ -153,11 +150,16 @@ async function change(
     rewrite(file, () => {
       before = loadMemory(file);
       const memory = make(before, file);
-      return memory && withRequiredKeys(project, memory);
+      return memory && withNewId(withRequiredKeys(project, memory), before);
     }),
   );
-  if (written) await guardWrite(file, redoFrom(before), before && [before.lastScanned, written.lastScanned]);
+  if (written) await guardWrite(file, before, written, redoFrom(before));
   return { file, changed: written !== undefined };
+}
+
+function withoutIds(memory: JsonObject = {}): JsonObject {
+  const { [WRITES]: _ids, ...rest } = memory;
+  return rest;
 }
 
 /** Without these three keys, oh-my-claudecode takes the file for absent and overwrites it. */
@@ -168,11 +170,4 @@ function withRequiredKeys(project: Project, memory: JsonObject): JsonObject {
     lastScanned: memory.lastScanned || Date.now(),
     projectRoot: memory.projectRoot || project.root,
   };
-}
-
-/** High priority first, then the newest. */
-function byImportance(a: unknown, b: unknown): number {
-  const high = (item: unknown): number => Number(isRecord(item) && item.priority === "high");
-  const time = (item: unknown): number => (isRecord(item) && Number(item.timestamp)) || 0;
-  return high(b) - high(a) || time(b) - time(a);
 }
