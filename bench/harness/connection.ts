@@ -130,7 +130,7 @@ export class Connection {
         error ? reject(new Error(`${method}: ${error.message}`)) : resolve(result as Result);
       if (this.failure) return settle(this.failure);
       this.waiting.set(++this.lastId, settle);
-      const sent = this.program.era === "modern" ? { ...params, _meta: MODERN_META } : params;
+      const sent = this.program.era === "modern" ? { _meta: MODERN_META, ...params } : params;
       this.send({ id: this.lastId, method, params: sent });
     });
   }

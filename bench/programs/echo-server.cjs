@@ -38,9 +38,7 @@ function answer(message) {
   return `${JSON.stringify({ jsonrpc: "2.0", id, ...reply })}\n`;
 }
 
-module.exports = { answer, read };
-
-if (require.main === module) {
+function serve() {
   let rest = "";
   process.stdin.setEncoding("utf8").on("data", (chunk) => {
     const lines = (rest + chunk).split("\n");
@@ -51,3 +49,6 @@ if (require.main === module) {
     }
   });
 }
+
+module.exports = { answer, methods, read, serve };
+if (require.main === module) serve();

@@ -14,6 +14,7 @@ import { HttpHost } from "../harness/http-host.ts";
 import { type Figures, interleave, median, msOf } from "../harness/measure.ts";
 import { cell, table } from "../harness/table.ts";
 import { brokerGone } from "../harness/window.ts";
+import { extensions } from "./extensions.ts";
 
 type Scratch = ReturnType<typeof scratchHome>;
 type Host = Pick<Connection, "request">;
@@ -111,6 +112,7 @@ export async function features(): Promise<string> {
     tableOf("First result, ms", "first", INTERFACES),
     tableOf(`Each of the next ${CALLS} calls, ms`, "next", INTERFACES.slice(0, -1)),
     `Figures are medians of ${ROUNDS} starts with only the echo server, and ratios are to the first row. The first result is timed from the spawn over stdio, from the first request over HTTP, and from spawn to exit at the shell. Calls stop after ${CALLING_MS} ms, so a slow route makes fewer. A cell is empty where that interface lacks the feature.`,
+    await extensions(),
   ].join("\n\n");
 }
 
