@@ -1,7 +1,7 @@
 import { messageOf } from "../../text/message.ts";
 import { settlesWithin } from "../../time/wait.ts";
 import { Cancellation } from "../../wire/cancellation.ts";
-import { RpcError } from "../../wire/errors.ts";
+import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { TASK_NEWS, withRelatedTask } from "../../wire/protocol.ts";
 import type { OpenCall } from "./channel.ts";
@@ -10,6 +10,8 @@ const DEFAULT_POLL_MS = 1000;
 const MIN_POLL_MS = 20;
 /** The work goes on at the server, so a poll that is lost on the way is no reason to give it up. */
 const MAX_FAILED_POLLS = 5;
+/** It doubles with each failure, so that a server that wants quick polls is not given up within a moment. */
+const RETRY_MS = 500;
 
 /** The connection that a task was created on. */
 export interface TaskLink {
@@ -32,6 +34,8 @@ export class ServerTask {
   private outcome: Promise<Json | Error> | undefined;
   private hasOutcome = false;
   private isWoken = false;
+  private failedPolls = 0;
+  private failedFetches = 0;
 
   constructor(
     private readonly link: TaskLink,
@@ -53,22 +57,23 @@ export class ServerTask {
       this.wake();
     });
     try {
-      for (let failures = 0, isFirst = true; ; isFirst = false) {
+      for (let isHandle = true; ; ) {
         this.call.caller.notify(
           "notifications/progress",
           Json.object({ [TASK_NEWS]: true, message: this.state.get("statusMessage")?.string }),
         );
         // A modern task's handle holds neither its result nor its questions.
-        if (!(isFirst && this.isModern && this.status !== "working")) {
-          const result = this.isModern ? this.readModern() : await this.readLegacy();
-          if (result) return result;
-          await this.pause();
-        }
+        const lacksDetails = isHandle && this.isModern && this.status !== "working";
+        const result = lacksDetails ? undefined : this.isModern ? this.readModern() : await this.readLegacy();
+        if (result) return result;
+        if (!lacksDetails || this.failedPolls > 0) await this.pause();
         try {
           if (!this.hasOutcome) await this.poll();
-          failures = 0;
+          this.failedPolls = 0;
+          isHandle = false;
         } catch (error) {
-          if (cancellation.reason || error instanceof RpcError || ++failures >= MAX_FAILED_POLLS) throw lost(error);
+          const isUnknown = error instanceof RpcError && [INVALID_PARAMS, METHOD_NOT_FOUND].includes(error.code);
+          if (cancellation.reason || isUnknown || ++this.failedPolls >= MAX_FAILED_POLLS) throw lost(error);
         }
       }
     } catch (error) {
@@ -94,7 +99,9 @@ export class ServerTask {
 
   private async pause(): Promise<void> {
     const wanted = Number(this.state.get(this.isModern ? "pollIntervalMs" : "pollInterval")?.text);
-    const ms = Math.min(Math.max(wanted >= 0 ? wanted : DEFAULT_POLL_MS, MIN_POLL_MS), this.link.callTimeoutMs / 2);
+    const failures = Math.max(this.failedPolls, this.failedFetches);
+    const least = failures > 0 ? RETRY_MS * 2 ** (failures - 1) : MIN_POLL_MS;
+    const ms = Math.min(Math.max(wanted >= 0 ? wanted : DEFAULT_POLL_MS, least), this.link.callTimeoutMs / 2);
     const woken = new Promise<void>((wake) => {
       this.call.wake = wake;
     });
@@ -125,8 +132,9 @@ export class ServerTask {
       .send("tasks/result", this.params)
       .catch((error: Error) => error)
       .then((outcome) => {
-        // A request that is held open while the user thinks may be dropped, and is then sent again.
-        if (outcome instanceof Json || outcome instanceof RpcError || this.isOver) {
+        // A request that is dropped is sent again. That may happen any number of times while the user thinks.
+        const isAnswer = outcome instanceof Json || outcome instanceof RpcError;
+        if (isAnswer || (this.isOver && ++this.failedFetches >= MAX_FAILED_POLLS)) {
           this.hasOutcome = true;
           this.wake();
         } else this.outcome = undefined;
@@ -134,6 +142,7 @@ export class ServerTask {
       });
     if (!this.isOver && !this.hasOutcome) return undefined;
     const outcome = await this.outcome;
+    if (!this.hasOutcome) return undefined;
     this.isOver = true;
     if (outcome instanceof Json) return withRelatedTask(outcome, undefined);
     if (!(outcome instanceof RpcError)) throw lost(outcome);
