@@ -58,7 +58,8 @@ export class Resources {
       const collides = (root: string): boolean =>
         earlier.some((other) => isWithin(root, other) || isWithin(other, root));
       const moved = new Set(roots.filter(collides));
-      earlier.push(...roots.filter((root) => !moved.has(root)));
+      // A moved skill's folder counts too, since `claimed` gives its URIs to the first server that has it.
+      earlier.push(...roots);
       return skills.map((skill) => {
         if (!moved.has(rootOf(skill.uri))) return skill;
         const move = <Item extends { uri?: unknown }>(item: Item): Item & { uri: string } => ({
@@ -79,10 +80,10 @@ export class Resources {
 
   /** The owner of a view, or of a skill's file. No other server's may pass for it. */
   claimed(uri: string): Address | undefined {
-    const servers = this.servers();
     const server =
+      (uri.startsWith("ui://") ? this.claims.get(uri) : undefined) ??
+      this.servers().find((each) => skillAt(each, uri)) ??
       this.claims.get(uri) ??
-      servers.find((each) => skillAt(each, uri)) ??
       [...this.claims].find(([root]) => isWithin(uri, root))?.[1];
     return server && { server, uri };
   }
@@ -209,8 +210,10 @@ export class Resources {
     const seen = new Set<unknown>();
     return this.servers().flatMap((server) =>
       (server.list(list) ?? []).map((item) => {
-        if (seen.has(item[key])) return { ...item, [key]: aliasOf(server, `${item[key]}`) };
-        seen.add(item[key]);
+        const uri = `${item[key]}`;
+        const owner = KEPT_SCHEME.test(uri) ? this.claimed(uri)?.server : undefined;
+        if (seen.has(uri) || (owner && owner !== server)) return { ...item, [key]: aliasOf(server, uri) };
+        seen.add(uri);
         return item;
       }),
     );

@@ -10,7 +10,17 @@ export function isWithin(uri: string, whole: string): boolean {
   return uri.startsWith(whole) && (uri === whole || whole.endsWith("/") || "/?#".includes(uri.charAt(whole.length)));
 }
 
-/** The server's listed skill that a file or folder belongs to. */
+const byRoot = new WeakMap<Skill[], Map<string, Skill>>();
+
+/** The server's listed skill that a file or folder belongs to. Of nested ones it is the outermost. */
 export function skillAt(server: Server, uri: string): Skill | undefined {
-  return server.list("skills")?.find((skill) => isWithin(uri, rootOf(skill.uri)));
+  const skills = server.list("skills");
+  if (!skills?.length) return undefined;
+  const roots = byRoot.get(skills) ?? new Map(skills.map((skill) => [rootOf(skill.uri), skill]));
+  byRoot.set(skills, roots);
+  for (const { index } of uri.matchAll(/[/?#]|$/g)) {
+    const skill = roots.get(uri.slice(0, index));
+    if (skill) return skill;
+  }
+  return undefined;
 }

@@ -50,6 +50,21 @@ test("skills are listed from the cache, and two at one URI both verify", async (
   expect(other.pids()).toHaveLength(before[2]);
 });
 
+test("a listed resource inside another server's skill is read from the server that lists it", async () => {
+  const box = sandbox();
+  const entry = (label) => ({ upstream: extensionServer(box, { modern: true, label, listsFiles: true }).upstream });
+  const plain = { upstream: box.mock({ label: "plain", resources: [{ uri: SKILL, name: "notes" }] }).upstream };
+  box.configure({ plain, a: entry("first"), b: entry("second") });
+  await run(box, ["refresh"]);
+  const host = await startHost(box, { modern: true });
+  const { resources } = await host.result("resources/list");
+  const read = async (wanted) =>
+    (await host.result("resources/read", { uri: resources.find(({ name }) => name === wanted).uri })).contents[0].text;
+  expect(await read("notes")).toContain("plain has");
+  expect(await read("onlysecond.md")).toBe("second");
+  expect(await load(host, (await host.result("skills/list")).skills[0])).toContain("first");
+});
+
 test("a file that holds a secret is masked, and still verifies", async () => {
   const box = sandbox();
   const secret = "tok-4f9a1c7e2b8d6035";

@@ -11,6 +11,7 @@ const {
   directoryRead = true,
   varies,
   ownTool,
+  listsFiles,
 } = JSON.parse(readFileSync(process.argv[2], "utf8"));
 const [TASKS, APPS, SKILLS] = ["tasks", "ui", "skills"].map((name) => `io.modelcontextprotocol/${name}`);
 const RELATED = "io.modelcontextprotocol/related-task";
@@ -161,7 +162,12 @@ const METHODS = {
   "tasks/cancel": ({ taskId }) => stateOf(Object.assign(tasks.get(taskId), { status: "cancelled" })),
   "skills/list": () => ({ skills: [skill] }),
   "skills/get": ({ uri }) => (uri === skill.uri ? { skill } : fail(-32602, "No such skill")),
-  "resources/list": () => ({ resources: [{ uri: skill.uri, ...frontmatter, mimeType: "text/markdown" }] }),
+  "resources/list": () => ({
+    resources: [
+      { uri: skill.uri, ...frontmatter, mimeType: "text/markdown" },
+      ...(listsFiles ? FOLDERS["skill://refunds/forms"] : []),
+    ],
+  }),
   "resources/read": ({ uri }) =>
     uri in CONTENTS
       ? { contents: [{ uri, mimeType: `text/${uri.endsWith("html") ? "html" : "markdown"}`, text: CONTENTS[uri] }] }
