@@ -2,13 +2,9 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { replaceFile } from "../disk/replace.ts";
 import { ConfigError } from "./error.ts";
 import { parseJsonc, readText } from "./jsonc.ts";
-import { type JsonPath, spliceJsonc } from "./splice.ts";
+import { type Edit, spliceJsonc } from "./splice.ts";
 
-/** Sets the value at a path, making the objects on the way. `undefined` removes it; the index -1 appends to a list. */
-export interface Edit {
-  path: JsonPath;
-  value: unknown;
-}
+export type { Edit };
 
 /**
  * Edits a JSONC file in one step, and says whether that changed it. A symlink stays one, and the file keeps its
@@ -33,7 +29,5 @@ export function editJsoncFile(file: string, edits: Edit[]): boolean {
 export function editJsonc(source: string, edits: Edit[], file: string): string {
   parseJsonc(source, file);
   const mark = source.startsWith("\uFEFF") ? "\uFEFF" : "";
-  let text = source.slice(mark.length);
-  for (const { path, value } of edits) text = spliceJsonc(text, path, value, file);
-  return mark + text;
+  return mark + spliceJsonc(source.slice(mark.length), edits, file);
 }

@@ -22,9 +22,14 @@ export function profileProblem({ file, profiles }: Config, name: string): string
 /** The entries that are in a profile, under its rules. */
 export function applyProfile(config: Config, name: string): Config {
   const { rules = [], used = [] } = config.profiles?.get(name) ?? {};
+  const starts = used.map((glob) => (glob.includes("__") ? (/^[a-z\d-]*/i.exec(glob)?.[0].toLowerCase() ?? "") : ""));
   const apply = <S extends ServerSettings>(settings: S, server: string): S => {
     const restricted = rules.reduce(restrict, settings);
-    const added = used.filter((glob) => isAbout(glob, server) && !settings.used.includes(glob));
+    // Most globs start with another server's name, and that is quick to see.
+    const lower = server.toLowerCase();
+    const added = used.filter(
+      (glob, at) => lower.startsWith(starts[at] ?? "") && isAbout(glob, server) && !settings.used.includes(glob),
+    );
     if (added.length === 0) return restricted;
     const general = added.filter((glob) => !glob.toLowerCase().startsWith(`${server.toLowerCase()}__`));
     return {

@@ -11,15 +11,55 @@ interface Style {
   step: string;
 }
 
-/** Valid JSONC text with the value at `path` set, or removed if it is undefined. */
-export function spliceJsonc(text: string, path: JsonPath, value: unknown, file: string): string {
-  const newline = text.includes("\r\n") ? "\r\n" : "\n";
+/** Sets the value at a path, making the objects on the way. `undefined` removes it; the index -1 appends to a list. */
+export interface Edit {
+  path: JsonPath;
+  value: unknown;
+}
+
+type Member = [key: string | number, value: unknown];
+
+/** Valid JSONC text after the edits. A run of additions to one object or list, or of removals from it, takes one parse. */
+export function spliceJsonc(text: string, edits: Edit[], file: string): string {
+  const runs: Edit[][] = [];
+  const kindOf = ({ path, value }: Edit): string => JSON.stringify([path.slice(0, -1), value === undefined]);
+  for (const edit of edits) {
+    const run = runs.at(-1);
+    if (run?.[0] && kindOf(run[0]) === kindOf(edit)) run.push(edit);
+    else runs.push([edit]);
+  }
+  const oneByOne = (before: string, run: Edit[]): string =>
+    run.reduce((now, { path, value }) => spliceOne(now, path, value, file), before);
+  return runs.reduce((now, run) => (run.length > 1 && spliceRun(now, run)) || oneByOne(now, run), text);
+}
+
+/** Undefined if the edits do more than add to, or remove from, an object or list that is there. */
+function spliceRun(text: string, run: Edit[]): string | undefined {
+  const root = parseTree(text, [], { allowTrailingComma: true });
+  const parent = run[0]?.path.slice(0, -1).reduce<Node | undefined>((node, key) => node && childOf(node, key), root);
+  const members = run.map(({ path, value }): Member => [path.at(-1) ?? "", value]);
+  const fits = ([key]: Member): boolean => parent?.type === (typeof key === "string" ? "object" : "array");
+  if (!root || !parent?.children || run[0]?.path.length === 0 || !members.every(fits)) return undefined;
+  const keys = new Set(members.map(([key]) => key));
+  const named = parent.type === "object" ? parent.children.filter((each) => keys.has(each.children?.[0]?.value)) : [];
+  if (run[0]?.value !== undefined) {
+    const areNew = parent.type === "array" ? keys.size === 1 && keys.has(-1) : keys.size === run.length && !named[0];
+    return areNew ? appended(text, parent, members, styleOf(text, root)) : undefined;
+  }
+  const items = parent.type === "array" ? [...parent.children] : [];
+  const gone = [...named, ...members.flatMap(([key]) => (Number(key) >= 0 ? items.splice(Number(key), 1) : []))];
+  // From the end, so that the offsets of the others stay right.
+  return gone.sort((a, b) => b.offset - a.offset).reduce(removed, text);
+}
+
+function spliceOne(text: string, path: JsonPath, value: unknown, file: string): string {
   const root = parseTree(text, [], { allowTrailingComma: true });
   if (!root) {
+    const newline = newlineOf(text);
     const gap = text === "" || text.endsWith("\n") ? "" : newline;
-    return value === undefined ? text : spliceJsonc(`${text}${gap}{}${newline}`, path, value, file);
+    return value === undefined ? text : spliceOne(`${text}${gap}{}${newline}`, path, value, file);
   }
-  const style = { newline, step: stepOf(text, root) };
+  const style = styleOf(text, root);
   let node = root;
   for (const [depth, key] of path.entries()) {
     const child = childOf(node, key);
@@ -32,12 +72,12 @@ export function spliceJsonc(text: string, path: JsonPath, value: unknown, file: 
     const wanted = typeof key === "string" ? "object" : "array";
     if (node.type !== wanted)
       throw new ConfigError(`${file}: ${path.slice(0, depth).join(".") || "the top level"} is not an ${wanted}`);
-    return appended(text, node, key, nested(path.slice(depth + 1), value), style);
+    return appended(text, node, [[key, nested(path.slice(depth + 1), value)]], style);
   }
   if (value !== undefined) return replaced(text, node, value, style);
   if (node.parent?.type !== "property") return removed(text, node);
   // An earlier duplicate of the key would take its place.
-  return spliceJsonc(removed(text, node.parent), path, undefined, file);
+  return spliceOne(removed(text, node.parent), path, undefined, file);
 }
 
 /** Of duplicate keys the last counts, as it does for `JSON.parse`. */
@@ -55,14 +95,21 @@ function replaced(text: string, node: Node, value: unknown, style: Style): strin
   return spliced(text, node.offset, endOf(node), written(value, indentAt(text, node.offset), style));
 }
 
-function appended(text: string, parent: Node, key: string | number, value: unknown, style: Style): string {
-  const label = typeof key === "string" ? `${JSON.stringify(key)}:${style.step && " "}` : "";
+function appended(text: string, parent: Node, members: Member[], style: Style): string {
+  const label = (key: string | number): string =>
+    typeof key === "string" ? `${JSON.stringify(key)}:${style.step && " "}` : "";
   const last = parent.children?.at(-1);
   const closer = endOf(parent) - 1;
   const isInline = last ? !text.slice(parent.offset, last.offset).includes("\n") : !style.step;
   if (isInline) {
     const at = last ? endOf(last) : parent.offset + 1;
-    return spliced(text, at, at, `${last ? `,${style.step && " "}` : ""}${label}${JSON.stringify(value)}`);
+    const comma = `,${style.step && " "}`;
+    return spliced(
+      text,
+      at,
+      at,
+      (last ? comma : "") + members.map(([key, value]) => label(key) + JSON.stringify(value)).join(comma),
+    );
   }
   const outer = indentAt(text, parent.offset);
   const indent = last ? indentAt(text, last.offset) : outer + style.step;
@@ -70,7 +117,8 @@ function appended(text: string, parent: Node, key: string | number, value: unkno
   // After the comments too, which belong to what is there already.
   const at = text.slice(0, closer).trimEnd().length;
   const lineEnd = text.slice(at, closer).search(/\r?\n/);
-  const line = `${style.newline}${indent}${label}${written(value, indent, style)}${hasTrailingComma ? "," : ""}`;
+  const lines = members.map(([key, value]) => style.newline + indent + label(key) + written(value, indent, style));
+  const line = lines.join(",") + (hasTrailingComma ? "," : "");
   const added =
     lineEnd >= 0
       ? spliced(text, at + lineEnd, at + lineEnd, line)
@@ -102,6 +150,14 @@ function commaAfter(text: string, node: Node): number | undefined {
   scanner.setPosition(endOf(node));
   scanner.scan();
   return text[scanner.getTokenOffset()] === "," ? scanner.getTokenOffset() : undefined;
+}
+
+function styleOf(text: string, root: Node): Style {
+  return { newline: newlineOf(text), step: stepOf(text, root) };
+}
+
+function newlineOf(text: string): string {
+  return text.includes("\r\n") ? "\r\n" : "\n";
 }
 
 function stepOf(text: string, root: Node): string {

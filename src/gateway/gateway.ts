@@ -122,8 +122,10 @@ export class Gateway {
   /** The globs in a server's settings that match none of its tools. One from `$defaults` may be meant for another server. */
   unmatchedGlobs(server: Server): string[] {
     const mayMatchElsewhere = (glob: string): boolean =>
-      this.upstreams.some((other) => other !== server && (other.toolset?.hasMatch(glob) ?? true)) ||
-      glob.toLowerCase().startsWith(this.own.server + SEPARATOR);
+      // A profile's rule mostly names its server, so that one is asked first.
+      [this.serversFor(glob), this.upstreams].some((servers) =>
+        servers.some((other) => other !== server && other !== this.builtIn && (other.toolset?.hasMatch(glob) ?? true)),
+      ) || glob.toLowerCase().startsWith(this.own.server + SEPARATOR);
     const isExcused = (glob: string): boolean =>
       Boolean(server.config.inherited?.includes(glob)) && (server === this.builtIn || mayMatchElsewhere(glob));
     return server.tools?.unmatchedGlobs(isExcused) ?? [];

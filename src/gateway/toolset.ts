@@ -11,6 +11,7 @@ export class Toolset {
   /** Whether the user has been told of its `unmatchedGlobs`. */
   isChecked = false;
   private names: NameTable<ToolDefinition> | undefined;
+  private readonly matches = new Map<string, boolean>();
   private permittedTools: Tool[] | undefined;
 
   constructor(
@@ -44,14 +45,17 @@ export class Toolset {
   }
 
   hasMatch(glob: string): boolean {
-    return glob === "*" || this.table.entries.some(toolMatcher(this.config.name, [glob]));
+    const has =
+      this.matches.get(glob) ?? (glob === "*" || this.table.entries.some(toolMatcher(this.config.name, [glob])));
+    this.matches.set(glob, has);
+    return has;
   }
 
   /** The names and globs in the settings that match no tool and have no excuse, which is usually a typing mistake. */
   unmatchedGlobs(isExcused: (glob: string) => boolean): string[] {
     return GLOB_SETTINGS.flatMap((setting) =>
       (this.config[setting] ?? [])
-        .filter((glob) => !this.hasMatch(glob) && !isExcused(glob))
+        .filter((glob) => !isExcused(glob) && !this.hasMatch(glob))
         .map((glob) => {
           const names = this.permitted.map((tool) => tool.item.name);
           const [near] = nearest(glob, names, 1);

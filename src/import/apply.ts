@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { type RuleEdit, ruleEdits, settingOf } from "./approvals.ts";
-import { type Document, documentOf, editedText, type Values, valueAt } from "./files/document.ts";
+import { type Document, documentOf, editedText, type Values } from "./files/document.ts";
 import { rewriteFile } from "./files/rewrite.ts";
 import { type Setting, SettingsEditor } from "./files/settings.ts";
 import { newGatewayEntry, withRequirements, withThisProgram } from "./gateway-entry.ts";
@@ -96,7 +96,7 @@ function withRules(entry: Values, host: HostPlan, plan: Plan): Values {
   const editor = new SettingsEditor(documentOf("entry.json", JSON.stringify(entry)));
   const edits = ruleEdits(host, plan).filter(({ place }) => !place.file);
   for (const setting of newRules(edits, host)) editor.add(setting);
-  return valueAt(editor.document, []) as Values;
+  return editor.get([]) as Values;
 }
 
 function rewriteRules(host: HostPlan, rewrite: Rewrite, plan: Plan, journal: Journal): void {
@@ -111,7 +111,7 @@ function rewriteRules(host: HostPlan, rewrite: Rewrite, plan: Plan, journal: Jou
         const removed = edits
           .flatMap(({ place, old }) => (old ? settingOf(place, old) : []))
           .filter((old) => editor.remove(old));
-        const { text } = editor.document;
+        const { text } = editor;
         if (text === document.text) return text;
         rewrite.rules = [...earlier, { ...backUp(rewrite.host, document, text, plan.origin), added, removed }];
         writeJournal(journal, plan.origin);

@@ -3,7 +3,6 @@ import { FACADE } from "../config/names.ts";
 import { NameTable, type Naming, namingsOf, SEPARATOR, type Tool } from "../gateway/names.ts";
 import { READ_TOOL, RESULT_TOOL } from "../meta/facade/definitions.ts";
 import { OWN_TOOLS } from "../meta/facade/own.ts";
-import { plannedEntries } from "./entries.ts";
 import { valueAt } from "./files/document.ts";
 import type { Setting } from "./files/settings.ts";
 import { NEW_CONFIG } from "./own-config.ts";
@@ -36,6 +35,7 @@ export function ruleEdits(host: HostPlan, plan: Plan): RuleEdit[] {
   // The rule of a project's server is kept, since it may also be meant for a server of the same name in another
   // project.
   const replaces = isUserLevel(host, plan.origin);
+  const namings = namingsIn(plan);
   const carried = host.moves
     .filter(({ entry }) => !entry.disabled)
     .flatMap((move) =>
@@ -45,7 +45,7 @@ export function ruleEdits(host: HostPlan, plan: Plan): RuleEdit[] {
           effect,
           place,
           server: move.as,
-          tools: toolsOf(approval, move, plan),
+          tools: toolsOf(approval, move, namings),
           old: replaces ? old : undefined,
         };
       }),
@@ -61,8 +61,9 @@ export function ruleEdits(host: HostPlan, plan: Plan): RuleEdit[] {
 export function toolsToList(host: HostPlan, plan: Plan): string[] {
   const edits = ruleEdits(host, plan);
   const { runsUnasked, trustsReadOnly } = host.host;
+  const namings = namingsIn(plan);
   const unasked = host.moves.flatMap((move) =>
-    listable(move, plan).filter(({ item }) => runsUnasked?.(item) && !isConfirmed(item.name, move)),
+    listable(move, namings).filter(({ item }) => runsUnasked?.(item) && !isConfirmed(item.name, move)),
   );
   const readsUnasked = edits.some(({ server }) => !server) || (trustsReadOnly && host.moves.length > 0);
   const listedForAll = plan.config.exists ? valueAt(plan.config.document, [FACADE, "used"]) : NEW_CONFIG.facade.used;
@@ -80,12 +81,12 @@ export function settingOf({ path, value }: RulePlace, rule: string): Setting {
   return value === undefined ? { path, item: rule } : { path: [...path, rule], value };
 }
 
-function toolsOf({ effect, tools, except = [] }: Approval, move: Move, plan: Plan): string[] {
+function toolsOf({ effect, tools, except = [] }: Approval, move: Move, namings: Map<string, Naming>): string[] {
   // The host asks about `call` anyway, and `confirm` covers the rest.
   if (effect === "ask" && tools === "*") return [];
   if (!move.tools) return [move.as + SEPARATOR + tools];
   const matches = /[*?]/.test(tools) ? globMatcher([tools]) : (name: string) => name === tools;
-  return listable(move, plan)
+  return listable(move, namings)
     .filter(({ item: { name } }) => [name, hostSpelling(name)].some(matches) && !except.includes(name))
     .filter(({ item }) => effect === "ask" || !isConfirmed(item.name, move))
     .map(({ listedName }) => listedName);
@@ -95,12 +96,16 @@ function isConfirmed(tool: string, { entry }: Move): boolean {
   return globMatcher(entry.confirm ?? [])(tool);
 }
 
-/** A server's permitted tools, under the names that they have among all the config's servers. */
-function listable({ as, tools = [], entry }: Move, plan: Plan): Tool[] {
-  const servers = [...new Set([as, ...plan.config.entries.map(({ key }) => key), ...plannedEntries(plan).keys()])];
-  const [naming] = namingsOf(servers, true, OWN_TOOLS.reserved);
+/** How each server's tools will be named, which depends on all the config's servers. */
+function namingsIn({ config, hosts }: Plan): Map<string, Naming> {
+  const servers = [...config.entries.map(({ key }) => key), ...hosts.flatMap(({ moves }) => moves.map(({ as }) => as))];
+  return new Map(namingsOf([...new Set(servers)], true, OWN_TOOLS.reserved).map((naming) => [naming.server, naming]));
+}
+
+/** A server's permitted tools, under their listed names. */
+function listable({ as, tools = [], entry }: Move, namings: Map<string, Naming>): Tool[] {
   const [isAllowed, isDenied] = [globMatcher(entry.allow ?? ["*"]), globMatcher(entry.deny ?? [])];
-  return new NameTable(naming as Naming, tools).entries.filter(
+  return new NameTable(namings.get(as) as Naming, tools).entries.filter(
     ({ item }) => isAllowed(item.name) && !isDenied(item.name),
   );
 }

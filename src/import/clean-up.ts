@@ -6,10 +6,11 @@ import { loadConfig } from "../config/load.ts";
 import type { Origin } from "../config/origin.ts";
 import { findConfig } from "../config/paths.ts";
 import { readSecrets, secretsFile, writeSecrets } from "../config/secrets.ts";
+import type { ServerConfig } from "../config/types.ts";
 import { remove } from "../disk/busy.ts";
 import { accountOf } from "../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../upstreams/auth/oauth/forget.ts";
-import { childrenAt, readOrEmpty, type Values } from "./files/document.ts";
+import { readOrEmpty, type Values } from "./files/document.ts";
 import { SettingsEditor } from "./files/settings.ts";
 import { onlyOf, profileOf } from "./gateway-options.ts";
 import { entryFingerprint, type Journal, type Rewrite, writeJournal } from "./journal.ts";
@@ -72,24 +73,24 @@ async function cleanUpConfig(
   );
   for (const setting of released) if (setting.item !== undefined) editor.remove(setting);
 
+  const profilesOfEntry = (name: string): unknown[] => [editor.get([name, "profiles"]) ?? []].flat();
   const isServed = (name: string): boolean =>
     rewrites.some(({ servers }) => servers.some(({ as }) => as === name)) ||
     gateways.some((node) => onlyOf(plainValue(node) as Values)?.includes(name)) ||
-    childrenAt(editor.document.root, name, "profiles").length > 0;
+    profilesOfEntry(name).length > 0;
   const unused = journal.additions.filter((each) => each.config === config && !isServed(each.name));
+  const removed: string[] = [];
   for (const name of new Set(unused.map((each) => each.name))) {
     const entry = editor.get([name]);
     if (entry === undefined) continue;
     if (unused.some((each) => each.name === name && each.written === entryFingerprint(entry))) {
-      await logOut(config, name, notes, origin);
+      removed.push(name);
       editor.set([name], undefined);
     } else notes.add(`"${name}" has been edited, and so stays in ${config}.`);
   }
+  await logOut(config, removed, notes, origin);
 
-  const named = [
-    ...profilesOf(gateways),
-    ...editor.document.root.children.flatMap((entry) => childrenAt(entry, "profiles").map(({ text }) => text)),
-  ];
+  const named = [...profilesOf(gateways), ...Object.keys(editor.get([]) as Values).flatMap(profilesOfEntry)];
   for (const setting of released.toReversed()) {
     const [top, profile, key] = setting.path;
     const isNeeded = top === "$profiles" && profile !== undefined && key === undefined && named.includes(profile);
@@ -116,13 +117,17 @@ function removeSecrets(names: string[], hostEntries: JsonNode[], notes: Set<stri
 }
 
 /** Once the entry is gone, `logout` could no longer find its tokens. */
-async function logOut(config: string, name: string, notes: Set<string>, origin: Origin): Promise<void> {
-  try {
-    const server = loadConfig(config, origin).servers.find((each) => each.name === name);
-    if (server && "url" in server.upstream && !server.upstream.credentialId)
-      await forgetLogin(accountOf(server, origin));
-  } catch (error) {
-    notes.add(`If the gateway has a login to "${name}", it is kept: ${fileProblem(error)}`);
+async function logOut(config: string, names: string[], notes: Set<string>, origin: Origin): Promise<void> {
+  let servers: ServerConfig[] | undefined;
+  for (const name of names) {
+    try {
+      servers ??= loadConfig(config, origin).servers;
+      const server = servers.find((each) => each.name === name);
+      if (server && "url" in server.upstream && !server.upstream.credentialId)
+        await forgetLogin(accountOf(server, origin));
+    } catch (error) {
+      notes.add(`If the gateway has a login to "${name}", it is kept: ${fileProblem(error)}`);
+    }
   }
 }
 

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { unlessConfigError } from "../config/error.ts";
 import type { Origin } from "../config/origin.ts";
 import { remove } from "../disk/busy.ts";
 import { fingerprint } from "../text/fingerprint.ts";
@@ -10,6 +11,7 @@ import {
   type Document,
   documentOf,
   editedText,
+  nodeAt,
   readDocument,
   readOrEmpty,
   type Values,
@@ -80,7 +82,7 @@ function rulesBack({ added, removed }: RuleChange, now: Document): string {
   for (const setting of added.toReversed()) editor.remove(setting);
   // A user who has emptied the file wants no rule back.
   if (now.text !== "") for (const setting of removed) editor.add(setting);
-  return editor.document.text;
+  return editor.text;
 }
 
 /** What takes a rewrite back in a file that has been edited since. */
@@ -123,10 +125,14 @@ function hasOwnServers({ config, profile }: Rewrite, { profileSettings }: Journa
 }
 
 function noteConsequences(
-  { host, file, config, section, gateway }: Rewrite,
+  { host, file, config, section, gateway, servers }: Rewrite,
   { rewrites }: Journal,
   notes: Set<string>,
 ): void {
+  // VS Code saves its choice of tools whole, and so drops that of a server which it lacks at the time.
+  const root = host === "vscode" ? unlessConfigError(() => readOrEmpty(config).root) : undefined;
+  for (const { name } of servers.filter(({ as }) => nodeAt(root, [as, "allow"])))
+    notes.add(`If you have picked tools in VS Code since the import, switch off those of "${name}" there again.`);
   if (!rewrites.some((other) => other.config === config)) return;
   const entry = valueAt(readOrEmpty(file), [...section, gateway.name]) as Values | undefined;
   if (entry && !onlyOf(entry) && !profileOf(entry))

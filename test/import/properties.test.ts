@@ -2,10 +2,14 @@ import { rmSync } from "node:fs";
 import fc from "fast-check";
 import { stringify } from "smol-toml";
 import { expect, test } from "vitest";
+import { editJsonc } from "../../src/config/edit.ts";
+import { unlessConfigError } from "../../src/config/error.ts";
+import { parseJsonc, plainValue } from "../../src/config/jsonc.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { expandUpstream } from "../../src/config/variables.ts";
 import { applyPlan } from "../../src/import/apply.ts";
 import { documentOf, valueAt } from "../../src/import/files/document.ts";
+import { SettingsEditor } from "../../src/import/files/settings.ts";
 import { makePlan } from "../../src/import/plan.ts";
 import { undo } from "../../src/import/undo.ts";
 import { FILES, machine, TOKEN } from "./machine.ts";
@@ -77,4 +81,37 @@ test("import starts each server as it was, and undo gives the file back with the
     rmSync(box.dir, { recursive: true });
   });
   await fc.assert(property, { numRuns: 100 });
+});
+
+test("many edits at once give what they give one at a time, and keep every comment outside what they replace", () => {
+  const original =
+    '{\n  // top\n  "a": { "x": 1, /* in */ "y": [1, 2, 3] },\n  "l": [\n    "p", // first\n    "q",\n    "r"\n  ],\n  "e": {},\n  "d": 1, "d": 2,\n}\n';
+  const key = fc.constantFrom("a", "x", "y", "d", "e", "__proto__", "new");
+  const value = fc.constantFrom(undefined, undefined, 7, "s", {}, { x: [] });
+  const edit = fc.oneof(
+    fc.record({ path: fc.tuple(key), value }),
+    fc.record({ path: fc.tuple(fc.constantFrom("a", "e", "new"), key), value }),
+    fc.record({ path: fc.constantFrom(["l", -1], ["a", "y", -1]), value: fc.constantFrom("t", { u: 1 }) }),
+    fc.record({ path: fc.constantFrom(["l", 0], ["l", 1], ["a", "y", 2]), value: fc.constant(undefined) }),
+  );
+  const read = (text) => plainValue(parseJsonc(text, "f"));
+  fc.assert(
+    fc.property(fc.array(edit, { maxLength: 12, size: "max" }), (edits) => {
+      const editor = new SettingsEditor(documentOf("f.json", original));
+      const valid = [];
+      let expected = original;
+      for (const each of edits) {
+        const next = unlessConfigError(() => editJsonc(expected, [each], "f"));
+        if (next === undefined) expect(() => editor.set(each.path, each.value)).toThrow("is not an");
+        else editor.set(each.path, each.value);
+        if (next !== undefined) valid.push(each);
+        expected = next ?? expected;
+      }
+      for (const text of [editor.text, editJsonc(original, valid, "f")]) {
+        expect(JSON.stringify(read(text))).toBe(JSON.stringify(read(expected)));
+        for (const comment of ["// top", "// first"]) expect(text).toContain(comment);
+      }
+    }),
+    { seed: 18, numRuns: 1000 },
+  );
 });

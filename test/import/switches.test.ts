@@ -215,6 +215,7 @@ test("a tool that is off in one host is refused there, and works in another", as
     ]);
     await host.close();
   }
+  expect((await box.undo()).report.notes).toEqual([expect.stringContaining('switch off those of "db"')]);
 });
 
 test("a script moves Claude Desktop's servers only with --assume-on, which overrides no switch that is read", async () => {

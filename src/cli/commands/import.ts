@@ -56,7 +56,8 @@ async function runImport(choice: Choice, input: CommandInput): Promise<number> {
   const assumedOn = hostsIn(options["assume-on"]).map(({ id }) => id);
   const readState = await stateReaderFor(choice, origin);
   const plan = makePlan({ ...choice, configFile: selection.config, dropsApprovals, readState, assumedOn }, origin);
-  await keepUnseen(plan, !json && !options.yes && canAsk());
+  const asks = !json && canAsk();
+  await keepUnseen(plan, asks && !options.yes);
   keepHidingEntries(plan);
   const planned = reportOf(plan);
   if (!json) printPlan(planned, origin);
@@ -66,7 +67,7 @@ async function runImport(choice: Choice, input: CommandInput): Promise<number> {
   let report = planned;
   if (applied) {
     await tuneMoves(plan, options["no-pin"] !== true);
-    const answers = await tryMoves(plan);
+    const answers = await tryMoves(plan, asks);
     await applyPlan(plan);
     report = reportOf(plan);
     await addCosts(report, plan, answers);

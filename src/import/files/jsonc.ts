@@ -17,16 +17,33 @@ function edit(text: string, section: string[], edits: EntryEdit[]): string {
   const lead =
     (text.includes("\r\n") ? "\r\n" : "\n") + (/^[ \t]*/.exec(before.slice(before.lastIndexOf("\n") + 1))?.[0] ?? "");
   const sources = new Map(
-    [...new Set(edits.map(({ source }) => source))].map((source) => [source, source && cut(source, section)?.[1]]),
+    [...new Set(edits.map(({ source }) => source))].map((source) => [
+      source,
+      membersOf(source && cut(source, section)?.[1]),
+    ]),
   );
-  let part = lead + written;
-  for (const { name, value, source } of edits) {
-    const copied = cut(sources.get(source) ?? "", [name])?.[1];
+  const copies = new Map<string, string>();
+  const settings = edits.map(({ name, value, source }) => {
+    const copied = sources.get(source)?.get(name);
     const placeholder = randomUUID();
-    part = editJsonc(part, [{ path: [name], value: copied ? placeholder : value }], "the file");
-    if (copied) part = part.replace(`"${placeholder}"`, () => copied);
-  }
+    if (copied) copies.set(`"${placeholder}"`, copied);
+    return { path: [name], value: copied ? placeholder : value };
+  });
+  const part = editJsonc(lead + written, settings, "the file").replace(
+    /"[\w-]{36}"/g,
+    (word) => copies.get(word) ?? word,
+  );
   return before + part.slice(lead.length) + after;
+}
+
+/** The text of each value in an object, by its key. */
+function membersOf(object = ""): Map<string, string> {
+  const members = parseTree(object, [], { allowTrailingComma: true })?.children ?? [];
+  return new Map(
+    members.flatMap(({ children: [key, value] = [] }) =>
+      key && value ? [[key.value, object.slice(value.offset, value.offset + value.length)]] : [],
+    ),
+  );
 }
 
 /** The text of the value at a path, and all that comes before and after it. */

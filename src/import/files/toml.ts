@@ -39,28 +39,34 @@ function parse(text: string, file: string): JsonNode {
 }
 
 function edit(text: string, section: string[], edits: EntryEdit[]): string {
-  return edits.reduce((edited, { name, value, source }) => set(edited, [...section, name], value, source), text);
-}
-
-function set(text: string, path: string[], value: unknown, source = ""): string {
-  const rest = (text.startsWith("\uFEFF") ? "\uFEFF" : "") + textOf(split(text, path)[1]);
-  if (value === undefined) return rest;
   const eol = text.includes("\r\n") ? "\r\n" : "\n";
-  const [copied] = split(source, path);
-  const nested = path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
-  const table = copied[0]?.isHeader ? textOf(copied) : stringify(nested).replaceAll("\n", eol);
-  // At the end, where no key that follows can fall into the new table.
+  const sources = new Map(
+    [...new Set(edits.map(({ source }) => source))].map((each) => [each, statementsOf(each ?? "")]),
+  );
+  let statements = statementsOf(text);
+  const tables: string[] = [];
+  for (const { name, value, source } of edits) {
+    const path = [...section, name];
+    statements = split(statements, path)[1];
+    if (value === undefined) continue;
+    const [copied] = split(sources.get(source) ?? [], path);
+    const nested = path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), value);
+    tables.push((copied[0]?.isHeader ? textOf(copied) : stringify(nested).replaceAll("\n", eol)).trimEnd() + eol);
+  }
+  const rest = (text.startsWith("\uFEFF") ? "\uFEFF" : "") + textOf(statements);
+  if (tables.length === 0) return rest;
+  // At the end, where no key that follows can fall into a new table.
   const gap = rest.trim() === "" || rest.endsWith(eol + eol) ? "" : rest.endsWith("\n") ? eol : eol + eol;
-  return rest + gap + table.trimEnd() + eol;
+  return rest + gap + tables.join(eol);
 }
 
 /** The statements of a table, with the comments among them and the blank lines after them, and all the others. */
-function split(text: string, path: string[]): [own: Statement[], others: Statement[]] {
+function split(statements: Statement[], path: string[]): [own: Statement[], others: Statement[]] {
   const own: Statement[] = [];
   const others: Statement[] = [];
   let between: Statement[] = [];
   let isInside = false;
-  for (const statement of statementsOf(text)) {
+  for (const statement of statements) {
     if (statement.path.length === 0) {
       (isInside && between.length === 0 && statement.text.trim() === "" ? own : between).push(statement);
       continue;

@@ -100,7 +100,10 @@ export function permissionRule({ place, effect, pattern: written, naming, isShar
   const { start, separator, end } = naming;
   const pattern = end && written.endsWith(end) ? written.slice(0, -end.length) : written;
   const keep = (reason: string): Verdict => ({ effect: "keep", where: remarkAt(place, reason) });
+  // Each rule is tested against each server, and most plainly start with another's name.
+  const initials = (pattern.startsWith(start) && /^[a-z\d-]*/i.exec(pattern.slice(start.length))?.[0]) || "";
   return ({ key }) => {
+    if (!key.startsWith(initials)) return undefined;
     const servers = [key, hostSpelling(key)].map((name) => start + name);
     const prefix = servers.map((server) => server + separator).find((each) => pattern.startsWith(each));
     const tools = start && servers.includes(pattern) ? "*" : prefix && pattern.slice(prefix.length);

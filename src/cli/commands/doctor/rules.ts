@@ -10,7 +10,7 @@ import { PROJECT_FILE, projectRoot } from "../../../config/project/root.ts";
 import type { Config } from "../../../config/types.ts";
 import { SEPARATOR } from "../../../gateway/names.ts";
 import { settingOf } from "../../../import/approvals.ts";
-import { documentOf, type Values, valueAt } from "../../../import/files/document.ts";
+import { documentOf, type Values } from "../../../import/files/document.ts";
 import { rewriteFile } from "../../../import/files/rewrite.ts";
 import { SettingsEditor } from "../../../import/files/settings.ts";
 import { type Approval, hostSpelling } from "../../../import/rules/rule.ts";
@@ -85,13 +85,13 @@ function removal({ place, old, tools }: Approval, gateway: HostGateway, origin: 
     return editor;
   };
   const fromEntry = (entry: Values): Values =>
-    valueAt(without(new SettingsEditor(documentOf("entry.json", JSON.stringify(entry)))).document, []) as Values;
+    without(new SettingsEditor(documentOf("entry.json", JSON.stringify(entry)))).get([]) as Values;
   return {
     file: file ?? gateway.document.file,
     steps: [`remove the approval of ${rule}`],
     apply: () =>
       file === undefined
         ? editGateway(gateway, fromEntry, origin)
-        : withEditLock(origin, () => rewriteFile(file, (now) => without(new SettingsEditor(now)).document.text)),
+        : withEditLock(origin, () => rewriteFile(file, (now) => without(new SettingsEditor(now)).text)),
   };
 }

@@ -15,20 +15,25 @@ import { CannotMoveError } from "../../../import/template.ts";
 import type { Entry } from "../../../import/translate.ts";
 import { messageOf } from "../../../text/message.ts";
 import type { ToolDefinition } from "../../../wire/protocol.ts";
-import { askYesNo, canAsk, note, styled } from "../../terminal/output.ts";
+import { askYesNo, note, styled } from "../../terminal/output.ts";
 import { fetchCatalogs, type PassedTrial, type Trial } from "../../trial.ts";
 import { dropTuning } from "../../tune.ts";
 
-/** Starts each server as its host's gateway will, and takes those that don't answer out of the plan. */
-export async function tryMoves(plan: Plan): Promise<Map<Move, PassedTrial>> {
+/** Resolves to why there is no login, if there is none. */
+type LogIn = (server: ServerConfig) => Promise<string | undefined>;
+
+/** Starts each server as its host's gateway will, and takes those that don't answer out of the plan. With `asks` it offers logins. */
+export async function tryMoves(plan: Plan, asks: boolean): Promise<Map<Move, PassedTrial>> {
   const answers = new Map<Move, PassedTrial>();
-  const declined = new Set<string>();
+  const logIn = asks
+    ? loginOffers(plan.origin)
+    : async () => "it needs a login: run mcp-facade import in a terminal, which offers one";
   // A `${exec:…}` runs in this folder. If it cannot be made, writing the config will say so.
   await mkdir(dirname(plan.config.file), { recursive: true, mode: 0o700 }).catch(() => {});
   for (const host of plan.hosts.filter(({ moves }) => moves.length > 0)) {
     note(styled("bold", host.host.title));
     const origin = gatewayOrigin(host, plan);
-    const trials = typeof origin === "string" ? undefined : await tryHost(host, plan, origin, declined);
+    const trials = typeof origin === "string" ? undefined : await tryHost(host, plan, origin, logIn);
     keepInHost([host], (move) => {
       if (typeof origin === "string") return origin;
       const trial = trials?.get(move.as);
@@ -63,7 +68,7 @@ export function launchOf(host: HostPlan, plan: Plan): HostLaunch | string {
   }
 }
 
-async function tryHost(host: HostPlan, plan: Plan, origin: Origin, declined: Set<string>): Promise<Map<string, Trial>> {
+async function tryHost(host: HostPlan, plan: Plan, origin: Origin, logIn: LogIn): Promise<Map<string, Trial>> {
   let planned = plannedEntries(plan);
   const serverFor = ({ as, entry }: Move, upstream = planned.get(as)?.upstream ?? entry.upstream): ServerConfig =>
     serverOf(as, { ...planned.get(as), upstream, deny: entry.deny ?? [] }, plan.config.defaults, plan.config.file);
@@ -96,25 +101,28 @@ async function tryHost(host: HostPlan, plan: Plan, origin: Origin, declined: Set
         continue;
       }
     }
-    const failure = declined.has(as) ? "it needs a login" : await offerLogin(serverFor(move), plan.origin, declined);
+    const failure = await logIn(serverFor(move));
     trials.set(as, failure ? { failure, needsLogin: true } : await tryAgain(serverFor(move)));
   }
   return trials;
 }
 
-/** Resolves to why there is no login, if there is none. */
-async function offerLogin(server: ServerConfig, origin: Origin, declined: Set<string>): Promise<string | undefined> {
-  if (!canAsk()) return "it needs a login: run mcp-facade import in a terminal, which offers one";
-  if (!(await askYesNo(`${server.name} needs a login of its own for the gateway. Log in now?`))) {
-    declined.add(server.name);
-    return "it needs a login";
-  }
-  try {
-    await (await import("../../login.ts")).login(server, origin);
-    return undefined;
-  } catch (error) {
-    return `the login failed: ${messageOf(error)}`;
-  }
+/** A login that is declined for one host is not offered again for the next. */
+function loginOffers(origin: Origin): LogIn {
+  const declined = new Set<string>();
+  return async (server) => {
+    const { name } = server;
+    if (declined.has(name) || !(await askYesNo(`${name} needs a login of its own for the gateway. Log in now?`))) {
+      declined.add(name);
+      return "it needs a login";
+    }
+    try {
+      await (await import("../../login.ts")).login(server, origin);
+      return undefined;
+    } catch (error) {
+      return `the login failed: ${messageOf(error)}`;
+    }
+  };
 }
 
 /**
