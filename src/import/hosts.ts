@@ -1,5 +1,4 @@
 import { join, parse } from "node:path";
-import { ConfigError } from "../config/error.ts";
 import type { JsonNode } from "../config/jsonc.ts";
 import type { Environment, Origin } from "../config/origin.ts";
 import type { ToolDefinition } from "../wire/protocol.ts";
@@ -72,7 +71,7 @@ export interface Host {
   /** The reverse, for the gateway's entry. */
   fromCommon?(entry: Values): Values;
   rules?(root: JsonNode, projects: string[], origin: Origin): Rule[];
-  /** Reads the switches in its own window. It throws a ConfigError with the cause if they cannot be known. */
+  /** Reads the switches in its own window. */
   switches?(context: SwitchContext): Switches;
 }
 
@@ -119,8 +118,9 @@ export const HOSTS: Host[] = [
     variables: SYNTAX.none,
     passesEnvironment: false,
     folder: ({ userHome }) => parse(userHome).root,
-    switches() {
-      throw new ConfigError("they belong to your Claude account");
+    switches({ onUnknown }) {
+      onUnknown("they belong to your Claude account");
+      return { whereOff: () => undefined, verdicts: () => [] };
     },
   },
   {

@@ -195,17 +195,14 @@ function hostRules({ host, document }: Source, { projects, origin }: Context): R
 function switchRules(survey: Survey, { origin, readState, assumedOn }: Context): Rule[] {
   const { host, document, gatewayName } = survey;
   if (!host.switches || !readState) return [];
-  try {
-    const isProjects = projectOf(host, document.file, origin) !== undefined;
-    const switches = host.switches({ file: document.file, isProjects, origin, readState });
-    const place = switches.whereOff(gatewayName);
-    if (place) return [() => ({ effect: "keep", where: `${place}: the gateway is switched off here` })];
-    return [({ key }) => switches.verdicts(key)];
-  } catch (error) {
-    const cause = fileProblem(error);
-    if (!assumedOn?.includes(host.id)) survey.unseen = cause;
-    return [];
-  }
+  const onUnknown = (cause: string): void => {
+    if (!assumedOn?.includes(host.id)) survey.unseen ??= cause;
+  };
+  const isProjects = projectOf(host, document.file, origin) !== undefined;
+  const switches = host.switches({ file: document.file, isProjects, origin, readState, onUnknown });
+  const place = switches.whereOff(gatewayName);
+  if (place) return [() => ({ effect: "keep", where: `${place}: the gateway is switched off here` })];
+  return [({ key }) => switches.verdicts(key)];
 }
 
 /** What `work` returns, or else the reason why this entry must stay. */

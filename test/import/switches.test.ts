@@ -144,6 +144,14 @@ test.each([
     { deny: ["drop"] },
   ],
   ["Cursor's format is another", cursor({ [PROFILE]: { [SETTINGS]: { mcpDisabledTools: ["db:drop"] } } }), /^unseen: /],
+  [
+    "Cursor's team lists the servers",
+    cursor({
+      [PROFILE]: { "adminSettings.cached": { allowedMcpConfiguration: { allowedMcpServers: [{ command: "x" }] } } },
+    }),
+    /in your team/,
+  ],
+  ["Cursor's team has no list", cursor({ [PROFILE]: { "adminSettings.cached": { allowedMcpConfiguration: {} } } }), {}],
   ["Cursor's data lie elsewhere", cursor({}, { ".cursor/argv.json": {} }), /^unseen: .*no database/],
   ["Cursor's window is remote", cursor({}, { ".cursor-server/x": "" }), /^unseen: .*another machine/],
 ])("%s", (_, files, expected) => {
@@ -223,6 +231,7 @@ test("a script moves Claude Desktop's servers only with --assume-on, which overr
   box.write(FILES["claude-desktop"], { mcpServers: { notes: box.server() } });
   box.write(FILES.cursor, { mcpServers: { db: box.server() } });
   writeState(box, `${CURSOR}/${PROFILE}`, { "cursor/disabledGlobalMcpServers": ["user-db"] });
+  box.write(`${CURSOR}/${WORKSPACE}`, "damaged".repeat(1000));
   const { status, report } = await box.import(["--assume-on", "cursor"]);
   expect([status, report.applied, reasons(report).notes]).toEqual([
     0,

@@ -1,9 +1,10 @@
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { ZodMiniType } from "zod/mini";
-import { ConfigError, unlessConfigError } from "../../config/error.ts";
+import { unlessConfigError } from "../../config/error.ts";
 import { member, readJsonc } from "../../config/jsonc.ts";
 import type { Origin } from "../../config/origin.ts";
+import { messageOf } from "../../text/message.ts";
 import type { StateReader } from "../files/sqlite.ts";
 import type { Verdict } from "../rules/rule.ts";
 import { pathsIn } from "../rules/settings-files.ts";
@@ -21,6 +22,8 @@ export interface SwitchContext {
   isProjects: boolean;
   origin: Origin;
   readState: StateReader;
+  /** Takes the reason why some switches cannot be known. The others are read all the same. */
+  onUnknown(cause: string): void;
 }
 
 /** One of an editor's databases: that of a profile, or of a workspace. */
@@ -28,33 +31,47 @@ export interface State {
   /** The file, with the workspace's folder if that is known. */
   place: string;
   isWorkspace: boolean;
-  /** It throws a ConfigError for a value of another form. */
   get<Value>(key: string, form: ZodMiniType<Value>): Value | undefined;
 }
 
 /** The databases below the `User` folder of VS Code, or of an editor that is built on it. */
-export function statesIn(user: string, keys: string[], readState: StateReader): State[] {
+export function statesIn(user: string, keys: string[], context: SwitchContext): State[] {
   const profiles = pathsIn([user, ...foldersIn(join(user, "profiles"))], "globalStorage/state.vscdb");
   const workspaces = pathsIn(foldersIn(join(user, "workspaceStorage")), "state.vscdb");
   return [...profiles, ...workspaces].map((file, index) => {
-    const values = readState(file, keys);
+    const values = unlessUnknown(() => context.readState(file, keys), context) ?? new Map<string, string>();
     return {
       place: file + (values.size > 0 ? workspaceOf(file) : ""),
       isWorkspace: index >= profiles.length,
       get: (key, form) => {
         const text = values.get(key);
-        return text === undefined ? undefined : storedValue(text, form, `${file} has "${key}"`);
+        return text === undefined ? undefined : storedValue(text, form, `${file} has "${key}"`, context);
       },
     };
   });
 }
 
-/** Parses what a host has stored. A form that is not known may hold a switch, so it is an error. */
-export function storedValue<Value>(text: string, form: ZodMiniType<Value>, subject: string): Value {
+/** Parses what a host has stored. A form that is not known may hold a switch, so it is reported. */
+export function storedValue<Value>(
+  text: string,
+  form: ZodMiniType<Value>,
+  subject: string,
+  { onUnknown }: SwitchContext,
+): Value | undefined {
   try {
     return form.parse(JSON.parse(text));
   } catch {
-    throw new ConfigError(`${subject} in a form that is not known`);
+    onUnknown(`${subject} in a form that is not known`);
+    return undefined;
+  }
+}
+
+export function unlessUnknown<Value>(read: () => Value, { onUnknown }: SwitchContext): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    onUnknown(messageOf(error));
+    return undefined;
   }
 }
 

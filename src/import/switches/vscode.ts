@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import * as z from "zod/mini";
-import { ConfigError } from "../../config/error.ts";
 import { vsCodeFolders } from "../folders.ts";
 import { hostSpelling, type Verdict } from "../rules/rule.ts";
 import { offIn, type State, type SwitchContext, type Switches, statesIn } from "./state.ts";
@@ -39,14 +38,15 @@ interface Scope extends State {
 }
 
 /** A switch is carried over if every profile and workspace agrees with it. Otherwise its server stays. */
-export function vsCodeSwitches({ file, isProjects, origin, readState }: SwitchContext): Switches {
+export function vsCodeSwitches(context: SwitchContext): Switches {
+  const { file, isProjects, origin, onUnknown } = context;
   if (isProjects && existsSync(join(origin.userHome, ".vscode-server")))
-    throw new ConfigError("its window runs on another machine, which has them");
+    onUnknown("its window runs on another machine, which has them");
   const installed = vsCodeFolders(origin);
   const own = installed.find((folder) => file.startsWith(folder + sep)) ?? dirname(file);
   // A project's file, or a copy that lies elsewhere, may be meant for either installation.
   const scopes = (installed.includes(own) || existsSync(join(own, "globalStorage")) ? [own] : installed)
-    .flatMap((folder) => statesIn(folder, [ENABLEMENT, SELECTION, CATALOGS], readState))
+    .flatMap((folder) => statesIn(folder, [ENABLEMENT, SELECTION, CATALOGS], context))
     .map((state): Scope => {
       const selection = state.get(SELECTION, SELECTION_FORM);
       const catalogs = (selection && state.get(CATALOGS, CATALOGS_FORM)?.serverTools) ?? [];
