@@ -57,8 +57,19 @@ export const LIST_NAMES: readonly ListName[] = ["tools", "prompts", "resources",
 
 const FRESH_MS = 7 * 24 * 60 * 60 * 1000;
 
-export function catalogText(header: CatalogHeader, { era, ...rest }: Contents): string {
-  return JSON.stringify({ ...header, era, ...rest });
+/** The JSON of each large list, which was written in slices when the list was fetched. */
+export const largeLists = new WeakMap<object, { bytes: Buffer; fingerprint: string }>();
+
+export function catalogText(header: CatalogHeader, { era, ...rest }: Contents): string | Buffer {
+  const large: Buffer[] = [];
+  for (const name of LIST_NAMES) {
+    const bytes = largeLists.get(rest[name] ?? rest)?.bytes;
+    if (!bytes) continue;
+    large.push(Buffer.from(`,"${name}":`), bytes);
+    delete rest[name];
+  }
+  const text = JSON.stringify({ ...header, era, ...rest });
+  return large.length === 0 ? text : Buffer.concat([Buffer.from(text.slice(0, -1)), ...large, Buffer.from("}")]);
 }
 
 /** The header is all that comes before `era`. Throws for a damaged one. */

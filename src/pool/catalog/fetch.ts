@@ -24,6 +24,7 @@ const MAX_BYTES = 64 * 1024 * 1024;
 export interface FetchedList {
   /** Not yet parsed. */
   items: Json[];
+  bytes: number;
   /** How long a modern server says that they stay fresh. */
   ttlMs: number;
 }
@@ -58,5 +59,5 @@ export async function fetchList(upstream: Upstream, list: ListName, caller: Call
     if (upstream.profile.era === "modern" && typeof ttl === "number") ttlMs = Math.min(ttlMs, ttl);
     cursor = page.get("nextCursor")?.string;
   } while (cursor !== undefined && !cursors.has(cursor));
-  return { items, ttlMs };
+  return { items, bytes, ttlMs };
 }

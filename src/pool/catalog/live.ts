@@ -5,6 +5,7 @@ import {
   LIST_NAMES,
   type ListName,
   type Lists,
+  largeLists,
 } from "../../cache/catalog.ts";
 import { fingerprint } from "../../text/fingerprint.ts";
 import { messageOf } from "../../text/message.ts";
@@ -18,7 +19,7 @@ import { Json } from "../../wire/json.ts";
 import type { ListKind } from "../../wire/protocol.ts";
 import type { LazyUpstream } from "../lazy.ts";
 import { fetchList, hasList, LISTS } from "./fetch.ts";
-import { usableEntries } from "./repair.ts";
+import { UsableEntries } from "./repair.ts";
 import type { StoredCatalogs } from "./stored.ts";
 
 export interface CatalogOwner {
@@ -39,6 +40,8 @@ const LATE_TOOLS_MS = 2000;
 const MIN_TTL_MS = 100;
 const RESAVE_MS = 60 * 60 * 1000;
 const ROOTS_WAIT_MS = 1000;
+/** Up to here, reading a list in one go holds up nobody. */
+const LARGE_BYTES = 512 * 1024;
 
 /** A time-out during which this process was paused. It does not show that a list hangs. */
 class PausedError extends Error {}
@@ -167,15 +170,10 @@ export class LiveCatalog {
 
   private async readTools(upstream: Upstream, caller: Caller): Promise<void> {
     const { era, capabilities, instructions, version } = upstream.profile;
-    const listed = await this.fetch("tools", upstream, caller, this.owner.startTimeoutMs()).catch((error) => {
+    const tools = await this.fetch("tools", upstream, caller, this.owner.startTimeoutMs()).catch((error) => {
       // It is asked even if it announces no tools, because some servers forget to.
       if (error instanceof RpcError && (!capabilities.tools || error.code === METHOD_NOT_FOUND)) return [];
       throw error instanceof RpcError ? new Error(`it refused tools/list: ${error.message}`) : error;
-    });
-    const tools = listed.filter((tool) => {
-      const objection = upstream.objectionTo?.(tool);
-      if (objection) this.owner.warn(`left out its tool ${tool.name}: ${objection}`);
-      return !objection;
     });
     const profile = { era, capabilities, instructions, version };
     const isFirst = this.listedBy !== upstream;
@@ -199,7 +197,11 @@ export class LiveCatalog {
   private compareWithStored(header: CatalogHeader | undefined, contents: Contents): void {
     const before = header && this.owner.stored.read(header)?.tools;
     // One copy in memory is enough.
-    if (before && header.digests.tools === this.digests.tools) contents.tools = before;
+    if (before && header.digests.tools === this.digests.tools) {
+      const large = largeLists.get(contents.tools);
+      if (large) largeLists.set(before, large);
+      contents.tools = before;
+    }
     if (!contents.capabilities.tools?.listChanged || !before || before.length <= contents.tools.length) return;
     const names = new Set(before.map(({ name }) => name));
     if (!contents.tools.every(({ name }) => names.has(name))) return;
@@ -252,11 +254,14 @@ export class LiveCatalog {
     this.outdated.delete(name);
     this.lifetimes.delete(name);
     try {
-      const { items, ttlMs } = await fetchList(upstream, name, caller);
+      const { items, bytes, ttlMs } = await fetchList(upstream, name, caller);
       // Zero is what servers send by default. One that announces its changes is not read again for that.
       const isAnnounced = ttlMs <= 0 && upstream.profile.capabilities[LISTS[name].kind]?.listChanged;
       if (!isAnnounced) this.lifetimes.set(name, { ttlMs, fetchedAt: Date.now() });
-      return usableEntries(name, items, this.owner.warn);
+      const entries = new UsableEntries(name, this.owner.warn, upstream.objectionTo);
+      if (bytes > LARGE_BYTES) return (await (await import("./large.ts")).readInSlices(items, entries)) as Lists[Name];
+      for (const item of items) entries.add(item);
+      return entries.finish() as Lists[Name];
     } finally {
       deadline.clear();
     }
@@ -264,8 +269,8 @@ export class LiveCatalog {
 
   /** Makes a list the current one, and says whether it has changed. `beside` is what its digest covers as well. */
   private adopt(name: ListName, items: unknown[], beside?: object): boolean {
-    const text = JSON.stringify(beside ? [beside, items] : items);
-    const digest = fingerprint(text);
+    const list = largeLists.get(items)?.fingerprint ?? items;
+    const digest = fingerprint(JSON.stringify(beside ? [beside, list] : list));
     if (digest === this.digests[name]) return false;
     this.digests[name] = digest;
     this.contents = { ...(this.contents as Contents), ...beside, [name]: items };

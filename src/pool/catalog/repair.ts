@@ -1,7 +1,8 @@
-import type { ListName, Lists } from "../../cache/catalog.ts";
+import type { ListName } from "../../cache/catalog.ts";
 import { parseTool } from "../../schema/integers.ts";
 import { isRecord } from "../../text/record.ts";
 import type { Json } from "../../wire/json.ts";
+import type { ToolDefinition } from "../../wire/protocol.ts";
 
 const MAX_DEPTH = 200;
 const MAX_ITEM_BYTES = 4 * 1024 * 1024;
@@ -16,26 +17,42 @@ const IDENTIFIERS: Record<ListName, string> = {
 const TEXT_FIELDS = ["title", "description", "mimeType"];
 const OBJECT_FIELDS = ["annotations", "_meta"];
 
-/** The usable entries of a fetched list. A malformed one is reported, and costs only itself. */
-export function usableEntries<Name extends ListName>(
-  list: Name,
-  fetched: Json[],
-  report: (problem: string) => void,
-): Lists[Name] {
-  const identifier = IDENTIFIERS[list];
-  const usable = new Map<string, Record<string, unknown>>();
-  const skipped: string[] = [];
-  for (const json of fetched) {
+/** Collects the usable entries of a fetched list. A malformed one is reported, and costs only itself. */
+export class UsableEntries {
+  private readonly seen = new Set<string>();
+  private readonly usable: unknown[] = [];
+  private readonly skipped: string[] = [];
+
+  constructor(
+    private readonly list: ListName,
+    private readonly report: (problem: string) => void,
+    /** Why the connection cannot call a tool. */
+    private readonly objectionTo?: (tool: ToolDefinition) => string | undefined,
+  ) {}
+
+  add(json: Json): void {
+    const { list, skipped } = this;
+    const identifier = IDENTIFIERS[list];
     const item = json.size > MAX_ITEM_BYTES ? undefined : list === "tools" ? parseTool(json.text) : json.value;
     const id = isRecord(item) ? item[identifier] : undefined;
     if (item === undefined) {
       skipped.push(`${json.get(identifier)?.string} is larger than ${MAX_ITEM_BYTES / 1024 / 1024} MB`);
     } else if (!isRecord(item) || typeof id !== "string" || id === "") skipped.push(`one has no ${identifier}`);
     else if (isDeeperThan(item, MAX_DEPTH)) skipped.push(`${id} is nested deeper than ${MAX_DEPTH} levels`);
-    else if (!usable.has(id)) usable.set(id, repair(list, id, item));
+    else if (!this.seen.has(id)) {
+      this.seen.add(id);
+      const entry = repair(list, id, item);
+      const objection = list === "tools" && this.objectionTo?.(entry as ToolDefinition);
+      if (objection) this.report(`left out its tool ${id}: ${objection}`);
+      else this.usable.push(entry);
+    }
   }
-  if (skipped.length > 0) report(`left out ${skipped.length} of its ${list}: ${skipped.slice(0, 3).join("; ")}`);
-  return [...usable.values()] as Lists[Name];
+
+  finish(): unknown[] {
+    const { list, skipped } = this;
+    if (skipped.length > 0) this.report(`left out ${skipped.length} of its ${list}: ${skipped.slice(0, 3).join("; ")}`);
+    return this.usable;
+  }
 }
 
 function repair(list: ListName, id: string, item: Record<string, unknown>): Record<string, unknown> {

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { type CatalogHeader, type Contents, LIST_NAMES, type ListName } from "../../cache/catalog.ts";
+import { type CatalogHeader, type Contents, LIST_NAMES, type ListName, largeLists } from "../../cache/catalog.ts";
 import type { CatalogStore } from "../../cache/catalog-store.ts";
 import { type Place, placeOf } from "../../cache/place.ts";
 import { type Asker, isOwn } from "../../cache/validity.ts";
@@ -8,7 +8,7 @@ import { serverFile } from "../../home/files.ts";
 import type { Launch } from "../../upstreams/launch.ts";
 import type { Json } from "../../wire/json.ts";
 
-/** What a server has just listed. A list's digest is undefined if the list holds a secret, and so must not be stored. */
+/** What a server has just listed. */
 export interface Fetched {
   contents: Contents;
   digests: Partial<Record<ListName, string>>;
@@ -20,6 +20,8 @@ const FILE_CLOCK_LAG_MS = 2000;
 /** The catalogs on disk, as one launch sees them. `roots` is the host's answer to `roots/list`, where that is known. */
 export class StoredCatalogs {
   private readonly file: string;
+  /** What was last saved, if it holds a large list. The next save would otherwise parse that again. */
+  private saved: { header: CatalogHeader; contents: Contents } | undefined;
 
   constructor(
     private readonly store: CatalogStore,
@@ -69,7 +71,8 @@ export class StoredCatalogs {
     const asker = this.asker(roots);
     const place = (roots && asker.withRoots) || asker.place;
     const own = this.all.find((each) => isOwn(each, asker));
-    const before = own && this.read(own);
+    const isOurs = own && JSON.stringify(own.digests) === JSON.stringify(this.saved?.header.digests);
+    const before = isOurs ? this.saved?.contents : own && this.read(own);
     const old =
       JSON.stringify(before?.capabilities) === JSON.stringify(fetched.contents.capabilities) ? own : undefined;
     const contents: Contents = { ...(old && before), ...fetched.contents };
@@ -87,11 +90,16 @@ export class StoredCatalogs {
     };
     for (const name of LIST_NAMES.filter((each) => each in fetched.digests)) {
       header.digests[name] = fetched.digests[name];
-      const text = JSON.stringify([contents[name], name === "tools" && contents.instructions]);
-      if (place.folders.some((folder) => isNamedIn(text, folder))) header.namingFolders.push(name);
+      const large = largeLists.get(contents[name] ?? contents)?.bytes;
+      const text = JSON.stringify([!large && contents[name], name === "tools" && contents.instructions]);
+      if (place.folders.some((folder) => isNamedIn(text, folder) || (large && isNamedIn(large, folder))))
+        header.namingFolders.push(name);
     }
     if (mark) header[mark[0]] = [...(header[mark[0]] ?? []), mark[1]];
     this.store.write(this.file, header, contents, (each) => isOwn(each, asker));
+    this.saved = LIST_NAMES.some((name) => largeLists.has(contents[name] ?? contents))
+      ? { header, contents }
+      : undefined;
   }
 
   private asker(roots: Json | undefined): Asker {
@@ -102,7 +110,7 @@ export class StoredCatalogs {
   }
 }
 
-function isNamedIn(json: string, folder: string): boolean {
+function isNamedIn(json: string | Buffer, folder: string): boolean {
   const inUri = encodeURI(Buffer.from(folder).toString().replaceAll("\\", "/"));
   return json.includes(JSON.stringify(folder).slice(1, -1)) || json.includes(inUri);
 }
