@@ -120,7 +120,9 @@ describe("brackets", () => {
 describe("a preview", () => {
   it("shows whole lines, once for the matches that share one", async () => {
     const { answer } = await rewritten("javascript", "a;\nif (!f(x) && f(y)) b;\n", "f($A)", "$A > 0");
-    expect(answer).toMatch(/\n\na\.js:2\n- if \(!f\(x\) && f\(y\)\) b;\n\+ if \(!\(x > 0\) && y > 0\) b;$/);
+    expect(answer).toMatch(
+      /\n\na\.js:2\n- if \(!f\(x\) && f\(y\)\) b;\n\+ if \(!\(x > 0\) && y > 0\) b;\n\nNo compiler/,
+    );
   });
 });
 

@@ -391,3 +391,11 @@ it("names the Swift calls that the grammar hides from a pattern", async () => {
   expect(await search("!f($A)", swift)).not.toContain("by hand");
   expect(named(await replace("f($A)", "h($A)", swift))).toEqual(["1", "3"]);
 });
+
+it("warns that a function without a return type misses those with one", async () => {
+  const { search } = project({ "a.ts": "function f(): void { if (a) { b; } }" });
+  const find = (pattern) => search(pattern, { language: "typescript" });
+  expect(await find("function $F($$$A) { $$$B }")).toMatch(/^No matches.*has no return type/s);
+  for (const pattern of ["function $F($$$A): $T { $$$B }", "if ($A) { $$$B }"])
+    expect(await find(pattern)).toMatch(/^1 match(?!.*return type)/s);
+});

@@ -25,5 +25,5 @@ export async function applyPlans(plans: Plan[], context: ToolContext): Promise<A
   if (paths.length === 0) return void (await write());
   const served = new Set(paths);
   const unserved = real.filter((path) => !served.has(path));
-  return writeAndCheck({ paths, unchecked: [unserved, "no language server is running for it"], write }, context);
+  return writeAndCheck({ paths, unchecked: [[unserved, "no language server is running for it"]], write }, context);
 }

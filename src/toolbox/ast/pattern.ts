@@ -13,19 +13,35 @@ export interface Query {
 
 export interface Matcher {
   run: Run;
-  /** For a pattern that the grammar accepts only by guessing. */
+  /** For a pattern that the grammar accepts only by guessing, or that is narrower than it looks. */
   warning?: string;
 }
 
 /** A line of ast-grep's printed tree: indentation, field, kind, and a range in rows and bytes. */
 const NODE = /^ *(?:\w+: )?(.+) (\(\d+,\d+\)-\(\d+,\d+\))$/gm;
 const FAULT = /^ *(?:\w+: )?(ERROR|MISSING) /m;
+const UNTYPED_SCRIPT = /(?<!\b(if|for|await|while|switch|catch)\s*)\([^()]*\)\s*(\{|=>)/;
+const UNTYPED = /\b(fn|func|fun)\b[^{]*\)\s*\{/;
+/** Finds a function whose parameters are followed at once by its body. */
+const WITHOUT_RETURN_TYPE: Partial<Record<LanguageName, RegExp>> = {
+  typescript: UNTYPED_SCRIPT,
+  tsx: UNTYPED_SCRIPT,
+  python: /\bdef\b.*\)\s*:/,
+  go: UNTYPED,
+  kotlin: UNTYPED,
+  rust: UNTYPED,
+  swift: UNTYPED,
+};
 
 /** Finds the first place in which the pattern is valid code, and has ast-grep read it there. Throws for a bad one. */
-export async function matcherFor(
-  job: Job,
-  { pattern, language }: Pick<Query, "pattern" | "language">,
-): Promise<Matcher> {
+export async function matcherFor(job: Job, query: Pick<Query, "pattern" | "language">): Promise<Matcher> {
+  const matcher = await framedMatcher(job, query);
+  const lacksType = WITHOUT_RETURN_TYPE[query.language]?.test(query.pattern);
+  const warning = "A function in the pattern has no return type, so those that declare one may not match.";
+  return lacksType ? { warning, ...matcher } : matcher;
+}
+
+async function framedMatcher(job: Job, { pattern, language }: Pick<Query, "pattern" | "language">): Promise<Matcher> {
   const { matchAs = language, frames = [] } = LANGUAGES[language];
   const runWith = (...options: string[]): Run => ({ command: "run", language: matchAs, options });
   const code = pattern.replaceAll("\r\n", "\n");

@@ -18,6 +18,7 @@ interface Replace extends Query {
   offset: number;
 }
 
+const NOT_COMPILED = "No compiler or language server has checked the result.";
 const MAX_CHANGES = 50;
 const MAX_BROKEN_CHANGES = 5;
 
@@ -64,7 +65,7 @@ export function replace(query: Replace, context: ToolContext): Promise<ToolOutpu
         ...problems?.data,
         changes,
       },
-      notes: problems?.notes ?? [],
+      notes: problems?.notes ?? (dryRun || total === 0 ? [] : [NOT_COMPILED]),
     };
     return outputOf(dryRun ? paged(answer, paging, hunks, skipped) : answer);
   });

@@ -72,10 +72,15 @@ export async function applyEdit(plan: PlannedEdit, context: ToolContext): Promis
     );
   }
 
+  const paths = await affectedFiles(edited, filesHolding, context);
+  const elsewhere = filesHolding.filter((path) => codeLanguageOf(path, context) && !paths.includes(path));
   const { text, data, notes } = await writeAndCheck(
     {
-      paths: await affectedFiles(edited, filesHolding, context),
-      unchecked: [edited.filter((path) => !languageOf(path, context)), "no language server handles it"],
+      paths,
+      unchecked: [
+        [edited.filter((path) => !languageOf(path, context)), "no language server handles it"],
+        [elsewhere, `"${name}" occurs there, but in another workspace or language`],
+      ],
       oldWord: (word) => (word === renamed?.to ? name : word),
       write: () => writeAll(files, show),
     },

@@ -4,7 +4,7 @@ import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
 import { pathShower, type ShowPath } from "../answer.ts";
 import { RefusedError } from "./client.ts";
-import { diagnose } from "./diagnostics.ts";
+import { diagnose, shallowNotes } from "./diagnostics.ts";
 import type { LanguageServer } from "./language-server.ts";
 import { launchFor } from "./launch.ts";
 import { lease } from "./pool.ts";
@@ -49,6 +49,7 @@ async function checkWithServer(
         await server.open(source, context);
         report.findings.set(path, await diagnose({ server, source, context, show: report.show }));
         report.checked.add(path);
+        for (const note of shallowNotes(path, server.client.name)) report.notes.add(note);
         report.checkers.add(`lsp (${server.client.name})`);
       } catch (error) {
         if (source && !(error instanceof RefusedError)) throw error;

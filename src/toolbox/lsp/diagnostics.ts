@@ -28,9 +28,22 @@ export function fileDiagnostics(
     const where = `in ${show(source.path)}, checked by ${checkedBy}${otherLevels ? ` (${otherLevels} of other levels)` : ""}`;
     const { text, files } = findingsAnswer(pageOf(shown, args), show);
     const data = { total: shown.length, otherLevels, checkedBy, files };
-    if (shown.length === 0) return { text: `No ${level}diagnostics ${where}.`, data };
-    return paged({ text: `${counted(shown.length, `${level}diagnostic`)} ${where}:\n${text}`, data }, args, shown);
+    const notes = shallowNotes(source.path, checkedBy);
+    if (shown.length === 0) return { text: `No ${level}diagnostics ${where}.`, data, notes };
+    return paged(
+      { text: `${counted(shown.length, `${level}diagnostic`)} ${where}:\n${text}`, data, notes },
+      args,
+      shown,
+    );
   });
+}
+
+/** Says so where a check may have passed over the types, since a clean result would otherwise seem to cover them. */
+export function shallowNotes(path: string, checker: string): string[] {
+  if (checker === "pylsp")
+    return ["pylsp reports only what its plugins find, and checks no types without one for that."];
+  const isJavaScript = /\.([cm]?js|jsx)$/i.test(path) && /^(tsc|typescript)/.test(checker);
+  return isJavaScript ? ["Types in JavaScript are checked only with checkJs, or a @ts-check comment in the file."] : [];
 }
 
 /** The diagnostics of the file as it is now. If the server did not check it, that is an error and not an empty list. */

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { counted, firstFew } from "../../text/count.ts";
 import { messageOf } from "../../text/message.ts";
 import type { ToolContext } from "../../tools/tool.ts";
@@ -7,9 +7,11 @@ import { type Answer, type Paging, paged, pageOf, paragraphs } from "../answer.t
 import { findProgram } from "../programs.ts";
 import { checkWithServers, newReport, type Report, skip } from "./check.ts";
 import { codeLanguageOf } from "./configured.ts";
+import { shallowNotes } from "./diagnostics.ts";
 import { findingsAnswer, isProblem, severityOf, worstFirst } from "./format.ts";
-import { isBuildOutput, MAX_ENTRIES, visitProject } from "./project-files.ts";
+import { isBuildOutput, MAX_ENTRIES, packageFolders, visitProject } from "./project-files.ts";
 import { locate } from "./source.ts";
+import { isLinkToFolder } from "./tree.ts";
 import { compile } from "./tsc.ts";
 
 const MAX_LSP_FILES = 5000;
@@ -39,10 +41,16 @@ export async function directoryDiagnostics(
 async function sourcesIn(folder: string, report: Report, context: ToolContext): Promise<string[]> {
   const files: string[] = [];
   const output: string[] = [];
+  const others: string[] = [];
   const complete = await visitProject(
     folder,
     {
-      file: (path) => void (codeLanguageOf(path, context) && files.push(path)),
+      file: (path, isLink) => {
+        if (codeLanguageOf(path, context)) files.push(path);
+        else if (isLink && isLinkToFolder(path) && !packageFolders(path, basename(path)))
+          others.push(report.show(path));
+      },
+      hidden: (path) => void others.push(report.show(path)),
       enter: (path, name) => {
         if (isBuildOutput(name)) output.push(report.show(path));
         return !isBuildOutput(name);
@@ -53,6 +61,7 @@ async function sourcesIn(folder: string, report: Report, context: ToolContext): 
   );
   if (!complete) report.gaps.push(`whatever lies past the first ${MAX_ENTRIES} files`);
   if (output.length > 0) report.notes.add(`Left out as build output: ${firstFew(output, MAX_NAMED)}.`);
+  if (others.length > 0) report.notes.add(`Left out as hidden or linked: ${firstFew(others, MAX_NAMED)}.`);
   return files.sort();
 }
 
@@ -73,6 +82,7 @@ async function checkWithTsc(
   const { files: read, findings } = await compile(tsc, folder, context);
   report.findings = findings;
   report.checked = new Set(files.filter((path) => read.has(path)));
+  for (const note of [...report.checked].flatMap((path) => shallowNotes(path, "tsc"))) report.notes.add(note);
   if (findings.size > 0 || report.checked.size > 0) report.checkers.add("tsc");
   // A tsconfig.json that only refers to other projects passes with nothing read.
   if (report.checked.size === 0) return files;

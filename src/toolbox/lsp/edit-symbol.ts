@@ -14,7 +14,7 @@ import { alsoOpen, type FileQuery, serves, withFile } from "./query.ts";
 import type { Match } from "./search.ts";
 import { type Source, sourceLines, sourceOf } from "./source.ts";
 import { oneDefinition, type Target } from "./target.ts";
-import { findUses } from "./uses.ts";
+import { findUses, unsearchedNotes } from "./uses.ts";
 import { isCommentLine, occurrences } from "./words.ts";
 
 type Action = "replace" | "insert_before" | "insert_after" | "delete";
@@ -43,7 +43,7 @@ export async function editSymbol(
     }
     if (args.line === undefined) refuseIfRedefined(match);
     if (action === "replace") notes.push(...lostDecorators(match.source, extent, match.position.line, text));
-    if (action === "delete") notes.push(...(await refuseIfUsed(query, match, extent)));
+    if (action === "delete") notes.push(...(await refuseIfUsed(query, match, extent)), ...unsearchedNotes(query));
     if (action !== "replace" && isNumbered(match))
       notes.push("Members of this enumeration that follow, and have no value of their own, now have other numbers.");
     const after = withEdits(before, [editOf(action, text, match.source, extent)], query.show(path));

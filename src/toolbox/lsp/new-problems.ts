@@ -12,8 +12,8 @@ type OldWord = (word: string) => string;
 interface CheckedEdit {
   /** The files to check, the most important first. Some may not exist before the edit, or after it. */
   paths: string[];
-  /** The edited files that cannot be checked, and why. */
-  unchecked: [paths: string[], reason: string];
+  /** The files that may break but are not checked, and why. */
+  unchecked: [paths: string[], reason: string][];
   oldWord?: OldWord;
   write(): void | Promise<void>;
 }
@@ -35,7 +35,7 @@ export async function writeAndCheck(edit: CheckedEdit, context: ToolContext): Pr
   const comparable = paths.filter((path) => before.checked.has(path) || !existing.includes(path));
   await checkWithServers(comparable.filter(existsSync), after, context);
   skip(after, edit.paths.slice(MAX_CHECKED), `over the limit of ${MAX_CHECKED} files`);
-  skip(after, ...edit.unchecked);
+  for (const [unchecked, reason] of edit.unchecked) skip(after, unchecked, reason);
   const cutShort = [...after.findings].flatMap(([path, all]) =>
     all.some(({ code }) => code === "fatal_too_many_errors") ? path : [],
   );

@@ -6,7 +6,7 @@ import type { Place } from "./locations.ts";
 import { enclosing, outlineIfAny, pathName } from "./outline.ts";
 import type { FileQuery } from "./query.ts";
 import { sourceIn, sourceLines } from "./source.ts";
-import { leftoversAnswer, type Uses } from "./uses.ts";
+import { leftoversAnswer, type Uses, unsearchedNotes } from "./uses.ts";
 
 const MAX_LINE_CHARS = 160;
 
@@ -36,7 +36,7 @@ export async function placesAnswer(
   }
   const rest = leftoversAnswer(uses, paging, query.show);
   const answer = { text: paragraphs(lines.join("\n"), rest.text), data: { total: places.length, files, ...rest.data } };
-  return paged(answer, paging, places, uses.leftovers);
+  return paged({ ...answer, notes: uses.name ? unsearchedNotes(query) : [] }, paging, places, uses.leftovers);
 }
 
 /** The line, or the part of a long one that is around the position. */

@@ -4,11 +4,14 @@ import { walk } from "../../disk/walk.ts";
 import { inSlices } from "../../time/slices.ts";
 
 export const MAX_ENTRIES = 500_000;
+export const NEVER_ENTERED: ReadonlySet<string> = new Set([".git", ".hg", ".svn", ".jj", ".omc", "__pycache__"]);
 
 export interface Visitor {
-  file(path: string, name: string): void;
+  file(path: string, isLink: boolean): void;
   /** Says whether to go into a folder of the project's own. */
   enter?(path: string, name: string): boolean;
+  /** A hidden folder, which is not gone into. */
+  hidden?(path: string): void;
   unreadable?(path: string, error: unknown): void;
 }
 
@@ -19,8 +22,9 @@ export async function visitProject(root: string, visitor: Visitor, signal: Abort
   await inSlices(entries, signal, ({ path, dirent, enter }) => {
     const { name } = dirent;
     if (++seen > MAX_ENTRIES) return false;
-    if (!dirent.isDirectory()) visitor.file(path, name);
-    else if (name.startsWith(".") || name === "__pycache__" || packageFolders(path, name)) return true;
+    if (!dirent.isDirectory()) visitor.file(path, dirent.isSymbolicLink());
+    else if (NEVER_ENTERED.has(name) || packageFolders(path, name)) return true;
+    else if (name.startsWith(".")) visitor.hidden?.(path);
     else if (visitor.enter?.(path, name) !== false) enter(null);
     return true;
   });

@@ -14,7 +14,7 @@ import { packageNotes } from "./packages.ts";
 import { at, type FileQuery, request } from "./query.ts";
 import { sourceLines, sourceOf, uriOf } from "./source.ts";
 import { queryTarget, type Target } from "./target.ts";
-import { isLocalVariable, type Leftover, leftoversAnswer, leftoversOf } from "./uses.ts";
+import { isLocalVariable, type Leftover, leftoversAnswer, leftoversOf, unsearchedNotes } from "./uses.ts";
 import { followsDot, occurrences, textBefore, wordAt } from "./words.ts";
 
 const NOTHING: Answer = { text: "There is nothing to rename at this position." };
@@ -87,7 +87,7 @@ export function rename(args: Target & Paging & { newName: string }, context: Too
     const answer = {
       text: paragraphs(shown.text, rest.text),
       data: { ...shown.data, ...rest.data },
-      notes: [...(clashes.length > 0 ? [clash] : []), ...inPackages],
+      notes: [...(clashes.length > 0 ? [clash] : []), ...inPackages, ...(isLocal ? [] : unsearchedNotes(query))],
     };
     return "nextOffset" in answer.data ? answer : paged(answer, args, leftovers);
   });

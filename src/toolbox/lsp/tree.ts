@@ -8,7 +8,7 @@ import { privateTest } from "../access.ts";
 import { projectAncestors } from "../folders.ts";
 import { gitIgnores } from "../gitignore.ts";
 import { perServer } from "../per-server.ts";
-import { MAX_ENTRIES, packageFolders } from "./project-files.ts";
+import { MAX_ENTRIES, NEVER_ENTERED, packageFolders } from "./project-files.ts";
 import { waitFor } from "./waiting.ts";
 import { FolderWatch, isWatchable } from "./watch.ts";
 
@@ -22,7 +22,6 @@ export interface FileVersion {
 /** The paths that have changed, each with whether it existed before. */
 export type Changes = Map<string, boolean>;
 
-const NEVER_ENTERED: ReadonlySet<string> = new Set([".git", ".hg", ".svn", ".jj", ".omc", "__pycache__"]);
 const IDLE_MS: number = 10 * 60_000;
 /** A scan serves every call, so no call cancels it. */
 const UNCANCELLED: AbortSignal = new AbortController().signal;
@@ -52,6 +51,8 @@ export class FileTree {
   /** Every change is added to each of these maps. Its owner empties it once it has dealt with them. */
   readonly subscribers = new Set<Changes>();
   readonly linkedFolders = new Set<string>();
+  /** By extension, the outermost paths that Git ignores and that hold such files. A search for a word fills it. */
+  readonly ignored = new Map<string, Set<string>>();
   isComplete = true;
   isIgnored: ReturnType<typeof gitIgnores>;
   private readonly watch = new FolderWatch();
@@ -111,6 +112,7 @@ export class FileTree {
       this.inode = ino;
       this.isComplete = true;
       this.isIgnored = gitIgnores(this.root);
+      this.ignored.clear();
       for (const version of this.files.values()) version.words ??= undefined;
       this.watch.restart(isWatchable(this.root));
       this.watch.add(this.root);
@@ -192,8 +194,8 @@ function isLinkedWorkTree(folder: string): boolean {
   }
 }
 
-function isLinkToFolder(path: string): boolean {
-  return Boolean(kindOf(path)?.isSymbolicLink() && statSync(path, { throwIfNoEntry: false })?.isDirectory());
+export function isLinkToFolder(path: string): boolean {
+  return Boolean(kindOf(path)?.isSymbolicLink() && existsSync(path) && statSync(path).isDirectory());
 }
 
 function kindOf(path: string): Stats | undefined {

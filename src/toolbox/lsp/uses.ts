@@ -1,13 +1,17 @@
 // A server finds uses only in the files that it has loaded, and says nothing of the rest. So its answer is compared
 // with the text of the whole repository. It is given the files that it passed over, and any that are left are named.
 
+import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import type { Position, Range } from "vscode-languageserver-protocol";
-import { counted } from "../../text/count.ts";
+import { counted, firstFew } from "../../text/count.ts";
 import { groupBy, type Paging, pageOf, type ShowPath } from "../answer.ts";
+import { realOrSame } from "../folders.ts";
 import { contains } from "./format.ts";
 import { TSSERVER } from "./languages.ts";
 import { type Place, placesAt } from "./locations.ts";
 import { isLocal, outlineIfAny } from "./outline.ts";
+import { packageFolders } from "./project-files.ts";
 import { alsoOpen, type FileQuery, serves } from "./query.ts";
 import { type Source, sourceIn } from "./source.ts";
 import { filesThatMayHold } from "./word-index.ts";
@@ -28,6 +32,7 @@ export interface Uses {
 
 const MAX_OPENED = 100;
 const MAX_LINES_NAMED = 5;
+const MAX_PATHS_NAMED = 10;
 
 /** Every reference to the symbol at a position, its declarations included. */
 export async function findUses(query: FileQuery, position: Position): Promise<Uses> {
@@ -94,6 +99,20 @@ export async function openLeftovers(query: FileQuery, leftovers: Leftover[]): Pr
   }
   documents.kept = new Set([...kept, ...[...documents.kept].slice(0, Math.max(0, MAX_OPENED - kept.size))]);
   return opened;
+}
+
+/** A note on the places that may hold code of this language, but that a search for a name leaves out. */
+export function unsearchedNotes({ server: { tree, launch }, show }: FileQuery): string[] {
+  const ignored = Object.keys(launch.language.ids).flatMap((extension) => [...(tree.ignored.get(extension) ?? [])]);
+  const linked = [...tree.linkedFolders].filter(
+    (path) => !packageFolders(path, basename(path)) && !tree.follows(realOrSame(path)),
+  );
+  // What was ignored may have been deleted since.
+  const paths = [...new Set([...linked, ...ignored])].filter((path, index) => index > MAX_OPENED || existsSync(path));
+  const reason = "Links and what Git ignores were searched only as far as the server has loaded them";
+  return paths.length > 0
+    ? [`${reason}: ${firstFew(paths.slice(0, MAX_PATHS_NAMED).map(show), MAX_PATHS_NAMED, paths.length)}.`]
+    : [];
 }
 
 /** A page of the leftovers, each as `file:line,line`. */

@@ -1,7 +1,9 @@
 // Finds the files that hold a word without reading them all each time: each keeps a Bloom filter of its words.
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { dirname } from "node:path";
 import { inSlices } from "../../time/slices.ts";
 import type { ToolContext } from "../../tools/tool.ts";
+import { extensionOf } from "./languages.ts";
 import { MAX_BYTES } from "./source.ts";
 import type { FileTree, FileVersion } from "./tree.ts";
 
@@ -26,10 +28,19 @@ export async function filesThatMayHold(tree: FileTree, word: string, context: To
   let count = 0;
   await inSlices(unread, context.signal, ([path, version]) => {
     if (++count % 5000 === 0) context.progress(`Reading ${path}`);
-    version.words = tree.isIgnored(path, false) ? null : filterOf(path);
+    const isIgnored = tree.isIgnored(path, false);
+    if (isIgnored) noteIgnored(tree, path);
+    version.words = isIgnored ? null : filterOf(path);
     check(version, path);
   });
   return found.sort();
+}
+
+function noteIgnored(tree: FileTree, path: string): void {
+  let top = path;
+  while (dirname(top) !== tree.root && tree.isIgnored(dirname(top), true)) top = dirname(top);
+  const extension = extensionOf(path);
+  tree.ignored.set(extension, (tree.ignored.get(extension) ?? new Set<string>()).add(top));
 }
 
 function filterOf(path: string): Uint8Array | null {

@@ -77,6 +77,8 @@ export async function searchSessions(project: Project, request: SearchRequest): 
       mode: ["current", "all"].includes(scope) ? scope : "project",
       project: scope,
       workingDirectory: project.root,
+      leftOut:
+        scope === "current" ? undefined : "Other projects' summaries and traces. Only their transcripts are read.",
       since,
       caseSensitive,
     },

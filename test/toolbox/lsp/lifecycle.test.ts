@@ -127,10 +127,7 @@ describe.skipIf(process.platform === "win32")("a language server", () => {
       remove("no-start");
       write("a.c", "BAD still");
     };
-    const { text } = await writeAndCheck(
-      { paths: [join(dir, "a.c")], unchecked: [[], ""], write: edit },
-      contextWith(),
-    );
+    const { text } = await writeAndCheck({ paths: [join(dir, "a.c")], unchecked: [], write: edit }, contextWith());
     expect(text).toMatch(/^Not checked:\na.c: clangd exited/);
   });
 

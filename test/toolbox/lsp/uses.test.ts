@@ -1,3 +1,5 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project, TSCONFIG } from "./project.ts";
 
@@ -80,4 +82,26 @@ test.each([
 ])("the whole project is searched for the word %s", async (_where, files) => {
   const { data } = await project({ ...files, "lib/pyproject.toml": "", "lib/a.py": "def go(): ...\n", "run.sh": "go" });
   expect(filesIn(await data("find_references", { file: "lib/a.py", symbol: "go" }))).toEqual(["run.sh:1"]);
+});
+
+test("answers name the folders, workspaces and types that they did not look at", async () => {
+  const { ask, dir } = await project({
+    ".git/HEAD": "",
+    ".gitignore": "made\nlogs\n",
+    "tsconfig.json": JSON.stringify({ ...JSON.parse(TSCONFIG), include: ["a.ts"] }),
+    "a.ts": "export function shared() {}\n",
+    "made/deep/b.ts": "",
+    "logs/run.log": "",
+    ".storybook/c.ts": "",
+    "other/package.json": "{}",
+    "other/d.js": 'require("../a").shared();\n',
+    "../beside/e.ts": "",
+  });
+  symlinkSync(join(dir, "../beside"), join(dir, "linked"), "junction");
+  expect(await ask("find_references", { symbol: "shared", file: "a.ts" })).toMatch(/loaded them: linked, made\.$/);
+  const edit = { symbol: "shared", file: "a.ts", action: "replace", text: "export function shared(_a: 1) {}" };
+  expect(await ask("edit_symbol", edit)).toMatch(/Not checked:\nother.d\.js: .* another workspace/);
+  const report = await ask("diagnostics_directory", { directory: ".", strategy: "lsp" });
+  expect(report).toContain("Left out as hidden or linked: .storybook, linked.");
+  expect(report).toContain("only with checkJs");
 });
