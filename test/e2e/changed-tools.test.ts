@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "vitest";
 import { jsonOf, run, startHost, textOf, warm } from "../support/host.ts";
+import { realServer } from "../support/real-servers.ts";
 import { ROOT, sandbox, tool } from "../support/sandbox.ts";
 
 const READ_ONLY = { annotations: { readOnlyHint: true } };
@@ -130,6 +131,29 @@ describe("no false alarm comes from", () => {
       { env: { TOKEN: "second-token" } },
     ])
       expect(await listed(options)).toEqual(["steady", "fickle", "gone"]);
+    expect(await unreviewed()).toBe(undefined);
+  });
+
+  test.each(["notify", "hold"])("the tools that a real server keeps for some hosts, under %s", async (onChange) => {
+    const box = sandbox();
+    box.configure({ all: { upstream: realServer("everything"), onChange } });
+    await run(box, ["refresh"]);
+    const host = await startHost(box, { capabilities: { roots: {}, sampling: {} }, answer: () => ({ roots: [] }) });
+    await host.call("all__echo", { message: "started" });
+    await expect.poll(() => host.discover({ server: "all" })).toMatch(/get-roots-list.*trigger-sampling-request/s);
+    expect((await run(box, ["review"])).stdout).toBe("Nothing has changed.\n");
+  });
+
+  test("a new release with the same tools, first seen in a new project of another host", async () => {
+    const first = { ...FIRST, samplingTools: [tool("sample")] };
+    const { box, mock, folder, listed, unreviewed } = await setUp({ onChange: "hold" }, {}, first);
+    const capabilities = { sampling: {} };
+    await listed({ capabilities });
+    await run(box, ["review", "--yes"]);
+    mock.change({ release: "2" });
+    expect(await listed({ cwd: folder("b") })).toEqual(["steady", "fickle", "gone"]);
+    mock.change({ release: "3" });
+    expect(await listed({ cwd: folder("c"), capabilities })).toContain("sample");
     expect(await unreviewed()).toBe(undefined);
   });
 

@@ -13,6 +13,8 @@ export interface Sighting extends Pick<Baseline, "key" | "where"> {
   /** Set just after the first definitions in this place, since some servers add tools a moment after they start. */
   isStarting: boolean;
   contents(): Contents | undefined;
+  /** The catalogs that are stored for any place. */
+  stored(): Pick<Sighting, "where" | "digest" | "folders" | "contents">[];
 }
 
 export interface Verdict {
@@ -27,6 +29,9 @@ export interface Verdict {
 /** Stands for definitions that have been lost, so that all which the server gives is new. */
 const NOTHING = "nothing";
 
+/** Definitions by the name of their file. */
+type Added = Record<string, Definitions>;
+
 /** What a place's definitions are compared with. `expected` is set if `accepted` names no file yet. */
 type Reference = Pick<Baseline, "release" | "accepted" | "isAssumed"> & { expected?: Definitions };
 
@@ -40,13 +45,13 @@ export function judge(files: AcceptedFiles, sighting: Sighting, holds: boolean):
   const baselines = acceptance?.baselines ?? [];
   const isOurs = (each: Baseline): boolean => each.key === key && each.where === where;
   const own = baselines.find(isOurs);
-  const save = (baseline: Baseline, added?: Record<string, Definitions>): (() => void) | undefined => {
+  const save = (baseline: Baseline, added?: Added, more: Baseline[] = []): (() => void) | undefined => {
     if (JSON.stringify(baseline) === JSON.stringify(own)) return undefined;
     return () =>
       files.update((latest) => {
         // Another window, or a review, may have been first.
         if (latest.baselines.find(isOurs)?.accepted !== own?.accepted) return;
-        latest.baselines = [baseline, ...latest.baselines.filter((each) => !isOurs(each))];
+        latest.baselines = [baseline, ...latest.baselines.filter((each) => !isOurs(each)), ...more];
       }, added);
   };
   const same = own ?? baselines.find(({ accepted }) => accepted === digest);
@@ -57,7 +62,7 @@ export function judge(files: AcceptedFiles, sighting: Sighting, holds: boolean):
   const contents = sighting.contents();
   // A server that has only just started may list no tools yet.
   if (!contents || (contents.tools.length === 0 && baselines.length === 0)) return { changes: [] };
-  const seen = { instructions: contents.instructions, tools: contents.tools, folders: sighting.folders };
+  const seen = definitionsIn(contents, sighting.folders);
   const release = JSON.stringify([contents.version, sighting.pin]);
   const isSettled =
     own &&
@@ -76,7 +81,16 @@ export function judge(files: AcceptedFiles, sighting: Sighting, holds: boolean):
       ? { release: reference.release, accepted: reference.accepted, seen: digest }
       : { release, accepted: digest };
   const added = { ...(reference?.expected && { [reference.accepted]: reference.expected }), [digest]: seen };
-  return { changes, isFirst: !own, record: save({ key, where, ...state, isAssumed: reference?.isAssumed }, added) };
+  // What the server has given so far is all its first word. `add` and `import` ask it with every capability offered.
+  const earlier: Baseline[] = [];
+  for (const other of acceptance?.baselines.length === 0 ? sighting.stored() : []) {
+    const given = other.digest !== digest && other.where !== where && other.contents();
+    if (!given) continue;
+    added[other.digest] = definitionsIn(given, other.folders);
+    earlier.push({ key, where: other.where, release, accepted: other.digest });
+  }
+  const baseline = { key, where, ...state, isAssumed: reference?.isAssumed };
+  return { changes, isFirst: !own, record: save(baseline, added, earlier) };
 }
 
 /** The changes that wait for a person, from every login, project and host in which the server has been seen. */
@@ -114,16 +128,24 @@ function referenceFrom(
   const nearestFirst = [...others.filter((each) => each.where === where), ...others];
   const certain = nearestFirst.filter(({ isAssumed }) => !isAssumed);
   const usable = holds ? certain : nearestFirst;
-  const [nearest] = usable;
   const isNewRelease = usable.every((each) => each.release !== release && each.accepted !== digest);
-  if (nearest && isNewRelease) return nearest;
-  const agreed = holds ? undefined : usable.find(({ accepted }) => accepted === lent);
-  if (agreed && redefines(files.definitions(agreed.accepted), seen)) return agreed;
+  const isLentAgreed = usable.some(({ accepted }) => accepted === lent);
+  const isStrict = holds || isNewRelease || (lent && isLentAgreed && redefines(files.definitions(lent), seen));
 
   const unknown = changesFromAll(definitionsOf(files, usable), seen);
-  const expected = without(holds ? unknown : unknown.filter(newlyClaimsReadOnly), seen);
+  const expected = without(isStrict ? unknown : unknown.filter(newlyClaimsReadOnly), seen);
   const isAssumed = !holds && changesFromAll(definitionsOf(files, certain), expected).length > 0;
-  return { release, accepted: digestOf(expected), expected, isAssumed: isAssumed || undefined };
+  return {
+    // A release stays new until its changes have been accepted.
+    release: (isNewRelease && usable[0]?.release) || release,
+    accepted: digestOf(expected),
+    expected,
+    isAssumed: isAssumed || undefined,
+  };
+}
+
+function definitionsIn({ instructions, tools }: Contents, folders: string[]): Definitions {
+  return { instructions, tools, folders };
 }
 
 function* definitionsOf(files: AcceptedFiles, baselines: Baseline[]): Iterable<Definitions> {

@@ -47,9 +47,8 @@ export class ChangeWatch {
     if (!known) return undefined;
     if (known === this.known && this.latest) return this.latest.served;
     this.known = known;
-    const { place, offered } = known.source;
-    const where = fingerprint(JSON.stringify([place.projects, offered]));
-    if (`${known.digest} ${where}` !== this.latest?.of) this.judge(known, where, place.folders);
+    const where = whereOf(known.source);
+    if (`${known.digest} ${where}` !== this.latest?.of) this.judge(known, where, known.source.place.folders);
     return this.latest?.served;
   }
 
@@ -67,7 +66,7 @@ export class ChangeWatch {
   }
 
   private judge({ digest, contents, fetchedAt, isLent }: KnownList, where: string, folders: string[]): void {
-    const { launch } = this.lease;
+    const { launch, stored } = this.lease;
     const holds = this.settings.onChange === "hold";
     const stamp = this.files.stamp;
     const { first } = this;
@@ -80,6 +79,13 @@ export class ChangeWatch {
       folders,
       pin: this.settings.pin,
       lent: this.lent,
+      stored: () =>
+        stored.all.map((header) => ({
+          where: whereOf(header),
+          digest: header.digests.tools ?? "",
+          folders: header.place.folders,
+          contents: () => stored.read(header),
+        })),
       isStarting:
         first?.where === where && first.upstream === upstream && Math.abs(fetchedAt - first.fetchedAt) < STARTING_MS,
     };
@@ -102,6 +108,10 @@ export class ChangeWatch {
       served: servedOf(digest, contents, changes, holds),
     };
   }
+}
+
+function whereOf({ place, offered }: KnownList["source"]): string {
+  return fingerprint(JSON.stringify([place.projects, offered]));
 }
 
 function servedOf(digest: string, contents: () => Contents | undefined, changes: Change[], holds: boolean): Served {
