@@ -1,5 +1,6 @@
 // The Node and the PATH to write into a host's entry. They must still be valid when this shell is gone.
 
+import { realpathSync } from "node:fs";
 import { delimiter, dirname, isAbsolute, sep } from "node:path";
 import which from "which";
 import type { Origin } from "../config/origin.ts";
@@ -13,12 +14,12 @@ const TEMPORARY_FOLDER = /[\\/](_npx|dlx|bunx-[^\\/]*)[\\/]|node-gyp-bin|fnm_mul
  * link and removes its target.
  */
 export function runtimePath(origin: Origin): string {
-  const { env } = origin;
-  const search = { path: env.PATH ?? "", pathExt: env.PATHEXT, all: true, nothrow: true } as const;
+  const { execPath } = process;
+  const search = { path: origin.env.PATH ?? "", pathExt: ".exe", all: true, nothrow: true } as const;
   const found = which.sync(process.versions.bun ? "bun" : "node", search) ?? [];
-  return (
-    found.find((path) => isPermanent(dirname(path), origin) && isSameFile(path, process.execPath)) ?? process.execPath
-  );
+  const link = found.find((path) => isPermanent(dirname(path), origin) && isSameFile(path, execPath));
+  // On Windows, `execPath` still has the link that the program was started through.
+  return link ?? (TEMPORARY_FOLDER.test(execPath) ? realpathSync.native(execPath) : execPath);
 }
 
 /** This shell's PATH, without the folders that a package runner or version manager has added for this command. */

@@ -93,8 +93,9 @@ export function isUserLevel({ host, document }: Source, origin: Origin): boolean
   return host.files(origin).some((own) => own === document.file || isSameFile(own, document.file));
 }
 
+/** Only the native call knows that `c:\users` is `C:\Users`. */
 export function isSameFile(first: string, second: string): boolean {
-  return existsSync(first) && existsSync(second) && realpathSync(first) === realpathSync(second);
+  return existsSync(first) && existsSync(second) && realpathSync.native(first) === realpathSync.native(second);
 }
 
 /** What is wrong with a file. Any other error is a fault of the program, and is thrown on. */

@@ -143,12 +143,19 @@ describe.runIf(WINDOWS)("on Windows", () => {
     const before = box.read(name);
     expect(moved((await box.import(["--assume-on", "claude-desktop"], env)).report)).toEqual(["work"]);
     const { command, args, env: own } = box.json(name).mcpServers.facade;
-    expect(command.toLowerCase()).toMatch(/\\node\.exe$/);
+    expect(command).toMatch(/\\node\.exe$/);
     const host = await startHost(box, { program: args[0], args: args.slice(1), env: { ...env, ...own } });
     expect(textOf(await host.call("work__count"))).toBe("1");
     await host.close();
     await box.undo();
     expect(box.read(name)).toBe(before);
+  });
+
+  test("import takes the home for no project, however Claude Code has spelled it", async () => {
+    const box = machine();
+    box.write(".claude.json", { projects: { [box.dir.toLowerCase().replaceAll("\\", "/")]: {} } });
+    box.write(".cursor/mcp.json", { mcpServers: { db: { command: "db-server" } } });
+    expect(moved((await box.plan()).report)).toEqual(["db"]);
   });
 
   test("a login opens $BROWSER, and its tokens are refreshed and saved", async () => {

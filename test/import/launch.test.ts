@@ -1,11 +1,12 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { delimiter, dirname, join, parse } from "node:path";
 import { parse as parseToml, stringify } from "smol-toml";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { childEnvironment } from "../../src/config/environment.ts";
 import { takeForwarded } from "../../src/config/forwarded.ts";
 import { HOSTS } from "../../src/import/hosts.ts";
 import { hostLaunch } from "../../src/import/launch.ts";
+import { runtimePath } from "../../src/import/runtime-path.ts";
 import { run } from "../support/host.ts";
 import { mockHttp } from "../support/mock-http.ts";
 import { FACADE, tool } from "../support/sandbox.ts";
@@ -97,4 +98,17 @@ test("in Codex, the SSH agent and the cloud account reach only the server that n
   const given = (name) => childEnvironment(box.config()[name].upstream, { ...origin, env, forwarded }).env;
   expect(given("git")).toMatchObject(outer);
   expect(Object.keys(given("other")).filter((name) => name in outer)).toEqual([]);
+});
+
+posix("a host's entry does not name Node by the link that fnm makes for one shell", () => {
+  const box = machine();
+  const { execPath } = process;
+  const link = join(dirname(box.write("fnm_multishells/1_2/other", "")), "node");
+  symlinkSync(execPath, link);
+  // Windows leaves it so.
+  process.execPath = link;
+  onTestFinished(() => {
+    process.execPath = execPath;
+  });
+  expect(runtimePath({ ...box.origin(), env: { PATH: dirname(link) } })).toBe(execPath);
 });

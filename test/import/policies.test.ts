@@ -39,7 +39,7 @@ const plist = (domain, value) => ({ [`/Library/Managed Preferences/${domain}.pli
 function registry(hive, name, values) {
   const key = `HKEY_${hive}\\SOFTWARE\\Policies\\${name}`;
   const lines = Object.entries(values ?? {}).map(
-    ([value, data]) => `    ${value}    REG_SZ    ${JSON.stringify(data, null, 4)}`,
+    ([value, data]) => `    ${value}    REG_SZ    ${typeof data === "string" ? data : JSON.stringify(data, null, 4)}`,
   );
   return { [key]: values && ["", key, ...lines, "    Other    REG_DWORD    0x1", "", `${key}\\Sub`, ""].join("\r\n") };
 }
@@ -114,6 +114,22 @@ test.each([
     registry("LOCAL_MACHINE", "Microsoft\\VSCode", { ChatDeniedMcpServers: [{ serverName: "db" }] }),
     ["db", "mail"],
     "this list",
+  ],
+  [
+    "VS Code's limit to a registry",
+    "win32",
+    { "AppData/Roaming/Code/User/mcp.json": { servers: SERVERS } },
+    registry("LOCAL_MACHINE", "Microsoft\\VSCode", { ChatMCP: "registry" }),
+    ["db", "mail"],
+    "registry's servers",
+  ],
+  [
+    "a PowerShell profile in OneDrive",
+    "win32",
+    { ...CLAUDE, "OneDrive/Documents/PowerShell/profile.ps1": "function c { claude --disallowedTools mcp__db__drop }" },
+    {},
+    ["db"],
+    "profile.ps1",
   ],
 ])("%s, on %s", (_, platform, files, policies, staying, reason = "") => {
   const box = machine();

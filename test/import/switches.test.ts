@@ -61,6 +61,8 @@ const NO_DROP = {
   ...catalog(undefined, "query", "drop"),
   ...picked(false, { mcp_db_query: true, mcp_db_drop: false }),
 };
+const ACCOUNT = "defaultAccount.cachedPolicyData";
+const account = (policyData) => ({ [ACCOUNT]: { accountPolicyData: { policyData } } });
 const LONG = "l".repeat(70);
 
 test.each([
@@ -117,6 +119,27 @@ test.each([
     "a tool is off in the first format",
     code({ [PROFILE]: { ...NO_DROP, "chat/selectedTools": { disabledTools: ["mcp_db_drop"] } } }),
     { deny: ["drop"] },
+  ],
+  ["the account limits nothing", code({ [PROFILE]: account({ mcp: true, mcpAccess: "allow_all" }) }), {}],
+  [
+    "the account allows only a registry",
+    code({ [PROFILE]: account({ mcpAccess: "registry_only" }) }),
+    /Copilot account/,
+  ],
+  [
+    "the account denies a server",
+    code({ [PROFILE]: account({ managedSettings: { deniedMcpServers: '[{"serverName":"db"}]' } }) }),
+    /Copilot account/,
+  ],
+  [
+    "an older version has the account's list",
+    code({ [PROFILE]: { [ACCOUNT]: { policyData: { managedSettings: { allowedMcpServers: "[]" } } } } }),
+    /Copilot account/,
+  ],
+  [
+    "a setting allows only a registry",
+    code({ "settings.json": { "chat.mcp.access": "registry" } }),
+    /registry's servers/,
   ],
   ["the format is newer", code({ [PROFILE]: { "chat/selectedTools": { version: 3 } } }), /^unseen: .*not known/],
   [

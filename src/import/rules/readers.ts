@@ -93,14 +93,18 @@ export function vsCodeRules(root: JsonNode, projects: string[], origin: Origin):
     ...managedPreferences(["com.microsoft.VSCode", "com.microsoft.VSCodeInsiders", "com.github.copilot"], origin),
     ...registryPolicies(["Microsoft\\VSCode", "Microsoft\\VSCodeInsiders", "GitHubCopilot"], origin),
   ];
-  const serverLists = [...allSettings, ...policies]
-    .flatMap(({ children }) => children)
+  const topLevel = [...allSettings, ...policies].flatMap(({ children }) => children);
+  const registryOnly = topLevel.filter(
+    ({ key, text }) => /^(chat\.mcp\.access|ChatMCP)$/.test(key) && text === "registry",
+  );
+  const serverLists = topLevel
     .filter(({ key }) => /^(chat\.mcp\.|chat)?(allowed|denied)(mcp)?servers$/i.test(key))
     .filter((list) => !/^(null|""|"?\[\]"?)$/.test(JSON.stringify(plainValue(list))));
   const alwaysAsked = allSettings
     .flatMap((settings) => childrenAt(settings, "chat.tools.eligibleForAutoApproval"))
     .filter(({ key, text }) => text === "false" && key.includes("/"));
   return [
+    ...registryOnly.map((access) => keepAll(access, "only a registry's servers may run, and the gateway is not one")),
     ...serverLists.map((list) =>
       keepAll(list, "this list says which servers may run, and the gateway would get around it"),
     ),

@@ -19,10 +19,9 @@ export function pathsIn(folders: string[], ...names: string[]): string[] {
 /** The files that a shell starts with. An alias there may give a host rules on its command line. */
 export function shellFiles(origin: Origin): string[] {
   const posix = [".profile", ".bash_profile", ".bashrc", ".bash_aliases", ".zshenv", ".zprofile", ".zshrc"];
-  const shells =
-    process.platform === "win32"
-      ? pathsIn([join(origin.userHome, "Documents")], "PowerShell", "WindowsPowerShell")
-      : [];
+  // OneDrive takes Documents into its own folder.
+  const documents = pathsIn([origin.userHome, userFolder("OneDrive", "OneDrive", origin)], "Documents");
+  const shells = process.platform === "win32" ? pathsIn(documents, "PowerShell", "WindowsPowerShell") : [];
   return [
     ...pathsIn([...new Set([origin.userHome, userFolder("ZDOTDIR", "", origin)])], ...posix),
     ...pathsIn([join(xdgFolder(origin), "fish")], "config.fish", "conf.d", "functions"),

@@ -7,6 +7,7 @@ import { hostSpelling, type Verdict } from "../rules/rule.ts";
 import { offIn, type State, type SwitchContext, type Switches, statesIn } from "./state.ts";
 
 const [ENABLEMENT, SELECTION, CATALOGS] = ["mcp.enablement", "chat/selectedTools", "mcpToolCache"];
+const ACCOUNT = "defaultAccount.cachedPolicyData";
 const MAX_ID_CHARS = 64;
 const MAX_STEM_CHARS = 13;
 
@@ -27,6 +28,18 @@ const CATALOG = z.object({
   tools: z.optional(z.array(z.object({ name: z.string(), serverToolName: z.optional(z.string()) }))),
 });
 const CATALOGS_FORM = z.object({ serverTools: z.array(z.tuple([z.string(), CATALOG])) });
+const POLICY = z.object({
+  policyData: z.nullish(
+    z.object({
+      mcpAccess: z.nullish(z.string()),
+      /** Each is a list, as JSON text. */
+      managedSettings: z.nullish(
+        z.object({ allowedMcpServers: z.optional(z.string()), deniedMcpServers: z.optional(z.string()) }),
+      ),
+    }),
+  ),
+});
+const ACCOUNT_FORM = z.extend(POLICY, { accountPolicyData: z.nullish(POLICY) });
 
 type Flags = z.infer<typeof FLAGS>;
 
@@ -46,7 +59,7 @@ export function vsCodeSwitches(context: SwitchContext): Switches {
   const own = installed.find((folder) => file.startsWith(folder + sep)) ?? dirname(file);
   // A project's file, or a copy that lies elsewhere, may be meant for either installation.
   const scopes = (installed.includes(own) || existsSync(join(own, "globalStorage")) ? [own] : installed)
-    .flatMap((folder) => statesIn(folder, [ENABLEMENT, SELECTION, CATALOGS], context))
+    .flatMap((folder) => statesIn(folder, [ENABLEMENT, SELECTION, CATALOGS, ACCOUNT], context))
     .map((state): Scope => {
       const selection = state.get(SELECTION, SELECTION_FORM);
       const catalogs = (selection && state.get(CATALOGS, CATALOGS_FORM)?.serverTools) ?? [];
@@ -84,14 +97,25 @@ export function vsCodeSwitches(context: SwitchContext): Switches {
     if (effects.every((other) => isDeepStrictEqual(other, effects[0]))) return each[0] ?? [];
     return [{ effect: "keep", where: `${choosing[at]?.place}: some of its tools are off here, but on elsewhere` }];
   };
+  const managed = profiles.find(limitsServers);
   return {
     whereOff,
     verdicts(name) {
+      if (managed)
+        return [{ effect: "keep", where: `${managed.place}: your Copilot account limits which servers may run` }];
       const place = whereOff(name);
       if (place && !isOffEverywhere(name)) return [offIn(place)];
       return [...(place ? [{ effect: "switch", isOn: false } as const] : []), ...toolVerdicts(name)];
     },
   };
+}
+
+/** The gateway would get around such a rule, or else be blocked by it with all of its servers. */
+function limitsServers(profile: State): boolean {
+  const account = profile.get(ACCOUNT, ACCOUNT_FORM);
+  const { mcpAccess, managedSettings } = (account?.accountPolicyData ?? account)?.policyData ?? {};
+  const { allowedMcpServers, deniedMcpServers = "[]" } = managedSettings ?? {};
+  return mcpAccess === "registry_only" || allowedMcpServers !== undefined || deniedMcpServers !== "[]";
 }
 
 /** Once a server's set of tools is off, only the tools that are ticked are on, and one that it adds later is not. */
