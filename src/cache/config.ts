@@ -8,7 +8,9 @@ import type { DerivedFiles } from "./derived.ts";
 // copied. So each of its strings is stored as its place in the config's text.
 
 const MAX_TEXT_CHARS = 1024 * 1024;
-const PRIME: bigint = 2n ** 64n - 59n;
+/** With a prime near a power of two, a change of two characters could leave the remainder as it was. */
+const PRIME = 0x9e3779b97f4a7c55n;
+const CHECKSUM_CHARS = 16;
 const STRING = /"((?:[^"\\]|\\.)*)"(:?)/g;
 /** JSON as `stringify` writes it has no line break. */
 const PLACE = /\n(\d+) (\d+)\n/g;
@@ -19,14 +21,18 @@ type Stored = Omit<Config, "profiles"> & { profiles?: [string, Profile][] };
 export function cachedConfig(file: WatchedFile, origin: Origin, validate: () => Config, files: DerivedFiles): Config {
   const { content: text, path } = file;
   if (typeof text !== "string" || text.length > MAX_TEXT_CHARS) return validate();
-  // The remainder of the text as one number is a checksum, and far quicker at a start than any loop of ours.
-  const sources = `${path} ${BigInt(`0x1${Buffer.from(text).toString("hex")}`) % PRIME}`;
+  const sources = `${path} ${checksumOf(Buffer.from(text))}`;
   const latest = serverFile(origin, "derived", "config", "checked");
-  const stored = files.read(latest, sources, (bytes) => unpackConfig(bytes.toString(), text));
+  const stored = files.read(latest, sources, (bytes) => {
+    // A damaged rule may still be valid JSON.
+    const packed = bytes.subarray(CHECKSUM_CHARS);
+    const isIntact = bytes.toString("latin1", 0, CHECKSUM_CHARS) === checksumOf(packed);
+    return isIntact ? unpackConfig(packed.toString(), text) : undefined;
+  });
   if (stored) return stored;
   const config = validate();
   const packed = packConfig(config, text);
-  if (packed) files.write(latest, sources, () => Buffer.from(packed));
+  if (packed) files.write(latest, sources, () => Buffer.from(checksumOf(Buffer.from(packed)) + packed));
   return config;
 }
 
@@ -49,4 +55,9 @@ export function packConfig({ servers, profiles, ...rest }: Config, text: string)
 export function unpackConfig(packed: string, text: string): Config {
   const { profiles, ...rest }: Stored = JSON.parse(packed.replace(PLACE, (_, start, end) => text.slice(+start, +end)));
   return profiles ? { ...rest, profiles: new Map(profiles) } : rest;
+}
+
+/** The remainder of the bytes as one number, which is far quicker at a start than any loop of ours. */
+function checksumOf(bytes: Buffer): string {
+  return (BigInt(`0x1${bytes.toString("hex")}`) % PRIME).toString(16).padStart(CHECKSUM_CHARS, "0");
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -62,7 +62,9 @@ test.each([
 
 test("a rule holds at the next start, although the file has kept its size and date", async () => {
   const box = sandbox();
-  const { upstream } = box.mock({ tools: [tool("one"), tool("two")] });
+  // As numbers, these names differ by a multiple of the largest prime of 64 bits.
+  const [one, two] = ["v1_read_am", "v2_read_a2"];
+  const { upstream } = box.mock({ tools: [tool(one), tool(two)] });
   const listed = async (denied) => {
     const path = box.configure({ mock: { upstream, used: ["*"], deny: [denied] } });
     utimesSync(path, 1, 1);
@@ -71,11 +73,22 @@ test("a rule holds at the next start, although the file has kept its size and da
     await host.close();
     return first;
   };
-  expect([await listed("one"), await listed("two"), await listed("one")]).toEqual([
-    "mock__two",
-    "mock__one",
-    "mock__two",
-  ]);
+  expect([await listed(one), await listed(two), await listed(one)]).toEqual(
+    [two, one, two].map((name) => `mock__${name}`),
+  );
+});
+
+test("a stored config with a damaged rule is not used, and is made again", async () => {
+  const box = sandbox();
+  box.configure({ mock: { upstream: box.mock().upstream, used: ["echo"], deny: ["ech?"] } });
+  const stored = join(box.home, "derived", "config.checked");
+  await (await startHost(box)).close();
+  const whole = readFileSync(stored, "utf8");
+  writeFileSync(stored, whole.replace("ech?", "ecj?"));
+  const host = await startHost(box);
+  expect(await host.listed()).not.toContain("mock__echo");
+  await host.close();
+  expect(readFileSync(stored, "utf8")).toBe(whole);
 });
 
 test("a second start gives the server its secret and the user the warnings, from a file that holds no secret", async () => {
