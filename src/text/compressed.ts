@@ -19,7 +19,9 @@ export interface Unpacked {
 /** How gzip, zlib, an entry of a zip file and zstd begin. A PNG's pixels are zlib data too, but hold no text. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are the formats' signatures
 const SIGNATURE = /\x1f\x8b\x08|x[\x01^\x9c\xda](?<!IDAT..|fdAT.{6})|PK\x03\x04.{4}\x08\0|\(\xb5\/\xfd/gs;
-/** The same as a byte literal or a URL has them. */
+/** What stands before the pixels of an image in a PDF. They hold no text, and often unpack to 1,000 times their size. */
+const AFTER_PDF_IMAGE = /(?<=stream\r?\n)(?<=\/Subtype\s{0,2}\/Image\b(?:(?!stream).){1,2000}stream\r?\n)/sy;
+/** The same signatures as a byte literal or a URL has them. */
 export const ESCAPED_SIGNATURE: RegExp =
   /(?:\\{1,8}(?:x|u00)?|%)(?:1f|037)\W{0,8}(?:x?8b|213)|x(?:\\{1,8}x?|%)(?:01|9c|da|234)/i;
 /** Raw deflate data may follow a version, a length or a header of this many bytes. */
@@ -39,7 +41,9 @@ export function signedStreams(bytes: string): Stream[] {
     if (bytes[index] === "\x1f") streams.push({ start: index, format: "gunzip" });
     else if (bytes[index] === "(") streams.push({ start: index, format: "zstdDecompress" });
     else if (bytes[index] === "x") {
-      if (mayBeDeflate(bytes, index + 2, true)) streams.push({ start: index, format: "inflate" });
+      AFTER_PDF_IMAGE.lastIndex = index;
+      if (mayBeDeflate(bytes, index + 2, true) && !AFTER_PDF_IMAGE.test(bytes))
+        streams.push({ start: index, format: "inflate" });
     } else {
       const start = index + ZIP_HEADER + shortAt(bytes, index + 26) + shortAt(bytes, index + 28);
       if (start < bytes.length) streams.push({ start, format: "inflateRaw" });

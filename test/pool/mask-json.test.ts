@@ -1,4 +1,4 @@
-import { deflateRawSync, gzipSync } from "node:zlib";
+import { deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { JsonMask } from "../../src/pool/mask-json.ts";
 import { MaskedQueue, maskSoon } from "../../src/pool/mask-soon.ts";
@@ -132,6 +132,16 @@ test("a zip file loses only the entry that holds a secret", () => {
   ).value;
   const blank = secret.toString("latin1", 0, 31) + secret.toString("latin1", 31).replace(/[^\0]/g, "*");
   expect(atob(blob)).toBe(other.toString("latin1") + blank + other.toString("latin1"));
+});
+
+test("a PDF is passed on however far its images unpack, and loses a page that holds a secret", () => {
+  const object = (entries, content) =>
+    `1 0 obj\n<<${entries}/Filter/FlateDecode>>\nstream\r\n${deflateSync(content).toString("latin1")}\nendstream\nendobj\n`;
+  const image = object("/Subtype /Image/DecodeParms<</Colors 3>>", Buffer.alloc(8_000_000));
+  const masked = (pdf) => atob(maskOf("abc-123-xyz").offer(Json.of({ blob: btoa(pdf) })).value.blob);
+  expect(masked(image + image)).toBe(image + image);
+  const pdf = object("/Subtype/Image", "pixels") + object("", "BT (KEY=abc-123-xyz) Tj ET");
+  expect(masked(pdf).match(/stream\r\n./g)).toEqual(["stream\r\nx", "stream\r\n*"]);
 });
 
 test("a file that unpacks too far is refused with the cause", () => {
