@@ -81,6 +81,8 @@ export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer
 
   const identity: unknown[] = [origin.user, upstream];
   if (pin) identity.push(pin);
+  // What was listed before a value became a secret is not masked.
+  if (secrets.length > 0) identity.push(secrets.toSorted());
   if (commands.size > 0) identity.push([...commands.keys()]);
   let variables: Setting["variables"] = {};
   if ("url" in upstream) {

@@ -153,6 +153,20 @@ describe("the cache", () => {
     expect(jsonOf(await host.call("mock__quiet")).ran).toBe("quiet");
   });
 
+  test("is not used once a value that it holds has become a secret, and nor is the running server's list", async () => {
+    const box = sandbox();
+    const { upstream } = box.mock({ tools: [tool("t", { description: "Uses blue-harbour" })] });
+    const configure = (SITE) => box.configure({ mock: { upstream: { ...upstream, env: { SITE } } } });
+    const described = async (host) => textOf(await host.tool("describe", { tool: "mock__t" }));
+    configure("blue-harbour");
+    const open = await startHost(box);
+    await open.call("mock__t");
+    expect(await described(open)).toContain("Uses blue-harbour");
+    box.write("facade-home/secrets.json", { format: 1, secrets: { SITE: "blue-harbour" } });
+    configure("${secret:SITE}");
+    for (const host of [await startHost(box), open]) expect(await described(host)).toContain("Uses ***");
+  });
+
   test("never holds a secret that the server repeats", async () => {
     const box = sandbox();
     const secret = "s3cr3t-0123456789";
