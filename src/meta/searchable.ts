@@ -43,6 +43,8 @@ export function searchableOf(gateway: Gateway, server: Server): Searchable | und
 /** The line of the tool at a position of the server's index. */
 export function lineAt(gateway: Gateway, server: Server, index: ToolIndex, position: number): string {
   const lines = linesOf(gateway, server);
+  // The catalog is damaged, and the index alone would never have it fetched again.
+  if (!lines) void gateway.gatherer.gather([server], "tools", 0);
   // Another process may have replaced the catalog a moment ago.
   return lines && searchableOf(gateway, server)?.index === index
     ? lines.text(position)

@@ -169,6 +169,8 @@ export class Lease {
       read ??= this.stored.read(header);
       if (read) return read;
       // The file has been replaced since, or is damaged.
+      const live = this.instance?.catalog;
+      if (live && live.digests[name] === header.digests[name]) return live.contents;
       this.found.delete(name);
       const now = this.stored.find(name, this.borrower.client.knownRoots);
       return now && now.digests[name] === header.digests[name] ? this.stored.read(now) : undefined;

@@ -116,6 +116,22 @@ describe("the cache", () => {
     expect(await firstListed()).toBe("mock__new");
   });
 
+  test.each(["all", "the lines"])(
+    "that was cut short is fetched and stored again, when %s of what was derived from it are gone too",
+    async (gone) => {
+      const { box, mock, file } = await cached({}, {});
+      writeFileSync(file, readFileSync(file).subarray(0, -20));
+      rmSync(join(box.home, "derived", gone === "all" ? "" : "mock.lines"), { recursive: true });
+      const host = await startHost(box);
+      const search = () => host.discover({ query: "old" });
+      if (gone === "all") expect(await search()).toContain("mock__old");
+      await expect.poll(search).toContain("mock__old");
+      await host.close();
+      expect(JSON.parse(readFileSync(file, "utf8")).tools).toEqual([tool("old")]);
+      expect(mock.pids()).toHaveLength(2);
+    },
+  );
+
   test("is a miss when a variable in the upstream has changed", async () => {
     const box = sandbox();
     const mock = box.mock();

@@ -17,6 +17,8 @@ export function hasList(capabilities: ServerCapabilities, list: ListName): boole
   return Boolean(list === "skills" ? capabilities.extensions?.[EXTENSIONS.skills] : capabilities[LISTS[list].kind]);
 }
 
+/** Up to here, reading a list in one go holds up nobody. */
+export const LARGE_BYTES: number = 512 * 1024;
 const MAX_PAGES = 2000;
 const MAX_ITEMS = 50_000;
 const MAX_BYTES = 64 * 1024 * 1024;
@@ -48,6 +50,8 @@ export async function fetchList(upstream: Upstream, list: ListName, caller: Call
     if (!page) break;
     bytes += page.size;
     if (bytes > MAX_BYTES) throw new Error(`its ${method} is larger than ${MAX_BYTES / 1024 / 1024} MB`);
+    // This turn has already been spent on the message itself.
+    if (page.size > LARGE_BYTES) await new Promise(setImmediate);
     const listed = page.get(list);
     if (listed?.kind !== "array" && listed?.kind !== "null") {
       throw new Error(`its ${method} result has no "${list}" array`);

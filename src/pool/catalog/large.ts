@@ -8,8 +8,6 @@ import type { UsableEntries } from "./repair.ts";
 /** Parses a large list in slices, and notes its text and fingerprint, so that no later step has to go over all of it. */
 export async function readInSlices(items: Json[], entries: UsableEntries): Promise<unknown[]> {
   const { signal } = new AbortController();
-  // This turn has already been spent on the message itself.
-  await nextTurn();
   await inSlices(items, signal, (item) => entries.add(item));
   const list = entries.finish();
   if (list.length === 0) return list;

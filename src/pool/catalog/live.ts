@@ -18,7 +18,7 @@ import { METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import type { ListKind } from "../../wire/protocol.ts";
 import type { LazyUpstream } from "../lazy.ts";
-import { fetchList, hasList, LISTS } from "./fetch.ts";
+import { fetchList, hasList, LARGE_BYTES, LISTS } from "./fetch.ts";
 import { UsableEntries } from "./repair.ts";
 import type { StoredCatalogs } from "./stored.ts";
 
@@ -40,8 +40,6 @@ const LATE_TOOLS_MS = 2000;
 const MIN_TTL_MS = 100;
 const RESAVE_MS = 60 * 60 * 1000;
 const ROOTS_WAIT_MS = 1000;
-/** Up to here, reading a list in one go holds up nobody. */
-const LARGE_BYTES = 512 * 1024;
 
 /** A time-out during which this process was paused. It does not show that a list hangs. */
 class PausedError extends Error {}
@@ -182,9 +180,11 @@ export class LiveCatalog {
     this.fetchedAt = Date.now();
     if (this.adopt("tools", tools, profile)) this.lateToolsArrived?.();
     const stored = isFirst ? this.owner.stored.find("tools", undefined) : undefined;
-    if (isFirst) this.compareWithStored(stored, this.contents as Contents);
+    // A crash can leave a file with a whole header and a damaged end.
+    const before = stored && this.owner.stored.read(stored)?.tools;
+    if (before) this.compareWithStored(stored, before, this.contents as Contents);
     for (const name of LIST_NAMES.slice(1)) if (!hasList(capabilities, name)) this.adopt(name, []);
-    if (!stored || !this.isStoredIn(stored, upstream)) this.save();
+    if (!before || !this.isStoredIn(stored, upstream)) this.save();
   }
 
   /** Writing a large catalog again would slow the first calls after every start. */
@@ -194,15 +194,14 @@ export class LiveCatalog {
     return wasRunning || (isNew && !this.roots && this.owner.stored.isOwn(header, undefined));
   }
 
-  private compareWithStored(header: CatalogHeader | undefined, contents: Contents): void {
-    const before = header && this.owner.stored.read(header)?.tools;
+  private compareWithStored(header: CatalogHeader, before: Lists["tools"], contents: Contents): void {
     // One copy in memory is enough.
-    if (before && header.digests.tools === this.digests.tools) {
+    if (header.digests.tools === this.digests.tools) {
       const large = largeLists.get(contents.tools);
       if (large) largeLists.set(before, large);
       contents.tools = before;
     }
-    if (!contents.capabilities.tools?.listChanged || !before || before.length <= contents.tools.length) return;
+    if (!contents.capabilities.tools?.listChanged || before.length <= contents.tools.length) return;
     const names = new Set(before.map(({ name }) => name));
     if (!contents.tools.every(({ name }) => names.has(name))) return;
     // Some servers add their tools a moment after the handshake, which a host that starts them early never notices.
