@@ -4,14 +4,14 @@ import { Cancellation } from "../../wire/cancellation.ts";
 import { INVALID_PARAMS, METHOD_NOT_FOUND, RpcError } from "../../wire/errors.ts";
 import { Json } from "../../wire/json.ts";
 import { TASK_NEWS, withRelatedTask } from "../../wire/protocol.ts";
+import { SessionLostError, StateLostError } from "../upstream.ts";
 import type { OpenCall } from "./channel.ts";
 
 const DEFAULT_POLL_MS = 1000;
 const MIN_POLL_MS = 20;
-/** The work goes on at the server, so a poll that is lost on the way is no reason to give it up. */
-const MAX_FAILED_POLLS = 5;
-/** It doubles with each failure, so that a server that wants quick polls is not given up within a moment. */
+/** The pause after a failed request, which doubles with each further one. */
 const RETRY_MS = 500;
+const MAX_RETRY_MS = 8000;
 
 /** The connection that a task was created on. */
 export interface TaskLink {
@@ -34,8 +34,8 @@ export class ServerTask {
   private outcome: Promise<Json | Error> | undefined;
   private hasOutcome = false;
   private isWoken = false;
-  private failedPolls = 0;
-  private failedFetches = 0;
+  /** The requests that have failed since the last that was answered. */
+  private failures: unknown[] = [];
 
   constructor(
     private readonly link: TaskLink,
@@ -66,14 +66,12 @@ export class ServerTask {
         const lacksDetails = isHandle && this.isModern && this.status !== "working";
         const result = lacksDetails ? undefined : this.isModern ? this.readModern() : await this.readLegacy();
         if (result) return result;
-        if (!lacksDetails || this.failedPolls > 0) await this.pause();
+        if (!lacksDetails || this.failures.length > 0) await this.pause();
         try {
-          if (!this.hasOutcome) await this.poll();
-          this.failedPolls = 0;
+          if (!this.hasOutcome && !this.isOver) await this.poll();
           isHandle = false;
         } catch (error) {
-          const isUnknown = error instanceof RpcError && [INVALID_PARAMS, METHOD_NOT_FOUND].includes(error.code);
-          if (cancellation.reason || isUnknown || ++this.failedPolls >= MAX_FAILED_POLLS) throw lost(error);
+          this.failed(error);
         }
       }
     } catch (error) {
@@ -93,14 +91,35 @@ export class ServerTask {
       await this.link.send("tasks/update", this.params.with({ inputResponses: Json.object({ [key]: answer }) }));
       this.answers.delete(key);
     }
-    this.state = await this.link.send("tasks/get", this.params);
+    this.state = await this.fetch("tasks/get");
+    this.failures = [];
     this.call.timer?.restart();
+  }
+
+  /** A connection can go silent, as after a change of network. So the request is repeated, and the first answer counts. */
+  private async fetch(method: string): Promise<Json> {
+    let answer = this.link.send(method, this.params);
+    while (!(await settlesWithin(answer, this.link.callTimeoutMs / 4)))
+      answer = Promise.race([answer, this.link.send(method, this.params)]);
+    return answer;
+  }
+
+  /** The work goes on at the server, so it is given up only if the server has forgotten it, or the call times out. */
+  private failed(error: unknown): void {
+    const isForgotten =
+      error instanceof RpcError
+        ? [INVALID_PARAMS, METHOD_NOT_FOUND].includes(error.code)
+        : error instanceof SessionLostError || error instanceof StateLostError;
+    if (!isForgotten && !this.call.cancellation.reason) return void this.failures.push(error);
+    const before = isForgotten ? [] : this.failures.slice(-1);
+    // The tool has started, so this must pass neither for the tool's error nor for a call that never ran.
+    throw new Error(`its task could not be followed: ${[error, ...before].map(messageOf).join("\nBefore that: ")}`);
   }
 
   private async pause(): Promise<void> {
     const wanted = Number(this.state.get(this.isModern ? "pollIntervalMs" : "pollInterval")?.text);
-    const failures = Math.max(this.failedPolls, this.failedFetches);
-    const least = failures > 0 ? RETRY_MS * 2 ** (failures - 1) : MIN_POLL_MS;
+    const { length: failures } = this.failures;
+    const least = failures > 0 ? Math.min(RETRY_MS * 2 ** (failures - 1), MAX_RETRY_MS) : MIN_POLL_MS;
     const ms = Math.min(Math.max(wanted >= 0 ? wanted : DEFAULT_POLL_MS, least), this.link.callTimeoutMs / 2);
     const woken = new Promise<void>((wake) => {
       this.call.wake = wake;
@@ -128,13 +147,11 @@ export class ServerTask {
     if (status === "working" && !this.hasOutcome) return undefined;
     this.isOver = status !== "input_required";
     if (status === "cancelled") throw this.endedEmpty();
-    this.outcome ??= this.link
-      .send("tasks/result", this.params)
+    this.outcome ??= (this.isOver ? this.fetch("tasks/result") : this.link.send("tasks/result", this.params))
       .catch((error: Error) => error)
       .then((outcome) => {
         // A request that is dropped is sent again. That may happen any number of times while the user thinks.
-        const isAnswer = outcome instanceof Json || outcome instanceof RpcError;
-        if (isAnswer || (this.isOver && ++this.failedFetches >= MAX_FAILED_POLLS)) {
+        if (outcome instanceof Json || outcome instanceof RpcError) {
           this.hasOutcome = true;
           this.wake();
         } else this.outcome = undefined;
@@ -142,10 +159,9 @@ export class ServerTask {
       });
     if (!this.isOver && !this.hasOutcome) return undefined;
     const outcome = await this.outcome;
-    if (!this.hasOutcome) return undefined;
     this.isOver = true;
     if (outcome instanceof Json) return withRelatedTask(outcome, undefined);
-    if (!(outcome instanceof RpcError)) throw lost(outcome);
+    if (!(outcome instanceof RpcError)) return void this.failed(outcome);
     // Some servers store no result for a failed task, and say why only in its status.
     const why = status === "failed" && this.state.get("statusMessage")?.string;
     throw why && !outcome.message.includes(why) ? outcome.with({ message: `${outcome.message}\n${why}` }) : outcome;
@@ -177,9 +193,4 @@ export class ServerTask {
     const why = this.state.get("statusMessage")?.string;
     return new Error(`its task ended as ${JSON.stringify(this.status)}, with no result${why ? `: ${why}` : ""}`);
   }
-}
-
-/** The tool has started, so a poll's failure must pass neither for the tool's error nor for a call that never ran. */
-function lost(error: unknown): Error {
-  return new Error(`its task could not be followed: ${messageOf(error)}`);
 }
