@@ -61,6 +61,18 @@ test.each(["return 1", "throw 1", "globalThis.big = new Uint8Array(5e7)"])(
   },
 );
 
+test("the answer to a call made while a script is being ended does not reach the next script", async () => {
+  const { run } = await scripting();
+  await run(`
+    Object.prototype.toJSON = function () {
+      delete Object.prototype.toJSON;
+      call("mock__echo", { from: "before" });
+      return this;
+    };
+    return 1;`);
+  expect(jsonOf(await run('return await call("mock__echo", { from: "now" })'))).toEqual({ from: "now" });
+});
+
 test("scripts that run at once, round after round, each get their own answers", async () => {
   const { run } = await scripting();
   for (const round of [0, 10, 20]) {

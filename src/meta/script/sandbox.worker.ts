@@ -77,7 +77,9 @@ async function serve(): Promise<void> {
       if (jobs.error) throw vm.dump(jobs.error);
       if (isOutOfTime()) throw undefined;
       // Not at its return: what it started and didn't await is finished too.
-      if (usage.open === 0) isReusable = finish(vm.dump(invoke(vm.getProp(api, "outcome"))));
+      const outcome = usage.open === 0 ? vm.dump(invoke(vm.getProp(api, "outcome"))) : undefined;
+      // Writing the outcome may have run the script's code. The answer to a call from there must not go to the next script.
+      if (usage.open === 0) isReusable = finish(outcome);
     } catch (error) {
       fail(explain(error));
     }
