@@ -93,6 +93,17 @@ describe("maxResultChars", () => {
     }
   });
 
+  test("grep says what it may have missed in a very long line, and only for a pattern that can span it", async () => {
+    const { host } = await withMock({ settings });
+    const handle = handleIn(await host.call("mock__raw", raw({ content: [text(`a${"-".repeat(5e6)}b-a-b`)] })));
+    const blocks = async (grep) =>
+      (await host.call("facade__result", { handle, grep })).content.map(({ text }) => text);
+    const note = expect.stringContaining("may be missed");
+    expect(await blocks("a-{9,}b")).toEqual(['No line matches "grep".', note]);
+    expect(await blocks("a.*b")).toEqual([expect.stringContaining("b-a-b"), note]);
+    expect(await blocks("a\\d+b")).toEqual(['No line matches "grep".']);
+  });
+
   test("bounds a JSON-RPC error too, and takes select beside a handle", async () => {
     const { host } = await withMock({ settings });
     const error = await host

@@ -6,12 +6,13 @@ import { pageOf, slice } from "../../src/meta/results/page.ts";
 import { compact, piecesOf } from "../../src/meta/results/pieces.ts";
 import { select as selectValue } from "../../src/meta/results/select.ts";
 import { shapeOf as shapeOfJson } from "../../src/meta/results/shape.ts";
+import { spanTest } from "../../src/meta/results/span.ts";
 import { written } from "../../src/meta/results/values.ts";
 import { exactValue } from "../../src/wire/exact.ts";
 import { Json } from "../../src/wire/json.ts";
 import { jsonText } from "../support/json-text.ts";
 
-const grep = (text, pattern) => grepPieces([text], pattern);
+const grep = (text, pattern) => grepPieces([text], pattern).lines;
 const shapeOf = (value, chars) => shapeOfJson(Json.of(value), chars);
 const select = (source, expression) => {
   const selection = selectValue(source, expression);
@@ -130,8 +131,49 @@ test("a long text is the same in pieces, wherever their edges fall", () => {
 test.each(["\n", " "])("grep finds each match of a long text once, with lines split by %j", (separator) => {
   const lines = Array.from({ length: 3000 }, (_, n) => `${"-".repeat(n % 2 ? 1990 : 290)}hit${n}`);
   const text = lines.join(separator);
-  const found = grepPieces(piecesOf(Json.of(text)), "hit\\d+");
+  const found = grepPieces(piecesOf(Json.of(text)), "hit\\d+").lines;
   expect(found.map((line) => /hit(\d+)/.exec(line)[1])).toEqual(lines.map((_, n) => `${n}`));
   const [, number, offset, shown] = /^line (\d+), offset (\d+): …(.*)/.exec(found.at(-1));
   expect([Number(number), text.slice(offset)]).toEqual([separator === "\n" ? 3000 : 1, shown]);
+});
+
+test.each([
+  ["first.*last", " ", 1],
+  ["first[^]*?last", "\n", 1],
+  ["last(?<=first.*)", " ", 1],
+  ["first(?!.*last)", " ", 0],
+  ["first.*word ?$", " ", 0],
+])("grep reads %s across three million characters", (pattern, separator, count) => {
+  const text = `first ${`word${separator}`.repeat(600_000)}last`;
+  const { lines, mayMiss } = grepPieces(piecesOf(Json.of(text)), pattern);
+  expect([lines.length, mayMiss]).toEqual([count, false]);
+});
+
+test.each([
+  ["first.*last", " ", true],
+  ["first[\\s\\S]+last", "\n", true],
+  ["first(\\s\\w+){9,}!", "\n", true],
+  ["first.*last", "\n", false],
+  ["first.{0,200}last", " ", false],
+  ["first\\s+\\d*last", " ", false],
+  ["f(.*", " ", false],
+])("in a longer text, grep says whether it may miss %s among words split by %j", (pattern, separator, expected) => {
+  const text = `${`word${separator}`.repeat(1_000_000)}first`;
+  expect(grepPieces(piecesOf(Json.of(text)), pattern).mayMiss).toBe(expected);
+});
+
+test("no match runs through a text that it is said not to span", () => {
+  const repeated = (part) =>
+    fc.tuple(part, fc.constantFrom("", "", "*", "+?", "?", "{2}", "{0,9}", "{2,}")).map((each) => each.join(""));
+  const atom = fc.constantFrom("a", "B", ".", "\\n", "\\x61", "\\s", "\\W", "[^a]", "[\\]b]", "\\*");
+  const group = fc.tuple(repeated(atom), fc.constantFrom("", "|"), atom).map((each) => `(${each.join("")})`);
+  const source = fc.array(repeated(fc.oneof(atom, group)), { minLength: 1, maxLength: 3 }).map((each) => each.join(""));
+  const text = fc.string({ unit: fc.constantFrom("a", "b", "\n", "*"), maxLength: 12 });
+  fc.assert(
+    fc.property(source, text, (source, text) => {
+      const [match = ""] = new RegExp(source, "im").exec(text) ?? [];
+      expect(spanTest(source)(match)).toBe(true);
+    }),
+    { numRuns: 5000 },
+  );
 });

@@ -9,10 +9,12 @@ import { messageOf } from "../../text/message.ts";
 import type { Json } from "../../wire/json.ts";
 import { readInput } from "../input.ts";
 import { checkExpression } from "../results/fit.ts";
+import { OVERLAP_CHARS } from "../results/grep.ts";
 import { runJob } from "../results/offload.ts";
 import { DEFAULT_ANSWER_CHARS } from "./definitions.ts";
 
 const USAGE = "facade__result({handle, offset?: integer, limit?: integer, grep?, select?})";
+const MAY_MISS = `[This text is too long to search at once, so a match that spans over ${OVERLAP_CHARS} characters may be missed. Search for each of its ends.]`;
 const inputSchema = z.strictObject({
   handle: z.string(),
   offset: z.optional(z.int().check(z.minimum(0))),
@@ -32,17 +34,18 @@ export async function readResult(gateway: Gateway, args: Json): Promise<Json> {
     const advice = input.grep || input.select ? ` Use a simpler ${input.grep ? '"grep"' : '"select"'}.` : "";
     throw new GatewayError(`The result is still stored, but reading it failed: ${messageOf(error)}.${advice}`);
   });
-  const { page, missed, matchesNothing } = reading ?? {};
+  const { page, missed, mayMiss } = reading ?? {};
   if (missed) throw new GatewayError(`The result is still stored, but ${missed}`);
-  if (matchesNothing) return textResult(`No line matches "grep".`);
   if (!page) {
     throw new GatewayError(
       `The result ${clipped(input.handle, 40)} has expired, never existed, or came from a server that is not served here. Results are kept for up to ${KEPT_HOURS} hours.`,
     );
   }
   const { text, start, end, length } = page;
+  const notes = mayMiss ? [MAY_MISS] : [];
+  if (input.grep && length === 0) return textResult(`No line matches "grep".`, ...notes);
   if ((input.offset ?? 0) > length) throw new GatewayError(`"offset" is past the end: there are ${length} characters.`);
-  if (text.length === length) return textResult(text);
+  if (text.length === length) return textResult(text, ...notes);
   const next = end < length ? `Next offset: ${end}.` : "That is the end.";
-  return textResult(text, `[Characters ${start} to ${end} of ${length}. ${next}]`);
+  return textResult(text, `[Characters ${start} to ${end} of ${length}. ${next}]`, ...notes);
 }

@@ -1,17 +1,26 @@
 import { literalPattern } from "../../text/pattern.ts";
 import { slice } from "./page.ts";
+import { spanTest } from "./span.ts";
 
 /** A longer line, such as JSON that is all on one, is shown only around its matches. */
 const WHOLE_LINE_CHARS = 400;
 const AROUND_CHARS = 150;
 const MAX_MATCHES = 10_000;
 /** A large text is searched part by part, and a match may reach this far into the next part. */
-const OVERLAP_CHARS = 256 * 1024;
+export const OVERLAP_CHARS = 256_000;
+const PART_CHARS = 1_000_000;
+/** A part grows to this length if a match may reach further. More would take too much memory, and time for each `.*`. */
+const LONG_PART_CHARS = 4_000_000;
 
-/** The lines that hold `pattern`, in any letter case, as plain text or as a regular expression. */
-export function grep(pieces: Iterable<string>, pattern: string): string[] {
+/**
+ * The lines that hold `pattern`, in any letter case, as plain text or as a regular expression. It `mayMiss` if the text
+ * had to be cut where a match longer than the overlap is possible.
+ */
+export function grep(pieces: Iterable<string>, pattern: string): { lines: string[]; mayMiss: boolean } {
   const expression = expressionOf(pattern);
+  const maySpan = spanTest(expression.source);
   const found: string[] = [];
+  let [partChars, mayMiss] = [PART_CHARS, false];
   // `text` is the part that is being searched, which starts at the offset `base`. Other places are relative to it.
   let [text, base, from] = ["", 0, 0];
   const line = { number: 1, start: 0, end: -1 };
@@ -49,9 +58,14 @@ export function grep(pieces: Iterable<string>, pattern: string): string[] {
   };
   for (const piece of pieces) {
     text += piece;
-    if (text.length < 4 * OVERLAP_CHARS) continue;
+    if (text.length < partChars) continue;
     const stop = text.length - OVERLAP_CHARS;
-    if (!search(stop)) return found;
+    if (maySpan(text.slice(stop))) {
+      partChars = LONG_PART_CHARS;
+      if (text.length < partChars) continue;
+      mayMiss = true;
+    }
+    if (!search(stop)) return { lines: found, mayMiss };
     moveTo(stop);
     const dropped = stop - WHOLE_LINE_CHARS;
     text = text.slice(dropped);
@@ -60,7 +74,7 @@ export function grep(pieces: Iterable<string>, pattern: string): string[] {
     from = Math.max(from, stop) - dropped;
   }
   search(text.length + 1);
-  return found;
+  return { lines: found, mayMiss };
 }
 
 function expressionOf(pattern: string): RegExp {

@@ -41,6 +41,8 @@ const SHAPE_CHARS = 1500;
 const DEFAULT_PAGE_CHARS = 10_000;
 /** Left free for the line that says where the page is. */
 const TRAILER_CHARS = 80;
+/** And for the one that says what `grep` did not look for. */
+const MAY_MISS_CHARS = 150;
 /** More than any header takes, short of one that quotes a long error. */
 const HEADER_CHARS = 300;
 
@@ -91,7 +93,7 @@ function summarise(
 }
 
 /** `select`, then `grep`, then one page of what they leave. Gives nothing if the result is not for this reader. */
-function read(stored: Json, reading: Reading): Done & { page?: Page; missed?: string; matchesNothing?: true } {
+function read(stored: Json, reading: Reading): Done & { page?: Page; missed?: string; mayMiss?: boolean } {
   const sources = (stored.get("servers")?.value ?? []) as string[];
   if (sources.some((entry) => !reading.served.includes(entry))) return {};
   // Version 0.1.0 stored the contents already taken apart.
@@ -105,14 +107,11 @@ function read(stored: Json, reading: Reading): Done & { page?: Page; missed?: st
     const data = dataOf(contents) ?? contents.texts[0] ?? Json.of("");
     return { missed: `${selection.missed}. Its shape: ${shapeOf(data, Math.min(SHAPE_CHARS, maxChars / 2))}` };
   }
-  let pieces: Iterable<string> = batched(selection ? written(selection.picked) : joined(documentOf(contents)));
-  if (reading.grep) {
-    const lines = grep(pieces, reading.grep);
-    if (lines.length === 0) return { matchesNothing: true };
-    pieces = [lines.join("\n")];
-  }
+  const pieces = batched(selection ? written(selection.picked) : joined(documentOf(contents)));
+  const { lines, mayMiss = false } = reading.grep ? grep(pieces, reading.grep) : {};
   const { offset = 0, limit = selection ? maxChars : DEFAULT_PAGE_CHARS } = reading;
-  return { page: pageOf(pieces, offset, Math.min(limit, Math.max(maxChars - TRAILER_CHARS, 1))) };
+  const room = Math.max(maxChars - TRAILER_CHARS - (mayMiss ? MAY_MISS_CHARS : 0), 1);
+  return { page: pageOf(lines ? [lines.join("\n")] : pieces, offset, Math.min(limit, room)), mayMiss };
 }
 
 /** Its `bytes` are what a script's `call` resolves to, or with `isError` the message that it throws. */
