@@ -117,7 +117,7 @@ test("notes that another writer cuts to 20 come back, and one that the user remo
   expect(await read()).toEqual(notes.slice(1));
   const theirs = { ...note("theirs"), timestamp: 1 };
   write(MEMORY, { ...json(MEMORY), customNotes: [...notes.slice(2), theirs] });
-  expect(await read()).toEqual([...notes, theirs]);
+  expect(await read()).toEqual([...notes.slice(1), theirs]);
 });
 
 test("state is written under oh-my-claudecode's lock, in its form", async () => {

@@ -22,6 +22,25 @@ export function loadMemory(file: string): JsonObject | undefined {
   return memory;
 }
 
+/** Takes an edit by hand into the copy, or what it removed would come back with the next cut. */
+export function takeUpEdits(file: string): void {
+  const copy = inspectJson(listsOf(file)).value;
+  const memory = copy && inspectJson(file).value;
+  if (!copy || !memory) return;
+  const edited = LISTS.filter((key) => {
+    const [list, ours] = [memory[key], copy[key]];
+    if (!Array.isArray(list) || !Array.isArray(ours)) return false;
+    return jsonText(list) !== jsonText(ours) && cutFrom(key, list, ours).length === 0;
+  });
+  if (edited.length === 0) return;
+  for (const key of edited) copy[key] = memory[key];
+  try {
+    replaceFile(listsOf(file), jsonText(copy), { durable: false });
+  } catch {
+    // A read must work on a disk that is full or read-only. The next one tries again.
+  }
+}
+
 /** High priority first, then the newest. */
 export function byImportance(a: unknown, b: unknown): number {
   const high = (item: unknown): number => Number(isRecord(item) && item.priority === "high");

@@ -11,7 +11,7 @@ import { withLock } from "../omc/lock.ts";
 import { keepPrevious } from "../omc/previous.ts";
 import { commonNote, fileToRead, type Project } from "../omc/project.ts";
 import { mainWorkTree } from "../omc/worktree.ts";
-import { byImportance, loadMemory, rewrite } from "./file.ts";
+import { byImportance, loadMemory, rewrite, takeUpEdits } from "./file.ts";
 import { guardWrite, type Redo, restoreLostWrites, WRITES, withNewId } from "./guard.ts";
 import { mergeAgain, mergeMemory, missingFrom } from "./merge.ts";
 
@@ -44,6 +44,7 @@ export async function readMemory(project: Project, section: string, offset: numb
   const file = fileToRead(project, FILE);
   await restoreLostWrites(file);
   const memory = loadMemory(file);
+  takeUpEdits(file);
   const key = KEY_OF_SECTION[section] ?? section;
   const own = Array.isArray(memory?.userDirectives) ? memory.userDirectives : [];
   const inherited = key === "all" || key === "userDirectives" ? inheritedDirectives(project, own) : undefined;
