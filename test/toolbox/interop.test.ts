@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { startHost } from "../support/host.ts";
+import { startHost, textOf } from "../support/host.ts";
+import { ROOT } from "../support/sandbox.ts";
 import { scratchProject } from "./scratch-project.ts";
 
 const SWITCHES = { OMC_INTEROP_TOOLS_ENABLED: "1", OMX_OMC_INTEROP_ENABLED: "1", OMX_OMC_INTEROP_MODE: "Active" };
@@ -152,6 +153,14 @@ describe("teams", () => {
     writeTeam("crew/mailbox/.lock-one/owner", `${2 ** 31 - 4}.1.a`);
     await sending;
     expect(mail("one").map(({ body }) => body)).toEqual(["theirs", "hello"]);
+  });
+
+  test("a full disk leaves no lock on a mailbox", async () => {
+    const { box, root, teamFile } = setUp();
+    const full = { FULL_DISK: box.write("full", ""), NODE_OPTIONS: `--require ${ROOT}/test/support/full-disk.cjs` };
+    const host = await startHost(box, { cwd: root, env: { ...SWITCHES, ...full } });
+    expect(textOf(await host.call("t__interop_send_omx_message", MAIL))).toContain("ENOSPC");
+    expect(readdirSync(teamFile("mailbox"))).toEqual([]);
   });
 
   test("senders in several processes lose nothing", async () => {

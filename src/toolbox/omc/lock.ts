@@ -72,7 +72,13 @@ function acquireFolder(lock: string): boolean {
     if (isTaken(error)) return false;
     throw error;
   }
-  writeFileSync(join(lock, "owner"), `${process.pid}.${Date.now()}`);
+  try {
+    writeFileSync(join(lock, "owner"), `${process.pid}.${Date.now()}`);
+  } catch (error) {
+    // oh-my-codex would wait minutes for a lock that a full disk has left behind.
+    removeFolder(lock);
+    throw error;
+  }
   return true;
 }
 
