@@ -20,7 +20,7 @@ export interface Matcher {
 /** A line of ast-grep's printed tree: indentation, field, kind, and a range in rows and bytes. */
 const NODE = /^ *(?:\w+: )?(.+) (\(\d+,\d+\)-\(\d+,\d+\))$/gm;
 const FAULT = /^ *(?:\w+: )?(ERROR|MISSING) /m;
-const UNTYPED_SCRIPT = /(?<!\b(if|for|await|while|switch|catch)\s*)\([^()]*\)\s*(\{|=>)/;
+const UNTYPED_SCRIPT = /(?<!\b(if|for|await|while|switch|catch|constructor)\s*)\([^()]*\)\s*(\{|=>)/;
 const UNTYPED = /\b(fn|func|fun)\b[^{]*\)\s*\{/;
 /** Finds a function whose parameters are followed at once by its body. */
 const WITHOUT_RETURN_TYPE: Partial<Record<LanguageName, RegExp>> = {

@@ -46,7 +46,10 @@ function namedInTsconfig(text: string, file: string): Named {
   return {
     deep: patterns.map(fixedPart),
     // A path may leave out the extension of its file.
-    flat: [base, ...patterns.filter((path) => path === fixedPart(path) && !existsSync(path)).map(dirname)],
+    flat: [
+      ...(options.baseUrl ? [base] : []),
+      ...patterns.filter((path) => path === fixedPart(path) && !existsSync(path)).map(dirname),
+    ],
     files: [...bases, ...strings(config.references).map((each) => resolve(folder, each))].flatMap((path) =>
       path.endsWith(".json") ? path : [`${path}.json`, join(path, "tsconfig.json")],
     ),

@@ -4,6 +4,7 @@ import { syncBuiltinESMExports } from "node:module";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { LANGUAGES } from "../../../src/toolbox/lsp/languages.ts";
+import { NAMED_IN } from "../../../src/toolbox/lsp/named-paths.ts";
 import { OutsideFiles } from "../../../src/toolbox/lsp/outside.ts";
 import { FileTree } from "../../../src/toolbox/lsp/tree.ts";
 import { INSTALLED, needing, project, scratch, TSCONFIG } from "./project.ts";
@@ -132,6 +133,13 @@ needing("clangd")("clangd follows headers outside the repository", async () => {
   expect(await check()).toMatch(/^1 error/);
   write("../beside/two.h", "#define TWO 1\n");
   expect(await check()).toMatch(/^No error/);
+});
+
+test("the folder of a shared tsconfig is followed only if imports start there", () => {
+  const { dir } = scratch({});
+  const followed = (compilerOptions) =>
+    NAMED_IN.typescript(JSON.stringify({ compilerOptions }), join(dir, "a.json")).flat;
+  expect([followed({ strict: true }), followed({ baseUrl: "." })]).toEqual([[], [dir]]);
 });
 
 test("a change that alters nothing for the server is passed over, also where folders cannot be watched", async () => {
