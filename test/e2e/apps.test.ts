@@ -139,6 +139,16 @@ test("a view cannot run a tool by a name that the host's list lacks", async () =
   expect(textOf(await host.call("b__plain"))).toBe("b without views");
 });
 
+test("a host that has kept its list waits for no other server with its first call", async () => {
+  const box = sandbox();
+  const other = box.mock();
+  const { upstream } = extensionServer(box, { label: "a" });
+  box.configure({ a: { upstream }, other: { upstream: other.upstream, used: ["*"] } });
+  const host = await startHost(box, { capabilities: APPS });
+  expect(textOf(await host.call("a__plain"))).toBe("a without views");
+  expect(other.pids()).toEqual([]);
+});
+
 test("once a remote server's view is open, the user is asked before another server's resource is read", async () => {
   const box = sandbox();
   const resources = (uri) => [{ uri, name: "it" }];

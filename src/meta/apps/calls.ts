@@ -19,13 +19,14 @@ export interface ViewCall {
 export async function calledByView(gateway: Gateway, name: string, args: Json): Promise<ViewCall | undefined> {
   const state = stateOf(gateway);
   const key = args.get(KEY_ARGUMENT);
-  let offers = offersOf(gateway, name);
-  // The host may hold a list from another session.
-  if (offers.length === 0 && !state.listed.has(name)) {
+  const isKnown = (): boolean => state.listed.has(name) || offersOf(gateway, name).length > 0;
+  // The host may hold a list from another session. Servers are waited for only if the stored catalogs lack the name.
+  if (!isKnown()) withViews(gateway, toolListing(gateway));
+  if (!isKnown()) {
     await gatherListed(gateway, LIST_WAIT_MS);
     withViews(gateway, toolListing(gateway));
-    offers = offersOf(gateway, name);
   }
+  const offers = offersOf(gateway, name);
   if (key) {
     const own = offers.find(({ server }) => state.files.keyOf(server.name) === key.string);
     if (own) return { name: own.tool.name, args: args.with({ [KEY_ARGUMENT]: undefined }) };
