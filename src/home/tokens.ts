@@ -1,10 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename } from "node:path";
 import type { Origin } from "../config/origin.ts";
 import type { HttpConfig } from "../config/types.ts";
 import { digestOf } from "../text/digest.ts";
 import { fingerprint } from "../text/fingerprint.ts";
-import { entryId, serverFile } from "./files.ts";
+import { serverFile } from "./files.ts";
 
 /** A server that the user can be logged in to. */
 export interface Account extends Identity {
@@ -58,18 +57,6 @@ export function inheritedFile(account: Identity): string | undefined {
   return login && !login.id && (!clientId || login.client?.client_id === clientId) ? byUrl : undefined;
 }
 
-/** The entry that a login was made through, and how that entry chose its login at the time. */
-export interface EntryMark {
-  id: string;
-  choice: string;
-}
-
-/** An edit of the entry changes the `choice`. Another value of one of its variables does not. */
-export function entryMark(account: EntryAccount): EntryMark {
-  const [file] = tokenFiles({ ...account, config: account.written });
-  return { id: entryId(account, account.origin), choice: fingerprint(basename(file)) };
-}
-
 /** Changes with each login and logout, but not with a refresh. */
 export function loginId(account: Identity): string | undefined {
   const login = peekLogin(tokenFile(account));
@@ -79,9 +66,7 @@ export function loginId(account: Identity): string | undefined {
 /** What the file holds, unchecked. */
 export function peekLogin(
   file: string,
-):
-  | { id?: string; entry?: EntryMark; client?: { client_id?: string }; accessToken?: string; loggedOut?: true }
-  | undefined {
+): { id?: string; client?: { client_id?: string }; accessToken?: string; loggedOut?: true } | undefined {
   try {
     return existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : undefined;
   } catch {

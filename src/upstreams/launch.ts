@@ -11,6 +11,7 @@ import type { ServerConfig, UpstreamConfig } from "../config/types.ts";
 import { expandUpstream } from "../config/variables.ts";
 import { fileStamp } from "../disk/stamp.ts";
 import { entryId, folderOf } from "../home/files.ts";
+import { noteTokenUse } from "../home/token-users.ts"; // deferred
 import { loginId, tokenFiles } from "../home/tokens.ts";
 import { digestOf } from "../text/digest.ts";
 import { isRecord } from "../text/record.ts";
@@ -88,7 +89,9 @@ export function launchOf(server: ServerConfig, session: Origin, hostOffer: Offer
   if ("url" in upstream) {
     const account = { name, config: upstream, origin };
     tokenFiles(account).forEach(dependOn);
-    identity.push(loginId(account));
+    const login = loginId(account);
+    identity.push(login);
+    if (login && "url" in server.upstream) noteTokenUse({ ...account, file, written: server.upstream });
   } else if (child) {
     const { inheritEnv = "module" in upstream, envFrom } = child;
     const named = [...TARGET_NAMES, ...(Array.isArray(inheritEnv) ? inheritEnv : [])];

@@ -1,4 +1,5 @@
 import { CatalogStore } from "../../cache/catalog-store.ts";
+import { unlessConfigError } from "../../config/error.ts";
 import { readJsonc } from "../../config/jsonc.ts";
 import { readLayout } from "../../config/layout.ts";
 import type { Origin } from "../../config/origin.ts";
@@ -10,6 +11,7 @@ import { forgetLogin } from "../../upstreams/auth/oauth/forget.ts";
 import { resolveUpstream } from "../../upstreams/exec.ts";
 import { launchOf, NO_OFFER } from "../../upstreams/launch.ts";
 import { type Command, USER_OPTION } from "../command.ts";
+import { knownLogins } from "../manage/logins.ts";
 import { remoteServerIn } from "../manage/remote-server.ts";
 import { print, printJson } from "../terminal/output.ts";
 
@@ -23,7 +25,9 @@ export const command: Command = {
     const account = accountOf(server, origin, await resolveUpstream(server, origin));
     // Its catalogs show what the account can see.
     new StoredCatalogs(new CatalogStore(), launchOf(server, origin, NO_OFFER)).removeAll();
-    const wasLoggedIn = await forgetLogin(account);
+    // A damaged record of imports must not keep anyone logged in.
+    const shared = unlessConfigError(() => knownLogins(server.name, { selection, origin })) ?? [];
+    const wasLoggedIn = await forgetLogin(account, shared, "logout");
     if (json) printJson({ server: server.name, wasLoggedIn });
     else print(wasLoggedIn ? `Logged out of ${server.name}.` : `You were not logged in to ${server.name}.`);
     return 0;

@@ -243,3 +243,51 @@ test("a logout leaves the login under another value of the entry's variable", as
   expect((await run(box, ["logout", "remote"], { env: { TEAM: "b" } })).stdout).toContain("Logged out");
   expect(tokenFiles()).toEqual(kept);
 });
+
+test.each(["logout", "remove"])(
+  "%s after an edit leaves the earlier login to a config that uses it",
+  async (command) => {
+    const { box, oauth, tokenFiles } = await loggedIn();
+    const other = ["--config", box.write("other.json", { remote: { upstream: { url: oauth.server.url } } })];
+    expect(await echo(await startHost(box, { args: other }))).toBe("{}");
+    box.configure({ remote: { upstream: { url: `${oauth.server.url}?edited` } } });
+    expect((await run(box, [command, "remote"])).status).toBe(0);
+    expect(await echo(await startHost(box, { args: other }))).toBe("{}");
+    // The last entry to use it takes it along.
+    box.write("other.json", { remote: { upstream: { url: `${oauth.server.url}?edited` } } });
+    expect((await run(box, [command, "remote", ...other])).status).toBe(0);
+    expect(tokenFiles()).toEqual([]);
+  },
+);
+
+test("a logout in another config leaves the earlier login to the user's own, which has not used it yet", async () => {
+  const { box, oauth, login } = await withOAuth();
+  const other = (url) => ["--config", box.write("other.json", { remote: { upstream: { url } } })];
+  await login(other(oauth.server.url));
+  expect((await run(box, ["logout", "remote", ...other(`${oauth.server.url}?edited`)])).status).toBe(0);
+  expect(await echo(await startHost(box))).toBe("{}");
+});
+
+test.each([
+  ["still has the entry", ["remote"], 1],
+  ["no longer has it", [], 0],
+])("remove leaves a login only while the config that made it %s", async (_, names, left) => {
+  const { box, oauth, login, tokenFiles } = await withOAuth();
+  const entry = { upstream: { url: oauth.server.url } };
+  await login(["--config", box.write("other.json", { remote: entry })]);
+  box.write("other.json", Object.fromEntries(names.map((name) => [name, entry])));
+  expect((await run(box, ["remove", "remote"])).status).toBe(0);
+  expect(tokenFiles()).toHaveLength(left);
+});
+
+test("a login stays in use when its value becomes a variable's, until the entry is removed", async () => {
+  const { box, oauth, login, tokenFiles } = await withOAuth();
+  box.configure({ remote: { upstream: { url: `${oauth.server.url}?a` } } });
+  await login();
+  box.configure({ remote: { upstream: { url: `${oauth.server.url}?\${TEAM}` } } });
+  expect(await echo(await startHost(box, { env: { TEAM: "a" } }))).toBe("{}");
+  await run(box, ["logout", "remote"], { env: { TEAM: "b" } });
+  expect(tokenFiles()).toHaveLength(1);
+  await run(box, ["remove", "remote"], { env: { TEAM: "b" } });
+  expect(tokenFiles()).toEqual([]);
+});

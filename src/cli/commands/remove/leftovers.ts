@@ -1,20 +1,16 @@
-import { unlessConfigError } from "../../../config/error.ts";
-import { type JsonNode, LocatedError, readJsonc } from "../../../config/jsonc.ts";
-import { readLayout } from "../../../config/layout.ts";
+import { type JsonNode, LocatedError } from "../../../config/jsonc.ts";
 import type { Origin } from "../../../config/origin.ts";
 import { readSecrets, writeSecrets } from "../../../config/secrets.ts";
 import { SEPARATOR } from "../../../gateway/names.ts";
-import { type EntryAccount, tokenFile } from "../../../home/tokens.ts";
 import { readJournal } from "../../../import/journal.ts";
 import { hostSpelling } from "../../../import/rules/rule.ts";
 import { messageOf } from "../../../text/message.ts";
-import { accountOf } from "../../../upstreams/auth/oauth/account.ts";
 import { forgetLogin } from "../../../upstreams/auth/oauth/forget.ts";
 import type { CommandInput } from "../../command.ts";
 import { forgetAdded, readAdded } from "../../manage/added.ts";
 import type { EntryFile } from "../../manage/entry-file.ts";
-import { remoteServerIn } from "../../manage/remote-server.ts";
-import { knownFiles, secretsInUse } from "../../manage/secret-uses.ts";
+import { accountFor, knownLogins } from "../../manage/logins.ts";
+import { secretsInUse } from "../../manage/secret-uses.ts";
 
 /** Takes a removed server's tools out of the profiles. A rule that the user wrote may guard a project's namesake, and stays. */
 export function removeRules(name: string, file: EntryFile, notes: string[], origin: Origin): string[] {
@@ -41,16 +37,10 @@ export function removeRules(name: string, file: EntryFile, notes: string[], orig
 
 /** Says whether a login was deleted. An entry of the same name and address in another file has the same one. */
 export async function removeLogin(entry: JsonNode, notes: string[], input: CommandInput): Promise<boolean> {
-  const { selection, origin } = input;
   try {
-    const account = accountFor(entry, origin);
+    const account = accountFor(entry, input.origin);
     if (!account) return false;
-    const shared = knownFiles(selection.config, origin)
-      .flatMap((file) => unlessConfigError(() => readLayout(readJsonc(file)).entries) ?? [])
-      .filter(({ key }) => key.toLowerCase() === entry.key.toLowerCase())
-      .map((other) => unlessConfigError(() => accountFor(other, origin)))
-      .flatMap((other) => (other ? tokenFile(other) : []));
-    return await forgetLogin(account, shared);
+    return await forgetLogin(account, knownLogins(entry.key, input), "remove");
   } catch (error) {
     if (!(error instanceof LocatedError)) notes.push(`If it had a login, that is kept: ${messageOf(error)}`);
     return false;
@@ -72,10 +62,4 @@ export function removeSecrets(names: string[], notes: string[], { selection, ori
   if (removed.length > 0) writeSecrets(store, origin);
   forgetAdded(removed, origin);
   return removed;
-}
-
-function accountFor(node: JsonNode, origin: Origin): EntryAccount | undefined {
-  const server = remoteServerIn(node);
-  // Headers don't decide which login is the server's, and may lack a variable.
-  return server && accountOf({ ...server, upstream: { ...server.upstream, headers: {} } }, origin);
 }

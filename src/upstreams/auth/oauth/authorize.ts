@@ -1,5 +1,6 @@
 import { createHash, randomBytes, randomUUID } from "node:crypto";
-import { type Account, type EntryAccount, entryMark } from "../../../home/tokens.ts";
+import { noteTokenUse } from "../../../home/token-users.ts";
+import type { Account, EntryAccount } from "../../../home/tokens.ts";
 import { messageOf } from "../../../text/message.ts";
 import { finishBeforeExit } from "../../../time/exit.ts";
 import { settlesWithin, sleep } from "../../../time/wait.ts";
@@ -26,6 +27,7 @@ export async function authorize(account: EntryAccount, extraScope: string | unde
     const other = otherAuthorization(account.config);
     if (other) throw new Error(`it has ${other}, which is sent in place of a login; take that out of the config first`);
     await withLoginLock(account, () => runFlow(account, extraScope, invite, callback));
+    noteTokenUse(account);
   } catch (error) {
     throw new Error(failureText(account, error), { cause: error });
   } finally {
@@ -34,7 +36,7 @@ export async function authorize(account: EntryAccount, extraScope: string | unde
 }
 
 async function runFlow(
-  account: EntryAccount,
+  account: Account,
   extraScope: string | undefined,
   invite: Invite,
   callback: CallbackServer,
@@ -44,7 +46,7 @@ async function runFlow(
   const port = await callback.listen(account.config.oauth?.callbackPort);
   const found = await discover(account, extraScope);
   const { client, redirectUri } = await clientFor(account, found, port);
-  const grant: Grant = { ...found, id: randomUUID(), entry: entryMark(account), client };
+  const grant: Grant = { ...found, id: randomUUID(), client };
   const state = randomUUID();
   const verifier = randomBytes(32).toString("base64url");
   const url = authorizationUrl(account, grant, {

@@ -1,27 +1,37 @@
-import { existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
 import { remove } from "../../../disk/busy.ts";
-import { type EntryAccount, entryMark, peekLogin, tokenFile } from "../../../home/tokens.ts";
+import { tokenUses } from "../../../home/token-users.ts";
+import { type EntryAccount, peekLogin, tokenFile } from "../../../home/tokens.ts";
 import { withTokenLock } from "./lock.ts";
 import { removeLogin } from "./save.ts";
 
-/** Deletes an entry's tokens, other than those in the files that are `shared`, and says whether there were any. */
-export async function forgetLogin(account: EntryAccount, shared: string[] = []): Promise<boolean> {
-  const file = tokenFile(account);
-  const earlier = earlierLogins(account).filter((each) => each !== file && !shared.includes(each));
-  for (const each of earlier) remove(each);
-  if (shared.includes(file) || !existsSync(file) || peekLogin(file)?.loggedOut) return earlier.length > 0;
+/**
+ * Deletes an entry's tokens, also those from before an edit, and says whether there were any. It leaves the files that
+ * are `shared` or that another entry has used, except that a logout always ends the login that the entry has now.
+ */
+export async function forgetLogin(
+  account: EntryAccount,
+  shared: string[],
+  command: "logout" | "remove",
+): Promise<boolean> {
+  const current = tokenFile(account);
+  const uses = tokenUses(account);
+  // After a logout, the entry may still be used with another value of a variable.
+  const staying = uses.filter(({ by }) => by === "other" || (by === "entry" && command === "logout"));
+  const kept = [...shared, ...staying.map((use) => use.tokenFile)];
+  let hadLogin = false;
+  for (const { note, tokenFile: file } of uses.filter((use) => !staying.includes(use))) {
+    if (file !== current && !kept.includes(file) && hasTokens(file)) {
+      remove(file);
+      hadLogin = true;
+    }
+    remove(note);
+  }
+  if (!hasTokens(current) || (command === "remove" && kept.includes(current))) return hadLogin;
   await withTokenLock(account, async () => removeLogin(account));
   return true;
 }
 
-/** The files of logins from before the entry's URL, client or scope was edited, which nothing else would delete. */
-function earlierLogins(account: EntryAccount): string[] {
-  const folder = dirname(tokenFile(account));
-  const now = entryMark(account);
-  const files = existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
-  return files.filter((file) => {
-    const then = peekLogin(file)?.entry;
-    return then?.id === now.id && then.choice !== now.choice;
-  });
+function hasTokens(file: string): boolean {
+  return existsSync(file) && !peekLogin(file)?.loggedOut;
 }

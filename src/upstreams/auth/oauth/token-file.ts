@@ -22,7 +22,6 @@ const optionalText = z.optional(z.string());
 const grantSchema = z.object({
   /** Random, and new with each login. */
   id: optionalText,
-  entry: z.optional(z.object({ id: z.string(), choice: z.string() })),
   authorizationServer: z.string(),
   metadata: z.optional(z.custom<ProviderMetadata>(isRecord)),
   provider: optionalText,
