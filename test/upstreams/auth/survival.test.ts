@@ -138,14 +138,18 @@ test("nor does a claim whose process id has been given out again", async () => {
   expect(await echo(await startHost(box))).toBe("{}");
 });
 
-test("nor does a claim from before a power cut, where only its time tells", async () => {
+test.each([
+  ["before a power cut", 60_000, 30],
+  ["a process that was killed long ago", 3_600_000, 86_400],
+])("nor does a claim from %s, where only its time tells", async (_, ageMs, uptime) => {
   const { box, oauth, tokenFiles } = await loggedIn();
   const [file] = tokenFiles();
-  const claim = { pid: process.pid, bootedAt: 1 };
+  const claim = { pid: process.pid, at: Date.now() - ageMs };
   writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), claim }));
   const env = preloading(
     box,
     `const fs = require("node:fs"), read = fs.readFileSync;
+    require("node:os").uptime = () => ${uptime};
     fs.readFileSync = (file, ...rest) => read(/^.proc.\\d+.stat$/.test(file) ? "/no/proc" : file, ...rest);`,
   );
   oauth.expire();

@@ -4,31 +4,31 @@ import type { Login } from "./token-file.ts";
 
 type Claim = NonNullable<Login["claim"]>;
 
-/** The time of the boot is worked out from the clock, which is corrected now and then. */
-const CLOCK_SLACK_MS = 30_000;
+/** Longer than any refresh takes while the machine is awake. */
+const MAX_AGE_MS = 15 * 60_000;
 
 /** It names no host, since a laptop's name can change with the network that it wakes up in. */
 export function ownClaim(): Claim {
-  return { pid: process.pid, started: linuxStatus(process.pid)?.started, bootedAt: bootTime() };
+  return { pid: process.pid, started: linuxStatus(process.pid)?.started, at: Date.now() };
 }
 
-/** Whether another process has made the claim, and still exists. Between machines, only the lock can tell. */
-export function isHeldElsewhere({ pid, started, bootedAt = 0 }: Claim): boolean {
+/**
+ * Whether another process has made the claim, and still exists. Between machines, only the lock can tell. `hasWaited`
+ * says that a process which has just woken from sleep has had time to finish.
+ */
+export function isHeldElsewhere({ pid, started, at = 0 }: Claim, hasWaited: boolean): boolean {
   if (pid === process.pid || pid <= 0) return false;
   const status = linuxStatus(pid);
   // A container may never reap a process that has ended, and gives out the same ids after a restart.
   if (status) return status.state !== "Z" && status.started === started;
-  // After a power cut, the id may be any program's.
-  if (Math.abs(bootTime() - bootedAt) > CLOCK_SLACK_MS) return false;
+  // After a power cut, or long after a kill, the id may be any program's.
+  const ageMs = Date.now() - at;
+  if (ageMs > uptime() * 1000 || (hasWaited && ageMs > MAX_AGE_MS)) return false;
   try {
     return process.kill(pid, 0);
   } catch {
     return false;
   }
-}
-
-function bootTime(): number {
-  return Math.round(Date.now() - uptime() * 1000);
 }
 
 function linuxStatus(pid: number): { state: string | undefined; started: string | undefined } | undefined {

@@ -53,8 +53,9 @@ async function refresh(account: Account, spent: string, isLocked: boolean): Prom
     const { claim, ...login } = stored;
     if (login.accessToken !== spent && !isDue(login)) return { token: login.accessToken };
     if (!login.refreshToken) return { cause: "its login has expired", needsLogin: true };
-    if (claim && isHeldElsewhere(claim)) {
-      if (waited >= CLAIM_WAIT_MS)
+    const hasWaited = waited >= CLAIM_WAIT_MS;
+    if (claim && isHeldElsewhere(claim, hasWaited)) {
+      if (hasWaited)
         throw new Error(
           `process ${claim.pid} is refreshing it, and is paused or cannot save; resume or end that process`,
         );

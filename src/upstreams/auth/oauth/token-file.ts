@@ -34,7 +34,7 @@ const loginSchema = z.extend(grantSchema, {
   refreshToken: optionalText,
   refreshAt: z.optional(z.number()),
   /** The process that has sent the refresh token, and has not saved the answer yet. */
-  claim: z.optional(z.object({ pid: z.number(), started: optionalText, bootedAt: z.optional(z.number()) })),
+  claim: z.optional(z.object({ pid: z.number(), started: optionalText, at: z.optional(z.number()) })),
 });
 
 /** Who gives tokens, to whom and for what. A refresh goes by this, and never by what the server says later. */
