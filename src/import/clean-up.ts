@@ -124,7 +124,7 @@ async function logOut(config: string, names: string[], notes: Set<string>, origi
       servers ??= loadConfig(config, origin).servers;
       const server = servers.find((each) => each.name === name);
       if (server && "url" in server.upstream && !server.upstream.credentialId)
-        await forgetLogin(accountOf(server, origin));
+        await forgetLogin(accountOf(server, origin), [], "remove");
     } catch (error) {
       notes.add(`If the gateway has a login to "${name}", it is kept: ${fileProblem(error)}`);
     }

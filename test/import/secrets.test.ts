@@ -69,7 +69,7 @@ test("what Gemini CLI passes on for one server reaches no other, unless it gives
   expect(others.REGION).toBe("north");
 });
 
-test("undo deletes the login of an entry that it removes", async () => {
+test.each([false, true])("undo deletes a removed entry's login, unless another config uses it (%s)", async (isUsed) => {
   const box = machine();
   const oauth = await mockOAuth();
   const remote = { url: oauth.server.url };
@@ -78,8 +78,9 @@ test("undo deletes the login of an entry that it removes", async () => {
   const config = box.write("other.json", { remote: { upstream: remote } });
   await run(box, ["login", "remote", "--config", config], { env: { BROWSER } });
   expect(moved((await box.import()).report)).toEqual(["remote"]);
+  if (!isUsed) box.write("other.json", {});
   await box.undo();
-  expect(readdirSync(join(box.home, "tokens"))).toEqual([]);
+  expect(readdirSync(join(box.home, "tokens"))).toHaveLength(isUsed ? 1 : 0);
 });
 
 test.each([
