@@ -24,7 +24,7 @@ export interface Origin {
 
 /** Takes the forwarded variables out of `given.env`, so that no child inherits them. */
 export function makeOrigin(given: Omit<Origin, "forwarded" | "home">): Origin {
-  return { ...given, home: homeOf(given), forwarded: takeForwarded(given.env) };
+  return { ...given, cwd: withCapitalDrive(given.cwd), home: homeOf(given), forwarded: takeForwarded(given.env) };
 }
 
 export function homeOf(given: Pick<Origin, "env" | "cwd" | "userHome">): string {
@@ -38,7 +38,12 @@ export function ownFolder({ home, user }: Pick<Origin, "home" | "user">): string
 
 /** A path as the user typed it. */
 export function absolutePath(path: string, { cwd, userHome }: Pick<Origin, "cwd" | "userHome">): string {
-  return resolve(cwd, expandHome(path, userHome));
+  return withCapitalDrive(resolve(cwd, expandHome(path, userHome)));
+}
+
+/** VS Code and Cursor write `c:\` where a terminal has `C:\`, and folders and configs are told apart by their paths. */
+function withCapitalDrive(path: string): string {
+  return path[1] === ":" ? path.charAt(0).toUpperCase() + path.slice(1) : path;
 }
 
 /** Hosts start servers without a shell, so nobody else expands a leading `~`. */

@@ -158,6 +158,15 @@ describe.runIf(WINDOWS)("on Windows", () => {
     expect(moved((await box.plan()).report)).toEqual(["db"]);
   });
 
+  test("windows share a project's server, however its drive is spelled", async () => {
+    const { box } = sharingSandbox();
+    box.configure({ a: { upstream: box.mock().upstream, share: "project", ...PATIENT } });
+    const cwd = dirname(box.write("project/file", ""));
+    expect(textOf(await (await startHost(box, { cwd })).call("a__count"))).toBe("1");
+    const editor = await startHost(box, { cwd: cwd[0].toLowerCase() + cwd.slice(1) });
+    expect(textOf(await editor.call("a__count"))).toBe("2");
+  });
+
   test("a login opens $BROWSER, and its tokens are refreshed and saved", async () => {
     const { box, oauth, login } = await withOAuth();
     expect((await login()).status).toBe(0);
