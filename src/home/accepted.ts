@@ -46,6 +46,8 @@ const MAX_REVIEWED = 20_000;
 /** One entry's folder in the home's `accepted/`. */
 export class AcceptedFiles {
   private readonly folder: string;
+  /** One judgement asks for the same definitions several times, and their file never changes. */
+  private readonly parsedFiles = new Map<string, WeakRef<Definitions>>();
   /** What a full disk has refused. It stands in for the files until another process writes the record. */
   private unsaved: { stamp: string | undefined; files: Map<string, unknown> } | undefined;
 
@@ -67,8 +69,10 @@ export class AcceptedFiles {
   }
 
   definitions(name: string): Definitions {
-    const definitions = this.parsed<Definitions>(name);
-    return Array.isArray(definitions?.tools) ? definitions : { tools: [] };
+    const definitions = this.parsedFiles.get(name)?.deref() ?? this.parsed<Definitions>(name);
+    if (!Array.isArray(definitions?.tools)) return { tools: [] };
+    this.parsedFiles.set(name, new WeakRef(definitions));
+    return definitions;
   }
 
   /** Applies `change` to the record as it is on disk now. `added` are definitions that it comes to name. */

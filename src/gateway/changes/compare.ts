@@ -19,7 +19,7 @@ export function changesBetween(accepted: Definitions, seen: Definitions): Change
   const folders = [...(accepted.folders ?? []), ...(seen.folders ?? [])];
   return [...new Set([...after.keys(), ...before.keys()])].flatMap((tool) => {
     const [old, now] = [before.get(tool), after.get(tool)];
-    if (JSON.stringify(old) === JSON.stringify(now)) return [];
+    if (isEqual(old, now)) return [];
     if (withoutFolders(old, folders) === withoutFolders(now, folders)) return [];
     return { id: digestOf([tool, withoutFolders(now, seen.folders ?? [])]), tool, before: old, after: now };
   });
@@ -60,6 +60,14 @@ export function sortedJson(value: unknown, indent?: number): string {
   const sorted = (_: string, each: unknown): unknown =>
     isRecord(each) ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))) : each;
   return JSON.stringify(value, sorted, indent) ?? "";
+}
+
+/** On a large list, this is several times quicker than comparing texts, or than Node's own function. */
+function isEqual(a: unknown, b: unknown): boolean {
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, at) => isEqual(item, b[at]));
+  if (!isRecord(a) || !isRecord(b)) return a === b;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && isEqual(a[key], b[key]));
 }
 
 function partsOf({ instructions, tools }: Definitions): Map<Change["tool"], Change["after"]> {
