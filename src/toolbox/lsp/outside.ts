@@ -171,9 +171,9 @@ export class OutsideFiles {
   }
 }
 
-/** A folder's stamp changes only when another takes its place. */
+/** A folder's stamp changes only when another takes its place, which may well get the same inode. */
 function entryStamp(stats: Stats): string {
-  return stats.isDirectory() ? `${FOLDER}${stats.dev} ${stats.ino}` : stampOf(stats);
+  return stats.isDirectory() ? `${FOLDER}${stats.dev} ${stats.ino} ${stats.birthtimeMs}` : stampOf(stats);
 }
 
 const statsOf = orNothing((path) => statSync(path, { throwIfNoEntry: false }));
