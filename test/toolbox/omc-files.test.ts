@@ -37,18 +37,19 @@ test.for([
   expect(project.read(file).replace(/\s/g, "")).toContain('"ids":[9007199254740993,1e400]');
 });
 
-test("a new text is flushed before it takes the old one's place", () => {
+test("a new text is flushed before it takes the old one's place, and its folder after that", () => {
   const project = scratchProject();
   const file = project.write("a", "old");
   const atFlush = [];
   const flush = vi.spyOn(fs, "fsyncSync").mockImplementation((descriptor) => {
-    atFlush.push(project.read("a"), fs.fstatSync(descriptor).size);
+    const stats = fs.fstatSync(descriptor);
+    atFlush.push(project.read("a"), stats.isDirectory() ? "folder" : stats.size);
   });
   syncBuiltinESMExports();
   writeText(file, "newer");
   flush.mockRestore();
   syncBuiltinESMExports();
-  expect([...atFlush, project.read("a")]).toEqual(["old", 5, "newer"]);
+  expect(atFlush).toEqual(["old", 5, "newer", "folder"]);
 });
 
 test("a lock names its holder, and is gone after the work, even if that fails", async () => {
