@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { checkSearch, QUERY, WrongAnswer } from "../harness/answers.ts";
 import { onBun, sourceOnBun } from "../harness/bun.ts";
 import type { Program } from "../harness/connection.ts";
-import { ECHO_SERVER, FACADE, type Home, ROOT, warmHome } from "../harness/home.ts";
+import { ECHO_SERVER, FACADE, type Home, ROOT, scratchHome, warmHome } from "../harness/home.ts";
 import { type Figures, interleave } from "../harness/measure.ts";
 import { cell, table } from "../harness/table.ts";
 
@@ -16,8 +16,10 @@ const RUNTIMES = [
   { name: "The source on Bun", gateway: sourceOnBun },
 ];
 
-/** The other commands, each with what its output must match. */
-const OTHERS: [words: string[], output: RegExp][] = [
+/** A command, with what its output must match. */
+type Command = [words: string[], output: RegExp];
+
+const OTHERS: Command[] = [
   [["list"], /echo/],
   [["tools"], /echo__echo/],
   [["describe", "echo__echo"], /inputSchema/],
@@ -31,6 +33,12 @@ const OTHERS: [words: string[], output: RegExp][] = [
   [["stats"], /echo/],
   [["ps"], /running|window/i],
   [["completion", "bash"], /complete/],
+];
+/** These run in turn on a host that has all the servers. */
+const MOVES: Command[] = [
+  [["import", "--yes", "--json"], /"applied": ?true/],
+  [["doctor"], /Claude Code/],
+  [["import", "--undo", "--yes", "--json"], /"applied": ?true/],
 ];
 const OTHER_ROUNDS = 3;
 
@@ -58,24 +66,34 @@ export async function commands(): Promise<string> {
     table(["", ...RUNTIMES.map(({ name }) => name)], rows),
     `Figures are medians of ${ROUNDS} runs from spawn to exit, with ratios to the bare runtime. \`call\` also starts and stops the echo server, on Node.`,
     await otherCommands([home, largeHome]),
-    `These are medians of ${OTHER_ROUNDS} runs on Node. A command that takes a server is given an echo server.`,
+    `These are medians of ${OTHER_ROUNDS} runs on Node. A command that takes a server is given an echo server. \`import\` and \`doctor\` start every server.`,
   ].join("\n\n");
 }
 
 async function otherCommands(homes: Home[]): Promise<string> {
   const medians = await interleave(homes, OTHER_ROUNDS, async (home) => {
     const config = readFileSync(home.config, "utf8");
-    const times = OTHERS.map(([words, expected]) => {
-      const check = (output: string): void => {
-        if (!expected.test(output)) throw new WrongAnswer(`${words[0]} printed: ${output}`);
-      };
-      return [words[0], msToExit(home.node(FACADE, ...words), check)];
-    });
+    const times = timesOf(OTHERS, home);
     home.write("facade.servers.json", config);
-    return Object.fromEntries(times);
+    const host = scratchHome();
+    const servers = Object.entries(home.entries).map(([name, { upstream }]) => [name, upstream]);
+    host.write(".claude.json", JSON.stringify({ mcpServers: Object.fromEntries(servers) }));
+    return { ...times, ...timesOf(MOVES, host) };
   });
-  const rows = OTHERS.map(([[name = ""]]) => [`\`${name}\`, ms`, ...medians.map((figures) => cell(figures[name]))]);
+  const names = Object.keys(medians[0] ?? {});
+  const rows = names.map((name) => [`\`${name}\`, ms`, ...medians.map((figures) => cell(figures[name]))]);
   return table(["", ...homes.map(({ catalogs }) => `${catalogs.length} servers`)], rows);
+}
+
+function timesOf(commands: Command[], home: Pick<Home, "node">): Figures {
+  const times = commands.map(([words, expected]) => {
+    const name = words.slice(0, words.includes("--undo") ? 2 : 1).join(" ");
+    const check = (output: string): void => {
+      if (!expected.test(output)) throw new WrongAnswer(`${name} printed: ${output}`);
+    };
+    return [name, msToExit(home.node(FACADE, ...words), check)];
+  });
+  return Object.fromEntries(times);
 }
 
 function msToExit({ command, args, env, cwd }: Program, check: (output: string) => void): number {
