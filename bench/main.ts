@@ -1,5 +1,7 @@
 // Runs the sections named as arguments, or all of them, and prints Markdown. A wrong answer of ours ends the run.
 // With --write, each section also goes into the manual, the README and the chart.
+import { fork } from "node:child_process";
+import { once } from "node:events";
 import { arch, cpus, loadavg, release, totalmem, type } from "node:os";
 import { IDENTITY } from "../src/wire/protocol.ts";
 import { rankingReport } from "./ranking/report.ts";
@@ -54,13 +56,24 @@ if (write) for (const [name] of chosen) pageOf(name);
 // Exiting removes the scratch homes, and closes the pipes on which every contender waits.
 process.on("SIGINT", () => process.exit(130));
 
-console.log(machine());
-if (write) writeReport("machine", { page: machine() });
-for (const [name, section] of chosen) {
+// Only a section's own process has a channel to a parent.
+if (!process.send) {
+  console.log(machine());
+  if (write) writeReport("machine", { page: machine() });
+}
+for (const [name, section] of chosen) await (chosen.length === 1 ? run(name, section) : runApart(name));
+
+/** A process that has grown takes longer to spawn another, which would add to both sides of a ratio and flatter it. */
+async function runApart(name: string): Promise<void> {
+  const [code] = await once(fork(import.meta.filename, write ? [name, "--write"] : [name]), "exit");
+  if (code !== 0) process.exit(code ?? 1);
+}
+
+async function run(name: string, section: () => Found | Promise<Found>): Promise<void> {
   const start = performance.now();
   const load = `The load average at the start was ${loadavg()[0]?.toFixed(1)}.`;
   const found = await section();
-  if (!found) continue;
+  if (!found) return;
   const report = typeof found === "string" ? { page: found } : found;
   if (name !== "hosts") report.page += `\n\n${load}`;
   console.log(`\n${report.page}`);

@@ -46,7 +46,7 @@ process.on("exit", () => {
   for (const dir of scratchFolders) rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
 });
 
-/** Sections share one home of each size. It is removed when the process exits. */
+/** A section has one home of each size. It is removed when the process exits. */
 export function warmHome(servers = 25): Promise<Home> {
   const home = homes.get(servers) ?? createHome(servers);
   homes.set(servers, home);
