@@ -36,6 +36,11 @@ const COMMON = {
   mainFields: ["module", "main"],
 } satisfies BuildOptions;
 
+/** Few users load these, and their bytecode is large. The launcher makes it in the home of those who do. */
+const RARE_LIBRARY = /node_modules\/(@sqlite\.org|tough-cookie|socks|yaml|vscode-jsonrpc)\//;
+
+/** The sources of each file that has been bundled, by its name. */
+const sources = new Map<string, string[]>();
 const bundled: string[] = [];
 
 rmSync(STAGE, { recursive: true, force: true });
@@ -95,7 +100,10 @@ async function writeProgram(chunks: Files, workers: Files): Promise<void> {
   const launcher = await buildLauncher(id, files);
   writeFileSync(join(STAGE, `${id}.pack`), packed + launcher);
   writeFileSync(join(STAGE, LAUNCHER), launcher, { mode: 0o755 });
-  for (const [name, source] of chunks) writeFileSync(join(STAGE, `${id}-${name}.v8`), bytecodeFile(source, v8));
+  for (const [name, source] of chunks) {
+    const isRare = sources.get(name)?.some((path) => RARE_LIBRARY.test(path));
+    if (!isRare) writeFileSync(join(STAGE, `${id}-${name}.v8`), bytecodeFile(source, v8));
+  }
   for (const [name, source] of workers) writeFileSync(join(STAGE, name), source);
 }
 
@@ -140,6 +148,7 @@ async function buildLibrary(): Promise<void> {
 async function bundle(options: BuildOptions): Promise<OutputFile[]> {
   const { outputFiles = [], metafile } = await build({ ...COMMON, ...options, metafile: true });
   bundled.push(...Object.keys(metafile.inputs));
+  for (const [path, { inputs }] of Object.entries(metafile.outputs)) sources.set(basename(path), Object.keys(inputs));
   return outputFiles;
 }
 
