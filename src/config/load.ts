@@ -9,7 +9,7 @@ import { FACADE } from "./names.ts";
 import type { Origin } from "./origin.ts";
 import { findConfig } from "./paths.ts";
 import { type EntrySettings, entryFields, type Settings, settingFields } from "./schema.ts";
-import { isThisGateway, mentionsGateway } from "./self-entry.ts";
+import { isThisGateway, mayBeGateway } from "./self-entry.ts";
 import type { Config, ServerConfig, ServerSettings, UpstreamConfig } from "./types.ts";
 
 const MAX_NAME = 128;
@@ -108,7 +108,7 @@ function record(config: Config, node: JsonNode, result: EntryResult): void {
   else if (result.is === "facade") config.facade = result.settings;
   else if (result.is === "broken") config.broken.push({ name: node.key, problem: result.problem, ...profilesOf(node) });
   else if (result.is === "disabled") config.disabled.push(node.key);
-  if (result.is === "self" || (result.is === "server" && mentionsGateway(result.server.upstream)))
+  if (result.is === "self" || (result.is === "server" && mayBeGateway(result.server.upstream)))
     config.dependsOnOrigin = true;
 
   const warnings = result.is === "self" ? result.warnings : result.is === "server" ? result.server.warnings : [];

@@ -14,7 +14,7 @@ const LAUNCHER = /^[-/][^/]*$|^(run|x|exec|dlx)$|(^|[\\/])(node|bunx?|np[mx]|pnp
 /** Whether an entry starts this gateway on the config `file`, and so would start itself without end. */
 export function isThisGateway(server: ServerConfig, file: string, origin: Origin): boolean {
   const written = server.upstream;
-  if (!("command" in written && mentionsGateway(written))) return false;
+  if (!("command" in written && mayBeGateway(written))) return false;
 
   const { command, args = [], cwd = origin.cwd, env } = expandedIfPossible(server, written, origin);
   if (!startsGateway([command, ...args])) return false;
@@ -28,8 +28,12 @@ export function isThisGateway(server: ServerConfig, file: string, origin: Origin
   return candidates.some((path) => path && existsSync(path) && realpathSync.native(path) === realpathSync.native(file));
 }
 
-export function mentionsGateway(upstream: UpstreamConfig): boolean {
-  return "command" in upstream && MENTION.test(`${upstream.command} ${upstream.args?.join(" ")}`);
+/** Whether an entry starts a gateway, or could with some value of its variables. */
+export function mayBeGateway(upstream: UpstreamConfig): boolean {
+  if (!("command" in upstream)) return false;
+  const words = [upstream.command, ...(upstream.args ?? [])];
+  const line = words.join(" ");
+  return MENTION.test(line) && (line.includes("$") || startsGateway(words));
 }
 
 /** Only the program counts: another server may be given a folder named mcp-facade. */

@@ -55,9 +55,15 @@ test("a stored config is the checked one, and holds no value of an upstream", ()
 test.each([
   ["a value that is spelt in another way", '{"a": {"upstream": {"command": "\\u0078yz"}}}'],
   ["an entry that may be the gateway", JSON.stringify({ a: { upstream: { command: "node", args: [FACADE] } } })],
+  ["a variable that may name the gateway", `{"a": {"upstream": {"command": "\${FACADE_BIN}"}}}`],
   ["a broken entry", '{"a": {"upstream": {}}}'],
 ])("a config with %s is not stored", (_, text) => {
   expect(packConfig(configOf(text), text)).toBeUndefined();
+});
+
+test("a config is stored if a server only lies in a folder of the gateway's name", () => {
+  const text = '{"a": {"upstream": {"command": "/mcp-facade/bin/node", "args": ["/mcp-facade/server.js"]}}}';
+  expect(unpackConfig(packConfig(configOf(text), text), text)).toEqual(configOf(text));
 });
 
 test("a rule holds at the next start, although the file has kept its size and date", async () => {
